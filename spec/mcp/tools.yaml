@@ -1,0 +1,80 @@
+# Tools.
+methods:
+  tools/list:
+    from: [client]
+    capability: tools
+    params: { $ref: '#/$defs/PaginatedParams' }
+    result: { $ref: '#/$defs/ListToolsResult' }
+  tools/call:
+    from: [client]
+    capability: tools
+    nameMember: name
+    params: { $ref: '#/$defs/CallToolParams' }
+    result:
+      {
+        anyOf:
+          [
+            { $ref: '#/$defs/InputRequiredResult' },
+            { $ref: '#/$defs/CreateTaskResult' },
+            { $ref: '#/$defs/CallToolResult' },
+          ],
+      }
+  notifications/tools/list_changed:
+    from: [server]
+    capability: tools.listChanged
+    params: { $ref: '#/$defs/NotificationParams' }
+$defs:
+  ListToolsResult:
+    type: object
+    allOf: [{ $ref: '#/$defs/PaginatedResult' }]
+    required: [tools]
+    properties:
+      tools: { type: array, items: { $ref: '#/$defs/Tool' } }
+  Tool:
+    type: object
+    required: [name, inputSchema]
+    properties:
+      name: { type: string }
+      title: { type: string, since: 2025-06-18 }
+      description: { type: string }
+      inputSchema: { $ref: '#/$defs/JsonSchema' }
+      outputSchema: { $ref: '#/$defs/JsonSchema', since: 2025-06-18 }
+      annotations: { $ref: '#/$defs/ToolAnnotations', since: 2025-03-26 }
+      execution: { $ref: '#/$defs/ToolExecution', since: 2025-11-25, until: 2025-11-25 }
+      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25 }
+      _meta: { type: object, since: 2025-06-18 }
+  JsonSchema:
+    type: object
+    examples: [{ type: object }]
+  ToolAnnotations:
+    type: object
+    since: 2025-03-26
+    properties:
+      title: { type: string }
+      readOnlyHint: { type: boolean, default: false }
+      destructiveHint: { type: boolean, default: true }
+      idempotentHint: { type: boolean, default: false }
+      openWorldHint: { type: boolean, default: true }
+  ToolExecution:
+    type: object
+    since: 2025-11-25
+    until: 2025-11-25
+    properties:
+      taskSupport: { type: string, enum: [forbidden, optional, required], default: forbidden }
+  CallToolParams:
+    type: object
+    allOf: [{ $ref: '#/$defs/RetriedParams' }]
+    required: [name]
+    properties:
+      name: { type: string }
+      arguments: { type: object }
+      task: { $ref: '#/$defs/TaskMetadata', since: 2025-11-25, until: 2025-11-25 }
+  CallToolResult:
+    type: object
+    allOf: [{ $ref: '#/$defs/EmptyResult' }]
+    required: [content]
+    properties:
+      content: { type: array, items: { $ref: '#/$defs/ContentBlock' } }
+      structuredContent:
+        { anyOf: [{ type: object, until: 2025-11-25 }, { since: 2026-07-28 }], since: 2025-06-18 }
+      isError: { type: boolean, default: false }
