@@ -1,0 +1,161 @@
+import * as grpc from '@grpc/grpc-js';
+import type { Codec, Context, Frame } from '../../codec/codec.js';
+import type { Rpc } from '../../codec/protobuf/calls.js';
+import { statusDetails } from '../../codec/protobuf/status.js';
+import { TransportError } from '../../errors.js';
+import {
+  cancellation,
+  closedError,
+  failureResponse,
+  isRequest,
+  isResponse,
+  type Message,
+} from '../../message.js';
+import { frameOfFailure } from '../../transport/answers.js';
+import { BaseTransport, within } from '../../transport/base.js';
+import type { Accepted } from '../../transport/listener.js';
+import type { AuthInfo } from '../../transport/types.js';
+import { drained } from '../writable.js';
+import { statusFor, writeMetadata } from './shared.js';
+
+/** A call as grpc-js hands it over: with a callback if it is unary. */
+export interface IncomingCall {
+  call: grpc.ServerWritableStream<Buffer, Uint8Array>;
+  reply?: grpc.sendUnaryData<Uint8Array>;
+}
+
+export function endWithStatus(
+  { call, reply }: IncomingCall,
+  code: number,
+  details: string,
+  trailers?: Record<string, string>,
+): void {
+  const status = { code, details: statusDetails(details), metadata: writeMetadata(trailers) };
+  if (reply) reply(status);
+  else call.emit('error', status);
+}
+
+/** Ends a call with its answer. */
+export function endWithFrame(
+  incoming: IncomingCall,
+  { bytes, status, metadata }: Omit<Frame, 'route'>,
+): void {
+  if (status) endWithStatus(incoming, status.code, status.details, metadata);
+  else if (incoming.reply) incoming.reply(null, bytes);
+  else incoming.call.end(bytes);
+}
+
+/** Nothing says when a server has dealt with a notification, so its transport stays open this long. */
+const NOTIFICATION_MS = 1000;
+
+/** The server's end of one call: it delivers one message, and ends with the answer. */
+export class CallTransport extends BaseTransport implements Accepted {
+  readonly isCall = true;
+  readonly authInfo: AuthInfo | undefined;
+  readonly ended: Promise<void>;
+  onshutdown?: () => Promise<void>;
+  /** The same client's stream of notifications, for what this call cannot carry. */
+  sideStream: (() => CallTransport | undefined) | undefined;
+  private readonly incoming: IncomingCall;
+  private readonly rpc: Rpc;
+  private readonly codec: Codec;
+  private readonly context: Context;
+  private isOver = false;
+  private markEnded!: () => void;
+
+  constructor(
+    incoming: IncomingCall,
+    rpc: Rpc,
+    codec: Codec,
+    context: Context,
+    authInfo: AuthInfo | undefined,
+  ) {
+    super();
+    this.incoming = incoming;
+    this.rpc = rpc;
+    this.codec = codec;
+    this.context = context;
+    this.authInfo = authInfo;
+    this.extra = authInfo && { authInfo };
+    this.ended = new Promise((resolve) => (this.markEnded = resolve));
+    incoming.call.once('cancelled', () => this.cancelled());
+  }
+
+  /** Hands the server the call's message. */
+  open(message: Message): void {
+    this.deliver(message);
+    if (isRequest(message) || !this.rpc.request) return;
+    this.isOver = true;
+    if (this.incoming.reply) this.incoming.reply(null, new Uint8Array());
+    else this.incoming.call.end();
+    setTimeout(() => this.end(), NOTIFICATION_MS).unref();
+  }
+
+  async send(message: Message): Promise<void> {
+    if (this.isOver) throw closedError();
+    if (isResponse(message)) return this.answer(message);
+    if (message.id !== undefined) {
+      throw new TransportError(
+        'refused',
+        `a stateless wire cannot carry ${String(message.method)} to the client`,
+        { path: '$.method' },
+      );
+    }
+    const frame = this.codec.toFrame(message, this.context);
+    const stream = frame?.rpc === this.rpc.name ? this : this.sideStream?.();
+    if (!frame) return;
+    if (!stream)
+      throw new TransportError('refused', 'the client has no stream of notifications open to this server');
+    const { call } = stream.incoming;
+    if (!call.write(frame.bytes)) await drained(call, 'cancelled');
+  }
+
+  async close(): Promise<void> {
+    this.abort(new TransportError('connection', 'the server closed the call without an answer'));
+  }
+
+  abort(error: TransportError): void {
+    if (!this.isOver) endWithStatus(this.incoming, statusFor(error), error.message);
+    this.isStarted = true;
+    this.end();
+  }
+
+  async settle(ms: number): Promise<void> {
+    if (!this.isOver && this.rpc.request && this.context.method !== 'subscriptions/listen')
+      await within(ms, this.ended);
+  }
+
+  private answer(response: Message): void {
+    // The stream of notifications has no request of the client's to answer.
+    if (!this.rpc.request) return;
+    try {
+      endWithFrame(this.incoming, this.codec.toFrame(response, this.context)!);
+    } catch (error) {
+      const frame = frameOfFailure(
+        this.codec,
+        failureResponse(this.context.id, error as TransportError),
+        this.context,
+      );
+      if (frame) endWithFrame(this.incoming, frame);
+      else endWithStatus(this.incoming, grpc.status.INTERNAL, (error as Error).message);
+      throw error;
+    } finally {
+      this.isOver = true;
+      queueMicrotask(() => this.end());
+    }
+  }
+
+  /** The client cancelled, went away, or ran past its deadline. */
+  private cancelled(): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    if (this.context.id !== undefined) this.deliver(cancellation(this.context.id, 'the call was cancelled'));
+    setImmediate(() => this.end());
+  }
+
+  private end(): void {
+    this.isOver = true;
+    this.finish();
+    this.markEnded();
+  }
+}

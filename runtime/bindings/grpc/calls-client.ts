@@ -1,0 +1,222 @@
+import * as grpc from '@grpc/grpc-js';
+import type { Codec, Context, Frame } from '../../codec/codec.js';
+import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
+import { toTransportError, TransportError } from '../../errors.js';
+import {
+  cancelledId,
+  claimedRevision,
+  closedError,
+  failureResponse,
+  isRequest,
+  isResponse,
+  memberAt,
+  subscriptionPath,
+  withMember,
+  type Message,
+  type RequestId,
+} from '../../message.js';
+import { BaseTransport, contextFor } from '../../transport/base.js';
+import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
+import type { ClientOptions, SendOptions } from '../../transport/types.js';
+import { dial, verdict, type Dialled, type GrpcClientOptions } from './client.js';
+import { asBuffer, isWireFailure, readMetadata, statusError, writeMetadata } from './shared.js';
+
+export interface CallsClientOptions extends GrpcClientOptions {
+  /** A gRPC deadline for each request but `subscriptions/listen`. When it passes, the server's handler is aborted. */
+  deadlineMs?: number;
+}
+
+/** The metadata that ties a client's calls to its stream of notifications. */
+export const CLIENT_KEY = 'mcp-client';
+
+const REOPEN_MS = 1000;
+
+type Call = grpc.ClientUnaryCall & Partial<Pick<grpc.ClientReadableStream<Buffer>, 'pause' | 'resume'>>;
+
+/** A client that makes one gRPC call for each request. It outlives any one connection or replica. */
+export class CallsClient extends BaseTransport {
+  readonly hasPerRequestStream = true;
+  private readonly codec: Codec;
+  private readonly calls: Calls;
+  private readonly target: string;
+  private readonly options: ClientOptions & CallsClientOptions;
+  private readonly inFlight = new Map<RequestId | symbol, Call>();
+  private readonly key = crypto.randomUUID();
+  private dialled: Dialled | undefined;
+  private revision = LAST_LEGACY_REVISION;
+  private isAdmitted = false;
+  private isClosed = false;
+
+  constructor(codec: Codec, calls: Calls, target: string, options: ClientOptions & CallsClientOptions) {
+    super();
+    this.codec = codec;
+    this.calls = calls;
+    this.target = target;
+    this.options = options;
+  }
+
+  setProtocolVersion = (revision: string): void => {
+    this.revision = revision;
+  };
+
+  override async start(): Promise<void> {
+    if (this.dialled) return;
+    this.dialled = dial(this.target, this.options);
+    await super.start();
+    await this.listenForNotifications();
+  }
+
+  async send(message: Message, options?: SendOptions): Promise<void> {
+    if (this.isClosed || !this.dialled) throw closedError();
+    const cancelled = cancelledId(message);
+    if (cancelled !== undefined) return this.cancel(cancelled);
+    if (message.method === undefined)
+      throw new TransportError('refused', 'a stateless wire carries no answers to the server', { path: '$' });
+    const context = this.context('client', message);
+    const frame = this.codec.toFrame(message, context);
+    if (!frame) return;
+    if (!isRequest(message)) return this.notify(frame);
+    if (options?.requestSignal?.aborted) return;
+    const call = this.request(message.id, frame, this.context('server', message), options);
+    if (this.isAdmitted) return;
+    await verdict(call, isWireFailure);
+    this.isAdmitted = true;
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = this.isStarted = true;
+    for (const id of [...this.inFlight.keys()]) this.cancel(id);
+    this.dialled?.client.close();
+    this.finish(true);
+  }
+
+  protected override regulate(): void {
+    for (const call of this.inFlight.values()) call[this.isPaused ? 'pause' : 'resume']?.();
+  }
+
+  private context(from: Context['from'], message: Message): Context {
+    const context = contextFor(from, this.options);
+    context.method = message.method as string | undefined;
+    context.id = message.id as RequestId | undefined;
+    context.revision = claimedRevision(message) ?? this.revision;
+    return context;
+  }
+
+  private cancel(id: RequestId | symbol): void {
+    const call = this.inFlight.get(id);
+    this.inFlight.delete(id);
+    call?.cancel();
+  }
+
+  /** Starts a call. `onEnd` comes after its last message. */
+  private call(
+    frame: Omit<Frame, 'route'>,
+    deadlineMs: number | undefined,
+    onBytes: (bytes: Buffer) => void,
+    onEnd: (status: grpc.StatusObject) => void,
+  ): Call {
+    const { client, metadata: common } = this.dialled!;
+    const { path, streaming } = this.calls.rpcs.find(({ name }) => name === frame.rpc) as Rpc;
+    const metadata = writeMetadata(frame.metadata, common());
+    if (notificationStream(this.calls)) metadata.set(CLIENT_KEY, this.key);
+    const options = deadlineMs === undefined ? {} : { deadline: Date.now() + deadlineMs };
+    if (!streaming) {
+      const onReply = (_: unknown, bytes?: Buffer): void => bytes && onBytes(bytes);
+      return client
+        .makeUnaryRequest(path, asBuffer, asBuffer, frame.bytes, metadata, options, onReply)
+        .once('status', onEnd);
+    }
+    const call = client.makeServerStreamRequest(path, asBuffer, asBuffer, frame.bytes, metadata, options);
+    call.on('data', onBytes).on('error', () => {});
+    call.once('status', (status: grpc.StatusObject) => {
+      while (call.readableLength > 0) call.read();
+      onEnd(status);
+    });
+    return this.isPaused ? call.pause() : call;
+  }
+
+  private notify(frame: Frame): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const onEnd = (status: grpc.StatusObject): void =>
+        status.code === grpc.status.OK ? resolve() : reject(statusError(status));
+      this.call(frame, this.options.deadlineMs, () => {}, onEnd);
+    });
+  }
+
+  private request(id: RequestId, frame: Frame, context: Context, options: SendOptions | undefined): Call {
+    const isSubscription = context.method === 'subscriptions/listen';
+    const answer = (response: Message): void => {
+      this.inFlight.delete(id);
+      this.deliver({ ...response, id });
+    };
+    const fail = (error: TransportError): void => {
+      this.cancel(id);
+      this.report(error);
+      // While the first `send` is waiting, it is the one to bring the bad news.
+      if (this.isAdmitted) answer(failureResponse(id, error));
+      else setImmediate(answer, failureResponse(id, error));
+    };
+    const receive = (received: Omit<Frame, 'route'>): void => {
+      if (this.inFlight.get(id) !== call) return;
+      try {
+        let message = this.codec.fromFrame(received, context);
+        const path = subscriptionPath(message);
+        if (isSubscription && memberAt(message, ...path) !== undefined)
+          message = withMember(message, path, id);
+        if (isResponse(message)) answer(message);
+        else if (message.id === undefined) this.deliver(message);
+        else
+          throw new TransportError(
+            'malformed',
+            'the server sent a request, which a stateless wire cannot answer',
+          );
+      } catch (error) {
+        const isNotification =
+          this.codec.identify(received.bytes, received.bytes, context).kind === 'notification';
+        if (isNotification) this.report(error as Error);
+        else fail(toTransportError(error, 'malformed'));
+      }
+    };
+    const onEnd = (status: grpc.StatusObject): void => {
+      if (this.inFlight.get(id) !== call) return;
+      const metadata = readMetadata(status.metadata);
+      const isExact = metadata[this.calls.errors.trailer ?? ''] !== undefined;
+      if (status.code === grpc.status.OK)
+        fail(new TransportError('connection', 'the call ended without an answer'));
+      else if (isWireFailure(status) && !isExact && !(status.code in this.calls.errors.fromStatus))
+        fail(statusError(status));
+      else receive({ bytes: new Uint8Array(), status, metadata });
+      options?.onRequestStreamEnd?.();
+    };
+    const deadlineMs = isSubscription ? undefined : this.options.deadlineMs;
+    const call = this.call(frame, deadlineMs, (bytes) => receive({ bytes, rpc: frame.rpc }), onEnd);
+    this.inFlight.set(id, call);
+    options?.requestSignal?.addEventListener(
+      'abort',
+      () => this.inFlight.get(id) === call && this.cancel(id),
+      { once: true },
+    );
+    return call;
+  }
+
+  private async listenForNotifications(): Promise<void> {
+    const rpc = notificationStream(this.calls)?.name;
+    if (rpc === undefined || this.isClosed) return;
+    const id = Symbol(rpc);
+    const onBytes = (bytes: Buffer): void => {
+      try {
+        this.deliver(this.codec.fromFrame({ bytes, rpc }, this.context('server', {})));
+      } catch (error) {
+        this.report(error as Error);
+      }
+    };
+    const call = this.call({ rpc, bytes: new Uint8Array() }, undefined, onBytes, (status) => {
+      if (!this.inFlight.delete(id)) return;
+      if (status.code !== grpc.status.OK) this.report(statusError(status));
+      if (status.code !== grpc.status.UNIMPLEMENTED)
+        setTimeout(() => void this.listenForNotifications(), REOPEN_MS).unref();
+    });
+    this.inFlight.set(id, call);
+    await verdict(call, () => false);
+  }
+}

@@ -1,0 +1,155 @@
+import * as grpc from '@grpc/grpc-js';
+import type { Context } from '../../codec/codec.js';
+import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
+import { toTransportError, TransportError } from '../../errors.js';
+import { claimedRevision, isId, type Message } from '../../message.js';
+import { frameOfFailure, isRounded, rejection, roundedIdError } from '../../transport/answers.js';
+import { contextFor } from '../../transport/base.js';
+import type { Binding } from '../../transport/binding.js';
+import { adaptClient, LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
+import { Connections, type ListenFunction } from '../../transport/listener.js';
+import { serveOver } from '../../transport/serve.js';
+import type { AuthInfo, ListenOptions, Wire } from '../../transport/types.js';
+import { CallTransport, endWithFrame, endWithStatus, type IncomingCall } from './call-transport.js';
+import { CallsClient, CLIENT_KEY, type CallsClientOptions } from './calls-client.js';
+import { host, identifyCaller, type GrpcAddress, type GrpcListenOptions, type Service } from './host.js';
+import { rawMethod, readMetadata } from './shared.js';
+
+export interface CallsService {
+  calls: Calls;
+  /** The service's full name. */
+  service: string;
+  /** FileDescriptorProtos as base64, for reflection. */
+  descriptors: string[];
+}
+
+/** A call has one request, so where the wire carries no id, this one will do. */
+const IMPLIED_ID = 1;
+
+/** Turns each incoming call into a transport. */
+class Dispatcher {
+  private readonly streams = new Map<string, CallTransport>();
+  private readonly wire: Wire;
+  private readonly calls: Calls;
+  private readonly connections: Connections;
+  private readonly options: ListenOptions;
+
+  constructor(wire: Wire, calls: Calls, connections: Connections, options: ListenOptions) {
+    this.wire = wire;
+    this.calls = calls;
+    this.connections = connections;
+    this.options = options;
+  }
+
+  handle(rpc: Rpc, incoming: IncomingCall): void {
+    const identified = identifyCaller(incoming.call, this.options);
+    if (!identified) return this.admit(rpc, incoming, undefined);
+    identified.then(
+      (authInfo) => this.admit(rpc, incoming, authInfo),
+      (error: Error) => endWithStatus(incoming, grpc.status.UNAUTHENTICATED, error.message),
+    );
+  }
+
+  private admit(rpc: Rpc, incoming: IncomingCall, authInfo: AuthInfo | undefined): void {
+    const { call } = incoming;
+    if (call.cancelled) return;
+    const metadata = readMetadata(call.metadata);
+    const context = contextFor('server', this.options);
+    // The stream of notifications gets a server of its own, as a client that has only just connected would.
+    const message = rpc.request
+      ? this.decode(rpc, incoming, metadata, context)
+      : { jsonrpc: '2.0', method: 'notifications/initialized' };
+    if (!message) return;
+    context.revision = claimedRevision(message) ?? LAST_LEGACY_REVISION;
+    const transport = new CallTransport(incoming, rpc, this.wire.codec, context, authInfo);
+    if (notificationStream(this.calls) && metadata[CLIENT_KEY]) {
+      const key = JSON.stringify([metadata[CLIENT_KEY], authInfo?.clientId]);
+      if (rpc.request) transport.sideStream = () => this.streams.get(key);
+      else {
+        this.streams.set(key, transport);
+        void transport.ended.then(() => this.streams.get(key) === transport && this.streams.delete(key));
+      }
+    }
+    if (rpc.streaming) call.sendMetadata(new grpc.Metadata());
+    transport.open(message);
+    this.connections.add(transport);
+  }
+
+  /** The call's message, with `context` filled in for the answer. Undefined once the call has been turned away. */
+  private decode(
+    rpc: Rpc,
+    incoming: IncomingCall,
+    metadata: Record<string, string>,
+    context: Context,
+  ): Message | undefined {
+    const { codec } = this.wire;
+    const bytes = incoming.call.request;
+    const receiving = {
+      ...context,
+      from: 'client' as const,
+      id: IMPLIED_ID,
+      method: rpc.methods[0],
+      revision: LAST_LEGACY_REVISION,
+    };
+    try {
+      const message = codec.fromFrame({ bytes, rpc: rpc.name, metadata }, receiving);
+      if (typeof message.method !== 'string')
+        throw new TransportError('malformed', 'a call holds a request or a notification');
+      if (context.plainNumbers && isRounded(message.id)) throw roundedIdError();
+      context.method = message.method;
+      context.id = isId(message.id) ? message.id : undefined;
+      return message;
+    } catch (error) {
+      const failure = toTransportError(error, 'malformed');
+      this.options.onerror?.(failure);
+      const { id = IMPLIED_ID } = codec.identify(bytes, bytes, receiving);
+      const frame =
+        rpc.response &&
+        frameOfFailure(codec, rejection(id, failure), { ...context, method: receiving.method, id });
+      if (frame) endWithFrame(incoming, frame);
+      else endWithStatus(incoming, grpc.status.INVALID_ARGUMENT, failure.message);
+      return undefined;
+    }
+  }
+}
+
+function serviceFor({ calls, service, descriptors }: CallsService, dispatcher: Dispatcher): Service {
+  const handler = (rpc: Rpc) => (call: IncomingCall['call'], reply?: IncomingCall['reply']) =>
+    dispatcher.handle(rpc, { call, reply });
+  return {
+    definition: Object.fromEntries(
+      calls.rpcs.map(({ name, path, streaming }) => [name, rawMethod(path, false, streaming)]),
+    ),
+    handlers: Object.fromEntries(calls.rpcs.map((rpc) => [rpc.name, handler(rpc)])),
+    extras: async (server) =>
+      (await import('./standard-services.js')).addStandardServices(server, service, descriptors),
+  };
+}
+
+/** One gRPC call for each request, and no state between them. */
+export function grpcCallsBinding(
+  wire: Wire,
+  settings: CallsService,
+): Binding<CallsClientOptions, GrpcListenOptions, string, GrpcAddress> {
+  const { calls } = settings;
+  const listen: ListenFunction<GrpcAddress, GrpcListenOptions> = async (
+    address,
+    onTransport,
+    options = {},
+  ) => {
+    const connections = new Connections(wire, onTransport, options);
+    try {
+      return connections.listener(
+        await host(address, serviceFor(settings, new Dispatcher(wire, calls, connections, options)), options),
+      );
+    } catch (error) {
+      throw toTransportError(error, 'connection', 'could not listen');
+    }
+  };
+  return {
+    clientTransport: (target, options = {}) =>
+      adaptClient(new CallsClient(wire.codec, calls, target, options), wire.lifecycle),
+    listen,
+    serve: serveOver(listen, true),
+  };
+}

@@ -1,0 +1,68 @@
+import * as grpc from '@grpc/grpc-js';
+import { within } from '../../transport/base.js';
+import type { ClientOptions } from '../../transport/types.js';
+import { checkClient, parseAddress } from '../address.js';
+import { pem } from '../server.js';
+import { grpcOptions, statusError, writeMetadata } from './shared.js';
+
+export interface GrpcClientOptions {
+  /** In place of what the scheme and `tls` would give. */
+  credentials?: grpc.ChannelCredentials;
+  channelOptions?: grpc.ChannelOptions;
+  interceptors?: grpc.Interceptor[];
+  /** Sent with every call. */
+  metadata?: Record<string, string> | grpc.Metadata;
+}
+
+export interface Dialled {
+  client: grpc.Client;
+  /** A new copy of what every call carries. */
+  metadata(): grpc.Metadata;
+}
+
+export function dial(target: string, options: ClientOptions & GrpcClientOptions): Dialled {
+  const address = parseAddress(target, 'grpc', 'grpcs', [80, 443]);
+  const { tls, token, credentials, channelOptions, interceptors, metadata } = options;
+  checkClient({ ...address, isSecure: address.isSecure || Boolean(credentials?._isSecure()) }, options);
+  const byScheme = (): grpc.ChannelCredentials =>
+    address.isSecure
+      ? grpc.credentials.createSsl(pem(tls?.ca), pem(tls?.key), pem(tls?.cert))
+      : grpc.credentials.createInsecure();
+  const client = new grpc.Client(`${address.url.hostname}:${address.port}`, credentials ?? byScheme(), {
+    ...grpcOptions(options),
+    // Servers in other languages hang up on a client that pings more often than this.
+    'grpc.keepalive_time_ms': 300_000,
+    // A tool call must never run twice, and a failure here must not be remembered by the next transport.
+    'grpc.enable_retries': 0,
+    'grpc.use_local_subchannel_pool': 1,
+    'grpc.max_reconnect_backoff_ms': 5000,
+    ...channelOptions,
+    interceptors,
+  });
+  const common = metadata instanceof grpc.Metadata ? metadata.clone() : writeMetadata(metadata);
+  if (token !== undefined) common.set('authorization', `Bearer ${token}`);
+  return { client, metadata: () => common.clone() };
+}
+
+/** Some servers send no headers until they have an answer. */
+const VERDICT_MS = 1000;
+
+/**
+ * Settles once the server has let a call in or turned it away, so that the first `send` can fail with
+ * the reason. `isRefusal` says which statuses count.
+ */
+export async function verdict(
+  call: grpc.ClientUnaryCall,
+  isRefusal: (status: grpc.StatusObject) => boolean,
+): Promise<void> {
+  let refusal: grpc.StatusObject | undefined;
+  const heard = new Promise<void>((resolve) => {
+    call.once('metadata', () => resolve());
+    call.once('status', (status: grpc.StatusObject) => {
+      if (isRefusal(status)) refusal = status;
+      resolve();
+    });
+  });
+  await within(VERDICT_MS, heard);
+  if (refusal) throw statusError(refusal);
+}

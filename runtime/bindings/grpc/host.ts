@@ -1,0 +1,98 @@
+import { createServer } from 'node:net';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import * as grpc from '@grpc/grpc-js';
+import { within } from '../../transport/base.js';
+import type { AuthInfo, ChannelListener, ListenOptions } from '../../transport/types.js';
+import { checkListener, parseAddress } from '../address.js';
+import {
+  bearerToken,
+  bind,
+  demandsCredential,
+  describeCertificate,
+  identifyPeer,
+  pem,
+  trackSockets,
+} from '../server.js';
+import { grpcOptions, readMetadata } from './shared.js';
+
+export interface GrpcListenOptions {
+  /** In place of what the scheme and `tls` would give. */
+  credentials?: grpc.ServerCredentials;
+  channelOptions?: grpc.ChannelOptions;
+  interceptors?: grpc.ServerInterceptor[];
+}
+
+/** An address to listen on, or a server of the user's own, which they bind and shut down. */
+export type GrpcAddress = string | grpc.Server;
+
+type Options = ListenOptions & GrpcListenOptions;
+
+export interface Service {
+  definition: grpc.ServiceDefinition;
+  handlers: grpc.UntypedServiceImplementation;
+  /** Adds what belongs beside the service on a server of ours. Returns what to call when it stops. */
+  extras?(server: grpc.Server): Promise<() => void>;
+}
+
+/** How long a connection that was just accepted gets to send its call, before it is told to go away. */
+const ARRIVAL_MS = 100;
+
+const FAREWELL_MS = 2000;
+
+type Call = Pick<grpc.ServerUnaryCall<unknown, unknown>, 'metadata' | 'getPeer' | 'getAuthContext'>;
+
+/** Undefined if the listener asks nothing of its peers, so that a call need not wait. */
+export function identifyCaller(call: Call, options: Options): Promise<AuthInfo | undefined> | undefined {
+  if (!demandsCredential(options)) return undefined;
+  const headers = readMetadata(call.metadata);
+  const certificate = describeCertificate(call.getAuthContext().sslPeerCertificate);
+  return identifyPeer(
+    { headers, token: bearerToken(headers.authorization), address: call.getPeer(), certificate },
+    options,
+  );
+}
+
+function credentialsFor(isSecure: boolean, { tls }: Options): grpc.ServerCredentials {
+  if (!isSecure) return grpc.ServerCredentials.createInsecure();
+  const pair = { private_key: pem(tls!.key)!, cert_chain: pem(tls!.cert)! };
+  return grpc.ServerCredentials.createSsl(pem(tls!.ca) ?? null, [pair], tls!.ca !== undefined);
+}
+
+/** Puts a service on a server. */
+export async function host(where: GrpcAddress, service: Service, options: Options): Promise<ChannelListener> {
+  if (typeof where !== 'string') {
+    where.addService(service.definition, service.handlers);
+    return { url: '', stop: () => where.removeService(service.definition), close() {} };
+  }
+  const address = parseAddress(where, 'grpc', 'grpcs');
+  checkListener(address, options, options.credentials?._isSecure());
+  const server = new grpc.Server({
+    ...grpcOptions(options),
+    ...options.channelOptions,
+    interceptors: options.interceptors,
+  });
+  server.addService(service.definition, service.handlers);
+  const stopExtras = await service.extras?.(server);
+  // With a port of our own, it can be closed a moment before the connections are, and no call falls between.
+  const injector = server.createConnectionInjector(
+    options.credentials ?? credentialsFor(address.isSecure, options),
+  );
+  const port = createServer({ noDelay: true }, (socket) => injector.injectConnection(socket));
+  const destroySockets = trackSockets(port);
+  let shutdown: Promise<unknown> | undefined;
+  return {
+    url: await bind(port, address, options),
+    async stop() {
+      stopExtras?.();
+      await setImmediate();
+      port.close();
+      await setTimeout(ARRIVAL_MS);
+      shutdown = new Promise((resolve) => server.tryShutdown(resolve));
+    },
+    async close() {
+      await within(FAREWELL_MS, shutdown);
+      server.forceShutdown();
+      destroySockets();
+    },
+  };
+}

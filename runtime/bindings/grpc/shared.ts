@@ -1,0 +1,82 @@
+import * as grpc from '@grpc/grpc-js';
+import { TransportError, type TransportErrorKind } from '../../errors.js';
+import { hardLimit } from '../../limits.js';
+import type { CommonOptions } from '../../transport/types.js';
+
+/** Settings for both ends. Give them to a `grpc.Server` of your own, whose limit is otherwise 4 MiB. */
+export function grpcOptions({ maxMessageBytes }: CommonOptions = {}): grpc.ChannelOptions {
+  return {
+    'grpc.max_receive_message_length': hardLimit(maxMessageBytes),
+    'grpc.max_send_message_length': -1,
+    'grpc.keepalive_time_ms': 60_000,
+    'grpc.keepalive_timeout_ms': 20_000,
+    // The default window of 64 KiB makes a large message wait for hundreds of round trips.
+    'grpc-node.flow_control_window': 4 * 1024 * 1024,
+    'grpc.enable_channelz': 0,
+  };
+}
+
+/** The codec has already made bytes of every message. */
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return bytes instanceof Buffer ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function rawMethod(
+  path: string,
+  requestStream: boolean,
+  responseStream: boolean,
+): grpc.MethodDefinition<Uint8Array, Uint8Array> {
+  const codec = {
+    requestSerialize: asBuffer,
+    requestDeserialize: asBuffer,
+    responseSerialize: asBuffer,
+    responseDeserialize: asBuffer,
+  };
+  return { path, requestStream, responseStream, ...codec };
+}
+
+/** Binary values are base64 in the record. Repeated ones are joined, so that they equal neither. */
+export function readMetadata(metadata: grpc.Metadata): Record<string, string> {
+  const spell = (value: grpc.MetadataValue): string =>
+    typeof value === 'string' ? value : value.toString('base64');
+  return Object.fromEntries(
+    Object.entries(metadata.toJSON()).map(([key, values]) => [key, values.map(spell).join(', ')]),
+  );
+}
+
+export function writeMetadata(
+  values: Record<string, string> | undefined,
+  metadata = new grpc.Metadata(),
+): grpc.Metadata {
+  for (const [key, value] of Object.entries(values ?? {})) {
+    metadata.set(key, key.endsWith('-bin') ? Buffer.from(value, 'base64') : value);
+  }
+  return metadata;
+}
+
+const KINDS: Partial<Record<grpc.status, TransportErrorKind>> = {
+  [grpc.status.UNAUTHENTICATED]: 'unauthenticated',
+  [grpc.status.PERMISSION_DENIED]: 'unauthenticated',
+  [grpc.status.UNAVAILABLE]: 'connection',
+  [grpc.status.CANCELLED]: 'connection',
+  [grpc.status.DEADLINE_EXCEEDED]: 'timeout',
+  [grpc.status.RESOURCE_EXHAUSTED]: 'overloaded',
+};
+
+/** Whether a status speaks of the way to the server, and is not the server's answer. */
+export function isWireFailure({ code }: grpc.StatusObject): boolean {
+  return code in KINDS;
+}
+
+export function statusError(status: grpc.StatusObject): TransportError {
+  const kind = /larger than max/.test(status.details) ? 'too-large' : (KINDS[status.code] ?? 'connection');
+  const details = status.details.replace(/\.? ?Resolution note: *$/, '');
+  return new TransportError(kind, `${details || 'the call ended'} (${grpc.status[status.code]})`, {
+    cause: status,
+  });
+}
+
+export function statusFor({ kind }: TransportError): grpc.status {
+  const entry = Object.entries(KINDS).findLast(([, each]) => each === kind);
+  return entry ? Number(entry[0]) : grpc.status.UNAVAILABLE;
+}

@@ -1,0 +1,119 @@
+import * as grpc from '@grpc/grpc-js';
+import { TransportError } from '../../errors.js';
+import { within } from '../../transport/base.js';
+import { framedBinding, type Binding } from '../../transport/binding.js';
+import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
+import type { Accept, AuthInfo, Channel, ClientOptions, Receiver, Wire } from '../../transport/types.js';
+import { drained } from '../writable.js';
+import { dial, verdict, type GrpcClientOptions } from './client.js';
+import { host, identifyCaller, type GrpcAddress, type GrpcListenOptions } from './host.js';
+import { asBuffer, rawMethod, statusError } from './shared.js';
+
+type ServerStream = grpc.ServerDuplexStream<Uint8Array, Uint8Array>;
+
+/** How long a closing client waits for the server to end the stream in turn. */
+const CLOSE_MS = 2000;
+
+/** How long a client that has stopped waiting for answers lets its last messages go out. */
+const ABANDON_MS = 100;
+
+async function open(
+  path: string,
+  target: string,
+  receiver: Receiver,
+  options: ClientOptions & GrpcClientOptions,
+) {
+  const { client, metadata } = dial(target, options);
+  const call = client.makeBidiStreamRequest(path, asBuffer, asBuffer, metadata());
+  const ended = new Promise<grpc.StatusObject>((resolve) => call.once('status', resolve));
+  // The status says it all.
+  call.on('error', () => {});
+  call.on('data', receiver.receive);
+
+  const deadline = Date.now() + (options.connectTimeoutMs ?? CONNECT_TIMEOUT_MS);
+  const ready = new Promise<Error | undefined>((resolve) => client.waitForReady(deadline, resolve));
+  const failure = await Promise.race([ready, ended.then(statusError)]);
+  if (failure) {
+    call.cancel();
+    client.close();
+    throw failure;
+  }
+  void ended.then((status) => {
+    // What arrived before the end is still delivered.
+    while (call.readableLength > 0) call.read();
+    receiver.close(status.code === grpc.status.OK ? undefined : statusError(status));
+  });
+
+  let admission: Promise<void> | undefined = verdict(call, ({ code }) => code !== grpc.status.OK);
+  admission.then(() => (admission = undefined)).catch(() => {});
+  const channel: Channel = {
+    send(frame) {
+      const room = call.write(frame) ? undefined : drained(call, 'status');
+      return admission ? Promise.all([admission, room]).then(() => {}) : room;
+    },
+    async close(abandon) {
+      await within(
+        CLOSE_MS,
+        Promise.race([new Promise((resolve) => call.once('finish', resolve).end()), ended]),
+      );
+      await within(abandon ? ABANDON_MS : CLOSE_MS, ended);
+      call.cancel();
+      client.close();
+    },
+    pause: () => void call.pause(),
+    resume: () => void call.resume(),
+  };
+  return channel;
+}
+
+function acceptStream(call: ServerStream, accept: Accept, authInfo: AuthInfo | undefined): void {
+  if (call.cancelled) return;
+  call.sendMetadata(new grpc.Metadata());
+  let isClosed = false;
+  const channel: Channel = {
+    send: (frame) => (call.write(frame) ? undefined : drained(call, 'cancelled')),
+    close() {
+      isClosed = true;
+      return call.cancelled
+        ? undefined
+        : new Promise((resolve) =>
+            call
+              .once('cancelled', () => resolve())
+              .once('finish', resolve)
+              .end(),
+          );
+    },
+    pause: () => void call.pause(),
+    resume: () => void call.resume(),
+  };
+  const receiver = accept(channel, authInfo);
+  call.on('data', receiver.receive);
+  call.on('end', () => receiver.end());
+  call.on('error', receiver.close);
+  call.on('cancelled', () =>
+    receiver.close(isClosed ? undefined : new TransportError('connection', 'the client went away')),
+  );
+}
+
+/** One bidirectional stream for each connection. */
+export function grpcBinding(
+  wire: Wire,
+  path: string,
+): Binding<GrpcClientOptions, GrpcListenOptions, string, GrpcAddress> {
+  return framedBinding<GrpcClientOptions, GrpcListenOptions, string, GrpcAddress>(wire, {
+    open: (target, receiver, options) => open(path, target, receiver, options),
+    listen(address, accept, options) {
+      const connect = (call: ServerStream): void => {
+        Promise.resolve(identifyCaller(call, options)).then(
+          (authInfo) => acceptStream(call, accept, authInfo),
+          (error: Error) => call.emit('error', { code: grpc.status.UNAUTHENTICATED, details: error.message }),
+        );
+      };
+      return host(
+        address,
+        { definition: { connect: rawMethod(path, true, true) }, handlers: { connect } },
+        options,
+      );
+    },
+  });
+}

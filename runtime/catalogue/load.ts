@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { parse } from 'yaml';
+import { packagePath } from '../package-path.js';
+import { resolveCatalogue } from './resolve.js';
+import type { Catalogue, Definitions } from './types.js';
+
+let builtIn: Required<Definitions> | undefined;
+
+export function mergeDefinitions(parts: Definitions[]): Required<Definitions> {
+  const merge = <K extends keyof Definitions>(key: K): Required<Definitions>[K] =>
+    Object.assign({}, ...parts.map((part) => part[key]));
+  return { methods: merge('methods'), $defs: merge('$defs'), errors: merge('errors') };
+}
+
+/** The files of `spec/mcp`, merged. */
+export function builtInDefinitions(): Required<Definitions> {
+  if (builtIn) return builtIn;
+  const files = readdirSync(packagePath('spec/mcp')).filter((name) => name.endsWith('.yaml'));
+  const read = (name: string): Definitions => parse(readFileSync(packagePath('spec/mcp', name), 'utf8'));
+  return (builtIn = mergeDefinitions(files.sort().map(read)));
+}
+
+export function loadCatalogue(revisions: readonly string[], extensions: Definitions = {}): Catalogue {
+  return resolveCatalogue(mergeDefinitions([builtInDefinitions(), extensions]), [...revisions].sort());
+}

@@ -1,0 +1,144 @@
+import type { Side } from '../message.js';
+
+export const REVISIONS = ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25', '2026-07-28'] as const;
+
+export type Revision = (typeof REVISIONS)[number];
+
+export interface Span {
+  since?: string;
+  until?: string;
+}
+
+/** The part of JSON Schema that the catalogue and extension methods are written in. */
+export interface Schema extends Span {
+  $ref?: string;
+  type?: string | string[];
+  const?: string;
+  enum?: string[];
+  anyOf?: Schema[];
+  allOf?: Schema[];
+  items?: Schema;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  additionalProperties?: Schema | boolean;
+  minimum?: number;
+  maximum?: number;
+  contentEncoding?: string;
+  format?: string;
+  default?: unknown;
+  examples?: unknown[];
+  description?: string;
+  requiredSince?: string;
+  optionalIn?: string[];
+  /** An enum that tells the arms of a union apart, as a `const` does. */
+  tag?: boolean;
+  /** The members whose presence marks this arm of a union. */
+  when?: { all?: string[]; any?: string[] };
+}
+
+export interface MethodSchema extends Span {
+  from: Side[];
+  params?: Schema;
+  /** A method without one is a notification. */
+  result?: Schema;
+  description?: string;
+  clientUntil?: string;
+  /** The capability that advertises the method. */
+  capability?: string;
+  /** The member of `params` that `Mcp-Name` mirrors. */
+  nameMember?: string;
+}
+
+export interface Definitions {
+  methods?: Record<string, MethodSchema>;
+  $defs?: Record<string, Schema>;
+  errors?: Record<string, Span & { code: number; data?: unknown }>;
+}
+
+/**
+ * A schema resolved for a set of revisions. What only other revisions have is kept as `dormant`: a
+ * field may carry it, but it needs no fate.
+ */
+export type Type = { example?: unknown; dormant?: boolean } & (
+  | { kind: 'any' | 'null' | 'boolean' | 'object' }
+  | { kind: 'string'; values?: string[]; base64?: boolean; dateTime?: boolean }
+  | { kind: 'integer' | 'number'; minimum?: number; maximum?: number }
+  | { kind: 'const'; value: string }
+  | { kind: 'array' | 'map'; items: Type }
+  | { kind: 'union'; name?: string; arms: Type[] }
+  | Shape
+);
+
+/** An object with named members. Kind `object` is free-form. */
+export interface Shape {
+  kind: 'shape';
+  name: string;
+  dormant?: boolean;
+  members: Member[];
+  /** Further members are expected, as in `_meta`. */
+  open?: boolean;
+  when?: Schema['when'];
+}
+
+export interface Member {
+  name: string;
+  type: Type;
+  required: boolean;
+  /** Set where only some of the shape's revisions have the member. */
+  revisions?: string[];
+  dormant?: boolean;
+  default?: unknown;
+  tag?: boolean;
+}
+
+export interface Method {
+  name: string;
+  from: Side[];
+  revisions: string[];
+  params: Type;
+  paramsRequired: boolean;
+  result?: Type;
+  capability?: string;
+  nameMember?: string;
+  description?: string;
+}
+
+export interface Catalogue {
+  revisions: string[];
+  methods: Map<string, Method>;
+  /** The methods that only other revisions have. */
+  dormantMethods: Map<string, Method>;
+  errors: { name: string; code: number; data?: unknown }[];
+  /** A definition by name. */
+  type(name: string): Type | undefined;
+}
+
+export function armsOf(type: Type): Type[] {
+  return type.kind === 'union' ? type.arms : [type];
+}
+
+/** A short name for a type, as documents and diagnostics show it. */
+export function typeName(type: Type): string {
+  switch (type.kind) {
+    case 'shape':
+      return type.name;
+    case 'union':
+      return (
+        type.name ??
+        type.arms
+          .filter((arm) => !arm.dormant)
+          .map(typeName)
+          .join(' or ')
+      );
+    case 'array':
+      return `array of ${typeName(type.items)}`;
+    case 'map':
+      return `object of ${typeName(type.items)}`;
+    case 'const':
+      return JSON.stringify(type.value);
+    case 'string':
+      return type.base64 ? 'base64 string' : 'string';
+    default:
+      return type.kind;
+  }
+}

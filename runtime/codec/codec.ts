@@ -1,0 +1,142 @@
+import { toTransportError, TransportError } from '../errors.js';
+import { MAX_MESSAGE_BYTES, tooLarge } from '../limits.js';
+import type { Identity, Message, RequestId, Side } from '../message.js';
+import type { JsonOptions } from './json-text.js';
+import type { JsonPath } from './json-value.js';
+
+export type Route = 'typed' | 'embedded';
+
+/** A change that the mapping declares, as it happens to one message. */
+export interface Loss {
+  /** As text, such as `$.result.tools[0].icons`. */
+  path: string;
+  steps: JsonPath;
+  reason: string;
+  /** What the receiver sees there; undefined if nothing. */
+  becomes?: unknown;
+}
+
+export interface Context extends JsonOptions {
+  from: Side;
+  /** For a response, the method that it answers. On a wire with a call per request, the call's method. */
+  method?: string;
+  /** The call's id, where the wire implies ids. */
+  id?: RequestId;
+  /** The revision in use, which decides what is supplied. The mapping's newest by default. */
+  revision?: string;
+  maxMessageBytes?: number;
+  /** Lets the JSON encoding send on the very bytes that a message was decoded from. */
+  verbatim?: boolean;
+  onLoss?: (loss: Loss) => void;
+}
+
+/** Everything that one message puts on the wire. */
+export interface Frame {
+  route: Route;
+  bytes: Uint8Array;
+  /** The RPC that carries it, on a wire with a call per request. */
+  rpc?: string;
+  metadata?: Record<string, string>;
+  /** An error that travels as the end of its call. */
+  status?: { code: number; details: string };
+}
+
+export type ReceivedFrame = Omit<Frame, 'route'>;
+
+export interface Codec {
+  /** Throws a `TransportError` that names the JSON path if the mapping cannot carry the message. */
+  encode(message: object, context: Context): Uint8Array;
+  /** Any bytes give a message or a `TransportError`. */
+  decode(bytes: Uint8Array, context: Context): Message;
+  /** As `encode`, with the route and what else is on the wire. Undefined for a message declared as dropped. */
+  toFrame(message: object, context: Context): Frame | undefined;
+  fromFrame(frame: ReceivedFrame, context: Context): Message;
+  /** Finds what it can in the first and last bytes of a frame that does not decode. Never throws. */
+  identify(head: Uint8Array, tail: Uint8Array, context: Context): Identity;
+  /** Whether the mapping turns this method away. */
+  refuses(method: string): boolean;
+}
+
+/** The part of a codec that differs from one encoding to the next. */
+export interface Encoding {
+  write(message: Message, context: Context): Frame;
+  read(frame: ReceivedFrame, context: Context): unknown;
+  identify: Codec['identify'];
+}
+
+export type MethodRule = { refuse: string } | { drop: string };
+
+/** The methods that do not simply travel. `*` stands for all that are not listed; null lets one through. */
+export type MethodRules = Record<string, MethodRule | null>;
+
+function checkSize(bytes: Uint8Array, context: Context): void {
+  const limit = context.maxMessageBytes ?? MAX_MESSAGE_BYTES;
+  if (bytes.length > limit) throw tooLarge(bytes.length, limit);
+}
+
+function refusal(method: unknown, rule: MethodRule): TransportError {
+  const reason = 'refuse' in rule ? rule.refuse : rule.drop;
+  return new TransportError('refused', `${String(method)} is not carried: ${reason}`, { path: '$.method' });
+}
+
+/** Wraps an encoding in the rules that every mapping shares: limits, refused methods and one error type. */
+export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): Codec {
+  const rules = new Map(Object.entries(methodRules));
+  const ruleFor = (method: unknown): MethodRule | null | undefined => {
+    if (rules.size === 0 || typeof method !== 'string') return undefined;
+    return rules.get(rules.has(method) ? method : '*');
+  };
+
+  function toFrame(message: Message, context: Context): Frame | undefined {
+    if (typeof message !== 'object' || message === null) {
+      throw new TransportError('refused', 'a message is a JSON object', { path: '$' });
+    }
+    const rule = ruleFor(message.method);
+    if (rule) {
+      // Dropping a request would leave it unanswered.
+      if ('refuse' in rule || message.id !== undefined) throw refusal(message.method, rule);
+      context.onLoss?.({ path: '$', steps: [], reason: rule.drop });
+      return undefined;
+    }
+    try {
+      const frame = encoding.write(message, context);
+      checkSize(frame.bytes, context);
+      return frame;
+    } catch (error) {
+      throw toTransportError(error, 'refused');
+    }
+  }
+
+  function fromFrame(frame: ReceivedFrame, context: Context): Message {
+    checkSize(frame.bytes, context);
+    try {
+      const message = encoding.read(frame, context) as Message | null;
+      if (typeof message !== 'object' || message === null) throw new Error('a message is a JSON object');
+      const rule = ruleFor(message.method);
+      if (rule) throw refusal(message.method, rule);
+      return message;
+    } catch (error) {
+      throw toTransportError(error, 'malformed');
+    }
+  }
+
+  return {
+    toFrame,
+    fromFrame,
+    encode(message: Message, context) {
+      const frame = toFrame(message, context);
+      if (!frame) throw refusal(message.method, ruleFor(message.method)!);
+      if (!frame.status) return frame.bytes;
+      throw new TransportError('refused', 'this error travels as a status, not as bytes: use toFrame');
+    },
+    decode: (bytes, context) => fromFrame({ bytes }, context),
+    identify(head, tail, context) {
+      try {
+        return encoding.identify(head, tail, context);
+      } catch {
+        return {};
+      }
+    },
+    refuses: (method) => 'refuse' in (ruleFor(method) ?? {}),
+  };
+}

@@ -1,0 +1,98 @@
+import protobuf from 'protobufjs/minimal.js';
+import type { MessageKind } from '../../message.js';
+import { WireType } from './integers.js';
+import { skipZero, type Read, type Reader } from './reader.js';
+import type { Write } from './writer.js';
+
+/** A question about a message's bytes. `field` is set where one top-level field's presence answers it. */
+export type Test = ((bytes: Uint8Array) => boolean) & { field?: number };
+
+/** A reader at the value of the field at `path`, or undefined if it is not there. The bytes may be cut short. */
+export function seek(
+  bytes: Uint8Array,
+  path: number[],
+): { raw: protobuf.Reader; wireType: number } | undefined {
+  const raw = new protobuf.Reader(bytes);
+  for (let level = 0; raw.pos < raw.len;) {
+    const tag = raw.tag();
+    if (tag >>> 3 !== path[level]) raw.skipType(tag & 7, 0, tag >>> 3);
+    else if (++level === path.length) return { raw, wireType: tag & 7 };
+    else raw.len = Math.min(raw.size() + raw.pos, raw.len);
+  }
+  return undefined;
+}
+
+export function has(...path: number[]): Test {
+  const test: Test = (bytes) => seek(bytes, path) !== undefined;
+  if (path.length === 1) test.field = path[0];
+  return test;
+}
+
+export function hasNonZero(...path: number[]): Test {
+  return (bytes) => {
+    const found = seek(bytes, path);
+    return found !== undefined && !skipZero(found.raw, found.wireType);
+  };
+}
+
+/** The string or varint field at `path` holds `expected`; a field left out holds its zero. */
+export function holds(expected: string | number, ...path: number[]): Test {
+  return (bytes) => {
+    const found = seek(bytes, path);
+    if (!found) return !expected;
+    return expected === (found.wireType === WireType.delimited ? found.raw.string() : found.raw.int32());
+  };
+}
+
+export function all(...tests: Test[]): Test {
+  return (bytes) => tests.every((test) => test(bytes));
+}
+
+export function any(...tests: Test[]): Test {
+  return (bytes) => tests.some((test) => test(bytes));
+}
+
+export interface Case {
+  test: Test;
+  read: Read;
+  write: Write;
+  /** For a case of an envelope, where it is always the same. */
+  kind?: MessageKind;
+}
+
+/** The ways in which one protobuf message is read. The first case whose test passes decides. */
+export class CaseTable {
+  private readonly message: string;
+  private readonly cases: Case[];
+  private readonly byField: Map<number, Case> | undefined;
+
+  constructor(message: string, cases: [test: Test, read: Read, write: Write, kind?: MessageKind][]) {
+    this.message = message;
+    this.cases = cases.map(([test, read, write, kind]) => ({ test, read, write, kind }));
+    if (this.cases.every(({ test }) => test.field !== undefined)) {
+      this.byField = new Map(this.cases.map((entry) => [entry.test.field!, entry]));
+    }
+  }
+
+  select(bytes: Uint8Array): Case | undefined {
+    return this.byField ? this.scan(new protobuf.Reader(bytes)) : this.cases.find(({ test }) => test(bytes));
+  }
+
+  read(r: Reader): unknown {
+    const { buf, pos, len } = r.raw;
+    const found = this.byField ? this.scan(r.raw) : this.select(buf.subarray(pos, len));
+    r.raw.pos = pos;
+    return found ? found.read(r) : r.fail(`${this.message} holds none of the things that it can stand for`);
+  }
+
+  /** Stops at the first field that selects a case. That case's reader refuses a second one. */
+  private scan(raw: protobuf.Reader): Case | undefined {
+    while (raw.pos < raw.len) {
+      const tag = raw.tag();
+      const found = this.byField!.get(tag >>> 3);
+      if (found) return found;
+      raw.skipType(tag & 7, 0, tag >>> 3);
+    }
+    return undefined;
+  }
+}

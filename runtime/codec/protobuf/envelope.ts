@@ -1,0 +1,95 @@
+import { TransportError } from '../../errors.js';
+import { isId, type Identity, type Message, type Side } from '../../message.js';
+import type { Context, Encoding, Frame } from '../codec.js';
+import { checkDepth, checkFinite } from '../json-text.js';
+import { identifyJson } from '../json.js';
+import { seek, type CaseTable } from './cases.js';
+import { Reader, type Read } from './reader.js';
+import { Writer, type Write } from './writer.js';
+
+/** How one protobuf message type carries a whole JSON-RPC message. */
+export interface Envelope {
+  write: Write;
+  read: Read;
+  // The rest serves only to identify a frame that does not decode.
+  cases?: CaseTable;
+  ids?: [path: number[], read: Read][];
+  embedded?: number;
+}
+
+// Taken while in use, so that a call from inside an observer or a `toJSON` gets its own.
+let idleWriter: Writer | undefined;
+let idleReader: Reader | undefined;
+
+export function writeEnvelope(
+  envelope: Envelope,
+  message: Message,
+  context: Context,
+  revision: string,
+): Frame {
+  const w = idleWriter ?? new Writer();
+  idleWriter = undefined;
+  w.context = context;
+  w.newestRevision = revision;
+  w.root = message;
+  w.route = 'typed';
+  w.mayBeTooDeep = false;
+  try {
+    if (!envelope.write(w, message)) throw w.lastMisfit();
+  } catch (error) {
+    // JSON text knows only the path within itself.
+    if (error instanceof TransportError && error.kind === 'refused') checkFinite(message, 'refused');
+    throw error;
+  }
+  if (w.mayBeTooDeep) checkDepth(message);
+  const frame = { route: w.route, bytes: w.finish() };
+  w.conclude();
+  idleWriter = w;
+  return frame;
+}
+
+export function readEnvelope(
+  envelope: Envelope,
+  bytes: Uint8Array,
+  context: Context,
+  revision: string,
+): unknown {
+  const r = (idleReader ?? new Reader()).load(bytes);
+  idleReader = undefined;
+  r.context = context;
+  r.newestRevision = revision;
+  const message = envelope.read(r);
+  if (r.mayBeTooDeep) checkDepth(message);
+  idleReader = r.load();
+  return message;
+}
+
+function attempt<T>(find: () => T): T | undefined {
+  try {
+    return find();
+  } catch {
+    return undefined;
+  }
+}
+
+export function identifyEnvelope(envelope: Envelope, head: Uint8Array, tail: Uint8Array): Identity {
+  const text = envelope.embedded && attempt(() => seek(head, [envelope.embedded!]));
+  if (text) {
+    text.raw.size();
+    return identifyJson(head.subarray(text.raw.pos), tail);
+  }
+  const ids = (envelope.ids ?? []).map(([path, read]) =>
+    attempt(() => read(new Reader().load(head.subarray(seek(head, path)!.raw.pos)))),
+  );
+  return { id: ids.find(isId), kind: attempt(() => envelope.cases?.select(head)?.kind) };
+}
+
+/** The protobuf encoding of a wire on which each side sends one message type. */
+export function protobufEncoding(envelopes: Record<Side, Envelope>, newestRevision: string): Encoding {
+  const sentBy = (from: Side): Envelope => (from === 'server' ? envelopes.server : envelopes.client);
+  return {
+    write: (message, context) => writeEnvelope(sentBy(context.from), message, context, newestRevision),
+    read: (frame, context) => readEnvelope(sentBy(context.from), frame.bytes, context, newestRevision),
+    identify: (head, tail, { from }) => identifyEnvelope(sentBy(from), head, tail),
+  };
+}

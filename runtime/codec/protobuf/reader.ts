@@ -1,0 +1,292 @@
+import protobuf from 'protobufjs/minimal.js';
+import { fromUtf8, toBase64, view } from '#platform';
+import { TransportError } from '../../errors.js';
+import { lastDepth, parseJson } from '../json-text.js';
+import { isObject, narrowest, setMember, type JsonObject } from '../json-value.js';
+import {
+  DECIMAL,
+  INTEGERS,
+  isPlainVarint,
+  shortestFloat,
+  WireType,
+  type EnumTable,
+  type IntegerType,
+} from './integers.js';
+import { Pass } from './pass.js';
+
+export type Read = (r: Reader) => unknown;
+
+/** Up to this length, building a string in JavaScript beats the call into the engine. */
+const SHORT_STRING = 12;
+
+const ZEROS = new Uint8Array(8);
+
+/** Reads protobuf fields as JSON values, and refuses whatever could be read in two ways. */
+export class Reader extends Pass {
+  readonly raw = new protobuf.Reader(ZEROS);
+  /** The tag last read. */
+  current = 0;
+
+  /** Starts on `bytes`; with none, lets go of the last ones. */
+  load(bytes?: Uint8Array): this {
+    this.raw.buf = bytes ? view(bytes) : ZEROS;
+    this.raw.pos = this.depth = this.current = 0;
+    this.raw.len = bytes?.length ?? 0;
+    this.mayBeTooDeep = false;
+    return this;
+  }
+
+  more(): boolean {
+    return this.raw.pos < this.raw.len;
+  }
+
+  tag(): number {
+    return (this.current = this.raw.tag());
+  }
+
+  fail(reason: string): never {
+    throw new TransportError('malformed', `${reason} (at byte ${this.raw.pos})`);
+  }
+
+  /** Comes before a singular field, or an arm of a union, given what has been read for it so far. */
+  once(earlier: unknown): this {
+    if (earlier !== undefined) this.fail(`field ${this.current >>> 3} sets a value that is already set`);
+    return this;
+  }
+
+  /** As `once`, for a field without presence. A zero is skipped, as other readers cannot see it. */
+  nonZero(earlier: unknown): boolean {
+    this.once(earlier);
+    return !skipZero(this.raw, this.current & 7);
+  }
+
+  /** A field that has no place here. With `known`, one that the schema does not list is skipped. */
+  stray(message: string, known?: number[]): void {
+    const field = this.current >>> 3;
+    if (known && field !== 0 && !known.includes(field))
+      this.drop(message, 'the schema does not know the field');
+    else this.fail(`${message} has no place here for field ${field} of wire type ${this.current & 7}`);
+  }
+
+  /** Skips a field that the mapping declares as dropped. */
+  drop(message: string, reason: string): void {
+    const path = `${message}#${this.current >>> 3}`;
+    this.raw.skipType(this.current & 7, 0, this.current >>> 3);
+    this.context.onLoss?.({ path, steps: [], reason });
+  }
+
+  forbid(field: string, reason: string): never {
+    throw new TransportError('refused', `${field} is set: ${reason}`);
+  }
+
+  expect(value: unknown, constant: unknown): void {
+    if (value !== constant) this.fail(`field ${this.current >>> 3} must be ${JSON.stringify(constant)}`);
+  }
+
+  /** `value`, unless another field has already given the same member. */
+  sole(earlier: unknown, value: unknown): unknown {
+    return earlier === undefined ? value : this.fail('two fields carry the same member');
+  }
+
+  need<T>(value: T | undefined, what: string): T {
+    return value === undefined ? this.fail(`${what} is missing`) : value;
+  }
+
+  string(): string {
+    const start = this.span();
+    const { buf, pos } = this.raw;
+    let text: string | undefined;
+    if (pos - start <= SHORT_STRING) text = shortAscii(buf, start, pos);
+    return text ?? fromUtf8(buf, start, pos) ?? this.fail(`field ${this.current >>> 3} is not UTF-8`);
+  }
+
+  base64(): string {
+    const start = this.span();
+    return toBase64(this.raw.buf, start, this.raw.pos);
+  }
+
+  json(): unknown {
+    const text = this.string();
+    if (text === '{}') return {};
+    try {
+      const value = parseJson(text, this.context);
+      this.noteDepth(lastDepth());
+      return value;
+    } catch (error) {
+      const { kind, message } = error as TransportError;
+      if (kind !== 'malformed') throw error;
+      return this.fail(`field ${this.current >>> 3}: ${message}`);
+    }
+  }
+
+  rest(): JsonObject {
+    const rest = this.json();
+    return isObject(rest) ? rest : this.fail('`rest` is not a JSON object');
+  }
+
+  /** Adds `rest` to `value`. A member that is undefined in `onWire` was only filled in, and gives way. */
+  merge(value: JsonObject, rest: JsonObject, onWire: JsonObject = {}): void {
+    for (const key in rest) {
+      const givesWay = Object.hasOwn(onWire, key) && onWire[key] === undefined;
+      if (Object.hasOwn(value, key) && !givesWay)
+        this.fail(`member "${key}" is both in its field and in \`rest\``);
+      setMember(value, key, rest[key]);
+    }
+  }
+
+  /** Takes out of `rest` the part for the nested object at `path`. */
+  split(rest: JsonObject, ...path: string[]): JsonObject {
+    const key = path.pop()!;
+    const holder = path.reduce<unknown>((outer, name) => (isObject(outer) ? outer[name] : undefined), rest);
+    if (!isObject(holder) || !isObject(holder[key])) return {};
+    const part = holder[key];
+    delete holder[key];
+    return part;
+  }
+
+  bool(): boolean {
+    return this.integer('uint64') !== 0;
+  }
+
+  null(): null {
+    return this.bool() ? this.fail('NullValue is not 0') : null;
+  }
+
+  /** Undefined for a zero that stands for no value. */
+  enum(table: EnumTable): string | undefined {
+    const number = this.integer('int32') as number;
+    return (
+      table.values.get(number) ??
+      (number === 0 ? undefined : this.fail(`${table.name} has no value ${number}`))
+    );
+  }
+
+  integer(type: IntegerType): number | bigint {
+    const { raw } = this;
+    const { buf, pos } = raw;
+    // A varint that ends within four bytes is in the range of every type.
+    if (isPlainVarint(type) && (buf[pos]! & buf[pos + 1]! & buf[pos + 2]! & buf[pos + 3]! & 0x80) === 0) {
+      return raw.uint32();
+    }
+    return this.exact(this.wide(type));
+  }
+
+  double(): number {
+    return this.finite(this.raw.double());
+  }
+
+  float(): number {
+    return shortestFloat(this.finite(this.raw.float()));
+  }
+
+  decimal(): string | number | bigint {
+    const text = this.string();
+    return DECIMAL.test(text) ? this.exact(BigInt(text)) : text;
+  }
+
+  digits(type: IntegerType): string {
+    return this.wide(type).toString();
+  }
+
+  message<T>(read: (r: Reader) => T): T {
+    const outer = this.enter();
+    const value = read(this);
+    this.leave(outer);
+    return value;
+  }
+
+  packed(list: unknown[], readItem: () => unknown): void {
+    const outer = this.enter();
+    while (this.more()) list.push(this.need(readItem(), 'a list item'));
+    this.leave(outer);
+  }
+
+  /** One entry of a map, whose value has the tag `valueTag`. */
+  entry(map: JsonObject, valueTag: number, readValue: () => unknown): void {
+    const outer = this.enter();
+    let key: string | undefined;
+    let value: unknown;
+    while (this.more()) {
+      if (this.tag() === 10) key = this.once(key).string();
+      else if (this.current !== valueTag) this.stray('a map entry');
+      else if (this.once(value)) value = this.need(readValue(), 'a map value');
+    }
+    this.leave(outer);
+    key ??= '';
+    if (Object.hasOwn(map, key)) this.fail(`a map has the key "${key}" twice`);
+    setMember(map, key, value === undefined ? this.need(this.zero(readValue), 'a map value') : value);
+  }
+
+  /** Narrows the input to a nested message, so that nothing in it can overrun. Returns the outer end. */
+  enter(): number {
+    const outer = this.raw.len;
+    const start = this.span();
+    this.descend();
+    this.raw.len = this.raw.pos;
+    this.raw.pos = start;
+    return outer;
+  }
+
+  leave(outer: number): void {
+    this.depth--;
+    this.raw.len = outer;
+  }
+
+  /** Steps over a delimited value, and returns where its bytes start. */
+  span(): number {
+    const { raw } = this;
+    const length = raw.size();
+    const start = raw.pos;
+    if (length > raw.len - start) this.fail(`field ${this.current >>> 3} runs past the end of its message`);
+    raw.pos = start + length;
+    return start;
+  }
+
+  /** What `read` makes of a field that was left out. */
+  private zero(read: () => unknown): unknown {
+    const { buf, pos, len } = this.raw;
+    Object.assign(this.raw, { buf: ZEROS, pos: 0, len: ZEROS.length });
+    const value = read();
+    Object.assign(this.raw, { buf, pos, len });
+    return value;
+  }
+
+  private wide(type: IntegerType): bigint {
+    const { read, min, max } = INTEGERS[type];
+    const value = read(this.raw);
+    return value < min || value > max ? this.fail(`${value} is outside the range of ${type}`) : value;
+  }
+
+  private exact(value: bigint): number | bigint {
+    return this.context.plainNumbers ? this.finite(Number(value)) : narrowest(value);
+  }
+
+  private finite(value: number): number {
+    return Number.isFinite(value) ? value : this.fail(`JSON has no ${value}`);
+  }
+}
+
+function shortAscii(buf: Uint8Array, start: number, end: number): string | undefined {
+  for (let at = start; at < end; at++) if (buf[at]! > 0x7f) return undefined;
+  return protobuf.util.utf8.read(buf, start, end);
+}
+
+/** Steps over the value at the reader's position if it is zero. */
+export function skipZero(raw: protobuf.Reader, wireType: number): boolean {
+  const { buf, pos, len } = raw;
+  let end = pos;
+  if (wireType === WireType.varint || wireType === WireType.delimited) {
+    while (buf[end] === 0x80 && end - pos < 9) end++;
+    if (buf[end++] !== 0) return false;
+  } else {
+    const width = wireType === WireType.fixed64 ? 8 : 4;
+    while (end - pos < width) if (buf[end++] !== 0) return false;
+  }
+  if (end <= len) raw.pos = end;
+  return end <= len;
+}
+
+/** Marks a string that its own field could have carried, which therefore may not come from `rest`. */
+export function fitsString(value: unknown): true | undefined {
+  return typeof value === 'string' && value.isWellFormed() ? true : undefined;
+}

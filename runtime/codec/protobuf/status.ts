@@ -1,0 +1,88 @@
+import { fromBase64, toBase64, toUtf8 } from '#platform';
+import { TransportError } from '../../errors.js';
+import { ErrorCode, memberAt, type Message } from '../../message.js';
+import type { Context, Frame, ReceivedFrame } from '../codec.js';
+import { printJson } from '../json-text.js';
+import { difference, isObject } from '../json-value.js';
+import { parseJsonBytes } from '../json.js';
+
+// An error as the end of a gRPC call, for responses that have no place for one.
+
+export const STATUS_NAMES = (
+  'OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND ALREADY_EXISTS PERMISSION_DENIED ' +
+  'RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE UNIMPLEMENTED INTERNAL UNAVAILABLE DATA_LOSS UNAUTHENTICATED'
+).split(' ');
+
+export interface ErrorTables {
+  /** By JSON-RPC code. Any other is UNKNOWN. */
+  toStatus: Record<string, number>;
+  /** By status number. Any other is -32603. */
+  fromStatus: Record<string, number>;
+  trailer?: string;
+}
+
+const UNKNOWN = 2;
+
+export const DEFAULT_ERRORS: ErrorTables = {
+  toStatus: {
+    '-32700': 3,
+    '-32600': 3,
+    '-32601': 12,
+    '-32602': 3,
+    '-32603': 13,
+    '-32002': 5,
+    '-32020': 3,
+    '-32021': 9,
+    '-32022': 9,
+  },
+  fromStatus: { 3: -32602, 5: -32002, 12: -32601 },
+  trailer: 'mcp-error-bin',
+};
+
+export const STATUS_LOSS = 'the error travels as a gRPC status';
+
+// With base64 and percent-encoding, the two stay under the 8 KB at which gRPC libraries give up on trailers.
+export const MAX_TRAILER_BYTES = 3584;
+export const MAX_DETAILS_LENGTH = 256;
+
+export function statusDetails(message: unknown): string {
+  return (typeof message === 'string' ? message : '').slice(0, MAX_DETAILS_LENGTH).toWellFormed();
+}
+
+export function writeStatus(message: Message, tables: ErrorTables, context: Context): Frame {
+  const stray = Object.keys(message).find((key) => !['jsonrpc', 'id', 'error'].includes(key));
+  if (stray ?? !isObject(message.error)) {
+    throw new TransportError('refused', 'a gRPC status has no place for this', {
+      path: `$.${stray ?? 'error'}`,
+    });
+  }
+  const code = memberAt(message.error, 'code');
+  const status = {
+    code: (typeof code === 'number' && tables.toStatus[code]) || UNKNOWN,
+    details: statusDetails(memberAt(message.error, 'message')),
+  };
+  const frame: Frame = { route: 'typed', bytes: new Uint8Array(), status };
+  const exact = [message.error, { code, message: status.details }]
+    .map((error) => toUtf8(printJson(error, context)))
+    .find(({ length }) => length <= MAX_TRAILER_BYTES);
+  if (tables.trailer && exact) frame.metadata = { [tables.trailer]: toBase64(exact) };
+  const becomes = context.onLoss && readStatus(frame, tables, context).error;
+  if (becomes && difference(message.error, becomes)) {
+    context.onLoss!({ path: '$.error', steps: ['error'], reason: STATUS_LOSS, becomes });
+  }
+  return frame;
+}
+
+export function readStatus(
+  { status, metadata }: ReceivedFrame,
+  tables: ErrorTables,
+  context: Context,
+): Message {
+  const trailer = tables.trailer && metadata?.[tables.trailer];
+  const error = trailer
+    ? parseJsonBytes(fromBase64(trailer) ?? new Uint8Array(), context)
+    : { code: tables.fromStatus[status!.code] ?? ErrorCode.internal, message: status!.details };
+  if (!isObject(error))
+    throw new TransportError('malformed', `the trailer ${tables.trailer} is not a JSON object`);
+  return context.id === undefined ? { jsonrpc: '2.0', error } : { jsonrpc: '2.0', id: context.id, error };
+}

@@ -1,0 +1,148 @@
+import { parseJson, printJson } from '../json-text.js';
+import { isObject, setMember, type JsonObject } from '../json-value.js';
+import type { Reader } from './reader.js';
+import type { Writer } from './writer.js';
+
+// google.protobuf.Struct, Value and ListValue, in one pass.
+
+export function writeStruct(w: Writer, value: unknown): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    w.open(1);
+    if (!w.string(1, key)) return w.at(value, key);
+    w.open(2);
+    if (!writeValue(w, member)) return w.at(value, key);
+    w.close();
+    w.close();
+  }
+  return true;
+}
+
+export function writeListValue(w: Writer, value: unknown): boolean {
+  if (!Array.isArray(value)) return w.misfit('expected an array');
+  for (let index = 0; index < value.length; index++) {
+    w.open(1);
+    if (!writeValue(w, value[index] ?? null)) return w.at(value, index);
+    w.close();
+  }
+  return true;
+}
+
+export function writeValue(w: Writer, value: unknown): boolean {
+  if (typeof value === 'string') return w.string(3, value);
+  if (typeof value === 'boolean') return w.bool(4, value);
+  if (typeof value === 'bigint') return w.misfit('a Struct would round this integer');
+  if (typeof value !== 'object') return w.double(2, value);
+  if (value === null) return w.null(1, value);
+  if (Array.isArray(value)) {
+    w.open(6);
+    return writeListValue(w, value) && w.close();
+  }
+  if (!isObject(value)) return writeValue(w, (value as { toJSON(): unknown }).toJSON());
+  w.open(5);
+  return writeStruct(w, value) && w.close();
+}
+
+/** Member names repeat, and a string that has been a property name is much quicker to use as one again. */
+const NAMES = new Array<string>(4096).fill('');
+const LONGEST_KEPT_NAME = 48;
+
+function readName(r: Reader): string {
+  const { raw } = r;
+  const { buf, pos } = raw;
+  const length = buf[pos]!;
+  const end = pos + 1 + length;
+  if (!(length <= LONGEST_KEPT_NAME && end <= raw.len)) return r.string();
+  const slot = (length * 961 + buf[pos + 1]! * 131 + buf[end - 1]! * 17 + buf[(pos + end) >> 1]! * 7) & 4095;
+  const kept = NAMES[slot]!;
+  let same = kept.length === length;
+  for (let index = 0; same && index < length; index++) same = kept.charCodeAt(index) === buf[pos + 1 + index];
+  if (same) {
+    raw.pos = end;
+    return kept;
+  }
+  const name = r.string();
+  // Only for ASCII are the characters the bytes.
+  if (name.length === length) NAMES[slot] = name;
+  return name;
+}
+
+export function readStruct(r: Reader): JsonObject {
+  const value: JsonObject = {};
+  while (r.more()) {
+    if (r.tag() !== 10) r.stray('google.protobuf.Struct');
+    const outer = r.enter();
+    let key: string | undefined;
+    let member: unknown;
+    while (r.more()) {
+      const tag = r.tag();
+      if (tag === 10) key = readName(r.once(key));
+      else if (tag === 18) member = readNestedValue(r.once(member));
+      else r.stray('an entry of google.protobuf.Struct');
+    }
+    r.leave(outer);
+    key ??= '';
+    if (Object.hasOwn(value, key)) r.fail(`a Struct has the key "${key}" twice`);
+    setMember(value, key, r.need(member, 'the value of a Struct entry'));
+  }
+  return value;
+}
+
+export function readListValue(r: Reader): unknown[] {
+  const list: unknown[] = [];
+  while (r.more()) {
+    if (r.tag() !== 10) r.stray('google.protobuf.ListValue');
+    list.push(readNestedValue(r));
+  }
+  return list;
+}
+
+function readNestedValue(r: Reader): unknown {
+  const outer = r.enter();
+  const value = readValue(r);
+  r.leave(outer);
+  return value;
+}
+
+export function readValue(r: Reader): unknown {
+  if (!r.more()) r.fail('a google.protobuf.Value has no kind');
+  const tag = r.tag();
+  let value: unknown;
+  if (tag === 26) value = r.string();
+  else if (tag === 42) value = r.message(readStruct);
+  else if (tag === 17) value = r.double();
+  else if (tag === 32) value = r.bool();
+  else if (tag === 50) value = r.message(readListValue);
+  else if (tag === 8) value = r.null();
+  else r.stray('google.protobuf.Value');
+  return r.more() ? r.fail('a google.protobuf.Value has two kinds') : value;
+}
+
+const TEXT_KEY = '$text';
+
+/** An opaque string in a Struct: the object that it spells, if that prints back the same, else `{ $text }`. */
+export function writeStructText(w: Writer, value: unknown): boolean {
+  if (typeof value !== 'string') return w.misfit('expected a string');
+  const spelt = speltObject(value);
+  const isExact = spelt !== undefined && structText(spelt) === value;
+  return (isExact && w.attempt(spelt, writeStruct)) || writeStruct(w, { [TEXT_KEY]: value });
+}
+
+export function readStructText(r: Reader): string {
+  return structText(readStruct(r));
+}
+
+function structText(struct: JsonObject): string {
+  const text = struct[TEXT_KEY];
+  return typeof text === 'string' && Object.keys(struct).length === 1 ? text : printJson(struct);
+}
+
+function speltObject(text: string): JsonObject | undefined {
+  try {
+    return text.startsWith('{') ? (parseJson(text) as JsonObject) : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,1 @@
+export { cborEncoding } from '../codec/cbor.js';

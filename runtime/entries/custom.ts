@@ -1,0 +1,1 @@
+export { framedBinding } from '../transport/binding.js';

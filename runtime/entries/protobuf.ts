@@ -1,0 +1,10 @@
+export { difference, isEmptyArray, isEmptyObject, isObject, isZero } from '../codec/json-value.js';
+export { callsEncoding, type Calls } from '../codec/protobuf/calls.js';
+export { all, any, CaseTable, has, hasNonZero, holds } from '../codec/protobuf/cases.js';
+export { protobufEncoding, type Envelope } from '../codec/protobuf/envelope.js';
+export { enumTable } from '../codec/protobuf/integers.js';
+export { keep } from '../codec/protobuf/outcome.js';
+export { fitsString, type Reader } from '../codec/protobuf/reader.js';
+export * from '../codec/protobuf/struct.js';
+export * from '../codec/protobuf/time.js';
+export type { Writer } from '../codec/protobuf/writer.js';

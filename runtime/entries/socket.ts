@@ -1,0 +1,2 @@
+export { socketBinding, type SocketClientOptions } from '../bindings/socket/index.js';
+export type { Command } from '../bindings/socket/child.js';

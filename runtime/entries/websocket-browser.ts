@@ -1,0 +1,1 @@
+export { websocketBinding } from '../bindings/websocket/browser.js';

@@ -1,0 +1,5 @@
+export {
+  websocketBinding,
+  type WebSocketClientOptions,
+  type WebSocketListenOptions,
+} from '../bindings/websocket/node.js';

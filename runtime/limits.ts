@@ -1,0 +1,26 @@
+import { TransportError } from './errors.js';
+
+export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+
+/** Objects and arrays count, the message itself being level 1. */
+export const MAX_DEPTH = 256;
+
+/** How long a closing end waits for answers in flight. */
+export const DRAIN_MS = 10_000;
+
+export function tooLarge(size: number | undefined, limit: number): TransportError {
+  const subject = size === undefined ? 'the message is' : `the message is ${size} bytes,`;
+  return new TransportError('too-large', `${subject} over the limit of ${limit} bytes (maxMessageBytes)`);
+}
+
+export function tooDeep(): TransportError {
+  return new TransportError('too-large', `the message is nested more than ${MAX_DEPTH} levels deep`);
+}
+
+/**
+ * The limit for a library that ends the whole connection at an oversized frame. It is above ours,
+ * so that a message somewhat over the limit fails alone.
+ */
+export function hardLimit(maxMessageBytes = MAX_MESSAGE_BYTES): number {
+  return Math.min(2 * Math.max(maxMessageBytes, MAX_MESSAGE_BYTES), 2 ** 31 - 1);
+}

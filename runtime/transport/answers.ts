@@ -1,0 +1,43 @@
+import type { Codec, Context } from '../codec/codec.js';
+import { METADATA_MISMATCH } from '../codec/header-value.js';
+import { TransportError } from '../errors.js';
+import { ErrorCode, failureResponse, type Message, type RequestId } from '../message.js';
+
+/** The answer to a request that arrived, but could not be decoded or is not carried. */
+export function rejection(id: RequestId | undefined, error: TransportError): Message {
+  if (error.cause === METADATA_MISMATCH) return failureResponse(id, error, ErrorCode.headerMismatch);
+  if (error.kind === 'refused' && error.path === '$.method')
+    return failureResponse(id, error, ErrorCode.methodNotFound);
+  return failureResponse(
+    id,
+    error,
+    id === undefined && error.kind === 'malformed' ? ErrorCode.parse : ErrorCode.invalidRequest,
+  );
+}
+
+/** The frame of an error that we made, without its data if the mapping has no place for that. */
+export function frameOfFailure(codec: Codec, failure: Message, context: Context) {
+  const { code, message } = failure.error as { code: number; message: string };
+  for (const candidate of [
+    failure,
+    { ...failure, error: { code, message: message.slice(0, 200).toWellFormed() } },
+  ]) {
+    try {
+      return codec.toFrame(candidate, { ...context, onLoss: undefined });
+    } catch {
+      // The plainer one may fit.
+    }
+  }
+  return undefined;
+}
+
+/** Whether the id is an integer that was rounded on its way to a number. */
+export function isRounded(id: unknown): boolean {
+  return typeof id === 'number' && Math.abs(id) > Number.MAX_SAFE_INTEGER;
+}
+
+export function roundedIdError(): TransportError {
+  return new TransportError('refused', 'an integer id past 2^53 needs the option exactIntegers', {
+    path: '$.id',
+  });
+}
