@@ -1,0 +1,143 @@
+import { suggest } from './suggest.js';
+
+export interface Wording {
+  message: string;
+  help: string;
+  severity?: 'warning';
+}
+
+interface Unknown {
+  name: string;
+  choices: readonly string[];
+}
+
+/** A member of an MCP type, and the protobuf message whose rules would cover it. */
+interface MemberOf {
+  message: string;
+  type: string;
+  member: string;
+}
+
+/** Every diagnostic. Each says what is at stake and what to write; docs/diagnostics.md lists them. */
+export const DIAGNOSTICS = {
+  'unreadable-file': (a: { reason: string; help: string }) => ({ message: a.reason, help: a.help }),
+  'yaml-syntax': (a: { reason: string }) => ({
+    message: a.reason,
+    help: 'indent with spaces, and quote a key or value that starts with `*` or holds `: `',
+  }),
+  'proto-syntax': (a: { reason: string }) => ({
+    message: a.reason,
+    help: 'look on this line and the one before for a missing `;`, `=` or `}`, or a name or number used twice',
+  }),
+  'missing-import': (a: { name: string; harmless: boolean }) => ({
+    message: `"${a.name}" was not found${a.harmless ? ', but no field needs it' : ''}`,
+    help: 'name the folder that holds it with -I, or under `include`',
+    severity: a.harmless ? 'warning' : undefined,
+  }),
+  'import-cycle': (a: { chain: string[] }) => ({
+    message: `the imports go round: ${a.chain.join(' -> ')}`,
+    help: 'move what these files share into one that imports neither',
+  }),
+  'not-a-mapping': () => ({
+    message: 'this .proto has no `option (omcp.mapping)`',
+    help: 'add `option (omcp.mapping) = { name: "acme" mcp: "2026-07-28" binding: "grpc" };`, or run `omcp-mapgen init --from` on it to get a YAML overlay',
+  }),
+  'unknown-key': (a: Unknown) => ({
+    message: `\`${a.name}\` means nothing here`,
+    help: suggest(a.name, a.choices),
+  }),
+  'invalid-value': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
+  conflict: (a: { key: string; first: string; second: string }) => ({
+    message: `\`${a.key}\` is ${a.second} here, but ${a.first} elsewhere`,
+    help: 'make the two agree, or keep only one',
+  }),
+  'unknown-name': (a: Unknown & { what: string }) => ({
+    message: `there is no ${a.what} \`${a.name}\``,
+    help: suggest(a.name, a.choices),
+  }),
+  'ambiguous-name': (a: Unknown) => ({
+    message: `\`${a.name}\` could be ${a.choices.join(' or ')}`,
+    help: 'write the full name',
+  }),
+  'unknown-method': (a: Unknown & { what: string }) => ({
+    message: `the pinned revisions have no ${a.what} \`${a.name}\``,
+    help: `${suggest(a.name, a.choices)} (A method beyond MCP is declared under \`extensions\`.)`,
+  }),
+  'unknown-member': (a: Unknown & { type: string }) => ({
+    message: `${a.type} has no member \`${a.name}\` in the pinned revisions`,
+    help: suggest(a.name, a.choices),
+  }),
+  'invalid-binding': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
+  'unmatched-field': (a: { message: string; field: string; type: string; choices: string[] }) => ({
+    message: `${a.message}.${a.field} matches no member of ${a.type}, so what a peer puts in it would be lost`,
+    help: `say what it carries with \`json\`${a.choices.length ? ` (${suggest(a.field, a.choices)})` : ''}, or mark the field \`extension\`, \`drop\` or \`refuse\``,
+  }),
+  'unmapped-method': (a: { method: string; missing: string }) => ({
+    message: `the wire has no place for ${a.missing} ${a.method}`,
+    help: `give it one, add an embedded field, or declare \`${a.method}: { refuse: why }\` under \`methods\` ("*" covers all that are left)`,
+  }),
+  'unmapped-member': (a: MemberOf & { required: boolean; example?: unknown }) => ({
+    message: `${a.message} has no field for ${a.type}.${a.member}, which would be lost`,
+    help: `add a field or a \`rest\`, or declare \`${a.member}\` under \`refuse\`, \`drop\` or \`supply\``,
+  }),
+  'unmapped-arm': (a: { message: string; type: string; arm: string }) => ({
+    message: `${a.message} has no place for ${a.arm}, which is one kind of ${a.type}`,
+    help: `add a field with \`when: ${a.arm}\`, or declare \`${a.arm}\` under \`refuse\` or \`drop\``,
+  }),
+  'narrow-field': (a: MemberOf & { field: string; wire: string; allowed: string }) => ({
+    message: `${a.field} is ${a.wire}, but MCP allows ${a.allowed} in ${a.type}.${a.member}`,
+    help: `widen the field or add a \`rest\`, or declare \`${a.member}\` under \`refuse\` so that other values are turned away`,
+  }),
+  'ambiguous-zero': (a: { message: string; field: string; member: string; zero: string }) => ({
+    message: `${a.message}.${a.field} cannot tell ${a.zero} from an absent \`${a.member}\``,
+    help: 'make the field `optional`, or choose `zero: absent` or `zero: value`',
+  }),
+  'unsafe-default': (a: {
+    message: string;
+    field: string;
+    member: string;
+    zero: string;
+    default: string;
+  }) => ({
+    message: `${a.message}.${a.field} reads as ${a.zero} when unset, but MCP takes an absent \`${a.member}\` as ${a.default}: the meaning would flip`,
+    help: `make the field \`optional\`, or set \`zero: value\` on this field, so that an absent member is sent as ${a.default}`,
+  }),
+  'type-mismatch': (a: { message: string; field: string; wire: string; type: string; as?: string }) => ({
+    message: `${a.message}.${a.field} is ${a.wire}, which cannot carry ${a.type}${a.as ? ` as ${a.as}` : ''}`,
+    help: 'change its type, choose a conversion with `as`, or point it at another member with `json`',
+  }),
+  'invalid-field': (a: { message: string; field: string; problem: string; help: string }) => ({
+    message: `${a.message}.${a.field} ${a.problem}`,
+    help: a.help,
+  }),
+  'enum-table': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
+  'ambiguous-cases': (a: { message: string; first: string; second: string }) => ({
+    message: `on the wire, ${a.message} looks the same for ${a.first} and for ${a.second}`,
+    help: 'give each a field of its own, carry the member that tells them apart, or keep to one with `when`',
+  }),
+  'unused-rule': (a: { name: string }) => ({
+    message: `\`${a.name}\` applies to nothing`,
+    help: 'remove it, or check its spelling; a pattern has the form `Type.member`, and applies only where there is no field',
+    severity: 'warning',
+  }),
+  'duplicate-name': (a: { name: string }) => ({
+    message: `two mappings are named \`${a.name}\`, and would be written to one folder`,
+    help: 'rename one',
+  }),
+  'foreign-file': () => ({
+    message: 'the build did not write this file, and will not replace it',
+    help: 'move it away, or choose another folder with --out',
+  }),
+  'out-of-date': (a: { state: 'changed' | 'missing' | 'stale' }) => ({
+    message: {
+      changed: 'changed: this file differs from what the mapping gives',
+      missing: 'missing: this file has not been written',
+      stale: 'stale: no mapping gives this file any longer',
+    }[a.state],
+    help: 'run `omcp-mapgen build`',
+  }),
+} satisfies Record<string, (args: never) => Wording>;
+
+export type Code = keyof typeof DIAGNOSTICS;
+
+export type Details<C extends Code> = Parameters<(typeof DIAGNOSTICS)[C]> extends [infer A] ? A : object;

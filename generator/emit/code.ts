@@ -1,0 +1,129 @@
+import { isObject } from '../../runtime/codec/json-value.js';
+
+// Pieces of TypeScript. Whatever the author wrote goes through `literal` or `commentLines`, and so stays text.
+
+export type Lines = string[];
+
+const WIDTH = 100;
+
+const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
+
+function quote(text: string): string {
+  const escaped = JSON.stringify(text)
+    .slice(1, -1)
+    .replace(/\\.|'/g, (match) => ({ '\\"': '"', "'": "\\'" })[match] ?? match);
+  return `'${escaped.replace(/[\u2028\u2029]/g, (character) => `\\u${character.charCodeAt(0).toString(16)}`)}'`;
+}
+
+export function propertyKey(name: string): string {
+  return name === '__proto__' ? `[${quote(name)}]` : IDENTIFIER.test(name) ? name : quote(name);
+}
+
+/** Code that `literal` prints as it is. */
+export class Expression {
+  readonly code: string;
+
+  constructor(code: string) {
+    this.code = code;
+  }
+}
+
+export function literal(value: unknown, indent = ''): string {
+  if (value instanceof Expression) return value.code;
+  if (typeof value === 'string') return quote(value);
+  if (typeof value !== 'object' || value === null) return String(value);
+  const deeper = `${indent}  `;
+  const parts = Array.isArray(value)
+    ? value.map((item) => literal(item, deeper))
+    : Object.entries(value)
+        .filter(([, member]) => member !== undefined)
+        .map(([key, member]) => property(key, literal(member, deeper)));
+  const [open, close] = isObject(value) ? ['{', '}'] : ['[', ']'];
+  const flat = parts.join(', ');
+  if (parts.length === 0) return open + close;
+  if (indent.length + flat.length < WIDTH - 20 && !flat.includes('\n'))
+    return isObject(value) ? `{ ${flat} }` : `[${flat}]`;
+  return `${open}\n${parts.map((part) => `${deeper}${part},\n`).join('')}${indent}${close}`;
+}
+
+export function property(key: string, code: string): string {
+  return key === code && IDENTIFIER.test(key) ? key : `${propertyKey(key)}: ${code}`;
+}
+
+export function access(holder: string, name: string): string {
+  return IDENTIFIER.test(name) ? `${holder}.${name}` : `${holder}[${quote(name)}]`;
+}
+
+/** Text made safe for the inside of a block comment. */
+export function commentLines(text: string): Lines {
+  return text
+    .replaceAll('*/', '*\\/')
+    .replace(/(^|\s)@/g, '$1\\@')
+    .split(/[\r\n\u2028\u2029]+/);
+}
+
+export function indent(lines: Lines): Lines {
+  return lines.flatMap((line) => line.split('\n')).map((line) => `  ${line}`);
+}
+
+export function block(head: string, body: Lines): Lines {
+  return [`${head} {`, ...indent(body), '}'];
+}
+
+/** An `if` and its `else if`s. A last branch without a condition is the `else`. */
+export function branches(...parts: [condition: string | undefined, body: Lines][]): Lines {
+  if (parts[0]?.[0] === undefined) return parts[0]?.[1] ?? [];
+  const heads = parts.map(([condition], index) =>
+    [index > 0 && 'else', condition && `if (${condition})`].filter(Boolean).join(' '),
+  );
+  const isShort = parts.every(
+    ([, body], index) =>
+      body.length === 1 && !/^if |\n/.test(body[0]!) && heads[index]!.length + body[0]!.length < WIDTH,
+  );
+  if (isShort) return parts.map(([, body], index) => `${heads[index]} ${body[0]}`);
+  return [
+    ...parts.flatMap(([, body], index) => [`${index > 0 ? '} ' : ''}${heads[index]} {`, ...indent(body)]),
+    '}',
+  ];
+}
+
+export function when(condition: string | undefined, ...body: Lines): Lines {
+  return body.length === 0 ? [] : branches([condition || undefined, body]);
+}
+
+export function and(...conditions: (string | undefined | false)[]): string {
+  const given = conditions.filter(
+    (condition) => typeof condition === 'string' && condition !== '',
+  ) as string[];
+  return given
+    .map((condition) => (given.length > 1 && hasTopLevel(condition, '||') ? `(${condition})` : condition))
+    .join(' && ');
+}
+
+export function or(...conditions: string[]): string {
+  const parts = conditions.map((each) =>
+    conditions.length > 1 && hasTopLevel(each, '&&') ? `(${each})` : each,
+  );
+  return parts.join(parts.join('').length > WIDTH ? ' ||\n  ' : ' || ');
+}
+
+export function not(condition: string): string {
+  if (['&&', '||', '?'].some((operator) => hasTopLevel(condition, operator))) return `!(${condition})`;
+  if (hasTopLevel(condition, '===')) return condition.replace(' === ', ' !== ');
+  return hasTopLevel(condition, '!==')
+    ? condition.replace(' !== ', ' === ')
+    : condition.startsWith('!')
+      ? condition.slice(1)
+      : `!${condition}`;
+}
+
+function hasTopLevel(code: string, operator: string): boolean {
+  if (!code.includes(` ${operator}`)) return false;
+  let bare = code.replace(/'(?:[^'\\]|\\.)*'/g, '');
+  while (/\([^()]*\)/.test(bare)) bare = bare.replace(/\([^()]*\)/g, '');
+  return bare.includes(` ${operator}`);
+}
+
+export function constantName(name: string, suffix: string): string {
+  return `${name.replace(/([a-z0-9])([A-Z])/g, '$1_$2').toUpperCase()}_${suffix}`;
+}

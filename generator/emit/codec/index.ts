@@ -1,0 +1,219 @@
+import type { MethodRules } from '../../../runtime/codec/codec.js';
+import { RUNTIME_VERSION } from '../../../runtime/version.js';
+import { carriersOf, childrenOf, type Node } from '../../plan/nodes.js';
+import type { BindingPlan, EncodingPlan, Plan } from '../../plan/plan.js';
+import { constantName, Expression, literal, type Lines } from '../code.js';
+import { printModule, type Declaration } from '../module.js';
+import { readCall } from './expressions.js';
+import { readRecord } from './read-record.js';
+import { caseTable, readEither, writeCases, writeEither } from './unions.js';
+import { writeRecord } from './write-record.js';
+
+type Protobuf = Extract<EncodingPlan, { kind: 'protobuf' }>;
+type CallsPlan = Extract<BindingPlan, { kind: 'grpc-calls' }>;
+
+const PROTOBUF_EXPORTS = [
+  ...'all any callsEncoding CaseTable difference enumTable fitsString has hasNonZero holds keep protobufEncoding'.split(
+    ' ',
+  ),
+  ...'isEmptyArray isEmptyObject isObject isZero'.split(' '),
+  ...['Struct', 'Value', 'ListValue', 'StructText', 'DurationMs', 'Timestamp'].flatMap((name) => [
+    `read${name}`,
+    `write${name}`,
+  ]),
+  ...['Calls', 'Envelope', 'Reader', 'Writer'].map((name) => `type ${name}`),
+];
+
+function methodRules({ methods, otherMethods }: Plan): MethodRules {
+  const ruleOf = ({ fate, reason }: Plan['otherMethods']): MethodRules[string] =>
+    fate === 'refuse' ? { refuse: reason! } : fate === 'drop' ? { drop: reason! } : null;
+  const other = ruleOf(otherMethods);
+  const entries = methods.flatMap((method): [string, MethodRules[string]][] => {
+    // What only the binding cannot do stays open to the codec, so that any recording can be encoded.
+    const isLeftToOthers = method.fate === 'local' || (method.fate === 'refuse' && method.unsupportedFrom);
+    if (isLeftToOthers && !other) return [];
+    const rule =
+      method.fate === 'local'
+        ? { [method.kind === 'request' ? 'refuse' : 'drop']: method.reason! }
+        : ruleOf(method);
+    return rule || other ? [[method.name, rule as MethodRules[string]]] : [];
+  });
+  return Object.fromEntries(other ? [...entries, ['*', other]] : entries);
+}
+
+function functionsFor(name: string, node: Node, { unknownFields }: Protobuf): Declaration[] {
+  const skipsUnknown = unknownFields === 'drop';
+  let bodies: [write: Lines, read: Lines];
+  if (node.kind === 'record') bodies = [writeRecord(node), readRecord(node, skipsUnknown)];
+  else if (node.kind === 'either') bodies = [writeEither(node), readEither(node, skipsUnknown)];
+  else bodies = [writeCases(name, node), [`return ${constantName(name, 'CASES')}.read(r);`]];
+  const parameters: [string, string][] = [
+    ['w', 'Writer'],
+    ['value', 'unknown'],
+  ];
+  return [
+    {
+      function: `write${name}`,
+      doc: `Writes ${node.type} as \`${node.message}\`.`,
+      parameters,
+      returns: 'boolean',
+      body: bodies[0],
+    },
+    {
+      function: `read${name}`,
+      doc: `Reads \`${node.message}\` as ${node.type}.`,
+      parameters: [['r', 'Reader']],
+      returns: 'unknown',
+      body: bodies[1],
+    },
+  ];
+}
+
+function envelope(name: string, { nodes }: Protobuf): Declaration {
+  const node = nodes[name]!;
+  const parts = node.kind === 'cases' ? node.cases.map((each) => nodes[each.node]!) : [];
+  const ids = parts.flatMap((part) =>
+    part.kind === 'record' ? (part.scope.members.find((member) => member.name === 'id')?.carriers ?? []) : [],
+  );
+  const readers = new Map(
+    ids.map(({ field, item }) => [field.name, [field.path, new Expression(`(r) => ${readCall(item)}`)]]),
+  );
+  const value = {
+    write: new Expression(`write${name}`),
+    read: new Expression(`read${name}`),
+    cases: node.kind === 'cases' ? new Expression(constantName(name, 'CASES')) : undefined,
+    ids: readers.size > 0 ? [...readers.values()] : undefined,
+    embedded: parts.flatMap(carriersOf).find(({ embeds, item }) => embeds && item.as === 'json')?.field
+      .path[0],
+  };
+  return { constant: constantName(name, 'ENVELOPE'), type: 'Envelope', value: literal(value) };
+}
+
+function envelopeName(name: string | undefined): Expression | undefined {
+  return name === undefined ? undefined : new Expression(constantName(name, 'ENVELOPE'));
+}
+
+function callsTable({ rpcs, notifications, errors }: CallsPlan): Declaration {
+  const rows = rpcs.map(({ name, path, methods, streaming, request, response, carriesErrors, ...rpc }) => ({
+    name,
+    path,
+    methods,
+    streaming,
+    request: envelopeName(request),
+    response: envelopeName(response),
+    carriesErrors,
+    notifications: rpc.notifications.length > 0 ? rpc.notifications : undefined,
+    metadata: Object.keys(rpc.metadata).length > 0 ? rpc.metadata : undefined,
+  }));
+  const stream = notifications && {
+    ...notifications,
+    methods: [],
+    streaming: true,
+    response: envelopeName(notifications.response),
+    notifications: ['*'],
+  };
+  const value = literal({ rpcs: stream ? [...rows, stream] : rows, errors });
+  return { constant: 'calls', doc: 'The RPCs, and what each carries.', type: 'Calls', value, exported: true };
+}
+
+export function envelopeNodes({ encoding, binding }: Plan): string[] {
+  if (binding.kind !== 'grpc-calls')
+    return [...new Set(Object.values((encoding as Protobuf).envelopes ?? {}))];
+  const names = [
+    ...binding.rpcs.flatMap(({ request, response }) => [request, response]),
+    binding.notifications?.response,
+  ];
+  return [...new Set(names.filter((name) => name !== undefined))];
+}
+
+/** The nodes that a message can reach, each after the one that first uses it. */
+export function reachableNodes(plan: Plan): string[] {
+  const found = new Set(envelopeNodes(plan));
+  for (const name of found)
+    for (const child of childrenOf((plan.encoding as Protobuf).nodes[name]!)) found.add(child);
+  return [...found];
+}
+
+function protobufParts(plan: Plan, encoding: Protobuf) {
+  const nodes = reachableNodes(plan).map((name) => [name, encoding.nodes[name]!] as const);
+  const tables = new Set(
+    nodes
+      .flatMap(([, node]) => carriersOf(node))
+      .flatMap(({ item }) => (item.as === 'enum' ? [item.table] : [])),
+  );
+  const newest = literal(plan.revisions.at(-1));
+  const sides = {
+    client: envelopeName(encoding.envelopes?.client),
+    server: envelopeName(encoding.envelopes?.server),
+  };
+  return {
+    expression:
+      plan.binding.kind === 'grpc-calls'
+        ? `callsEncoding(calls, ${newest})`
+        : `protobufEncoding(${literal(sides)}, ${newest})`,
+    before: [
+      ...[...tables].map((name): Declaration => {
+        const { enum: source, values } = encoding.enums[name]!;
+        const value = `enumTable(${literal(source)}, ${literal(values.map(({ number, json }) => [number, json]))})`;
+        return { constant: constantName(name, 'VALUES'), value };
+      }),
+      ...nodes.flatMap(([name, node]) =>
+        node.kind === 'cases' ? [{ constant: constantName(name, 'CASES'), value: caseTable(node) }] : [],
+      ),
+      ...envelopeNodes(plan).map((name) => envelope(name, encoding)),
+      ...(plan.binding.kind === 'grpc-calls' ? [callsTable(plan.binding)] : []),
+    ],
+    after: nodes.flatMap(([name, node]) => functionsFor(name, node, encoding)),
+  };
+}
+
+/** Those of `names` that the code uses, other than in strings, comments or as a property. */
+function used(names: string[], declarations: Declaration[]): string[] {
+  const code = declarations
+    .map((each) =>
+      'code' in each
+        ? each.code
+        : 'body' in each
+          ? [each.parameters, ...each.body].join('\n')
+          : `${each.type} ${each.value}`,
+    )
+    .join('\n')
+    .replace(/'(?:[^'\\\n]|\\.)*'|\/\/.*/g, '');
+  const words = new Set(code.match(/(?<![.\w])\w+\b(?!:)/g));
+  return names.filter((name) => words.has(name.replace('type ', '')));
+}
+
+export function emitCodec(plan: Plan): Promise<string> {
+  const { encoding } = plan;
+  const { expression, before, after } =
+    encoding.kind === 'protobuf'
+      ? protobufParts(plan, encoding)
+      : {
+          expression: encoding.kind === 'json' ? 'jsonEncoding' : `cborEncoding(${literal(encoding.binary)})`,
+          before: [],
+          after: [],
+        };
+  const rules = methodRules(plan);
+  const value = `defineCodec(${[expression, ...(Object.keys(rules).length > 0 ? [literal(rules)] : [])].join(', ')})`;
+  const doc = `Turns JSON-RPC messages into the frames of the \`${plan.name}\` mapping, and back.`;
+  const declarations = [
+    { code: `checkRuntime(${RUNTIME_VERSION});` },
+    ...before,
+    { constant: 'codec', doc, type: 'Codec', value, exported: true },
+    ...after,
+  ];
+  const candidates = {
+    'omcp-mapgen/runtime': ['checkRuntime', 'defineCodec', 'jsonEncoding', 'type Codec', 'type JsonObject'],
+    [`omcp-mapgen/runtime/${encoding.kind}`]: {
+      protobuf: PROTOBUF_EXPORTS,
+      cbor: ['cborEncoding'],
+      json: [],
+    }[encoding.kind],
+  };
+  const names = new Set(used(Object.values(candidates).flat(), declarations));
+  const imports = Object.entries(candidates).map(([module, all]) => [
+    module,
+    all.filter((name) => names.has(name)),
+  ]);
+  return printModule(Object.fromEntries(imports), declarations);
+}

@@ -1,0 +1,77 @@
+import { WireType } from '../../../runtime/codec/protobuf/integers.js';
+import type { Carrier, Node, WireField, WireOnly } from '../../plan/nodes.js';
+import { block, indent, literal, when, type Lines } from '../code.js';
+import { fieldNumber, readCall, tagOf } from './expressions.js';
+
+/** What to do at each of some tags. */
+export interface ReadStep {
+  field: WireField;
+  tags: number[];
+  lines: Lines;
+}
+
+export function collectionType({ collect }: Carrier): string {
+  return collect === 'map' ? 'JsonObject | undefined' : 'unknown[] | undefined';
+}
+
+/** Reads a field into `target`. With `emptyIsAbsent`, a field that has presence is read as if it had none. */
+export function readCarrier(carrier: Carrier, target: string, emptyIsAbsent = false): ReadStep[] {
+  const { field, item, collect, itemWireType } = carrier;
+  const step = (wireType: number, lines: Lines): ReadStep => ({
+    field,
+    tags: [tagOf(field, wireType)],
+    lines,
+  });
+  const read = readCall(item);
+  if (collect === 'map')
+    return [step(WireType.delimited, [`r.entry((${target} ??= {}), ${16 + itemWireType}, () => ${read});`])];
+  if (collect) {
+    const one = step(itemWireType, [
+      `(${target} ??= []).push(${item.as === 'enum' ? `r.need(${read}, 'a list item')` : read});`,
+    ]);
+    // A reader takes numbers packed or not, whichever the schema says.
+    const packed = step(
+      WireType.delimited,
+      when('r.nonZero(undefined)', `r.packed((${target} ??= []), () => ${read});`),
+    );
+    return itemWireType === WireType.delimited ? [one] : [one, packed];
+  }
+  if (field.presence && !emptyIsAbsent)
+    return [step(itemWireType, [`${target} = ${readCall(item, `r.once(${target})`)};`])];
+  return [step(itemWireType, when(`r.nonZero(${target})`, `${target} = ${read};`))];
+}
+
+export function readWireOnly(message: string, { field, fate, reason }: WireOnly): ReadStep {
+  const act =
+    fate === 'drop'
+      ? `r.drop(${literal(message)}, ${literal(reason)});`
+      : `r.forbid(${literal(`${message}.${field.name}`)}, ${literal(reason)});`;
+  const isList = field.type.startsWith('repeated ');
+  // Without the item's wire type at hand, a list is taken in any.
+  const tags = isList ? Object.values(WireType).map((wireType) => tagOf(field, wireType)) : [tagOf(field)];
+  return {
+    field,
+    tags,
+    lines:
+      field.presence || isList || field.type.startsWith('map<') ? [act] : when('r.nonZero(undefined)', act),
+  };
+}
+
+export function readLoop(
+  steps: ReadStep[],
+  { message, known }: Pick<Node, 'message' | 'known'>,
+  skipsUnknown: boolean,
+): Lines {
+  const stray = `r.stray(${[literal(message), ...(skipsUnknown ? [`[${known.join(', ')}]`] : [])].join(', ')});`;
+  if (steps.length === 0) return block('while (r.more())', ['r.tag();', stray]);
+  const cases = steps
+    .toSorted((a, b) => fieldNumber(a.field) - fieldNumber(b.field))
+    .flatMap(({ field, tags, lines }) => {
+      const labels = tags.map(
+        (tag, index) => `case ${tag}:${index === tags.length - 1 ? ` // ${field.name}` : ''}`,
+      );
+      const ends = lines[0]!.startsWith('r.forbid') ? [`return ${lines[0]}`] : [...lines, 'break;'];
+      return [...labels, ...indent(ends)];
+    });
+  return block('while (r.more())', block('switch (r.tag())', [...cases, 'default:', `  ${stray}`]));
+}

@@ -1,0 +1,124 @@
+import type { Case, CasesNode, EitherNode, ExcludedArm, Guard } from '../../plan/nodes.js';
+import {
+  access,
+  and,
+  block,
+  constantName,
+  Expression,
+  indent,
+  literal,
+  not,
+  when,
+  type Lines,
+} from '../code.js';
+import { guardCondition, isZeroValue, objectCondition, testExpression, writeCall } from './expressions.js';
+import { Locals } from './names.js';
+import { collectionType, readCarrier, readLoop, readWireOnly } from './read-fields.js';
+
+function exclusions(excluded: ExcludedArm[]): Lines {
+  return excluded.flatMap(({ guard, fate, reason }) => {
+    const place = guard.result ? "'result'" : 'undefined';
+    const act =
+      fate === 'drop'
+        ? `return w.omit(${literal(reason)});`
+        : `w.forbid(value, ${place}, ${literal(reason)});`;
+    return when(objectCondition(guard, 'value'), act);
+  });
+}
+
+function noField(type: string): string {
+  return `w.misfit(${literal(`no field for this kind of ${type}`)});`;
+}
+
+/** The carrier whose zero is what an empty message stands for. */
+function defaultCarrier({ carriers }: EitherNode) {
+  return carriers.find(({ zero }) => zero !== undefined);
+}
+
+export function writeEither(node: EitherNode): Lines {
+  const attempts = node.carriers.map((carrier) => {
+    const write = and(objectCondition(carrier.guard, 'value'), writeCall(carrier, 'value'));
+    if (carrier.zero === undefined) return write;
+    const isZero = isZeroValue(carrier.zero, 'value');
+    return carrier === defaultCarrier(node) ? `${isZero} || ${write}` : and(not(isZero), write);
+  });
+  return [
+    ...exclusions(node.excluded),
+    ...(node.carriers.every(({ guard }) => guard) ? [noField(node.type)] : []),
+    ...attempts.slice(0, -1).flatMap((attempt) => when(attempt, 'return true;')),
+    `return ${attempts.at(-1) ?? 'false'};`,
+  ];
+}
+
+export function readEither(node: EitherNode, skipsUnknown: boolean): Lines {
+  const locals = new Locals();
+  const collections = node.carriers.filter(({ collect }) => collect);
+  const target = (carrier: EitherNode['carriers'][number]): string =>
+    carrier.collect ? locals.for(carrier, carrier.field.name) : 'value';
+  const steps = [
+    ...node.carriers.flatMap((carrier) => readCarrier(carrier, target(carrier))),
+    ...node.wireOnly.map((each) => readWireOnly(node.message, each)),
+  ];
+  const zero = defaultCarrier(node)?.zero;
+  return [
+    `let ${['value: unknown', ...collections.map((each) => `${target(each)}: ${collectionType(each)}`)].join(', ')};`,
+    ...readLoop(steps, node, skipsUnknown),
+    ...collections.flatMap((each) => {
+      const name = target(each);
+      const whole = each.collect === 'one-or-many' ? `${name}.length === 1 ? ${name}[0] : ${name}` : name;
+      return when(`${name} !== undefined`, `value = r.sole(value, ${whole});`);
+    }),
+    `return ${zero === undefined ? `r.need(value, ${literal(`the value of ${node.message}`)})` : `value === undefined ? ${literal(zero)} : value`};`,
+  ];
+}
+
+/** From this many cases on, they are found with a `switch`. */
+const SWITCH_FROM = 4;
+
+export function writeCases(name: string, node: CasesNode): Lines {
+  const attempt = ({ node: each, verify }: Case): string =>
+    `w.attempt(${['value', `write${each}`, ...(verify ? [constantName(name, 'CASES')] : [])].join(', ')})`;
+  const tryCase = (each: Case, guard: Guard | undefined): Lines =>
+    when(and(guardCondition(guard, 'value'), attempt(each)), 'return true;');
+  let remaining = node.cases.filter(({ guard }) => guard);
+
+  const switchOn = (subject: string, labels: (guard: Guard) => string[] | undefined, done: Guard): Lines => {
+    const found = remaining.filter(({ guard }) => labels(guard!));
+    if (found.length < SWITCH_FROM) return [];
+    remaining = remaining.filter((each) => !found.includes(each));
+    const clauses = [...new Set(found.flatMap(({ guard }) => labels(guard!)!))].flatMap((label) => {
+      const tries = found
+        .filter(({ guard }) => labels(guard!)!.includes(label))
+        .flatMap((each) => tryCase(each, { ...each.guard, ...done }));
+      return [`case ${literal(label)}:`, ...indent([...tries, 'break;'])];
+    });
+    return block(`switch (${subject})`, clauses);
+  };
+  const tag = remaining.find(({ guard }) => guard!.equals)?.guard!.equals!.member ?? '';
+  const byTag = switchOn(
+    access('value', tag),
+    ({ equals }) => (equals?.member === tag ? equals.values : undefined),
+    { equals: undefined },
+  );
+  // The writer of a result turns away a message with members that a result does not have.
+  const byAnswer = switchOn('w.answers', ({ answers }) => answers, { answers: undefined, not: undefined });
+  const guarded = [...byTag, ...byAnswer, ...remaining.flatMap((each) => tryCase(each, each.guard))];
+  const others = node.cases.filter(({ guard }) => !guard);
+  return [
+    ...exclusions(node.excluded),
+    ...(others.length === 0 ? [noField(node.type)] : []),
+    ...when('isObject(value)', ...guarded),
+    ...others.slice(0, -1).flatMap((each) => tryCase(each, undefined)),
+    `return ${others.length > 0 ? attempt(others.at(-1)!) : 'false'};`,
+  ];
+}
+
+export function caseTable(node: CasesNode): string {
+  const rows = node.readOrder.map((index) => {
+    const { wire, node: name, kind } = node.cases[index]!;
+    return new Expression(
+      `[${[testExpression(wire), `read${name}`, `write${name}`, ...(kind ? [literal(kind)] : [])].join(', ')}]`,
+    );
+  });
+  return `new CaseTable(${literal(node.message)}, ${literal(rows)})`;
+}

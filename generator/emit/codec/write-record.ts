@@ -1,0 +1,278 @@
+import { REASONS } from '../../plan/losses.js';
+import {
+  showsMember,
+  type MemberPlan,
+  type RecordNode,
+  type Rule,
+  type Scope,
+  type WireField,
+} from '../../plan/nodes.js';
+import { and, block, branches, literal, not, or, when, type Lines } from '../code.js';
+import {
+  fieldNumber,
+  fillExpression,
+  isChildOf,
+  isZeroValue,
+  objectCondition,
+  rivalMembers,
+  severalDefined,
+  testExpression,
+  writeCall,
+} from './expressions.js';
+import { Locals } from './names.js';
+
+/** A member, and the variables in which it and its holder are. */
+interface Slot {
+  member: MemberPlan;
+  name: string;
+  holder: string;
+  /** The names of the objects that it is inside. */
+  scope: string[];
+  /** Holds where the holder is there; empty if it always is. */
+  inScope: string;
+}
+
+type Branch = [string | undefined, Lines];
+
+const ZERO_MISFIT = literal('its field cannot tell this from absent');
+
+function needsVariable({ carriers, scope, constant, supply }: MemberPlan): boolean {
+  return carriers.length > 0 || scope !== undefined || constant !== undefined || supply !== undefined;
+}
+
+/** The body of a function that writes an object: gather its members, then write the fields in order. */
+class RecordWriter {
+  private readonly node: RecordNode;
+  private readonly locals = new Locals();
+  private readonly slots: Slot[] = [];
+
+  constructor(node: RecordNode) {
+    this.node = node;
+    this.findSlots(node.scope, 'value', [], '');
+  }
+
+  body(): Lines {
+    const { node, slots } = this;
+    const fragile = slots.filter(({ member }) => member.scope && !member.required && !member.flag);
+    const byMember = new Map(slots.map((slot) => [slot.member, slot.name]));
+    const rivals = rivalMembers([...byMember.keys()]).map((members) =>
+      members.map((member) => byMember.get(member)!),
+    );
+    return [
+      "if (!isObject(value)) return w.misfit('expected an object');",
+      ...(slots.length > 0
+        ? [`let ${slots.map(({ name }) => `${name}: unknown`).join(slots.length > 4 ? ',\n  ' : ', ')};`]
+        : []),
+      ...(node.rest ? ['let rest: JsonObject | undefined;'] : []),
+      ...this.gather(node.scope, 'value', []),
+      ...slots.flatMap((slot) => this.check(slot)),
+      ...rivals.flatMap((names) =>
+        when(severalDefined(names), "return w.misfit('the wire takes only one of these members');"),
+      ),
+      ...(fragile.length > 0 ? ['const start = w.position;'] : []),
+      ...this.fields([]),
+      ...(node.bare
+        ? slots.filter(({ member }) => member.carriers.length > 0).flatMap((slot) => this.member(slot))
+        : []),
+      ...fragile.flatMap((slot) => this.visible(slot)),
+      'return true;',
+    ];
+  }
+
+  private findSlots(scope: Scope, holder: string, path: string[], inScope: string): void {
+    for (const member of scope.members.filter(needsVariable)) {
+      const name = this.locals.for(member, ...path, member.name);
+      this.slots.push({ member, name, holder, scope: path, inScope });
+      if (member.scope)
+        this.findSlots(
+          member.scope,
+          name,
+          [...path, member.name],
+          member.required ? inScope : `${name} !== undefined`,
+        );
+    }
+  }
+
+  private gather(scope: Scope, holder: string, path: string[]): Lines {
+    const unplaced = (rule: Rule | undefined): Lines => {
+      if (rule?.fate === 'drop') return [`w.lose(${holder}, key, ${literal(rule.reason)});`];
+      if (rule) return [`w.forbid(${holder}, key, ${literal(rule.reason)});`];
+      if (this.node.rest)
+        return [
+          `rest = keep(${['rest', 'key', 'member', ...path.map((name) => literal(name))].join(', ')});`,
+        ];
+      return [`return w.reject(${holder}, key, 'the wire has no place for it');`];
+    };
+    const known = scope.members.flatMap((member): Branch[] => {
+      const isThis = `key === ${literal(member.name)}`;
+      if (needsVariable(member)) return [[isThis, [`${this.locals.for(member)} = member;`]]];
+      if (member.implied) return [[isThis, ['continue;']]];
+      return member.rule || scope.unknown ? [[isThis, unplaced(member.rule)]] : [];
+    });
+    const chain: Branch[] = [...known, [undefined, unplaced(scope.unknown)]];
+    return block(`for (const key in ${holder})`, [
+      `const member = ${holder}[key];`,
+      'if (member === undefined) continue;',
+      ...branches(...chain),
+    ]);
+  }
+
+  /** What must hold of a member before anything is written, and what happens to one that has no field. */
+  private check(slot: Slot): Lines {
+    const { member, name, holder, inScope } = slot;
+    const key = literal(member.name);
+    const reject = (reason: string): string => `return w.reject(${holder}, ${key}, ${literal(reason)});`;
+    if (member.constant !== undefined) {
+      return when(
+        and(inScope, `${name} !== ${literal(member.constant)}`),
+        reject(`expected "${member.constant}"`),
+      );
+    }
+    if (member.scope) {
+      const inner = [
+        ...when(`!isObject(${name})`, reject('expected an object')),
+        ...this.gather(member.scope, name, [...slot.scope, member.name]),
+      ];
+      return when(member.required ? inScope : `${name} !== undefined`, ...inner);
+    }
+    const isAbsent = and(inScope, `${name} === undefined`);
+    if (member.supply) {
+      const lose = `w.lose(${holder}, ${key}, ${literal(REASONS.supply)}, ${fillExpression(member, 'w')});`;
+      if (member.carriers.length > 0) return when(isAbsent, lose);
+      const isOther = `${name} !== undefined && difference(${name}, ${literal(member.supply.value)})`;
+      if (member.rule?.fate === 'refuse')
+        return branches([isOther, [this.declared(slot, member.rule)]], [isAbsent, [lose]]);
+      return when(and(inScope, `difference(${name}, ${fillExpression(member, 'w')})`), lose);
+    }
+    if (member.mandatory || (member.required && (member.zero === 'value' || member.selects)))
+      return when(isAbsent, reject('the wire cannot leave it out'));
+    const sentAs = member.absentAs ?? (member.zero === 'value' ? member.carriers[0]!.zero : undefined);
+    return sentAs === undefined
+      ? []
+      : when(isAbsent, `${name} = w.lose(${holder}, ${key}, ${literal(REASONS.zero)}, ${literal(sentAs)});`);
+  }
+
+  /** The writes for the fields of the message at `parent`, by number, with `rest` last. */
+  private fields(parent: number[]): Lines {
+    const { groups, constants, rest } = this.node;
+    const steps: [WireField, () => Lines][] = [
+      ...this.slots.flatMap((slot): [WireField, () => Lines][] => {
+        const { carriers, flag, scope } = slot.member;
+        if (carriers[0]) return [[carriers[0].field, () => this.member(slot)]];
+        return flag && scope
+          ? [[flag, () => when(`${slot.name} !== undefined`, `w.bool(${fieldNumber(flag)}, true);`)]]
+          : [];
+      }),
+      ...constants.map(({ field, value }): [WireField, () => Lines] => [field, () => constant(field, value)]),
+      ...groups.map(({ field, always }): [WireField, () => Lines] => [
+        field,
+        () => this.group(field, always),
+      ]),
+    ];
+    if (rest) steps.push([rest, () => [`w.rest(${fieldNumber(rest)}, rest);`]]);
+    const order = (field: WireField): number =>
+      field.path.every((number, index) => rest?.path[index] === number) ? Infinity : fieldNumber(field);
+    return steps
+      .filter(([field]) => isChildOf(field, parent))
+      .sort(([a], [b]) => order(a) - order(b))
+      .flatMap(([, lines]) => lines());
+  }
+
+  private group(field: WireField, always: boolean): Lines {
+    const inner = this.fields(field.path);
+    if (always)
+      return inner.length > 0
+        ? [`w.open(${fieldNumber(field)});`, ...inner, 'w.close();']
+        : [`w.empty(${fieldNumber(field)});`];
+    if (inner.length === 0) return [];
+    const start = this.locals.for(field, field.name, 'start');
+    return [
+      `w.open(${fieldNumber(field)});`,
+      `const ${start} = w.position;`,
+      ...inner,
+      `w.closeUnlessEmpty(${start});`,
+    ];
+  }
+
+  private declared({ holder, member }: Slot, { fate, reason }: Rule): string {
+    const args = [holder, literal(member.name), literal(reason)];
+    if (fate === 'refuse' || member.mandatory) return `w.forbid(${args.join(', ')});`;
+    return `w.lose(${[...args, ...[fillExpression(member, 'w') ?? []].flat()].join(', ')});`;
+  }
+
+  /** What to do with a value that its field does not take. */
+  private misfit(slot: Slot): string {
+    const { member, name, holder, scope } = slot;
+    if (member.rule) return this.declared(slot, member.rule);
+    if (!this.node.rest || member.mandatory || member.selects)
+      return `return w.at(${holder}, ${literal(member.name)});`;
+    return `rest = keep(${['rest', literal(member.name), name, ...scope.map((each) => literal(each))].join(', ')});`;
+  }
+
+  private member(slot: Slot): Lines {
+    const { member, name } = slot;
+    const { carriers, zero, excluded } = member;
+    const arms = excluded.map((arm): Branch => [
+      objectCondition(arm.guard, name),
+      [this.declared(slot, arm)],
+    ]);
+    if (member.selects) return branches(...arms, ...this.selector(slot));
+    const hasReason = !member.rule && !this.node.rest;
+    const attempts = carriers.map((carrier) => {
+      const write = writeCall(carrier, name);
+      const isZero =
+        carrier.zero === undefined || zero !== 'exact' ? undefined : isZeroValue(carrier.zero, name);
+      const guarded =
+        isZero && hasReason
+          ? `(${isZero} ? w.misfit(${ZERO_MISFIT}) : ${write})`
+          : and(isZero && not(isZero), write);
+      return and(objectCondition(carrier.guard, name), guarded);
+    });
+    if (hasReason && carriers.every(({ guard }) => guard))
+      attempts.unshift(`w.misfit(${literal(`no field for this kind of ${member.type}`)})`);
+    const isZero = zero === 'value' || zero === 'absent' ? isZeroValue(carriers[0]!.zero, name) : undefined;
+    const lost: Branch[] =
+      zero === 'absent' ? [[isZero, [this.declared(slot, { fate: 'drop', reason: REASONS.zero })]]] : [];
+    const isPresent =
+      !member.mandatory && (zero !== 'value' || slot.inScope !== '') && `${name} !== undefined`;
+    const fails = and(isPresent, zero === 'value' && not(isZero!), not(or(...attempts)));
+    return branches(...arms, ...lost, [fails, [this.misfit(slot)]]);
+  }
+
+  /** A field that is written even without its member, so that being empty has to stand for absent. */
+  private selector(slot: Slot): Branch[] {
+    const { member, name, holder } = slot;
+    const carrier = member.carriers[0]!;
+    const fails = not(and(objectCondition(carrier.guard, name), writeCall(carrier, name)));
+    if (member.required) return [[fails, [this.misfit(slot)]]];
+    const isBare = carrier.field.path.length === 0;
+    let ifEmpty = `return w.reject(${holder}, ${literal(member.name)}, ${ZERO_MISFIT});`;
+    if (member.flag) ifEmpty = `w.bool(${fieldNumber(member.flag)}, true);`;
+    else if (member.zero === 'absent') ifEmpty = this.declared(slot, { fate: 'drop', reason: REASONS.zero });
+    const present: Branch[] = [
+      [fails, [this.misfit(slot)]],
+      ...(member.zero ? [['w.wasEmpty', [ifEmpty]] as Branch] : []),
+    ];
+    if (isBare) return [[`${name} !== undefined`, branches(...present)]];
+    return [[`${name} === undefined`, [`w.empty(${fieldNumber(carrier.field)});`]], ...present];
+  }
+
+  /** An optional object must leave a trace on the wire, or it would come back as absent. */
+  private visible(slot: Slot): Lines {
+    const { member, name, holder } = slot;
+    const isUnseen = `${name} !== undefined && !w.shows(start, ${testExpression(showsMember(member))})`;
+    const args = `${holder}, ${literal(member.name)}, ${literal(REASONS.empty)}`;
+    return when(isUnseen, member.scope!.emptyIsLost ? `w.lose(${args});` : `return w.reject(${args});`);
+  }
+}
+
+function constant(field: WireField, value: string | number | boolean): Lines {
+  if (!value && !field.presence) return [];
+  const number = fieldNumber(field);
+  if (typeof value === 'number') return [`w.integer(${number}, ${value}, 'int32');`];
+  return [`w.${typeof value === 'string' ? 'string' : 'bool'}(${number}, ${literal(value)});`];
+}
+
+export function writeRecord(node: RecordNode): Lines {
+  return new RecordWriter(node).body();
+}

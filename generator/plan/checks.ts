@@ -1,0 +1,85 @@
+import type protobuf from 'protobufjs';
+import { fullName } from '../read/protos.js';
+import type { Planning } from './context.js';
+import type { Envelope } from './envelope.js';
+import { childrenOf } from './nodes.js';
+import { FATES, UNKNOWN } from './rules.js';
+
+/** Reports the gaps of every node that is reached with no `rest` and no embedded field above it. */
+function checkFates(planning: Planning, envelopes: Envelope[]): void {
+  const seen = new Set<string>();
+  const pending = envelopes.filter(({ embeds }) => !embeds).map(({ node }) => node);
+  for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+    const node = planning.nodes[name]!;
+    if (seen.has(name) || (node.kind === 'record' && node.rest)) continue;
+    seen.add(name);
+    const children = childrenOf(node);
+    const hasCatchAll =
+      node.kind === 'cases' && children.some((child) => planning.nodes[child]!.kind === 'either');
+    if (hasCatchAll) continue;
+    for (const report of planning.gaps.get(name) ?? []) report();
+    pending.push(...children.filter((child) => !planning.dormantChildren.get(name)?.has(child)));
+  }
+}
+
+function checkFields(planning: Planning, message: protobuf.Type): void {
+  const { rules, report, protos } = planning;
+  const shapes = planning.shapes.get(message) ?? [];
+  const type = [...new Set(shapes.map(({ name }) => name))].slice(0, 3).join(' or ') || 'a JSON-RPC message';
+  const choices = [...new Set(shapes.flatMap(({ members }) => members.map(({ name }) => name)))];
+  for (const field of message.fieldsArray.filter((each) => !planning.employed.has(each))) {
+    const { json, when, drop, refuse } = rules.field(field);
+    if (drop ?? refuse) continue;
+    if (json !== undefined && json !== '.') {
+      report.add('unknown-member', rules.fieldPlace(field, 'json'), { type, name: json, choices });
+    } else if (when) {
+      const details = { what: 'union arm', name: String(when), choices: shapes.map(({ name }) => name) };
+      report.add('unknown-name', rules.fieldPlace(field, 'when'), details);
+    } else report.add('unmatched-field', protos.place(field), { ...planning.nameOf(field), type, choices });
+  }
+
+  const rule = rules.message(message);
+  const { places } = planning.model;
+  for (const name of rules.unusedKeys(rule?.cases)) {
+    report.add('unknown-name', places.key(rule!.cases, name), {
+      what: 'case',
+      name,
+      choices: shapes.map((s) => s.name),
+    });
+  }
+  for (const layer of [rule, ...Object.values(rule?.cases ?? {})]) {
+    for (const table of [layer?.supply, ...FATES.map((fate) => layer?.[fate])]) {
+      for (const name of rules.unusedKeys(table)) {
+        const isKnown = choices.includes(name) || name === UNKNOWN || planning.catalogue.type(name);
+        if (isKnown) report.add('unused-rule', places.key(table, name), { name });
+        else report.add('unknown-member', places.key(table, name), { type, name, choices });
+      }
+    }
+  }
+}
+
+/** What can only be judged once everything is planned. */
+export function checkPlanning(planning: Planning, envelopes: Envelope[]): void {
+  const { mapping, places } = planning.model;
+  checkFates(planning, envelopes);
+  const planned = new Set(Object.values(planning.nodes).map(({ message }) => message));
+  const reached = planning.protos.messages.filter(
+    (each) => planning.shapes.has(each) || planned.has(fullName(each)),
+  );
+  for (const message of reached) {
+    if (!message.fullName.startsWith('.google.protobuf.') || planning.shapes.has(message))
+      checkFields(planning, message);
+  }
+  const everywhere = mapping.messages?.['*'];
+  for (const table of [
+    mapping.drop,
+    mapping.refuse,
+    everywhere?.fields,
+    everywhere?.supply,
+    everywhere?.drop,
+    everywhere?.refuse,
+  ]) {
+    for (const name of planning.rules.unusedKeys(table))
+      planning.report.add('unused-rule', places.key(table, name), { name });
+  }
+}

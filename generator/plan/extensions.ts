@@ -1,0 +1,29 @@
+import { builtInDefinitions } from '../../runtime/catalogue/load.js';
+import { definitionName } from '../../runtime/catalogue/resolve.js';
+import type { Definitions } from '../../runtime/catalogue/types.js';
+import { isObject, visit } from '../../runtime/codec/json-value.js';
+import type { Report } from '../diagnostics/report.js';
+import type { Model } from '../read/mapping.js';
+
+/** The mapping's own methods, once it is known that they redefine nothing and that their references lead somewhere. */
+export function checkedExtensions({ mapping, places }: Model, report: Report): Definitions | undefined {
+  const { extensions } = mapping;
+  if (!extensions) return undefined;
+  const builtIn = builtInDefinitions();
+  for (const key of ['methods', '$defs'] as const) {
+    for (const name of Object.keys(extensions[key] ?? {}).filter(
+      (each) => each in builtIn[key] || each === '*',
+    )) {
+      const details = { problem: `\`${name}\` is already defined`, help: 'choose another name' };
+      report.add('invalid-value', places.key(extensions[key], name), details);
+    }
+  }
+  const choices = [...Object.keys(extensions.$defs ?? {}), ...Object.keys(builtIn.$defs)];
+  visit(extensions, (schema) => {
+    const name =
+      isObject(schema) && typeof schema.$ref === 'string' ? definitionName(schema.$ref) : undefined;
+    if (name === undefined || choices.includes(name)) return;
+    report.add('unknown-name', places.value(schema as object, '$ref'), { what: 'definition', name, choices });
+  });
+  return extensions as Definitions;
+}

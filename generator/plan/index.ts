@@ -1,0 +1,201 @@
+import { loadCatalogue } from '../../runtime/catalogue/load.js';
+import type { Catalogue, Definitions } from '../../runtime/catalogue/types.js';
+import type { Side } from '../../runtime/message.js';
+import type { Bindings, Mapping } from '../../spec/mapping.js';
+import type { Report } from '../diagnostics/report.js';
+import { listOf, type Model } from '../read/mapping.js';
+import { findNamed } from '../read/names.js';
+import { binaryPaths } from './binary.js';
+import { planCalls } from './calls.js';
+import { checkPlanning } from './checks.js';
+import { Planning } from './context.js';
+import { planEnvelope, routeOf, type Envelope } from './envelope.js';
+import { checkedExtensions } from './extensions.js';
+import { planLifecycle } from './lifecycle.js';
+import { listLosses } from './losses.js';
+import { planMethods, type Routes } from './methods.js';
+import { PLAN_FORMAT, type BindingPlan, type EncodingPlan, type Plan } from './plan.js';
+import { findStream, invalidBinding, rpcPath } from './services.js';
+
+interface Wire {
+  encoding: EncodingPlan;
+  binding: BindingPlan;
+  routes: Routes;
+  embeds: boolean;
+}
+
+/** Where an end makes up the ids, they are small positive integers. */
+const OWN_IDS: Definitions['$defs'] = { RequestId: { type: 'integer', minimum: 1, maximum: 2 ** 31 - 1 } };
+
+const PROTOBUF_KEYS = [
+  'envelope',
+  'messages',
+  'enums',
+  'drop',
+  'refuse',
+  'zero',
+  'unknownFields',
+  'include',
+] as const;
+
+export function bindingsOf({ binding }: Mapping): Bindings {
+  return typeof binding === 'string' ? { [binding]: {} } : binding;
+}
+
+function framedBinding(mapping: Mapping): BindingPlan {
+  const { websocket, custom } = bindingsOf(mapping);
+  const isJson = mapping.encoding === 'json';
+  if (websocket)
+    return {
+      kind: 'websocket',
+      subprotocol: websocket.subprotocol ?? (isJson ? 'mcp' : `mcp.${mapping.name}`),
+      binary: !isJson,
+    };
+  if (!custom) return { kind: 'socket', framing: isJson ? 'lines' : 'length-prefix' };
+  const { connecting, framing, shutdown, credentials } = custom;
+  return { kind: 'custom', connecting, framing, shutdown, credentials };
+}
+
+/** JSON and CBOR have no schema, and carry every message as it is. */
+function planSchemaless({ mapping, places }: Model, catalogue: Catalogue, report: Report): Wire | undefined {
+  for (const key of PROTOBUF_KEYS.filter((each) => mapping[each] !== undefined)) {
+    const details = {
+      problem: `\`${key}\` is for protobuf, and ${mapping.encoding} has no fields`,
+      help: 'remove it',
+    };
+    report.add('invalid-value', places.key(mapping, key), details);
+  }
+  const { grpc, 'grpc-calls': calls } = bindingsOf(mapping);
+  if (grpc || calls) {
+    const help =
+      'write `encoding: { protobuf: FILE }`. To send JSON, give its message one string field with `json: .`';
+    report.add('invalid-binding', places.key(mapping, 'binding'), {
+      problem: 'a gRPC binding needs a .proto',
+      help,
+    });
+    return undefined;
+  }
+  return {
+    encoding:
+      mapping.encoding === 'json' ? { kind: 'json' } : { kind: 'cbor', binary: binaryPaths(catalogue) },
+    binding: framedBinding(mapping),
+    routes: { route: () => ({ fate: 'typed', nodes: [] }) },
+    embeds: true,
+  };
+}
+
+function planFrames(planning: Planning) {
+  const { mapping, places } = planning.model;
+  const { grpc } = bindingsOf(mapping);
+  const rpc = grpc && findStream(planning, grpc);
+  if (grpc && !rpc) return undefined;
+  const { envelope } = mapping;
+  if (!rpc && !envelope) {
+    return invalidBinding(planning, 'nothing says which message is a frame', 'name it with `envelope`');
+  }
+  const typeOf = (side: Side) => {
+    if (rpc) return (side === 'client' ? rpc.resolvedRequestType : rpc.resolvedResponseType)!;
+    const name = typeof envelope === 'string' ? envelope : envelope![side];
+    return findNamed(
+      planning.protos.messages,
+      'message',
+      name,
+      places.value(mapping, 'envelope'),
+      planning.report,
+    );
+  };
+  const [client, server] = [typeOf('client'), typeOf('server')].map(
+    (type) => type && planEnvelope(planning, type, false),
+  );
+  if (!client || !server) return undefined;
+  for (const [side, { embeds, generic }] of Object.entries({ client, server })) {
+    // An end that cannot say no would leave requests unanswered.
+    const other = side === 'client' ? server : client;
+    const isAsked = other.embeds || other.generic.request || other.typed.request.size > 0;
+    if (embeds || generic.error || !isAsked) continue;
+    const type = typeOf(side as Side)!;
+    invalidBinding(
+      planning,
+      `${type.name} has no place for an error`,
+      'add a field `error` with `code` and `message`, or an embedded field',
+      type,
+    );
+  }
+  const routes: Routes = {
+    route: (from, role, name) => routeOf(from === 'client' ? client : server, role, name),
+  };
+  const binding: BindingPlan = rpc
+    ? { kind: 'grpc', path: rpcPath(rpc), comment: rpc.comment ?? undefined }
+    : framedBinding(mapping);
+  return {
+    binding,
+    routes,
+    envelopes: [client, server] as Envelope[],
+    sides: { client: client.node, server: server.node },
+  };
+}
+
+function planProtobuf(
+  model: Model,
+  catalogue: Catalogue,
+  ids: Plan['ids'],
+  report: Report,
+): Wire | undefined {
+  const planning = new Planning(model, catalogue, report);
+  const calls = bindingsOf(model.mapping)['grpc-calls'];
+  const wire = calls ? planCalls(planning, calls, ids === 'implied') : planFrames(planning);
+  if (!wire) return undefined;
+  checkPlanning(planning, wire.envelopes);
+  const encoding: EncodingPlan = {
+    kind: 'protobuf',
+    files: planning.protos.files.map(({ name }) => name),
+    unknownFields: model.mapping.unknownFields ?? 'refuse',
+    envelopes: 'sides' in wire ? wire.sides : undefined,
+    nodes: planning.nodes,
+    enums: planning.enums,
+  };
+  return {
+    encoding,
+    binding: wire.binding,
+    routes: wire.routes,
+    embeds: wire.envelopes.every(({ embeds }) => embeds),
+  };
+}
+
+/** Gives every method and member a fate. What it returns is sound only if it reported no error. */
+export function planMapping(model: Model, report: Report): Plan | undefined {
+  const { mapping, places, protos } = model;
+  const isCalls = bindingsOf(mapping)['grpc-calls'] !== undefined;
+  const ids = mapping.ids ?? (isCalls ? 'implied' : 'carried');
+  if (ids === (isCalls ? 'numbered' : 'implied')) {
+    const details = {
+      problem: `ids cannot be ${ids} with this binding`,
+      help: `use \`${isCalls ? 'implied' : 'numbered'}\``,
+    };
+    report.add('invalid-binding', places.value(mapping, 'ids'), details);
+  }
+  const extensions = checkedExtensions(model, report);
+  const $defs = { ...extensions?.$defs, ...(ids === 'carried' ? {} : OWN_IDS) };
+  const catalogue = loadCatalogue(listOf(mapping.mcp), { ...extensions, $defs });
+  const wire = protos
+    ? planProtobuf(model, catalogue, ids, report)
+    : planSchemaless(model, catalogue, report);
+  if (!wire) return undefined;
+  const { encoding, binding, embeds } = wire;
+  const { methods, otherMethods } = planMethods(model, catalogue, wire.routes, report);
+  const plan: Omit<Plan, 'losses'> = {
+    format: PLAN_FORMAT,
+    name: mapping.name,
+    description: mapping.description,
+    revisions: catalogue.revisions,
+    encoding,
+    binding,
+    ids,
+    methods,
+    otherMethods,
+    embeds,
+    lifecycle: planLifecycle(mapping, catalogue, { methods, otherMethods, binding }),
+    extensions,
+  };
+  return { ...plan, losses: listLosses(plan) };
+}

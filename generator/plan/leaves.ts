@@ -1,0 +1,139 @@
+import type protobuf from 'protobufjs';
+import type { FieldRule } from '../../spec/mapping.js';
+import { listOf } from '../read/mapping.js';
+import { isCalled, isShapeArm, tagOf, type Arm, type ShapeArm } from './arms.js';
+import type { Planning } from './context.js';
+import type { WireField } from './nodes.js';
+import { pathOfField } from './paths.js';
+import { describeField, isSingular, oneofOf, plainMessageOf, plainName } from './wire.js';
+
+export const ROUTE_KEYS = ['request', 'result', 'notification'] as const;
+
+/** A field as one record sees it. */
+export interface Leaf {
+  field: protobuf.Field;
+  rule: FieldRule;
+  wire: WireField;
+  /** Its being set is what marks this case. */
+  selects: boolean;
+  /** A message whose own fields carry members of the record's object. They follow it in the list. */
+  flattened?: protobuf.Type;
+}
+
+/** What a record is planned for. */
+export interface Target {
+  arm: ShapeArm;
+  /** All the arms of the union that it is one of. */
+  union: Arm[];
+  /** In an envelope, the field that this case is for, with the fields that lead to it. */
+  route?: protobuf.Field[];
+}
+
+export function isRoute(rule: FieldRule): boolean {
+  return ROUTE_KEYS.some((key) => rule[key] !== undefined);
+}
+
+export function carriesNoMember(rule: FieldRule): boolean {
+  return (
+    rule.drop !== undefined || rule.refuse !== undefined || rule.const !== undefined || rule.rest === true
+  );
+}
+
+export function isFlattened(field: protobuf.Field, rule: FieldRule): boolean {
+  return rule.json === '.' && isSingular(field) && plainMessageOf(field) !== undefined;
+}
+
+/** A field that holds the whole value as JSON text or a Struct. */
+export function isCatchAll(field: protobuf.Field, rule: FieldRule): boolean {
+  return rule.json === '.' && !isFlattened(field, rule);
+}
+
+/** Whether a field of the message carries the member that tells the arms apart. */
+export function hasTagField(planning: Planning, message: protobuf.Type, union: Arm[]): boolean {
+  return union.filter(isShapeArm).some(({ type }) => {
+    const tag = tagOf(type)?.member;
+    const carriesTag = (field: protobuf.Field): boolean =>
+      !plainMessageOf(field) &&
+      pathOfField(type, field, planning.rules.field(field, type.name))?.[0]?.name === tag;
+    return tag !== undefined && message.fieldsArray.some(carriesTag);
+  });
+}
+
+/** The arms that a message field is named after: by its type's name, or else by its own. */
+export function namesakes(field: protobuf.Field, arms: Arm[]): Arm[] {
+  const message = plainMessageOf(field);
+  if (!message) return [];
+  const shapes = arms.filter(isShapeArm);
+  const byType = shapes.filter(({ type }) => plainName(type.name) === plainName(message.name));
+  // A field `resource` may be the arm of that name, or the arm's member of that name.
+  const isMember = ({ type }: ShapeArm): boolean =>
+    !Object.hasOwn(message.fields, field.name) &&
+    type.members.some(({ name, type: its }) => name === field.name && its.kind !== 'string');
+  return byType.length > 0 ? byType : shapes.filter((arm) => isCalled(arm, field.name) && !isMember(arm));
+}
+
+/** The arms of the enclosing union that a field is there for. None means that it serves all. */
+export function selectedArms(
+  planning: Planning,
+  field: protobuf.Field,
+  rule: FieldRule,
+  union: Arm[],
+): Arm[] {
+  if (union.length < 2) return [];
+  if (rule.when) return union.filter((arm) => listOf(rule.when).some((name) => isCalled(arm, name)));
+  const isOpenToConvention =
+    (rule.json ?? '.') === '.' && isSingular(field) && !carriesNoMember(rule) && !isRoute(rule);
+  // In an envelope, `error` is the member, whatever its type is called.
+  if (!isOpenToConvention || (field.name === 'error' && !rule.json)) return [];
+  const named = namesakes(field, union);
+  return named.length > 0 && !hasTagField(planning, field.parent as protobuf.Type, union) ? named : [];
+}
+
+/** The fields of a message, and of the messages flattened into it, that take part in one record. */
+export function leavesOf(
+  planning: Planning,
+  message: protobuf.Type,
+  target: Target,
+  parent?: Leaf,
+  seen = [message],
+) {
+  const { arm, union, route } = target;
+  return message.fieldsArray.flatMap((field): Leaf[] => {
+    const rule = planning.rules.field(field, arm.type.name);
+    const wire = describeField(field, parent?.wire, planning.rules.fieldComment(field));
+    const isOnRoute = route?.includes(field) ?? false;
+    if (carriesNoMember(rule)) return [{ field, rule, wire, selects: false }];
+    if (isRoute(rule)) {
+      const json = rule.result ? 'result' : 'params';
+      return isOnRoute ? [{ field, rule: { ...rule, json }, wire, selects: true }] : [];
+    }
+    if (isCatchAll(field, rule)) return [];
+    const chosen = selectedArms(planning, field, rule, union);
+    const isChosen = !route && chosen.includes(arm);
+    if (chosen.length > 0 && !isChosen && !isOnRoute) return [];
+
+    const flattened = isFlattened(field, isChosen ? { json: '.', ...rule } : rule)
+      ? plainMessageOf(field)
+      : undefined;
+    // `when` has done its work, and must not be taken for the arms of the member too.
+    const leaf: Leaf = {
+      field,
+      rule: isChosen ? { ...rule, when: undefined } : rule,
+      wire,
+      selects: isChosen,
+      flattened,
+    };
+    if (!flattened) return [leaf];
+    if (seen.includes(flattened)) {
+      planning.invalidField(
+        field,
+        'flattens a message into itself',
+        'let it carry a member, or mark it `refuse`',
+      );
+      return [];
+    }
+    const inner = leavesOf(planning, flattened, target, leaf, [...seen, flattened]);
+    const holdsSelector = inner.some(({ selects }) => selects);
+    return oneofOf(field) && !isChosen && !holdsSelector ? [] : [leaf, ...inner];
+  });
+}

@@ -1,0 +1,121 @@
+import { STATUS_LOSS } from '../../runtime/codec/protobuf/status.js';
+import { STATELESS } from './methods.js';
+import { membersOf, type ExcludedArm, type MemberPlan, type Node, type Rule, type Scope } from './nodes.js';
+import type { DeclaredLoss, Plan } from './plan.js';
+import { UNKNOWN } from './rules.js';
+
+/** The reasons for losses that follow from a choice, and have no words of the author's. */
+export const REASONS = {
+  zero: 'the field cannot tell zero from absent',
+  supply: 'it is not on the wire, and is supplied',
+  empty: 'an empty object cannot be told from none',
+} as const;
+
+const json = JSON.stringify;
+
+function ruled(subject: string, { fate, reason }: Rule, which = ''): DeclaredLoss {
+  const effect = fate === 'drop' ? 'dropped' : 'refused';
+  return { subject, effect, detail: which ? `${which}: ${effect}` : effect, reason };
+}
+
+function armLosses(excluded: ExcludedArm[]): DeclaredLoss[] {
+  return excluded.map((arm) => ruled(arm.arm, arm));
+}
+
+function memberLosses(subject: string, member: MemberPlan): DeclaredLoss[] {
+  const { carriers, rule, supply, zero, absentAs, narrow, required, selects, scope } = member;
+  const changed = (detail: string, reason: string): DeclaredLoss => ({
+    subject,
+    effect: 'changed',
+    detail,
+    reason,
+  });
+  const zeroValue = selects ? {} : carriers[0]?.zero;
+  const losses = armLosses(member.excluded);
+  if (rule)
+    losses.push(
+      ruled(subject, rule, carriers.length === 0 ? '' : (narrow ?? 'a value that does not fit its field')),
+    );
+  if (supply) {
+    const detail = `${carriers.length > 0 ? 'if absent, arrives' : 'always arrives'} as ${json(supply.value)}`;
+    losses.push(
+      changed(detail + (supply.revisions ? ` in ${supply.revisions.join(', ')}` : ''), REASONS.supply),
+    );
+  }
+  if (zero === 'absent') losses.push(changed(`${json(zeroValue)} arrives as absent`, REASONS.zero));
+  if (absentAs !== undefined || (zero === 'value' && !required)) {
+    losses.push(changed(`absent arrives as ${json(absentAs ?? zeroValue)}`, REASONS.zero));
+  }
+  if (scope?.emptyIsLost) losses.push(changed('with nothing on the wire, arrives as absent', REASONS.empty));
+  return [...losses, ...(scope ? unknownLoss(subject, scope) : [])];
+}
+
+function unknownLoss(owner: string, { unknown }: Scope): DeclaredLoss[] {
+  return unknown ? [ruled(`${owner}.${UNKNOWN}`, unknown)] : [];
+}
+
+function nodeLosses(node: Node): DeclaredLoss[] {
+  if (node.kind === 'cases') return armLosses(node.excluded);
+  const wireOnly = node.wireOnly.map((each) =>
+    ruled(`${node.message}.${each.field.name}`, each, 'a field that MCP lacks'),
+  );
+  if (node.kind === 'either') return [...armLosses(node.excluded), ...wireOnly];
+  const members = membersOf(node.scope).flatMap(({ member, path }) =>
+    memberLosses([node.type, ...path].join('.'), member),
+  );
+  return [...members, ...unknownLoss(node.type, node.scope), ...wireOnly];
+}
+
+function wholeWireLosses({ ids, encoding, binding, lifecycle }: Omit<Plan, 'losses'>): DeclaredLoss[] {
+  const losses: DeclaredLoss[] = [];
+  const add = (subject: string, effect: DeclaredLoss['effect'], detail: string, reason: string): void =>
+    void losses.push({ subject, effect, detail, reason });
+  if (ids !== 'carried')
+    add(
+      'id',
+      'changed',
+      'the receiver sees another id; the answer comes back with the original',
+      `ids are ${ids}`,
+    );
+  if (encoding.kind === 'protobuf' && encoding.unknownFields === 'drop') {
+    add('unknown protobuf fields', 'dropped', 'dropped', 'the schema does not know the field');
+  }
+  if (binding.kind === 'grpc-calls' && binding.rpcs.some((rpc) => rpc.response && !rpc.carriesErrors)) {
+    const detail = binding.errors.trailer
+      ? 'one too large for the trailer loses its data'
+      : 'loses its data, and its code goes by the table';
+    add('error', 'changed', detail, STATUS_LOSS);
+  }
+  const hidden = [...new Set(Object.values(lifecycle?.hide ?? {}).flat())];
+  if (hidden.length > 0)
+    add(
+      'capabilities',
+      'dropped',
+      `hidden where they would not work: ${hidden.join(', ')}`,
+      'the wire does not carry their methods',
+    );
+  return losses;
+}
+
+/** Everything that the plan loses, changes or turns away, each once. */
+export function listLosses(plan: Omit<Plan, 'losses'>): DeclaredLoss[] {
+  const methods = [
+    ...plan.methods,
+    { ...plan.otherMethods, name: 'other methods', unsupportedFrom: undefined },
+  ];
+  const all = [
+    ...methods.flatMap(({ name, fate, reason, unsupportedFrom }) => {
+      if (fate === 'drop' || fate === 'refuse') return [ruled(name, { fate, reason: reason! })];
+      const why =
+        plan.binding.kind === 'grpc-calls' && name.startsWith('tasks/')
+          ? STATELESS
+          : 'the wire has no place for it in this direction';
+      return (unsupportedFrom ?? []).map((side) =>
+        ruled(name, { fate: 'refuse', reason: why }, `from the ${side}`),
+      );
+    }),
+    ...wholeWireLosses(plan),
+    ...(plan.encoding.kind === 'protobuf' ? Object.values(plan.encoding.nodes).flatMap(nodeLosses) : []),
+  ];
+  return [...new Map(all.map((loss) => [json(loss), loss])).values()];
+}

@@ -1,0 +1,143 @@
+import type { Catalogue, Method } from '../../runtime/catalogue/types.js';
+import { CANCELLED, otherSide, type Side } from '../../runtime/message.js';
+import { ADAPTED_METHODS } from '../../runtime/transport/lifecycle.js';
+import type { MethodRule } from '../../spec/mapping.js';
+import type { Report } from '../diagnostics/report.js';
+import type { Model } from '../read/mapping.js';
+import type { RouteKind } from './envelope.js';
+import type { MethodPlan, Plan } from './plan.js';
+import { own } from './rules.js';
+import { joinComments } from './wire.js';
+
+export interface Route {
+  fate: 'typed' | 'embedded';
+  nodes: string[];
+}
+
+/** What the wire has a place for. */
+export interface Routes {
+  /** No connection outlives a call, so a server cannot ask anything of a client. */
+  isStateless?: boolean;
+  route(from: Side, role: RouteKind, method: string): Route | undefined;
+  rpc?(method: string): string | undefined;
+}
+
+export const STATELESS = 'a stateless wire has no way to bring the answer back to a server that asks';
+
+/** A name that no wire has a field for, to ask what becomes of unknown methods. */
+const ANY_METHOD = '(other)';
+
+interface Verdict {
+  /** The senders whose messages, and the answers to them, have a place. */
+  senders: Side[];
+  routes: Route[];
+  results: Route[];
+  missing?: string;
+}
+
+function judge(routes: Routes, method: Pick<Method, 'name' | 'from'>, isRequest: boolean): Verdict {
+  const verdict: Verdict = { senders: [], routes: [], results: [] };
+  for (const from of method.from) {
+    const route = routes.route(from, isRequest ? 'request' : 'notification', method.name);
+    const result = isRequest ? routes.route(otherSide(from), 'result', method.name) : undefined;
+    if (route && isRequest && !result) verdict.missing = 'the result of';
+    if (!route || (isRequest && !result)) continue;
+    verdict.senders.push(from);
+    verdict.routes.push(route);
+    if (result) verdict.results.push(result);
+  }
+  return verdict;
+}
+
+function checkRules({ mapping, places }: Model, catalogue: Catalogue, routes: Routes, report: Report): void {
+  for (const [name, rule] of Object.entries(mapping.methods ?? {})) {
+    const method = catalogue.methods.get(name) ?? catalogue.dormantMethods.get(name);
+    const invalid = (key: string, problem: string, help: string): void =>
+      report.add('invalid-value', places.key(rule, key), { problem, help });
+    if (!method && name !== '*') {
+      report.add('unknown-method', places.key(mapping.methods, name), {
+        what: 'method',
+        name,
+        choices: [...catalogue.methods.keys()],
+      });
+    }
+    if ([rule.rpc, rule.refuse, rule.drop].filter(Boolean).length > 1) {
+      invalid('refuse', `${name} has more than one fate`, 'keep one of `rpc`, `refuse` and `drop`');
+    }
+    if (rule.drop && method?.result)
+      invalid('drop', `${name} is a request, and would never be answered`, 'use `refuse`');
+    if ((rule.rpc || rule.metadata) && !routes.isStateless) {
+      invalid(
+        'rpc',
+        'only the binding `grpc-calls` has an RPC per method',
+        'mark a field of the envelope with `request` instead',
+      );
+    }
+  }
+}
+
+function ruledFate(
+  rule: MethodRule | undefined,
+  isRequest: boolean,
+): Pick<MethodPlan, 'fate' | 'reason'> | undefined {
+  const reason = rule?.refuse ?? rule?.drop;
+  return reason === undefined ? undefined : { fate: rule!.refuse || isRequest ? 'refuse' : 'drop', reason };
+}
+
+function planMethod(model: Model, method: Method, routes: Routes, report: Report): MethodPlan {
+  const { mapping, places } = model;
+  const { name, from, revisions } = method;
+  const isRequest = method.result !== undefined;
+  const base = {
+    name,
+    kind: isRequest ? ('request' as const) : ('notification' as const),
+    from,
+    revisions,
+    nodes: [],
+    comment: joinComments(method.description, places.entry(mapping.methods, name).comment),
+    extension: own(mapping.extensions?.methods, name) && true,
+  };
+  const ruled = ruledFate(own(mapping.methods, name), isRequest);
+  if (ruled) return { ...base, ...ruled };
+  const verdict = judge(routes, method, isRequest);
+  const hasOwnRpc = own(mapping.methods, name)?.rpc !== undefined;
+  if (routes.isStateless && name === CANCELLED && !hasOwnRpc)
+    return { ...base, fate: 'local', reason: 'the call is cancelled' };
+  if (verdict.senders.length > 0) {
+    const fateOf = (all: Route[]): Route['fate'] =>
+      all.every(({ fate }) => fate === 'typed') ? 'typed' : 'embedded';
+    const unsupportedFrom = from.filter((side) => !verdict.senders.includes(side));
+    return {
+      ...base,
+      fate: fateOf(verdict.routes),
+      resultFate: isRequest ? fateOf(verdict.results) : undefined,
+      unsupportedFrom: unsupportedFrom.length > 0 ? unsupportedFrom : undefined,
+      rpc: verdict.senders.includes('client') ? routes.rpc?.(name) : undefined,
+      nodes: [...new Set([...verdict.routes, ...verdict.results].flatMap(({ nodes }) => nodes))],
+    };
+  }
+  if (ADAPTED_METHODS.includes(name) && !verdict.missing)
+    return { ...base, fate: 'local', reason: 'the lifecycle adapter answers it' };
+  if (routes.isStateless && isRequest && !from.includes('client')) {
+    return { ...base, fate: 'refuse', reason: STATELESS, unsupportedFrom: from };
+  }
+  const general = ruledFate(mapping.methods?.['*'], isRequest);
+  const place = places.key(mapping, mapping.methods ? 'methods' : 'binding');
+  if (!general)
+    report.add('unmapped-method', place, { method: name, missing: verdict.missing ?? `the ${base.kind}` });
+  return { ...base, ...(general ?? { fate: 'refuse' }) };
+}
+
+/** Gives every method a fate, or reports that it has none. */
+export function planMethods(model: Model, catalogue: Catalogue, routes: Routes, report: Report) {
+  checkRules(model, catalogue, routes, report);
+  const methods = [...catalogue.methods.values()].map((method) => planMethod(model, method, routes, report));
+  const [route] = judge(routes, { name: ANY_METHOD, from: ['client'] }, true).routes;
+  const otherMethods: Plan['otherMethods'] =
+    ruledFate(model.mapping.methods?.['*'], false) ??
+    (route ? { fate: route.fate } : { fate: 'refuse', reason: 'the wire has no place for this method' });
+  return {
+    methods: methods.sort((a, b) => a.kind.localeCompare(b.kind, 'en') * -1 || (a.name < b.name ? -1 : 1)),
+    otherMethods,
+  };
+}

@@ -1,0 +1,223 @@
+import type { IntegerType } from '../../runtime/codec/protobuf/integers.js';
+import type { MessageKind } from '../../runtime/message.js';
+
+// How protobuf messages stand for JSON values. All of it is plain data, and is published in mapping.json.
+
+export interface WireField {
+  /** Field numbers from the node's message down, through flattened messages. Empty for the message itself. */
+  path: number[];
+  /** Field names along the same way, with dots. */
+  name: string;
+  /** As the .proto has it, such as `repeated Tool`. */
+  type: string;
+  wireType: number;
+  /** Whether a reader can tell zero from unset. */
+  presence: boolean;
+  /** A proto2 `required` field. */
+  required?: boolean;
+  /** The full name of its `oneof`. */
+  oneof?: string;
+  comment?: string;
+}
+
+export type Conversion =
+  | { as: 'string' | 'text' | 'base64' | 'json' | 'bool' | 'null' | 'double' | 'float' | 'decimal' }
+  | { as: 'struct' | 'value' | 'list-value' | 'struct-text' | 'duration-ms' | 'timestamp' }
+  | { as: 'integer' | 'digits'; type: IntegerType }
+  | { as: 'enum'; table: string }
+  | { as: 'message'; node: string };
+
+/** A test of a JSON object. Every part that is given must hold. */
+export interface Guard {
+  /** The message answers one of these methods. */
+  answers?: string[];
+  equals?: { member: string; values: string[] };
+  has?: string[];
+  /** None of these holds. */
+  not?: Guard[];
+  /** This holds of the member `result`. */
+  result?: Guard;
+}
+
+/** One field, and how a value goes into it. */
+export interface Carrier {
+  field: WireField;
+  item: Conversion;
+  /** The wire type of one item. */
+  itemWireType: number;
+  collect?: 'list' | 'packed' | 'map' | 'one-or-many';
+  /** The field is only for values that pass this. */
+  guard?: Guard;
+  /** For a field without presence, the JSON value that its zero would stand for, if there is one. */
+  zero?: unknown;
+  /** The field holds the whole JSON-RPC message as text. */
+  embeds?: boolean;
+}
+
+export interface Rule {
+  fate: 'drop' | 'refuse';
+  reason: string;
+}
+
+/** An arm of a union that no field carries, and that the mapping drops or refuses. */
+export interface ExcludedArm extends Rule {
+  arm: string;
+  guard: Guard;
+}
+
+export interface MemberPlan {
+  name: string;
+  type: string;
+  required: boolean;
+  revisions?: string[];
+  /** Without it the value would be another arm of its union, so it must be in its field. */
+  mandatory?: boolean;
+  /** Tried in order. At most one is set on the wire. */
+  carriers: Carrier[];
+  excluded: ExcludedArm[];
+  /** The member is an object whose own members have fields in this message. */
+  scope?: Scope;
+  /** A bool that says that the object is there, even if empty. */
+  flag?: WireField;
+  /** Its only value. */
+  constant?: string;
+  /** The call says what it is. */
+  implied?: boolean;
+  /** Its field marks the case, and so is written even if the member is absent. */
+  selects?: boolean;
+  /**
+   * What the zero of a field without presence means. `exact` reads as absent, and a zero in JSON
+   * is a misfit. `absent` and `value` on an optional member are declared losses.
+   */
+  zero?: 'exact' | 'absent' | 'value';
+  /** What an absent member is sent as, where zero would say something else. */
+  absentAs?: unknown;
+  supply?: { value: unknown; revisions?: string[] };
+  /** With carriers, for values that do not fit them. Without, for every value. */
+  rule?: Rule;
+  /** The values that MCP allows and the carriers do not take. */
+  narrow?: string;
+}
+
+export interface Scope {
+  type: string;
+  members: MemberPlan[];
+  /** For members that are not listed. Without a rule they go to `rest`, or do not fit. */
+  unknown?: Rule;
+  /** For an optional object with no flag: whether an empty one is declared to arrive as absent. */
+  emptyIsLost?: boolean;
+}
+
+/** A nested message whose fields carry members of the enclosing object. */
+export interface Group {
+  field: WireField;
+  message: string;
+  /** Written even if empty. */
+  always: boolean;
+  known: number[];
+}
+
+interface NodeBase {
+  message: string;
+  /** The MCP type that it stands for. */
+  type: string;
+  comment?: string;
+  /** The numbers of all the message's fields. */
+  known: number[];
+}
+
+export interface WireOnly extends Rule {
+  field: WireField;
+}
+
+/** A message that stands for an object, member by member. */
+export interface RecordNode extends NodeBase {
+  kind: 'record';
+  guard?: Guard;
+  scope: Scope;
+  groups: Group[];
+  rest?: WireField;
+  /** Fields that always hold the same. An enum's is its number. */
+  constants: { field: WireField; value: string | number | boolean }[];
+  wireOnly: WireOnly[];
+  /** The message is the `params` or `result` itself, and the call says the rest. */
+  bare?: boolean;
+}
+
+/** A message in which one field carries the whole value. */
+export interface EitherNode extends NodeBase {
+  kind: 'either';
+  carriers: Carrier[];
+  excluded: ExcludedArm[];
+  wireOnly: WireOnly[];
+}
+
+export type WireTest =
+  | { test: 'has' | 'nonZero'; field: WireField }
+  | { test: 'holds'; field: WireField; value: string | number }
+  | { test: 'all' | 'any'; of: WireTest[] };
+
+export interface Case {
+  node: string;
+  guard?: Guard;
+  wire: WireTest;
+  /** A value could be written so that it fails `wire`, so the writer checks. */
+  verify: boolean;
+  /** In an envelope. */
+  kind?: MessageKind;
+}
+
+/** A message that is read in one of several ways. */
+export interface CasesNode extends NodeBase {
+  kind: 'cases';
+  /** In the order in which a writer tries them. */
+  cases: Case[];
+  /** Indexes of `cases`, in the order in which a reader tests them. */
+  readOrder: number[];
+  excluded: ExcludedArm[];
+}
+
+export type Node = RecordNode | EitherNode | CasesNode;
+
+export interface EnumPlan {
+  enum: string;
+  values: { name: string; number: number; json: string }[];
+}
+
+/** Every member of a record, with the names of the objects that it is inside. */
+export function membersOf(scope: Scope, path: string[] = []): { member: MemberPlan; path: string[] }[] {
+  return scope.members.flatMap((member) => [
+    { member, path: [...path, member.name] },
+    ...(member.scope ? membersOf(member.scope, [...path, member.name]) : []),
+  ]);
+}
+
+export function carriersOf(node: Node): Carrier[] {
+  if (node.kind === 'cases') return [];
+  return node.kind === 'either'
+    ? node.carriers
+    : membersOf(node.scope).flatMap(({ member }) => member.carriers);
+}
+
+export function childrenOf(node: Node): string[] {
+  if (node.kind === 'cases') return node.cases.map((entry) => entry.node);
+  return carriersOf(node).flatMap(({ item }) => (item.as === 'message' ? [item.node] : []));
+}
+
+export function isSet(field: WireField): WireTest {
+  return { test: field.presence ? 'has' : 'nonZero', field };
+}
+
+export function combine(test: 'all' | 'any', of: WireTest[]): WireTest {
+  return of.length === 1 ? of[0]! : { test, of };
+}
+
+/** Passes if anything of the member is on the wire. */
+export function showsMember(member: MemberPlan): WireTest {
+  const inner = member.scope ? membersOf(member.scope).map((entry) => entry.member) : [];
+  const fields = [member, ...inner].flatMap(({ carriers, flag }) => [
+    ...carriers.map((c) => c.field),
+    ...(flag ? [flag] : []),
+  ]);
+  return combine('any', fields.map(isSet));
+}

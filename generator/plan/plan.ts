@@ -1,0 +1,112 @@
+import type { Definitions } from '../../runtime/catalogue/types.js';
+import type { ErrorTables } from '../../runtime/codec/protobuf/status.js';
+import type { Side } from '../../runtime/message.js';
+import type { LifecycleFacts } from '../../runtime/transport/lifecycle.js';
+import type { EnumPlan, Node } from './nodes.js';
+
+/** The version of mapping.json. */
+export const PLAN_FORMAT = 1;
+
+export interface RpcPlan {
+  name: string;
+  /** As gRPC has it: `/package.Service/Name`. */
+  path: string;
+  /** `*` stands for all that have no RPC of their own. */
+  methods: string[];
+  streaming: boolean;
+  request: string;
+  /** Absent for an RPC that carries notifications and returns nothing. */
+  response?: string;
+  /** Whether the response has a place for errors. If not, they travel as a status. */
+  carriesErrors: boolean;
+  /** The notifications that its response can carry; `*` is any. */
+  notifications: string[];
+  /** Metadata keys, and the member of `params` that each mirrors. */
+  metadata: Record<string, string[]>;
+  comment?: string;
+}
+
+export type BindingPlan =
+  | { kind: 'grpc'; path: string; comment?: string }
+  | {
+      kind: 'grpc-calls';
+      service: string;
+      rpcs: RpcPlan[];
+      notifications?: { name: string; path: string; response: string };
+      errors: ErrorTables;
+      /** The descriptors that gRPC reflection serves, as base64. */
+      descriptors: string[];
+    }
+  | { kind: 'websocket'; subprotocol: string; binary: boolean }
+  | { kind: 'socket'; framing: 'lines' | 'length-prefix' }
+  | { kind: 'custom'; connecting?: string; framing?: string; shutdown?: string; credentials?: string };
+
+export type EncodingPlan =
+  | { kind: 'json' }
+  /** `binary` lists the paths at which base64 text becomes a byte string; `*` is any item or member. */
+  | { kind: 'cbor'; binary: string[][] }
+  | {
+      kind: 'protobuf';
+      /** The import paths of the .proto files. */
+      files: string[];
+      unknownFields: 'refuse' | 'drop';
+      /** The node for what each side sends. A wire with a call per request has them by RPC. */
+      envelopes?: Record<Side, string>;
+      nodes: Record<string, Node>;
+      enums: Record<string, EnumPlan>;
+    };
+
+export type Fate =
+  | 'typed'
+  | 'embedded'
+  /** Never sent: the lifecycle adapter, or the call itself, does its job. */
+  | 'local'
+  | 'drop'
+  | 'refuse';
+
+export interface MethodPlan {
+  name: string;
+  kind: 'request' | 'notification';
+  from: Side[];
+  revisions: string[];
+  fate: Fate;
+  /** For a request that travels: how its result does. */
+  resultFate?: 'typed' | 'embedded';
+  reason?: string;
+  /** Senders for whom the binding has no way, though the codec may. */
+  unsupportedFrom?: Side[];
+  rpc?: string;
+  /** The nodes that carry it and its result. */
+  nodes: string[];
+  comment?: string;
+  extension?: boolean;
+}
+
+/** Something that does not arrive as it was sent, or is turned away. */
+export interface DeclaredLoss {
+  subject: string;
+  effect: 'dropped' | 'refused' | 'changed';
+  /** Which values it concerns, and what becomes of them. */
+  detail: string;
+  /** The text that `onLoss`, or the refusal, gives at run time. */
+  reason: string;
+}
+
+/** Every decision about one mapping. Emitters only print it. */
+export interface Plan {
+  format: typeof PLAN_FORMAT;
+  name: string;
+  description?: string;
+  revisions: string[];
+  encoding: EncodingPlan;
+  binding: BindingPlan;
+  ids: 'carried' | 'numbered' | 'implied';
+  methods: MethodPlan[];
+  /** The fate of methods that neither MCP nor `extensions` defines. */
+  otherMethods: { fate: Fate; reason?: string };
+  /** Whether any message at all has a way over the wire. */
+  embeds: boolean;
+  lifecycle?: LifecycleFacts;
+  extensions?: Definitions;
+  losses: DeclaredLoss[];
+}

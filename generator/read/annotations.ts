@@ -1,0 +1,186 @@
+import { isObject, setMember, type JsonObject } from '../../runtime/codec/json-value.js';
+import type { Report } from '../diagnostics/report.js';
+import type { Place } from '../diagnostics/source.js';
+import type { Places } from './places.js';
+import { annotation, fullName, type ProtoFile, type Protos } from './protos.js';
+
+type Locate = (...words: string[]) => Place;
+
+const BINDING_KEYS = new Set(
+  'service rpc notifications subprotocol channel connecting framing shutdown credentials'.split(' '),
+);
+const JSON_KEYS = new Set(['errors', 'lifecycle', 'extensions', 'cases']);
+const RENAMED: Record<string, string> = { unknown_fields: 'unknownFields' };
+
+/** Repeated entries that YAML writes as a map: the entry's key and its value. */
+type Tables = Record<string, [key: string, value: string]>;
+const MESSAGE_TABLES: Tables = {
+  drop: ['member', 'reason'],
+  refuse: ['member', 'reason'],
+  supply: ['member', 'json'],
+};
+const FIELD_TABLES: Tables = { values: ['name', 'json'] };
+const RPC_TABLES: Tables = { metadata: ['key', 'member'] };
+
+/** Rewrites annotations as the YAML that says the same, so that everything after sees one model. */
+class Translator {
+  readonly model: JsonObject = {};
+  private readonly places: Places;
+  private readonly report: Report;
+
+  constructor(places: Places, report: Report) {
+    this.places = places;
+    this.report = report;
+  }
+
+  put(path: string[], value: unknown, place: Place): void {
+    let holder = this.model;
+    for (const [depth, key] of path.entries()) {
+      const isLast = depth === path.length - 1;
+      const earlier = Object.hasOwn(holder, key) ? holder[key] : undefined;
+      if (isLast && earlier !== undefined && earlier !== value) {
+        const details = { key, first: JSON.stringify(earlier), second: JSON.stringify(value) };
+        return this.report.add('conflict', place, details, this.places.key(holder, key));
+      }
+      if (isLast || !isObject(earlier)) {
+        setMember(holder, key, isLast ? value : {});
+        this.places.set(holder, key, { key: place, value: place });
+      }
+      holder = holder[key] as JsonObject;
+    }
+    this.markInside(value, place);
+  }
+
+  rule(path: string[], option: unknown, tables: Tables, locate: Locate): void {
+    for (const [key, value] of this.entries(option, locate())) {
+      if (Object.hasOwn(tables, key)) this.table([...path, key], value, tables[key]!, locate);
+      else if (JSON_KEYS.has(key)) this.put([...path, key], this.json(value, locate(key)), locate(key));
+      else this.put([...path, RENAMED[key] ?? key], value, locate(key));
+    }
+  }
+
+  file({ mapping, index }: ProtoFile): void {
+    const locate: Locate = (...words) => index.find(index.declarations.get('')!, ['omcp.mapping', ...words]);
+    const entries = this.entries(mapping, locate());
+    const binding = entries.find(([key]) => key === 'binding')?.[1];
+    const hasSettings = binding !== undefined && entries.some(([key]) => BINDING_KEYS.has(key));
+    for (const [key, value] of entries) {
+      if (key === 'binding' && hasSettings) continue;
+      if (BINDING_KEYS.has(key) && hasSettings)
+        this.put(['binding', String(binding), key], value, locate(key));
+      else if (/^(client|server)_envelope$/.test(key))
+        this.put(['envelope', key.slice(0, 6)], value, locate(key));
+      else if (key !== 'methods') this.rule([], { [key]: value }, MESSAGE_TABLES, locate);
+      else {
+        for (const entry of [value].flat()) {
+          const { name, ...rule } = Object.fromEntries(this.entries(entry, locate(key)));
+          this.rule(['methods', String(name)], rule, {}, (...words) => locate(key, String(name), ...words));
+        }
+      }
+    }
+  }
+
+  private table(
+    path: string[],
+    entries: unknown,
+    [keyName, valueName]: [string, string],
+    locate: Locate,
+  ): void {
+    const table = path.at(-1)!;
+    for (const entry of [entries].flat()) {
+      const key = isObject(entry) ? entry[keyName] : undefined;
+      if (
+        !isObject(entry) ||
+        typeof key !== 'string' ||
+        !(valueName in entry) ||
+        Object.keys(entry).length !== 2
+      ) {
+        const help = `write \`${table}: { ${keyName}: "…" ${valueName}: "…" }\``;
+        this.report.add('invalid-value', locate(table), {
+          problem: `an entry of \`${table}\` is incomplete`,
+          help,
+        });
+        continue;
+      }
+      const place = locate(table, key);
+      this.put(
+        [...path, key],
+        table === 'supply' ? this.json(entry[valueName], place) : entry[valueName],
+        place,
+      );
+    }
+  }
+
+  entries(option: unknown, place: Place): [string, unknown][] {
+    if (isObject(option)) return Object.entries(option);
+    if (option !== undefined) {
+      const help = 'write `= { key: "value" }`, or name one key, as in `(omcp.field).json = "name"`';
+      this.report.add('invalid-value', place, { problem: 'this annotation takes keys and values', help });
+    }
+    return [];
+  }
+
+  private json(text: unknown, place: Place): unknown {
+    try {
+      return JSON.parse(text as string);
+    } catch {
+      const help = 'write JSON within single quotes, such as \'"private"\' or \'{"a": 1}\'';
+      this.report.add('invalid-value', place, { problem: 'this is not JSON text', help });
+      return {};
+    }
+  }
+
+  private markInside(value: unknown, place: Place): void {
+    if (typeof value !== 'object' || value === null) return;
+    for (const [key, member] of Object.entries(value)) {
+      this.places.set(value, key, { key: place, value: place });
+      this.markInside(member, place);
+    }
+  }
+}
+
+/** What the annotations say, in the shape of a YAML mapping. Only files that the mapping names set file options. */
+export function readAnnotations(protos: Protos, places: Places, report: Report): JsonObject {
+  const translator = new Translator(places, report);
+  for (const file of protos.files) if (file.isRoot) translator.file(file);
+  for (const message of protos.messages) {
+    const path = ['messages', fullName(message)];
+    const option = annotation(message.parsedOptions, 'message');
+    translator.rule(path, option, MESSAGE_TABLES, (...words) => protos.place(message, ...words));
+    for (const field of message.fieldsArray) {
+      const locate: Locate = (...words) => protos.place(field, ...words);
+      translator.rule(
+        [...path, 'fields', field.name],
+        annotation(field.parsedOptions, 'field'),
+        FIELD_TABLES,
+        locate,
+      );
+    }
+  }
+  for (const enumeration of protos.enums) {
+    for (const [name, options] of Object.entries(enumeration.valuesOptions ?? {})) {
+      const place = protos.place(`${fullName(enumeration)}.${name}`);
+      for (const [key, value] of Object.entries(options ?? {})) {
+        const inner = /^\(\.?omcp\.value\)\.(.*)/.exec(key)?.[1];
+        if (inner === 'json') translator.put(['enums', fullName(enumeration), name], value, place);
+        else if (inner) report.add('unknown-key', place, { name: inner, choices: ['json'] });
+      }
+    }
+  }
+  for (const rpc of protos.services.flatMap((service) => service.methodsArray)) {
+    const locate: Locate = (...words) => protos.place(rpc, ...words);
+    const entries = translator.entries(annotation(rpc.parsedOptions, 'rpc'), locate());
+    const { method = [], ...rule } = Object.fromEntries(entries);
+    if (entries.length > 0 && [method].flat().length === 0) {
+      report.add('invalid-value', locate(), {
+        problem: '`method` is missing',
+        help: 'add `method: "tools/call"`',
+      });
+    }
+    for (const name of [method].flat().map(String)) {
+      translator.put(['methods', name, 'rpc'], rpc.name, locate(name));
+      translator.rule(['methods', name], rule, RPC_TABLES, locate);
+    }
+  }
+  return translator.model;
+}

@@ -1,0 +1,76 @@
+import { dirname, resolve } from 'node:path';
+import type { JsonObject } from '../../runtime/codec/json-value.js';
+import type { Mapping } from '../../spec/mapping.js';
+import type { Report } from '../diagnostics/report.js';
+import { Source } from '../diagnostics/source.js';
+import { readAnnotations } from './annotations.js';
+import type { Files } from './files.js';
+import { merge } from './merge.js';
+import { qualifyNames } from './names.js';
+import { Places } from './places.js';
+import { Protos } from './protos.js';
+import { validate } from './validate.js';
+import { readYaml } from './yaml.js';
+
+/** What the author wrote, from either front end or both. */
+export interface Model {
+  path: string;
+  mapping: Mapping;
+  places: Places;
+  protos?: Protos;
+}
+
+export function listOf<T>(value: T | T[] | undefined): T[] {
+  return value === undefined ? [] : Array.isArray(value) ? value : [value];
+}
+
+/** Reads a `.yaml` or `.proto` mapping. Undefined if it has errors that leave nothing to plan. */
+export function readMapping(
+  path: string,
+  include: string[],
+  files: Files,
+  report: Report,
+): Model | undefined {
+  const before = report.errorCount;
+  const failed = (): boolean => report.errorCount > before;
+  const isProto = path.endsWith('.proto');
+  const source = isProto ? new Source(path, '') : files.read(path);
+  if (!source) return undefined;
+  let places = new Places(source.at());
+
+  const written = (
+    isProto ? { encoding: { protobuf: path } } : readYaml(source, places, report)
+  ) as Partial<Mapping>;
+  if (failed()) return undefined;
+  const protoNames = (written as { encoding?: { protobuf?: string | string[] } } | null)?.encoding?.protobuf;
+  validate(written, places, report, protoNames !== undefined);
+  if (failed()) return undefined;
+  if (protoNames === undefined) return { path, mapping: written as Mapping, places };
+
+  const folders = [...listOf(written.include).map((folder) => resolve(dirname(path), folder)), ...include];
+  const protos = new Protos(files, [dirname(path), ...folders.map((folder) => resolve(folder))], report);
+  for (const [index, name] of listOf(protoNames).entries()) {
+    const place = Array.isArray(protoNames)
+      ? places.key(protoNames, index)
+      : places.value(written.encoding as object, 'protobuf');
+    protos.add(name, isProto ? undefined : place);
+  }
+  if (failed() || !protos.link()) return undefined;
+  if (isProto) {
+    const { mapping, index } = protos.files[0]!;
+    places = new Places(index.find(index.declarations.get('')!, ['omcp.mapping']));
+    if (mapping === undefined) report.add('not-a-mapping', index.source.at(), {});
+  }
+
+  const annotated = readAnnotations(protos, places, report);
+  validate(annotated, places, report, true);
+  if (failed()) return undefined;
+  // A misspelt name leaves the rest of the mapping whole, so planning goes on and finds what else is wrong.
+  qualifyNames(written, protos, places, report);
+  const mapping = merge(written as JsonObject, annotated, places, report);
+  const beforeLastCheck = report.errorCount;
+  validate(mapping, places, report, false);
+  return report.errorCount > beforeLastCheck
+    ? undefined
+    : { path, mapping: mapping as unknown as Mapping, places, protos };
+}

@@ -1,0 +1,38 @@
+import type { Place } from '../diagnostics/source.js';
+
+export interface Entry {
+  key: Place;
+  value: Place;
+  comment?: string;
+}
+
+/** Where each key of the model was written. It goes by object, so it survives merging and renaming. */
+export class Places {
+  private readonly entries = new WeakMap<object, Map<string, Entry>>();
+  private readonly fallback: Place;
+
+  constructor(fallback: Place) {
+    this.fallback = fallback;
+  }
+
+  set(holder: object, key: string | number, entry: Entry): void {
+    if (!this.entries.has(holder)) this.entries.set(holder, new Map());
+    this.entries.get(holder)!.set(String(key), entry);
+  }
+
+  /** Without a key, or for one that is not there, the holder's first entry. */
+  entry(holder: object | undefined, key?: string | number): Entry {
+    const entries = holder && this.entries.get(holder);
+    const found = entries?.get(String(key));
+    const near = entries?.values().next().value?.key ?? this.fallback;
+    return found ?? { key: near, value: near };
+  }
+
+  key(holder: object | undefined, key?: string | number): Place {
+    return this.entry(holder, key).key;
+  }
+
+  value(holder: object | undefined, key: string | number): Place {
+    return this.entry(holder, key).value;
+  }
+}

@@ -1,0 +1,98 @@
+import type { Place, Source } from '../diagnostics/source.js';
+
+export interface Token {
+  text: string;
+  offset: number;
+}
+
+export interface Declaration {
+  place: Place;
+  /** The tokens of its options, in which annotations are found. */
+  options: Token[];
+}
+
+const TOKEN = /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[\w.+-]+|\S/g;
+
+const BLOCKS = new Set(['message', 'enum', 'service', 'oneof', 'extend']);
+
+/** Finds where things are declared in a .proto, which protobufjs does not record. Any text is accepted. */
+export class ProtoIndex {
+  /** By full name. The file's own options are under ''. */
+  readonly declarations = new Map<string, Declaration>();
+  readonly imports = new Map<string, Place>();
+  readonly source: Source;
+
+  constructor(source: Source) {
+    this.source = source;
+    const tokens = Array.from(source.text.matchAll(TOKEN), (match) => ({
+      text: match[0],
+      offset: match.index,
+    }));
+    this.declarations.set('', { place: source.at(), options: [] });
+    this.scan(tokens.filter(({ text }) => !text.startsWith('//') && !text.startsWith('/*')));
+  }
+
+  /** The place of the last of `words`, found in that order among a declaration's options. */
+  find({ options, place }: Declaration, words: string[]): Place {
+    let found: Token | undefined;
+    let from = 0;
+    for (const word of words) {
+      const spellings = [word, `.${word}`, `"${word}"`, `'${word}'`];
+      const index = options.findIndex((token, at) => at >= from && spellings.includes(token.text));
+      if (index !== -1) [found, from] = [options[index], index + 1];
+    }
+    return found ? this.span(found, found) : place;
+  }
+
+  private span(first: Token, last: Token): Place {
+    return this.source.at(first.offset, last.offset + last.text.length - first.offset);
+  }
+
+  private scan(tokens: Token[]): void {
+    const scopes: string[] = [];
+    let packageName = '';
+    let statement: Token[] = [];
+    let nesting = 0;
+    for (const token of tokens) {
+      const { text } = token;
+      const isInValue = nesting > 0 || (text === '{' && statement[0]?.text === 'option');
+      if (isInValue || !(text === '{' || text === '}' || text === ';')) {
+        if (text === '[' || text === '{') nesting++;
+        else if (nesting > 0 && (text === ']' || text === '}')) nesting--;
+        statement.push(token);
+        continue;
+      }
+      const scope = scopes.at(-1) ?? packageName;
+      if (scopes.length === 0 && statement[0]?.text === 'package') packageName = statement[1]?.text ?? '';
+      const name = this.declare(statement, scope, scopes.length === 0, text === '{');
+      if (text === '{') scopes.push(statement[0]?.text === 'oneof' ? scope : (name ?? scope));
+      else if (text === '}') scopes.pop();
+      statement = [];
+    }
+  }
+
+  /** Records one statement, and returns the full name that it declares. */
+  private declare(
+    statement: Token[],
+    scope: string,
+    isTop: boolean,
+    opensBlock: boolean,
+  ): string | undefined {
+    const [first, last] = [statement[0], statement.at(-1)];
+    if (!first || !last) return undefined;
+    if (first.text === 'option') {
+      const options = this.declarations.get(isTop ? '' : scope)?.options;
+      for (const token of statement) options?.push(token);
+      return undefined;
+    }
+    if (isTop && first.text === 'import') this.imports.set(last.text.slice(1, -1), this.span(last, last));
+    const isRpc = first.text === 'rpc' && statement[2]?.text === '(';
+    const isNamed = isRpc || (opensBlock && BLOCKS.has(first.text));
+    const at = isNamed ? 1 : statement.findIndex(({ text }) => text === '=') - 1;
+    const nameToken = statement[at];
+    if (!nameToken || (isTop && !isNamed)) return undefined;
+    const name = scope ? `${scope}.${nameToken.text}` : nameToken.text;
+    this.declarations.set(name, { place: this.span(first, nameToken), options: statement.slice(at + 1) });
+    return name;
+  }
+}

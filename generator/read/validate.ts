@@ -1,0 +1,109 @@
+import { readFileSync } from 'node:fs';
+import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { packagePath } from '../../runtime/package-path.js';
+import type { Report } from '../diagnostics/report.js';
+import { suggest } from '../diagnostics/suggest.js';
+import type { Places } from './places.js';
+
+interface SchemaPart {
+  description?: string;
+  properties?: Record<string, SchemaPart>;
+  anyOf?: SchemaPart[];
+}
+
+let validator: ValidateFunction | undefined;
+
+function compile(): ValidateFunction {
+  const schema: object = JSON.parse(readFileSync(packagePath('spec/mapping.schema.json'), 'utf8'));
+  const options = { allErrors: true, verbose: true, strict: false, validateSchema: false, meta: false };
+  return new Ajv({ ...options, inlineRefs: false, code: { optimize: false } }).compile(schema);
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  object: 'keys with values',
+  array: 'a list',
+  string: 'text',
+  boolean: 'true or false',
+  integer: 'an integer',
+  number: 'a number',
+};
+
+/** Of the errors for one value, those that say the most: a wrong branch of an `anyOf` says little. */
+function telling(errors: ErrorObject[]): ErrorObject[] {
+  const weight = (error: ErrorObject): number => {
+    if (error.keyword === 'anyOf' || error.keyword === 'propertyNames') return 0;
+    return error.keyword === 'type'
+      ? 1
+      : error.keyword === 'enum' && typeof error.data === 'object'
+        ? 0.5
+        : 2;
+  };
+  const isOutdone = (error: ErrorObject, index: number): boolean =>
+    errors.some((other, otherIndex) => {
+      if (other.instancePath.startsWith(`${error.instancePath}/`)) return weight(error) < 2;
+      if (other.instancePath !== error.instancePath) return false;
+      return (
+        weight(other) > weight(error) || (weight(error) === 1 && weight(other) === 1 && otherIndex < index)
+      );
+    });
+  return errors.filter((error, index) => weight(error) > 0 && !isOutdone(error, index));
+}
+
+function explain(error: ErrorObject, name: string): { problem: string; help: string } {
+  const { keyword, params, data } = error;
+  const schema = error.parentSchema as SchemaPart;
+  const help = schema.description ?? 'see the language reference, spec/language.md';
+  switch (keyword) {
+    case 'required': {
+      const missing = params.missingProperty as string;
+      return {
+        problem: `\`${missing}\` is missing`,
+        help: `add it. ${schema.properties?.[missing]?.description ?? ''}`,
+      };
+    }
+    case 'enum':
+      return {
+        problem: `${JSON.stringify(data)} is not allowed for ${name}`,
+        help: suggest(String(data), (params.allowedValues as unknown[]).map(String)),
+      };
+    case 'type': {
+      const needsQuotes = params.type === 'string' && typeof data !== 'object';
+      const problem = `${name} ${data === null ? 'is empty, and ' : ''}should be ${TYPE_NAMES[params.type as string]}`;
+      return { problem, help: needsQuotes ? 'put it in quotes' : help };
+    }
+    case 'pattern':
+      return { problem: `${JSON.stringify(data)} does not match ${params.pattern}`, help };
+    case 'minLength':
+    case 'minItems':
+    case 'minProperties':
+      return { problem: `${name} is empty`, help };
+    case 'uniqueItems':
+      return { problem: `${name} lists something twice`, help: 'remove the repeat' };
+    default:
+      return { problem: `${name} is too long, or has too many entries`, help };
+  }
+}
+
+/** Checks a model against mapping.schema.json. A `partial` one may lack what another front end gives. */
+export function validate(model: unknown, places: Places, report: Report, partial: boolean): void {
+  validator ??= compile();
+  if (validator(model)) return;
+  for (const error of telling(validator.errors!)) {
+    if (partial && error.keyword === 'required' && error.instancePath === '') continue;
+    const path = error.instancePath.split('/').slice(1);
+    const keys = path.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+    const walk = (steps: string[]): object => steps.reduce((at, key) => (at as never)[key], model as object);
+    const key = keys.at(-1);
+    const holder = key === undefined ? undefined : walk(keys.slice(0, -1));
+    if (error.keyword === 'additionalProperties') {
+      const name = error.params.additionalProperty as string;
+      const choices = Object.keys((error.parentSchema as SchemaPart).properties!);
+      report.add('unknown-key', places.key(walk(keys), name), { name, choices });
+      continue;
+    }
+    const name = key === undefined ? 'the mapping' : `\`${keys.findLast((step) => !/^\d+$/.test(step))}\``;
+    const atValue = error.keyword === 'required' ? places.key(holder, key) : places.value(holder, key ?? '');
+    const place = error.propertyName === undefined ? atValue : places.key(walk(keys), error.propertyName);
+    report.add('invalid-value', place, explain(error, name));
+  }
+}
