@@ -49,8 +49,8 @@ function planMetadata(planning: Planning, method: Method | undefined, rule: Meth
 function notificationsOf(envelope: Envelope | undefined): string[] {
   if (!envelope) return [];
   const generic = envelope.generic.notification;
-  if (envelope.embeds || (generic && !generic.methods)) return ['*'];
-  return [...envelope.typed.notification.keys(), ...(generic?.methods ?? [])];
+  const takesAny = envelope.embeds || (generic !== undefined && !generic.methods);
+  return [...envelope.typed.notification.keys(), ...(generic?.methods ?? []), ...(takesAny ? ['*'] : [])];
 }
 
 function planRpc(

@@ -75,7 +75,7 @@ export function planCases(
   };
   planning.nodes[name] = node;
   const names = targets.map(({ arm, wish }) =>
-    planning.uniqueName(...(wish ? [wish] : []), `${name}As_${wish ?? arm.type.name}`),
+    planning.uniqueName(wish ?? arm.type.name, `${name}As_${wish ?? arm.type.name}`),
   );
   const records = targets.map((target, index) => planRecord(planning, names[index]!, message, target));
   const signs = records.map((record, index) => signOf(record, targets[index]!, records));

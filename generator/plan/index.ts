@@ -15,6 +15,7 @@ import { planLifecycle } from './lifecycle.js';
 import { listLosses } from './losses.js';
 import { planMethods, type Routes } from './methods.js';
 import { PLAN_FORMAT, type BindingPlan, type EncodingPlan, type Plan } from './plan.js';
+import { describeSchema } from './schema.js';
 import { findStream, invalidBinding, rpcPath } from './services.js';
 
 interface Wire {
@@ -151,6 +152,7 @@ function planProtobuf(
     files: planning.protos.files.map(({ name }) => name),
     unknownFields: model.mapping.unknownFields ?? 'refuse',
     envelopes: 'sides' in wire ? wire.sides : undefined,
+    schema: describeSchema(planning),
     nodes: planning.nodes,
     enums: planning.enums,
   };

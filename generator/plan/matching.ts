@@ -86,15 +86,16 @@ function weigh(planning: Planning, message: protobuf.Type, arm: ShapeArm, union:
     enumOf(tagLeaf.field) &&
     enumNumber(planning, tagLeaf.field, tagLeaf.rule, tag.values[0]!) === undefined;
   const { all = [], any } = shape.when ?? {};
+  const isMarked = all.every((name) => placed.has(name) || name === 'id');
   return {
     arm,
     declared:
-      leaves.some(({ selects }) => selects) ||
+      (isMarked && leaves.some(({ selects }) => selects)) ||
       own(planning.rules.message(message)?.cases, shape.name) !== undefined,
     complete:
       !lacksTagValue &&
       needed.every(({ name }) => placed.has(name) || isRuled(name)) &&
-      all.every((name) => placed.has(name)) &&
+      isMarked &&
       (any?.some((name) => placed.has(name)) ?? true),
     telling:
       needed.some(({ name }) => placed.has(name)) ||

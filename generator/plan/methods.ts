@@ -112,6 +112,7 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
       fate: fateOf(verdict.routes),
       resultFate: isRequest ? fateOf(verdict.results) : undefined,
       unsupportedFrom: unsupportedFrom.length > 0 ? unsupportedFrom : undefined,
+      embeddedFrom: embeddedFrom.length > 0 ? embeddedFrom : undefined,
       rpc: verdict.senders.includes('client') ? routes.rpc?.(name) : undefined,
       nodes: [...new Set([...verdict.routes, ...verdict.results].flatMap(({ nodes }) => nodes))],
     };

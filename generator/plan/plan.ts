@@ -2,6 +2,7 @@ import type { Definitions } from '../../runtime/catalogue/types.js';
 import type { ErrorTables } from '../../runtime/codec/protobuf/status.js';
 import type { Side } from '../../runtime/message.js';
 import type { LifecycleFacts } from '../../runtime/transport/lifecycle.js';
+import type { WireSchema } from '../../runtime/playground/annotate-protobuf.js';
 import type { EnumPlan, Node } from './nodes.js';
 
 /** The version of mapping.json. */
@@ -52,6 +53,7 @@ export type EncodingPlan =
       unknownFields: 'refuse' | 'drop';
       /** The node for what each side sends. A wire with a call per request has them by RPC. */
       envelopes?: Record<Side, string>;
+      schema: WireSchema;
       nodes: Record<string, Node>;
       enums: Record<string, EnumPlan>;
     };
@@ -75,6 +77,8 @@ export interface MethodPlan {
   reason?: string;
   /** Senders for whom the binding has no way, though the codec may. */
   unsupportedFrom?: Side[];
+  /** Senders for whom a typed method goes embedded. */
+  embeddedFrom?: Side[];
   rpc?: string;
   /** The nodes that carry it and its result. */
   nodes: string[];

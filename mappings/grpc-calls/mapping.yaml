@@ -39,13 +39,13 @@ messages:
     fields:
       progress: { notification: notifications/progress }
       log: { notification: notifications/message }
+  SubscriptionEvent:
+    fields:
       tools_changed: { notification: notifications/tools/list_changed }
       prompts_changed: { notification: notifications/prompts/list_changed }
       resources_changed: { notification: notifications/resources/list_changed }
       resource_updated: { notification: notifications/resources/updated }
-      subscription_acknowledged: { notification: notifications/subscriptions/acknowledged }
-      elicitation_complete: { notification: notifications/elicitation/complete }
-      task_status: { notification: notifications/tasks/status }
+      acknowledged: { notification: notifications/subscriptions/acknowledged }
   CallToolRequest: { fields: { params: { request: tools/call } } }
   CallToolResponse:
     fields:

@@ -13,10 +13,10 @@ class Survey {
   /** A number past 2^53, or not finite. */
   hasUnsafe = false;
 
-  of(value: unknown): this {
+  of(value: unknown, level = 1): this {
     this.depth = this.members = 0;
     this.hasBigint = this.hasUnsafe = false;
-    this.length = this.measure(value, 1);
+    this.length = this.measure(value, level);
     return this;
   }
 
@@ -96,9 +96,12 @@ const SHORTEST_MEMBER = 5;
 /** Past this size, building a value only to find it too deep could take seconds and gigabytes. */
 const SCAN_FIRST_LENGTH = 1 << 20;
 
-/** Parses JSON with exact integers. A repeated member name, an overflow or deep nesting is refused. */
-export function parseJson(text: string, options?: JsonOptions): unknown {
-  if (text.length > SCAN_FIRST_LENGTH && nestsDeeper(text, MAX_DEPTH)) throw tooDeep();
+/**
+ * Parses JSON with exact integers. A repeated member name, an overflow or deep nesting is refused.
+ * `wrappers` is how many outer levels are not part of the message.
+ */
+export function parseJson(text: string, options?: JsonOptions, wrappers = 0): unknown {
+  if (text.length > SCAN_FIRST_LENGTH && nestsDeeper(text, MAX_DEPTH + wrappers)) throw tooDeep();
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -110,7 +113,7 @@ export function parseJson(text: string, options?: JsonOptions): unknown {
     );
     throw new TransportError('malformed', reason ? `not valid JSON: ${reason}` : 'not valid JSON');
   }
-  survey.of(value);
+  survey.of(value, 1 - wrappers);
   if (text.length - survey.length >= SHORTEST_MEMBER && countMembers(text) !== survey.members) {
     throw new TransportError('malformed', 'a JSON object has two members of the same name');
   }

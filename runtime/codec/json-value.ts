@@ -87,6 +87,12 @@ export function findPath(root: unknown, matches: (value: unknown) => boolean): J
   return found;
 }
 
+/** The reverse of `formatPath`. */
+export function parsePath(text: string): JsonPath {
+  const steps = text.slice(1).matchAll(/\.([\w$]+)|\[(\d+|"(?:[^"\\]|\\.)*")\]/g);
+  return Array.from(steps, ([, name, quoted]) => name ?? JSON.parse(quoted!));
+}
+
 export function formatPath(path: JsonPath): string {
   const step = (key: string | number): string =>
     typeof key === 'string' && /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;

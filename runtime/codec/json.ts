@@ -17,10 +17,10 @@ export function identifyJson(head: Uint8Array, tail: Uint8Array): Identity {
   );
 }
 
-export function parseJsonBytes(bytes: Uint8Array, options?: JsonOptions): unknown {
+export function parseJsonBytes(bytes: Uint8Array, options?: JsonOptions, wrappers?: number): unknown {
   const text = fromUtf8(bytes);
   if (text === undefined) throw new TransportError('malformed', 'the text is not UTF-8');
-  return parseJson(text, options);
+  return parseJson(text, options, wrappers);
 }
 
 /** Not enumerable, so that a changed copy of the message does not inherit it. */

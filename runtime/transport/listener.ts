@@ -48,6 +48,10 @@ export class Connections {
       onerror?.(error);
       transport.abort(error);
     };
+    // A channel that knows nothing of `authenticate` must not leave the door open in silence.
+    if (this.options.authenticate && !transport.authInfo) {
+      return turnAway(new TransportError('unauthenticated', 'this channel does not call `authenticate`'));
+    }
     if (this.open.size >= maxConnections) {
       return turnAway(
         new TransportError(

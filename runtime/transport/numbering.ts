@@ -41,6 +41,13 @@ export class Numbering {
     return id === undefined ? undefined : { ...restored, id };
   }
 
+  /** The answer as the peer would write it, given one with the original id, as a recording has. */
+  renumberAnswer(response: Message): Message {
+    const number = this.numbers.get(response.id as RequestId);
+    this.forget(number);
+    return number === undefined ? response : { ...response, id: number };
+  }
+
   forget(number: unknown): void {
     const id = this.ids.get(number);
     if (id !== undefined && this.numbers.get(id) === number) this.numbers.delete(id);

@@ -42,7 +42,10 @@ export function endWithFrame(
 ): void {
   if (status) endWithStatus(incoming, status.code, status.details, metadata);
   else if (incoming.reply) incoming.reply(null, bytes);
-  else incoming.call.end(bytes);
+  else {
+    incoming.call.write(bytes);
+    incoming.call.end();
+  }
 }
 
 /** Nothing says when a server has dealt with a notification, so its transport stays open this long. */

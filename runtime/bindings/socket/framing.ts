@@ -63,11 +63,12 @@ function isBlank(line: Buffer): boolean {
   return line.every((byte) => byte === 0x20 || byte === 0x09 || byte === 0x0d);
 }
 
-class LineSplitter implements Splitter {
+export class LineSplitter implements Splitter {
+  /** The number of the line last seen, blank ones included. */
+  line = 0;
   private readonly partial: Unfinished;
   private readonly sink: FrameSink;
   private readonly limit: number;
-  private isFirst = true;
 
   constructor(sink: FrameSink, limit: number) {
     this.sink = sink;
@@ -104,9 +105,8 @@ class LineSplitter implements Splitter {
   }
 
   private emit(line: Buffer, tail: Buffer, size: number): void {
-    const start = this.isFirst && line[0] === 0xef && line[1] === 0xbb && line[2] === 0xbf ? 3 : 0;
+    const start = ++this.line === 1 && line[0] === 0xef && line[1] === 0xbb && line[2] === 0xbf ? 3 : 0;
     const length = size - start - (tail[tail.length - 1] === 0x0d ? 1 : 0);
-    this.isFirst = false;
     if (length > this.limit)
       return this.sink.reject(tooLarge(length, this.limit), line.subarray(start), tail);
     const message = length === size ? line : line.subarray(start, start + length);

@@ -78,9 +78,9 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
     const carries = (rpc?: Rpc): boolean =>
       rpc?.notifications?.some((each) => each === '*' || each === kind) ?? false;
     // Outside any call, as in a recording, any stream that has a place for it will do.
-    return [call, notificationStream(calls), ...(context.method === undefined ? calls.rpcs : [])].find(
-      carries,
-    );
+    const anywhere = context.method === undefined ? calls.rpcs : [];
+    const typed = anywhere.find((rpc) => kind !== '*' && rpc.notifications?.includes(kind));
+    return [typed, call, notificationStream(calls), ...anywhere].find(carries);
   }
 
   function find(frame: ReceivedFrame, context: Context): [Rpc, Envelope] {

@@ -1,0 +1,53 @@
+import type { Codec } from '../../runtime/codec/codec.js';
+import { describeError } from '../../runtime/errors.js';
+import { Report } from '../diagnostics/report.js';
+import { emitCodec } from '../emit/codec/index.js';
+import { runScript, toScript } from '../emit/load.js';
+import { emitTransport } from '../emit/transport.js';
+import { MappingError, type LoadedMapping } from '../load.js';
+import { Files } from '../read/files.js';
+import { compileMapping, type Compiled } from './compile.js';
+
+export function compileOrThrow(path: string, include: string[]): Compiled {
+  const report = new Report();
+  const compiled = compileMapping(path, include, new Files(report), report);
+  if (!compiled) throw new MappingError(report.diagnostics);
+  return compiled;
+}
+
+/** The author's channel may be TypeScript, and may import more of it. */
+async function importChannel(path: string): Promise<object> {
+  const { createJiti } = await import('jiti');
+  try {
+    const jiti = createJiti(import.meta.url, { fsCache: false, nativeModules: ['omcp-mapgen'] });
+    const channel = await jiti.import<{ open?: unknown }>(path, { default: true });
+    if (typeof channel.open !== 'function') throw new Error('its default export has no `open`');
+    return { __esModule: true, default: channel };
+  } catch (error) {
+    throw new MappingError([], `the channel ${path} does not load: ${describeError(error)}`);
+  }
+}
+
+/** Runs the same code that `build` would write, from memory. */
+export async function loadSource(path: string, include: string[]): Promise<LoadedMapping> {
+  const { plan, channel } = compileOrThrow(path, include);
+  const codecModule = await runScript<{ codec: Codec }>(
+    toScript(await emitCodec(plan)),
+    `${plan.name}/codec.ts`,
+  );
+  return {
+    plan,
+    codec: codecModule.codec,
+    async transport() {
+      const provided = {
+        './codec.js': codecModule,
+        ...(channel && { channel: await importChannel(channel) }),
+      };
+      return runScript(
+        toScript(await emitTransport(plan, channel && 'channel')),
+        `${plan.name}/transport.ts`,
+        provided,
+      );
+    },
+  };
+}

@@ -1,0 +1,68 @@
+import { fromBase64, toBase64 } from '#platform';
+import type { ReceivedFrame } from '../../runtime/codec/codec.js';
+import { printJson } from '../../runtime/codec/json-text.js';
+import { TransportError } from '../../runtime/errors.js';
+import { loadMapping } from '../load.js';
+import { count, Exit, UsageError } from './exit.js';
+import { LineReader, type Line } from './lines.js';
+import { messageOf, Replay } from './replay.js';
+
+interface Arguments {
+  mapping: string;
+  include?: string[];
+}
+
+/** Writes a line on stdout for each line of stdin that `convert` gives one for. */
+async function transcode(replay: Replay, convert: (line: Line) => string | undefined): Promise<number> {
+  if (process.stdin.isTTY) throw new UsageError('this command reads stdin: give it a file with `<`');
+  // As when piped into `head`.
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') console.error(`omcp-mapgen: ${error.message}`);
+    process.exit(error.code === 'EPIPE' ? Exit.fine : Exit.findings);
+  });
+  const reader = new LineReader();
+  let output = '';
+  const flush = (): Promise<void> => {
+    const text = output;
+    output = '';
+    return new Promise((resolve) => process.stdout.write(text, () => resolve()));
+  };
+  await reader.read(process.stdin, 'stdin', (line) => void (output += convert(line) ?? ''), flush);
+  for (const loss of replay.lossReport()) console.error(loss);
+  if (reader.problems > 0) console.error(`${count(reader.problems, 'line')} could not be converted`);
+  return reader.problems > 0 ? Exit.findings : Exit.fine;
+}
+
+export async function runEncode({ mapping, include }: Arguments): Promise<number> {
+  const { plan, codec } = await loadMapping(mapping, include);
+  const replay = new Replay(plan);
+  return transcode(replay, (line) => {
+    const { from } = line;
+    const message = replay.outbound(messageOf(line), from);
+    if (!message) return undefined;
+    const context = replay.context(message, from);
+    replay.observe(message, from);
+    const frame = codec.toFrame(message, context);
+    if (!frame) return undefined;
+    const { route, bytes, rpc, metadata, status } = frame;
+    // Where the call implies the id, something has to say which frames share a call.
+    const call = plan.ids === 'implied' ? message.id : undefined;
+    const others = rpc === undefined ? '}' : `,${printJson({ rpc, call, metadata, status }).slice(1)}`;
+    return `{"from":"${from}","route":"${route}","frame":"${toBase64(bytes)}"${others}\n`;
+  });
+}
+
+export async function runDecode({ mapping, include }: Arguments): Promise<number> {
+  const { plan, codec } = await loadMapping(mapping, include);
+  const replay = new Replay(plan);
+  return transcode(replay, ({ from, frame, call, rpc, metadata, status }) => {
+    const bytes = typeof frame === 'string' ? fromBase64(frame) : undefined;
+    if (!bytes) throw new TransportError('malformed', 'the line has no "frame" in base64');
+    const message = codec.fromFrame(
+      { bytes, rpc, metadata, status } as ReceivedFrame,
+      replay.context({ id: call }, from),
+    );
+    replay.observe(message, from);
+    return `{"from":"${from}","message":${printJson(message)}}\n`;
+  });
+}

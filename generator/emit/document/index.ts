@@ -1,0 +1,239 @@
+import {
+  MAX_DETAILS_LENGTH,
+  MAX_TRAILER_BYTES,
+  STATUS_NAMES,
+} from '../../../runtime/codec/protobuf/status.js';
+import { MAX_METADATA_LENGTH } from '../../../runtime/codec/protobuf/calls.js';
+import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../../../runtime/limits.js';
+import { MODERN_REVISION } from '../../../runtime/message.js';
+import { carriersOf, type Node, type RecordNode } from '../../plan/nodes.js';
+import type { BindingPlan, EncodingPlan, Plan } from '../../plan/plan.js';
+import { envelopeNodes, reachableNodes } from '../codec/index.js';
+import type { Example } from '../examples.js';
+import { MARK } from '../module.js';
+import { render } from '../templates.js';
+import { code, json, link, series, table, text } from './markdown.js';
+import { describeNode } from './messages.js';
+import { describeCases, describeMethod, envelopeCases, exampleBlock, fateWords } from './methods.js';
+import { conversionName, enumRows, fieldName, headingOf, rulePhrase } from './phrases.js';
+
+function paragraphs(parts: string[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}
+
+function isGeneric(node: Node): boolean {
+  return node.kind === 'record' && !node.guard?.equals && !node.guard?.answers;
+}
+
+function summaryView(plan: Plan): object {
+  const count = (fate: string): number => plan.methods.filter((method) => method.fate === fate).length;
+  const counts = Object.entries({
+    typed: 'typed',
+    embedded: 'embedded',
+    local: 'handled locally',
+    drop: 'dropped',
+    refuse: 'refused',
+  });
+  const rows = plan.methods.map((method) => [
+    link(method.name),
+    ...plan.revisions.map((revision) => (method.revisions.includes(revision) ? fateWords(method) : '–')),
+  ]);
+  // One reason often covers many members.
+  const losses = new Map<string, string[]>();
+  for (const { subject, detail, reason } of plan.losses) {
+    const key = `${text(detail)} | ${text(reason)}`;
+    losses.set(key, [...(losses.get(key) ?? []), code(subject)]);
+  }
+  return {
+    total: plan.methods.length,
+    counts: series(
+      counts.filter(([fate]) => count(fate) > 0).map(([fate, words]) => `${count(fate)} ${words}`),
+    ),
+    others: fateWords(plan.otherMethods),
+    coverage: table(['Method', ...plan.revisions], rows),
+    losses: table(
+      ['Subject', 'What happens', 'Why'],
+      [...losses].map(([key, subjects]) => [subjects.join(', '), ...key.split(' | ')]),
+    ),
+  };
+}
+
+function callsView(binding: Extract<BindingPlan, { kind: 'grpc-calls' }>): object {
+  const { rpcs, errors, notifications, service } = binding;
+  const rows = rpcs.map(({ path, methods, streaming, metadata, carriesErrors, response, comment }) => [
+    code(path),
+    methods.map((name) => (name === '*' ? 'all others' : link(name))).join(', '),
+    streaming ? 'stream' : 'unary',
+    Object.entries(metadata)
+      .map(([key, member]) => `${code(key)}: ${code(member.join('.'))}`)
+      .join(', '),
+    response ? (carriesErrors ? 'in the response' : 'as status') : '',
+    text(comment),
+  ]);
+  const pairs = (entries: [string, string][]): string =>
+    entries.map(([from, to]) => `${from} → ${to}`).join(', ');
+  return {
+    service: code(service),
+    rpcs: table(['RPC', 'Methods', 'Response', 'Metadata', 'Errors', 'Notes'], rows),
+    notificationStream: notifications && code(notifications.path),
+    usesStatus: rpcs.some((rpc) => rpc.response && !rpc.carriesErrors),
+    toStatus: pairs(
+      Object.entries(errors.toStatus).map(([number, status]) => [number, STATUS_NAMES[status]!]),
+    ),
+    fromStatus: pairs(
+      Object.entries(errors.fromStatus).map(([status, number]) => [
+        STATUS_NAMES[Number(status)]!,
+        String(number),
+      ]),
+    ),
+    trailer: errors.trailer && code(errors.trailer),
+    limits: { trailer: MAX_TRAILER_BYTES, details: MAX_DETAILS_LENGTH, metadata: MAX_METADATA_LENGTH },
+  };
+}
+
+function bindingView({ binding }: Plan): object {
+  if (binding.kind === 'grpc-calls') return callsView(binding);
+  if (binding.kind === 'grpc') return { path: code(binding.path), comment: text(binding.comment) };
+  if (binding.kind === 'websocket')
+    return { subprotocol: code(binding.subprotocol), type: binding.binary ? 'binary' : 'text' };
+  if (binding.kind === 'socket') return { isLines: binding.framing === 'lines' };
+  const unsaid = "The mapping's author has not described this.";
+  return Object.fromEntries(
+    (['connecting', 'framing', 'shutdown', 'credentials'] as const).map((key) => [
+      key,
+      text(binding[key] ?? unsaid),
+    ]),
+  );
+}
+
+function protobufView(plan: Plan, encoding: Extract<EncodingPlan, { kind: 'protobuf' }>) {
+  const { nodes, enums, envelopes, files } = encoding;
+  const cases = envelopeCases(plan);
+  const roots = envelopeNodes(plan).map((name) => nodes[name]!);
+  const reached = reachableNodes(plan);
+  const carriers = reached.flatMap((name) => carriersOf(nodes[name]!));
+  const embedding = [...cases.keys()].flatMap((name) =>
+    carriersOf(nodes[name]!)
+      .filter(({ embeds }) => embeds)
+      .map((carrier) => ({ carrier, node: nodes[name]! })),
+  );
+  const spare = [
+    ...new Set(
+      embedding.flatMap(({ node }) =>
+        (node.kind === 'either' ? node.wireOnly : []).map(
+          ({ field, ...rule }) => `${fieldName(field)} is never written; if set, it is ${rulePhrase(rule)}`,
+        ),
+      ),
+    ),
+  ];
+  const sections = reached.filter((name) => !cases.has(name) && !roots.includes(nodes[name]!)).sort();
+  const tables = [
+    ...new Set(carriers.flatMap(({ item }) => (item.as === 'enum' ? [item.table] : []))),
+  ].sort();
+  return {
+    rules: {
+      files: series(files.map((name) => code(`proto/${name}`))),
+      skipsUnknown: encoding.unknownFields === 'drop',
+      uses: Object.fromEntries(
+        carriers
+          .flatMap(({ item, collect }) => [conversionName(item), collect ?? ''])
+          .map((name) => [name.replace(/[ -]/g, '_'), true]),
+      ),
+      hasRest: reached.some((name) => (nodes[name] as RecordNode).rest),
+      sides: envelopes && {
+        client: code(nodes[envelopes.client]!.message),
+        server: code(nodes[envelopes.server]!.message),
+      },
+      embedded: series(
+        [
+          ...new Set(
+            embedding.map(({ carrier }) => `${fieldName(carrier.field)}, as ${conversionName(carrier.item)}`),
+          ),
+        ],
+        'or',
+      ),
+      spare: spare.join(' '),
+      comments: paragraphs([
+        ...new Set(
+          roots.filter((root) => root.kind === 'cases' && envelopes).map(({ comment }) => text(comment)),
+        ),
+      ]),
+      generic: paragraphs(
+        describeCases(
+          plan,
+          [...cases.keys()].filter((name) => isGeneric(nodes[name]!)),
+          cases,
+        ),
+      ),
+    },
+    messages: [
+      ...sections.map((name) => ({ heading: headingOf(name), body: paragraphs(describeNode(nodes[name]!)) })),
+      ...tables.map((name) => ({
+        heading: headingOf(name, 'enum'),
+        body: paragraphs([`${code(enums[name]!.enum)}.`, table(['Value', 'JSON'], enumRows(enums[name]!))]),
+      })),
+    ],
+  };
+}
+
+function lifecycleView({ lifecycle, revisions }: Plan): object {
+  const list = (names: string[]): string => series(names.map(code)) || 'nothing';
+  return {
+    hasLegacy:
+      revisions.some((revision) => revision < MODERN_REVISION) || lifecycle?.local.includes('initialize'),
+    hasModern: revisions.includes(MODERN_REVISION),
+    adapter: lifecycle && {
+      local: series(lifecycle.local.map(code)),
+      answers: Object.fromEntries(lifecycle.local.map((name) => [name.replace(/.*\//, ''), true])),
+      hide: {
+        client: list(lifecycle.hide.client),
+        server: list(lifecycle.hide.server),
+        modernServer: list(lifecycle.hide.modernServer),
+      },
+      serverInfo: json(lifecycle.serverInfo),
+      clientInfo: json(lifecycle.clientInfo),
+      capabilities: json(lifecycle.capabilities),
+      instructions: lifecycle.instructions && json(lifecycle.instructions),
+    },
+  };
+}
+
+/** MAPPING.md. */
+export function emitDocument(plan: Plan, examples: Map<string, Example[]>): string {
+  const { encoding, binding } = plan;
+  const cases = envelopeCases(plan);
+  const protobuf = encoding.kind === 'protobuf' ? protobufView(plan, encoding) : undefined;
+  const own = (names: string[]): string[] =>
+    names.filter((name) => encoding.kind === 'protobuf' && !isGeneric(encoding.nodes[name]!));
+  const limits = { bytes: MAX_MESSAGE_BYTES, depth: MAX_DEPTH, drainSeconds: DRAIN_MS / 1000 };
+  const binary = encoding.kind === 'cbor' ? encoding.binary.map((path) => code(path.join('.'))) : undefined;
+  const markdown = render('document/mapping.md', {
+    mark: MARK,
+    name: text(plan.name),
+    description: text(plan.description),
+    revisions: series(plan.revisions),
+    isJson: encoding.kind === 'json',
+    isCalls: binding.kind === 'grpc-calls',
+    ids: { [plan.ids]: true },
+    limits,
+    summary: summaryView(plan),
+    binding: render(`document/${binding.kind}.md`, {
+      ...bindingView(plan),
+      drainSeconds: limits.drainSeconds,
+    }),
+    encoding: render(`document/${encoding.kind}.md`, { ...protobuf?.rules, binary }),
+    lifecycle: render('document/lifecycle.md', {
+      ...lifecycleView(plan),
+      isCalls: binding.kind === 'grpc-calls',
+    }),
+    errorExample: exampleBlock(plan, examples.get('error') ?? []),
+    methods: plan.methods.map((method) => ({
+      heading: text(method.name),
+      body: paragraphs(
+        describeMethod(plan, method, own(method.nodes), cases, examples.get(method.name) ?? []),
+      ),
+    })),
+    messages: protobuf?.messages,
+  });
+  return `${markdown.replace(/\n{3,}/g, '\n\n').trim()}\n`;
+}

@@ -1,0 +1,113 @@
+import { printJson } from '../../../runtime/codec/json-text.js';
+import { difference } from '../../../runtime/codec/json-value.js';
+import { STATUS_NAMES } from '../../../runtime/codec/protobuf/status.js';
+import { annotateCbor } from '../../../runtime/playground/annotate-cbor.js';
+import { annotateProtobuf } from '../../../runtime/playground/annotate-protobuf.js';
+import { toHex } from '../../../runtime/playground/annotation.js';
+import type { Case, RecordNode } from '../../plan/nodes.js';
+import type { MethodPlan, Plan } from '../../plan/plan.js';
+import { envelopeNodes } from '../codec/index.js';
+import { frameType, frameTypes, type Example } from '../examples.js';
+import { code, link, sentences, series, table, text } from './markdown.js';
+import { describeRecord, FIELD_COLUMNS } from './messages.js';
+import { guardPhrase, wirePhrase } from './phrases.js';
+
+export function exampleBlock(plan: Plan, examples: Example[]): string {
+  const { encoding } = plan;
+  const types = frameTypes(plan);
+  const blocks = examples.map(({ label, sample, frame, arrives }) => {
+    const { bytes, status, metadata } = frame;
+    const rows =
+      encoding.kind === 'cbor'
+        ? annotateCbor(bytes)
+        : encoding.kind === 'protobuf'
+          ? annotateProtobuf(bytes, encoding.schema, frameType(types, sample.from, frame))
+          : undefined;
+    const lines = {
+      [label]: printJson(sample.message),
+      metadata: metadata && JSON.stringify(metadata),
+      status: status && `${STATUS_NAMES[status.code]} ${JSON.stringify(status.details)}`,
+      wire: !status && rows && (rows.map((row) => row.text).join(' ') || '(empty)'),
+      bytes: !status && (toHex(bytes) || '(none)'),
+      'arrives as': difference(sample.message, arrives) && printJson(arrives),
+    };
+    return Object.entries(lines)
+      .flatMap(([name, value]) => (value ? [`${name.padEnd(13)}${value}`] : []))
+      .join('\n');
+  });
+  return blocks.length > 0 ? `\`\`\`text\n${blocks.join('\n\n')}\n\`\`\`` : '';
+}
+
+/** The cases of all the envelopes, by node. A bare message has no test. */
+export function envelopeCases(plan: Plan): Map<string, Case | undefined> {
+  const { encoding } = plan;
+  if (encoding.kind !== 'protobuf') return new Map();
+  return new Map(
+    envelopeNodes(plan).flatMap((name): [string, Case | undefined][] => {
+      const node = encoding.nodes[name]!;
+      return node.kind === 'cases'
+        ? node.readOrder.map((index) => [node.cases[index]!.node, node.cases[index]])
+        : [[name, undefined]];
+    }),
+  );
+}
+
+/** One case of an envelope: how it is recognised, and its fields. */
+export function describeCase(node: RecordNode, entry: Case | undefined, messages = [node.message]): string[] {
+  const { rows, notes } = describeRecord(node, true);
+  const title = /(request|result|notification)$/.exec(node.type)?.[0] ?? node.type;
+  const where = series(messages.map(code), 'or');
+  const isGeneric = !node.guard?.equals && !node.guard?.answers;
+  const marks = entry ? `${where} in which ${wirePhrase(entry.wire)}.` : `${where}.`;
+  const opening = sentences(
+    `**${text(title.replace(/^./, (first) => first.toUpperCase()))}:** ${marks}`,
+    isGeneric && entry && `In JSON, ${guardPhrase(entry.guard)}.`,
+    notes,
+  );
+  return [opening, table(FIELD_COLUMNS, rows)];
+}
+
+/** Cases that read the same in several envelopes are described once. */
+export function describeCases(plan: Plan, names: string[], cases: Map<string, Case | undefined>): string[] {
+  if (plan.encoding.kind !== 'protobuf') return [];
+  const { nodes } = plan.encoding;
+  const alike = new Map<string, { name: string; messages: string[] }>();
+  for (const name of names) {
+    const key = describeCase(nodes[name] as RecordNode, cases.get(name), ['']).join();
+    alike.set(key, { name, messages: [...(alike.get(key)?.messages ?? []), nodes[name]!.message] });
+  }
+  return [...alike.values()].flatMap(({ name, messages }) =>
+    describeCase(nodes[name] as RecordNode, cases.get(name), messages),
+  );
+}
+
+export function fateWords({ fate, resultFate }: Pick<MethodPlan, 'fate' | 'resultFate'>): string {
+  const words = {
+    typed: 'typed',
+    embedded: 'embedded',
+    local: 'local',
+    drop: '**dropped**',
+    refuse: '**refused**',
+  };
+  return resultFate && resultFate !== fate ? `${words[fate]}, result ${resultFate}` : words[fate];
+}
+
+export function describeMethod(
+  plan: Plan,
+  method: MethodPlan,
+  nodes: string[],
+  cases: Map<string, Case | undefined>,
+  examples: Example[],
+): string[] {
+  const { kind, from, fate, reason, rpc, unsupportedFrom = [], comment, extension } = method;
+  const senders = from.filter((side) => !unsupportedFrom.includes(side));
+  const opening = sentences(
+    `${extension ? 'An extension' : 'A'} ${kind} from the ${series(senders.length > 0 ? senders : from, 'or the')}: ${fateWords(method)}.`,
+    method.embeddedFrom && `From the ${series(method.embeddedFrom)}, it is embedded.`,
+    reason && `Why: ${text(reason).replace(/\.$/, '')}.`,
+    rpc && `The RPC is ${code(rpc)}.`,
+    fate === 'typed' && nodes.length < method.nodes.length && `See ${link('The envelope')}.`,
+    text(comment),
+  );
+  return [opening, ...describeCases(plan, nodes, cases), exampleBlock(plan, examples)];
+}

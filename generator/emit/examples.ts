@@ -1,0 +1,72 @@
+import type { Codec, Frame } from '../../runtime/codec/codec.js';
+import { catalogueFor } from '../../runtime/harness/corpus.js';
+import { carriedPart } from '../../runtime/harness/fates.js';
+import { errorSamples, methodSamples, SMALLEST, type Sample } from '../../runtime/harness/samples.js';
+import { MODERN_REVISION, type Message, type Side } from '../../runtime/message.js';
+import type { Plan } from '../plan/plan.js';
+
+/** A message that the generated codec has really carried. */
+export interface Example {
+  label: string;
+  sample: Sample;
+  frame: Frame;
+  arrives: Message;
+}
+
+/** The revision whose messages show a method best: the 2026 era's are longer, and say no more about the mapping. */
+export function plainestRevision(revisions: string[]): string {
+  return revisions.findLast((revision) => revision < MODERN_REVISION) ?? revisions.at(-1)!;
+}
+
+/** By method, and under `error`: the smallest messages that the mapping carries. */
+export function workedExamples(plan: Plan, codec: Codec): Map<string, Example[]> {
+  const first = (label: string, samples: Sample[]): Example[] => {
+    for (const sample of samples) {
+      const carried = carriedPart(codec, plan, sample);
+      if (carried) return [{ label, ...carried }];
+    }
+    return [];
+  };
+  const examples = new Map<string, Example[]>();
+  for (const revision of plan.revisions) {
+    const methods = plan.methods.filter(
+      ({ fate, revisions }) =>
+        ['typed', 'embedded'].includes(fate) && plainestRevision(revisions) === revision,
+    );
+    const all = methods.length > 0 ? methodSamples(catalogueFor(revision, plan), [SMALLEST]) : [];
+    for (const { name, kind, unsupportedFrom } of methods) {
+      const found = all.find(
+        ({ method, calls }) => method.name === name && !unsupportedFrom?.includes(calls[0]!.from),
+      );
+      if (found) examples.set(name, [...first(kind, found.calls), ...first('result', found.results)]);
+    }
+  }
+  const errors = errorSamples(catalogueFor(plainestRevision(plan.revisions), plan));
+  return examples.set(
+    'error',
+    first(
+      'error',
+      errors.filter(({ name }) => name.endsWith('InvalidParams')),
+    ),
+  );
+}
+
+/** The protobuf message that a side sends: by side, or by side and then RPC or method. */
+export function frameTypes({ encoding, binding }: Plan): Record<string, string> {
+  if (encoding.kind !== 'protobuf') return {};
+  const entries: [string, string | undefined][] = Object.entries(encoding.envelopes ?? {});
+  if (binding.kind === 'grpc-calls') {
+    for (const { name, methods, request, response } of binding.rpcs) {
+      for (const key of [name, ...methods])
+        entries.push([`client ${key}`, request], [`server ${key}`, response]);
+    }
+    entries.push([`server ${binding.notifications?.name}`, binding.notifications?.response]);
+  }
+  return Object.fromEntries(
+    entries.flatMap(([key, node]) => (node ? [[key, encoding.nodes[node]!.message]] : [])),
+  );
+}
+
+export function frameType(types: Record<string, string>, from: Side, { rpc }: Frame): string {
+  return types[rpc === undefined ? from : `${from} ${rpc}`]!;
+}

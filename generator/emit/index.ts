@@ -1,0 +1,84 @@
+import { readFileSync } from 'node:fs';
+import type { Codec } from '../../runtime/codec/codec.js';
+import { packagePath } from '../../runtime/package-path.js';
+import type { Plan } from '../plan/plan.js';
+import { ANNOTATIONS_FILE, type Protos } from '../read/protos.js';
+import { literal } from './code.js';
+import { emitCodec } from './codec/index.js';
+import { emitDocument } from './document/index.js';
+import { emitPage } from './document/page.js';
+import { workedExamples } from './examples.js';
+import { runScript, toScript } from './load.js';
+import { MARK } from './module.js';
+import { render } from './templates.js';
+import { emitIndex, emitTransport } from './transport.js';
+import { emitTypes } from './types.js';
+import { emitVectors } from './vectors.js';
+
+/** Where the generated tests listen. A custom channel has no address that we could know. */
+const TEST_ADDRESSES = {
+  grpc: 'grpc://127.0.0.1:0',
+  'grpc-calls': 'grpc://127.0.0.1:0',
+  websocket: 'ws://127.0.0.1:0',
+  socket: 'tcp://127.0.0.1:0',
+  custom: undefined,
+};
+
+function emitTest({ name, binding }: Plan): string {
+  const address = TEST_ADDRESSES[binding.kind];
+  const variable = `OMCP_${name.replace(/\W/g, '_').toUpperCase()}_ADDRESS`;
+  return render('test/roundtrip.test.ts', {
+    mark: MARK,
+    name: literal(name),
+    address: address && literal(address),
+    variable,
+  });
+}
+
+function protoCopies(protos: Protos | undefined): [string, string][] {
+  const copies =
+    protos?.files.map(({ name, index }): [string, string] => [`proto/${name}`, index.source.text]) ?? [];
+  const isAnnotated = protos?.files.some(({ imports }) => imports.includes(ANNOTATIONS_FILE));
+  return isAnnotated
+    ? [...copies, [`proto/${ANNOTATIONS_FILE}`, readFileSync(packagePath('spec', ANNOTATIONS_FILE), 'utf8')]]
+    : copies;
+}
+
+/** The plan with each entry of its long tables on a line, so that a change makes a short diff. */
+function printPlan(value: unknown, depth = 0): string {
+  const flat = JSON.stringify(value);
+  if (typeof value !== 'object' || value === null || flat.length < 200 || depth > 4) return flat;
+  const margin = ' '.repeat(depth + 1);
+  const entries = Object.entries(value).filter(([, member]) => member !== undefined);
+  const lines = entries.map(
+    ([key, member]) =>
+      `${margin}${Array.isArray(value) ? '' : `${JSON.stringify(key)}: `}${printPlan(member, depth + 1)}`,
+  );
+  return `${flat[0]}\n${lines.join(',\n')}\n${margin.slice(1)}${flat.at(-1)}`;
+}
+
+/** Every file of a mapping's folder, by its path in that folder. */
+export async function emitFiles(
+  plan: Plan,
+  protos: Protos | undefined,
+  channelModule: string | undefined,
+): Promise<Map<string, string>> {
+  const source = await emitCodec(plan);
+  const script = toScript(source);
+  // The examples and vectors come from the very code that is being written, so they cannot disagree with it.
+  const { codec } = await runScript<{ codec: Codec }>(script, 'codec.ts');
+  const examples = workedExamples(plan, codec);
+  const document = emitDocument(plan, examples);
+  return new Map([
+    ['index.ts', await emitIndex(plan)],
+    ['codec.ts', source],
+    ['types.ts', await emitTypes(plan)],
+    ['transport.ts', await emitTransport(plan, channelModule)],
+    ['roundtrip.test.ts', emitTest(plan)],
+    ['MAPPING.md', document],
+    ['mapping.html', emitPage(plan, document, examples, script)],
+    ['mapping.json', `${printPlan(plan)}\n`],
+    ['vectors.jsonl', emitVectors(plan, codec)],
+    ...protoCopies(protos),
+  ]);
+}

@@ -1,0 +1,73 @@
+import { parseJson, printJson } from '../../runtime/codec/json-text.js';
+import {
+  ErrorCode,
+  errorResponse,
+  isRequest,
+  memberAt,
+  MODERN_REVISION,
+  type Message,
+  type Request,
+} from '../../runtime/message.js';
+
+export const MIRROR_TOOL = 'omcp-mirror';
+
+/** The arguments of the mirror's tool. Messages are JSON text, which every mapping carries unchanged. */
+export interface MirrorOrders {
+  /** To be sent now, before the tool's result. */
+  send?: string;
+  /** To be the answer to the next request, under that request's id. */
+  answer?: string;
+}
+
+/**
+ * An MCP server that says what it is told to, and tells what it has heard. Behind someone's proxy, it lets
+ * `verify --connect` see both sides of the translation.
+ */
+export class Mirror {
+  private heard: Message[] = [];
+  private answer: Message | undefined;
+
+  /** What to send in reply. */
+  receive(message: Message): Message[] {
+    if (isRequest(message) && memberAt(message.params, 'name') === MIRROR_TOOL) return this.obey(message);
+    this.heard.push(message);
+    if (!isRequest(message)) return [];
+    const answer = this.answer ?? this.ordinaryAnswer(message);
+    this.answer = undefined;
+    return [{ ...answer, id: message.id }];
+  }
+
+  private obey({ id, params }: Request): Message[] {
+    const { send, answer } = (memberAt(params, 'arguments') ?? {}) as MirrorOrders;
+    const text = this.heard
+      .splice(0)
+      .map((message) => printJson(message))
+      .join('\n');
+    this.answer = answer === undefined ? undefined : (parseJson(answer) as Message);
+    const result = { resultType: 'complete', content: [{ type: 'text', text: `heard\n${text}` }] };
+    return [...(send === undefined ? [] : [parseJson(send) as Message]), { jsonrpc: '2.0', id, result }];
+  }
+
+  private ordinaryAnswer({ id, method, params }: Request): Message {
+    const capabilities = { tools: {} };
+    const results: Record<string, object> = {
+      initialize: {
+        protocolVersion: memberAt(params, 'protocolVersion'),
+        capabilities,
+        serverInfo: { name: MIRROR_TOOL, version: '1' },
+      },
+      'server/discover': {
+        resultType: 'complete',
+        supportedVersions: [MODERN_REVISION],
+        capabilities,
+        ttlMs: 0,
+        cacheScope: 'private',
+      },
+      ping: {},
+      'tools/list': { tools: [{ name: MIRROR_TOOL, inputSchema: { type: 'object' } }] },
+    };
+    if (!Object.hasOwn(results, method))
+      return errorResponse(id, ErrorCode.methodNotFound, 'Method not found');
+    return { jsonrpc: '2.0', id, result: results[method] };
+  }
+}

@@ -1,0 +1,63 @@
+import { connect, createInbox, ErrorCode, type NatsConnection, type NatsError } from 'nats';
+import { TransportError, type ChannelDefinition, type CommonOptions } from 'omcp-mapgen/runtime';
+import { Link } from './link.js';
+
+const QUEUE_GROUP = 'mcp';
+const HANDSHAKE_MS = 5000;
+
+async function dial(address: string, { token, tls }: CommonOptions): Promise<[NatsConnection, string]> {
+  const [, servers, subject = 'mcp'] = /^nats:\/\/([^/@]+)(?:\/([\w-]+(?:\.[\w-]+)*)?)?$/.exec(address) ?? [];
+  if (!servers) throw new TransportError('configuration', 'an address has the form nats://host:port/subject');
+  const pems =
+    tls &&
+    Object.fromEntries(Object.entries(tls).map(([key, pem]) => [key, pem && Buffer.from(pem).toString()]));
+  return [await connect({ servers, token, tls: pems, reconnect: false }), subject];
+}
+
+const channel: ChannelDefinition = {
+  async open(address, receiver, options) {
+    const [nats, subject] = await dial(address, options);
+    const link = new Link(nats, createInbox(), options, () => nats.close());
+    link.receiver = receiver;
+    void nats.closed().then((error) => receiver.close(error ?? undefined));
+    try {
+      link.start((await nats.request(subject, link.inbox, { timeout: HANDSHAKE_MS })).string());
+      return link;
+    } catch (error) {
+      await nats.close();
+      if ((error as NatsError).code !== ErrorCode.NoResponders) throw error;
+      throw new TransportError('connection', `no server is listening on the subject ${subject}`);
+    }
+  },
+
+  async listen(address, accept, options) {
+    const [nats, subject] = await dial(address, options);
+    const links = new Set<Link>();
+    const subscription = nats.subscribe(subject, {
+      queue: QUEUE_GROUP,
+      callback(error, request) {
+        if (error) return options.onerror?.(error);
+        // The name goes into a NATS command, and must not let a client point us at another subject.
+        if (!/^_INBOX(\.\w+)+$/.test(request.string())) return;
+        const link: Link = new Link(nats, createInbox(), options, () => void links.delete(link));
+        links.add(link);
+        request.respond(link.inbox);
+        link.start(request.string());
+        link.receiver = accept(link);
+      },
+    });
+    void nats
+      .closed()
+      .then((error) =>
+        links.forEach((link) => link.receiver?.close(error ?? new Error('the broker went away'))),
+      );
+    await nats.flush();
+    return {
+      url: address,
+      stop: () => (nats.isClosed() ? undefined : subscription.drain()),
+      close: () => nats.close(),
+    };
+  },
+};
+
+export default channel;

@@ -1,0 +1,6 @@
+# yaml-language-server: $schema=../../spec/mapping.schema.json
+name: socket
+description: MCP over a byte stream, as one line of JSON per message, just as on stdio.
+mcp: [2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25, 2026-07-28]
+encoding: json
+binding: socket

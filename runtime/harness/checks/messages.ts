@@ -1,0 +1,129 @@
+import { CANCELLED, cancellation, cancelledId, type RequestId } from '../../message.js';
+import { NotApplicable, type Attempt, type Check } from '../check.js';
+import { expectSame } from '../fates.js';
+import { ODD_IDS, ODDITIES } from '../oddities.js';
+import { errorSamples, methodSamples, type MethodSamples } from '../samples.js';
+import { revisionsOf, sessionCheck, type OpenRequest, type Session } from '../session.js';
+import type { Subject } from '../subject.js';
+
+/** These have their turn when a session opens, or in a check of their own. */
+const ELSEWHERE = ['initialize', 'notifications/initialized', CANCELLED];
+
+async function exercise(
+  session: Session,
+  { calls, results }: MethodSamples,
+  attempt: Attempt,
+): Promise<void> {
+  const fromServer = calls[0]!.from === 'server';
+  if (!session.travels(calls[0]!.method!, calls[0]!.from)) return;
+  // A server speaks while a request is open, which is the only time that every transport lets it.
+  const during = fromServer ? await session.deliver(session.toolCall('a call to hold open')) : undefined;
+  for (let index = 0; index < Math.max(calls.length, results.length); index++) {
+    const parcel = session.parcel(calls[index % calls.length]!);
+    const request = parcel && (await session.deliver(parcel, during, attempt));
+    if (request && results.length > 0)
+      await session.answer(request, results[index % results.length]!, attempt);
+  }
+  if (during) await session.answer(during, session.toolResult('the result of the call held open'));
+}
+
+async function everyMethod(session: Session, attempt: Attempt): Promise<void> {
+  for (const samples of methodSamples(session.catalogue).filter(
+    ({ method }) => !ELSEWHERE.includes(method.name),
+  )) {
+    await exercise(session, samples, attempt);
+  }
+  for (const error of session.travels('tools/call', 'client') ? errorSamples(session.catalogue) : []) {
+    await session.answer(
+      await session.deliver(session.toolCall(`the request for ${error.name}`)),
+      error,
+      attempt,
+    );
+  }
+  await session.expectQuiet();
+}
+
+async function oddities(session: Session, attempt: Attempt): Promise<void> {
+  for (const { name, method, params, answer } of ODDITIES.filter(({ needsBigint }) => !needsBigint)) {
+    const parcel = session.request(`${name}: request`, method, params);
+    const sample = {
+      name: `${name}: answer`,
+      from: 'server' as const,
+      method,
+      message: { jsonrpc: '2.0', id: 1, ...answer },
+    };
+    if (parcel)
+      await attempt(async () =>
+        session.answer(await session.deliver(parcel, undefined, attempt), sample, attempt),
+      );
+  }
+}
+
+async function ids(session: Session, attempt: Attempt): Promise<void> {
+  const open: OpenRequest[] = [];
+  for (const id of ODD_IDS) {
+    const parcel = session.request(
+      `a request with the id ${JSON.stringify(id)}`,
+      'tools/call',
+      { name: 'probe' },
+      id,
+    );
+    if (parcel) open.push(await session.deliver(parcel, undefined, attempt));
+  }
+  // Each direction has ids of its own.
+  const during = open.find(({ message }) => typeof message.id === 'number');
+  const ping = {
+    name: "a server's request with an id that the client is using",
+    from: 'server' as const,
+    method: 'ping',
+  };
+  const parcel =
+    session.catalogue.methods.has('ping') &&
+    during &&
+    session.parcel(
+      { ...ping, message: { jsonrpc: '2.0', id: 1, method: 'ping' } },
+      during.message.id as RequestId,
+    );
+  if (parcel)
+    await session.answer(await session.deliver(parcel, during), {
+      ...ping,
+      from: 'client',
+      message: { jsonrpc: '2.0', id: 1, result: {} },
+    });
+  for (const request of open.reverse()) {
+    await session.answer(
+      request,
+      session.toolResult(`the answer to ${request.parcel.name}`, JSON.stringify(request.parcel.message.id)),
+      attempt,
+    );
+  }
+}
+
+async function cancelling(session: Session): Promise<void> {
+  const fate = session.subject.mapping?.methods.find(({ name }) => name === CANCELLED)?.fate;
+  if (fate === 'drop' || fate === 'refuse')
+    throw new NotApplicable('the mapping does not carry cancellation');
+  const request = await session.deliver(session.toolCall('a call to cancel'));
+  const notice = cancellation(request.parcel.message.id as RequestId, 'no longer needed');
+  const carried =
+    fate === 'local'
+      ? notice
+      : (session.parcel({ name: CANCELLED, from: 'client', message: notice })?.message ?? notice);
+  void session.post(session.client, carried);
+  const { message } = await session.next('server', CANCELLED);
+  expectSame('the id that the cancellation names', request.message.id, cancelledId(message));
+  await session.exchange('after a cancellation');
+}
+
+export function messageChecks(subject: Subject): Check[] {
+  return [
+    ...revisionsOf(subject).map((revision) =>
+      sessionCheck(subject, `${revision}: the opening, and every method, result and error`, everyMethod, {
+        revision,
+      }),
+    ),
+    sessionCheck(subject, 'unusual messages arrive as they were sent', oddities),
+    sessionCheck(subject, 'ids keep their type and value, and answers may come in any order', ids),
+    sessionCheck(subject, 'a cancellation names its request', cancelling),
+  ];
+}

@@ -1,0 +1,27 @@
+import { runChecks, type Check, type Report } from './check.js';
+import { codecChecks } from './checks/codec.js';
+import { framingChecks } from './checks/framing.js';
+import { messageChecks } from './checks/messages.js';
+import { shutdownChecks } from './checks/shutdown.js';
+import type { Subject } from './subject.js';
+
+export { formatReport, runCheck, runChecks } from './check.js';
+export type { Check, Failure, Outcome, Report } from './check.js';
+export { codecChecks, type CodecSubject } from './checks/codec.js';
+export type { DeclaredMapping } from './fates.js';
+export { generatedSubject } from './subject.js';
+export type { AnyTransport, Connection, Generated, Setup, Subject } from './subject.js';
+
+/** The checks that need a connection. */
+export function transportChecks(subject: Subject): Check[] {
+  return [...messageChecks(subject), ...framingChecks(subject), ...shutdownChecks(subject)];
+}
+
+/** Runs every check that applies to a transport, those of its codec too if it has one. */
+export function certify(subject: Subject): Promise<Report> {
+  const { codec, mapping } = subject;
+  return runChecks([
+    ...(codec && mapping ? codecChecks({ codec, mapping }) : []),
+    ...transportChecks(subject),
+  ]);
+}

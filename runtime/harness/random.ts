@@ -1,0 +1,24 @@
+/** A small seeded source of randomness, so that a failure can be run again. */
+export class Random {
+  private state: number;
+
+  constructor(seed: number) {
+    this.state = Math.imul(seed + 1, 0x9e3779b1) || 1;
+  }
+
+  /** From 0 up to, but not including, `bound`. */
+  below(bound: number): number {
+    this.state ^= this.state << 13;
+    this.state ^= this.state >>> 17;
+    this.state ^= this.state << 5;
+    return Math.floor(((this.state >>> 0) / 2 ** 32) * bound);
+  }
+
+  chance(percent: number): boolean {
+    return this.below(100) < percent;
+  }
+
+  pick<T>(items: readonly T[]): T {
+    return items[this.below(items.length)]!;
+  }
+}

@@ -1,0 +1,211 @@
+import { armsOf, type Catalogue, type Method, type Shape, type Type } from '../catalogue/types.js';
+import type { JsonObject } from '../codec/json-value.js';
+import { otherSide, type Message, type Side } from '../message.js';
+
+/** One message, and what a codec needs to know of it. */
+export interface Sample {
+  name: string;
+  from: Side;
+  message: Message;
+  /** The method that it is, answers, or is sent during. */
+  method?: string;
+  revision: string;
+}
+
+/** The choices that make one value of a type. */
+export interface Style {
+  /** Whether an optional member is there. */
+  includes(depth: number, name?: string): boolean;
+  /** Which of `count` arms or enum values. */
+  choose(count: number): number;
+  /** How many items, where there are `arms` kinds of item. */
+  length(arms: number): number;
+}
+
+const MAX_SAMPLE_DEPTH = 9;
+
+export const SMALLEST: Style = {
+  includes: (depth, name) => depth === 0 && name === 'arguments',
+  choose: () => 0,
+  length: () => 1,
+};
+
+/** Every member is there. Over successive turns, every arm is taken. */
+function fullest(turn: number): Style {
+  return {
+    includes: (depth) => depth < MAX_SAMPLE_DEPTH,
+    choose: (count) => turn % count,
+    length: (arms) => arms,
+  };
+}
+
+const TEXTS: Record<string, string> = {
+  name: 'forecast',
+  uri: 'file:///notes/today.md',
+  uriTemplate: 'file:///notes/{name}',
+  url: 'https://example.com/sign-in',
+  websiteUrl: 'https://example.com',
+  src: 'https://example.com/icon.png',
+  mimeType: 'text/plain',
+  text: 'Rain by noon',
+  version: '1.2.0',
+};
+
+const FREE_FORM = { city: 'Tromsø', days: 3 };
+
+function live(type: Type): Type[] {
+  return armsOf(type).filter(({ dormant }) => !dormant);
+}
+
+export class Sampler {
+  private readonly style: Style;
+  private readonly revision: string;
+
+  constructor(style: Style, revision: string) {
+    this.style = style;
+    this.revision = revision;
+  }
+
+  value(type: Type, name = '', depth = 0): unknown {
+    if (name.endsWith('rotocolVersion')) return this.revision;
+    if (name === 'supportedVersions') return [this.revision];
+    if (type.example !== undefined) return structuredClone(type.example);
+    switch (type.kind) {
+      case 'const':
+        return type.value;
+      case 'null':
+        return null;
+      case 'boolean':
+        return this.style.choose(2) === 0;
+      case 'integer':
+        return Math.min(type.maximum ?? Infinity, Math.max(type.minimum ?? 0, 12));
+      case 'number':
+        return Math.min(type.maximum ?? Infinity, Math.max(type.minimum ?? 0, 0.7));
+      case 'string':
+        if (type.values) return type.values[this.style.choose(type.values.length)];
+        return type.base64
+          ? 'iVBORw0KGgo='
+          : type.dateTime
+            ? '2026-03-14T09:30:00Z'
+            : (TEXTS[name] ?? `some ${name || 'text'}`);
+      case 'any':
+      case 'object':
+        return name === '_meta' ? { 'com.example/trace': 'a1' } : { ...FREE_FORM };
+      case 'array':
+        return this.items(type.items, name, depth);
+      case 'map':
+        return Object.fromEntries(
+          this.items(type.items, name, depth).map((item, index) => [`key${index + 1}`, item]),
+        );
+      case 'union': {
+        const arms = live(type);
+        return this.value(arms[this.style.choose(arms.length)] ?? { kind: 'any' }, name, depth);
+      }
+      case 'shape':
+        return this.shape(type, depth);
+    }
+  }
+
+  /** A request or notification, with params unless the style leaves optional ones out. */
+  call(method: Method, params: Type, id: number): Message {
+    const message: Message = method.result
+      ? { jsonrpc: '2.0', id, method: method.name }
+      : { jsonrpc: '2.0', method: method.name };
+    if (method.paramsRequired || this.style.includes(0)) message.params = this.value(params);
+    return message;
+  }
+
+  private items(type: Type, name: string, depth: number): unknown[] {
+    const arms = live(type);
+    const length = depth > MAX_SAMPLE_DEPTH ? 0 : this.style.length(arms.length);
+    const first = this.style.choose(arms.length);
+    // Text comes first, even where the catalogue has to test for something else before it.
+    const ordered = arms.toSorted(
+      (a, b) =>
+        Number(b.kind === 'shape' && /^Text/.test(b.name)) -
+        Number(a.kind === 'shape' && /^Text/.test(a.name)),
+    );
+    return Array.from({ length }, (_, index) =>
+      this.value(ordered[(first + index) % arms.length]!, name, depth + 1),
+    );
+  }
+
+  private shape({ members, when }: Shape, depth: number): JsonObject {
+    const isWanted = ({ name, required, dormant }: Shape['members'][number]): boolean =>
+      !dormant &&
+      depth < 3 * MAX_SAMPLE_DEPTH &&
+      (required || name === when?.any?.[0] || this.style.includes(depth, name));
+    return Object.fromEntries(
+      members.filter(isWanted).map(({ name, type }) => [name, this.value(type, name, depth + 1)]),
+    );
+  }
+}
+
+/** Enough turns for the widest union and for most enums. */
+const TURNS = 6;
+
+/** For one method and sender: its requests or notifications, and its results, from the smallest up. */
+export interface MethodSamples {
+  method: Method;
+  calls: Sample[];
+  results: Sample[];
+}
+
+export function methodSamples(
+  catalogue: Catalogue,
+  styles = [SMALLEST, ...Array.from({ length: TURNS }, (_, turn) => fullest(turn))],
+): MethodSamples[] {
+  const revision = catalogue.revisions.at(-1)!;
+  const samplers = styles.map((style) => new Sampler(style, revision));
+  return [...catalogue.methods.values()].flatMap((method) =>
+    method.from.map((from) => {
+      const collect = (
+        label: string,
+        sender: Side,
+        type: Type,
+        make: (sampler: Sampler, arm: Type) => Message,
+      ): Sample[] => {
+        // The last arm of a result is the ordinary one.
+        const messages = samplers.flatMap((sampler) =>
+          live(type)
+            .reverse()
+            .map((arm) => make(sampler, arm)),
+        );
+        const distinct = [...new Map(messages.map((message) => [JSON.stringify(message), message])).values()];
+        return distinct.map((message, index) => ({
+          name: `${method.name} ${label} ${index + 1}`,
+          from: sender,
+          message,
+          method: method.name,
+          revision,
+        }));
+      };
+      const answer = (sampler: Sampler, arm: Type): Message => ({
+        jsonrpc: '2.0',
+        id: 1,
+        result: sampler.value(arm),
+      });
+      return {
+        method,
+        calls: collect(method.result ? 'request' : 'notification', from, method.params, (sampler, arm) =>
+          sampler.call(method, arm, 1),
+        ),
+        results: method.result ? collect('result', otherSide(from), method.result, answer) : [],
+      };
+    }),
+  );
+}
+
+export function errorSamples({ errors, revisions }: Catalogue): Sample[] {
+  return errors.map(({ name, code, data }) => ({
+    name: `error ${name}`,
+    from: 'server',
+    method: 'tools/call',
+    revision: revisions.at(-1)!,
+    message: {
+      jsonrpc: '2.0',
+      id: 1,
+      error: data === undefined ? { code, message: name } : { code, message: name, data },
+    },
+  }));
+}

@@ -1,0 +1,243 @@
+import { REVISIONS, type Catalogue } from '../catalogue/types.js';
+import {
+  MODERN_REVISION,
+  otherSide,
+  subscriptionPath,
+  memberAt,
+  withMember,
+  type Message,
+  type RequestId,
+  type Side,
+} from '../message.js';
+import { hideCapabilities, withEnvelope } from '../transport/lifecycle.js';
+import { NotApplicable, type Attempt, type Check } from './check.js';
+import { catalogueFor } from './corpus.js';
+import { Ends, type Arrival } from './ends.js';
+import { carriedPart, expectSame, expectSameOrder, preview, Violation } from './fates.js';
+import { methodSamples, type Sample } from './samples.js';
+import type { AnyTransport, Subject } from './subject.js';
+
+/** A message that is fit to send, and what should come out at the other end. */
+export interface Parcel {
+  name: string;
+  from: Side;
+  method?: string;
+  message: Message;
+  expected: Message;
+}
+
+/** A request that has arrived, and is waiting for its answer. */
+export interface OpenRequest extends Arrival {
+  parcel: Parcel;
+}
+
+export function revisionsOf({ revisions, mapping }: Subject): string[] {
+  return revisions ?? mapping?.revisions ?? [...REVISIONS];
+}
+
+/** A conversation at one revision, in which each message is compared with what should arrive. */
+export class Session extends Ends {
+  readonly subject: Subject;
+  readonly revision: string;
+  readonly catalogue: Catalogue;
+  private lastId = 100;
+
+  constructor(subject: Subject, revision: string) {
+    super(subject.timeoutMs);
+    this.subject = subject;
+    this.revision = revision;
+    this.catalogue = catalogueFor(revision, subject.mapping);
+  }
+
+  get isStateless(): boolean {
+    return this.subject.mapping?.methods.some(({ rpc }) => rpc) ?? false;
+  }
+
+  travels(method: string, from: Side): boolean {
+    const { mapping } = this.subject;
+    const declared = mapping?.methods.find(({ name }) => name === method);
+    return (
+      !mapping ||
+      (['typed', 'embedded'].includes((declared ?? mapping.otherMethods).fate) &&
+        !declared?.unsupportedFrom?.includes(from))
+    );
+  }
+
+  /** Undefined if the mapping does not carry the sample. Parts that it refuses are cut out. */
+  parcel(
+    sample: Omit<Sample, 'revision'>,
+    id: RequestId | undefined = sample.message.id === undefined ? undefined : ++this.lastId,
+  ): Parcel | undefined {
+    const { codec, mapping } = this.subject;
+    const { name, from, method } = sample;
+    const message = id === undefined ? sample.message : { ...sample.message, id };
+    if (!codec || !mapping) return { name, from, method, message, expected: structuredClone(message) };
+    if (typeof message.method === 'string' && !this.travels(message.method, from)) return undefined;
+    const onWire = mapping.ids === 'carried' || id === undefined ? message : { ...message, id: 1 };
+    const carried = carriedPart(codec, mapping, {
+      name,
+      from,
+      method,
+      message: onWire,
+      revision: this.revision,
+    });
+    if (!carried) return undefined;
+    const restored = (each: Message): Message => (id === undefined ? each : { ...each, id });
+    const expected = mapping.lifecycle
+      ? hideCapabilities(carried.arrives, method, mapping.lifecycle)
+      : carried.arrives;
+    return { name, from, method, message: restored(carried.sample.message), expected: restored(expected) };
+  }
+
+  /** A request of the client's, with the `_meta` that the revision needs. */
+  request(name: string, method: string, params: object, id?: RequestId): Parcel | undefined {
+    const bare: Message = { jsonrpc: '2.0', id: 1, method, params };
+    const message =
+      this.revision >= MODERN_REVISION ? withEnvelope(bare, { name: 'harness', version: '1' }) : bare;
+    return this.parcel({ name, from: 'client', method, message }, id);
+  }
+
+  /** A call of a tool, for checks that only need something in flight. */
+  toolCall(name: string, args: object = {}, id?: RequestId): Parcel {
+    const parcel = this.request(name, 'tools/call', { name: 'probe', arguments: args }, id);
+    if (!parcel) throw new NotApplicable('the mapping does not carry tools/call');
+    return parcel;
+  }
+
+  toolResult(name: string, text = 'done'): Omit<Sample, 'revision'> {
+    const result = {
+      content: [{ type: 'text', text }],
+      ...(this.revision >= MODERN_REVISION && { resultType: 'complete' }),
+    };
+    return { name, from: 'server', method: 'tools/call', message: { jsonrpc: '2.0', id: 1, result } };
+  }
+
+  /** The next message at `side`. What only the lifecycle adapter made is passed over. */
+  async next(side: Side, name: string): Promise<Arrival> {
+    const arrival = await this.until(name, 'it never arrived', () => this.inbox[side].shift());
+    return this.subject.mapping?.lifecycle?.local.includes(arrival.message.method as string)
+      ? this.next(side, name)
+      : arrival;
+  }
+
+  compare({ name, expected }: Parcel, arrived: Message): void {
+    const { mapping } = this.subject;
+    let wanted = expected;
+    if (mapping && mapping.ids !== 'carried' && arrived.method !== undefined && arrived.id !== undefined)
+      wanted = { ...wanted, id: arrived.id };
+    // On such wires an id that is quoted follows the request that it names.
+    const quoted = subscriptionPath(arrived);
+    if ((this.isStateless || mapping?.ids === 'numbered') && memberAt(arrived, ...quoted) !== undefined)
+      wanted = withMember(wanted, quoted, memberAt(arrived, ...quoted));
+    if (
+      mapping?.lifecycle?.local.includes('server/discover') &&
+      this.revision >= MODERN_REVISION &&
+      wanted.result
+    ) {
+      const added = ['resultType', 'ttlMs', 'cacheScope'].map((key) => [key, memberAt(arrived.result, key)]);
+      wanted = { ...wanted, result: { ...Object.fromEntries(added), ...wanted.result } };
+    }
+    expectSame(name, wanted, arrived);
+    expectSameOrder(name, wanted, arrived);
+  }
+
+  /** Sends a parcel, and waits for it to arrive. One from the server goes out during the request `during`. */
+  async deliver(parcel: Parcel, during?: Arrival, attempt?: Attempt): Promise<OpenRequest> {
+    const via: AnyTransport = parcel.from === 'client' ? this.client : (during?.via ?? this.servers.at(-1)!);
+    const before = structuredClone(parcel.message);
+    const isRelated = during && parcel.message.method !== undefined;
+    let failure: Error | undefined;
+    void this.post(
+      via,
+      parcel.message,
+      isRelated ? { relatedRequestId: during.message.id as RequestId } : undefined,
+    ).then((error) => (failure = error));
+    await this.until(
+      parcel.name,
+      'it never arrived',
+      () => this.inbox[otherSide(parcel.from)].length > 0 || failure,
+    );
+    if (failure) throw new Violation(parcel.name, `send failed: ${failure.message.slice(0, 200)}`);
+    const arrival = await this.next(otherSide(parcel.from), parcel.name);
+    const check = (): void => {
+      this.compare(parcel, arrival.message);
+      expectSame(`${parcel.name}, as its sender holds it after send`, before, parcel.message);
+    };
+    await (attempt ? attempt(check) : check());
+    return { ...arrival, parcel };
+  }
+
+  /** The parcel that answers a request: with the id that arrived, to come back with the id that was sent. */
+  answerTo(request: OpenRequest, sample: Omit<Sample, 'revision'>): Parcel | undefined {
+    const parcel = this.parcel(sample, request.message.id as RequestId);
+    return parcel && { ...parcel, expected: { ...parcel.expected, id: request.parcel.message.id } };
+  }
+
+  /** Answers with the sample or, if the mapping does not carry that, with an error. */
+  async answer(request: OpenRequest, sample: Omit<Sample, 'revision'>, attempt?: Attempt): Promise<void> {
+    const error = { jsonrpc: '2.0', id: 1, error: { code: -32603, message: 'no result' } };
+    const parcel = this.answerTo(request, sample) ?? this.answerTo(request, { ...sample, message: error });
+    if (parcel) await this.deliver(parcel, request, attempt);
+  }
+
+  /** One plain exchange, to show that the connection works. */
+  async exchange(name: string): Promise<void> {
+    await this.answer(
+      await this.deliver(this.toolCall(`${name}: request`)),
+      this.toolResult(`${name}: result`),
+    );
+  }
+
+  async open(): Promise<void> {
+    const samples = methodSamples(this.catalogue);
+    for (const method of ['initialize', 'notifications/initialized', 'server/discover']) {
+      const { calls, results } = samples.find((each) => each.method.name === method) ?? {};
+      const parcel = calls && this.parcel(calls.at(-1)!);
+      const request = parcel && (await this.deliver(parcel));
+      if (request && results![0]) await this.answer(request, results!.at(-1)!);
+      this.client.setProtocolVersion?.(this.revision);
+    }
+  }
+
+  /** Fails if anything is left over, such as a message that came twice. */
+  async expectQuiet(): Promise<void> {
+    await new Promise((resolve) => setTimeout(resolve, 20));
+    const local = this.subject.mapping?.lifecycle?.local ?? [];
+    const extra = [...this.inbox.client, ...this.inbox.server].find(
+      ({ message }) => !local.includes(message.method as string),
+    );
+    if (extra) throw new Violation(preview(extra.message), 'it arrived, but was not sent, or not twice');
+  }
+}
+
+export interface SessionOptions {
+  revision?: string;
+  maxMessageBytes?: number;
+  dribbles?: boolean;
+}
+
+/** A check that runs on a new connection, after the revision's opening. */
+export function sessionCheck(
+  subject: Subject,
+  name: string,
+  run: (session: Session, attempt: Attempt) => Promise<void>,
+  options: SessionOptions = {},
+): Check {
+  const revisions = revisionsOf(subject);
+  const revision =
+    options.revision ?? revisions.findLast((each) => each < MODERN_REVISION) ?? revisions.at(-1)!;
+  return {
+    name,
+    async run(attempt) {
+      const session = new Session(subject, revision);
+      session.tap.dribbles = options.dribbles ?? false;
+      try {
+        await session.connect(subject, options.maxMessageBytes);
+        await session.open();
+        await run(session, attempt);
+      } finally {
+        await session.dispose();
+      }
+    },
+  };
+}

@@ -1,0 +1,72 @@
+import type { Codec } from '../codec/codec.js';
+import type { Binding } from '../transport/binding.js';
+import type { DeclaredMapping } from './fates.js';
+import type { Tap } from './tap.js';
+
+/** The `Transport` of any MCP SDK. */
+export interface AnyTransport {
+  start(): Promise<void>;
+  send(message: never, options?: never): Promise<void>;
+  close(): Promise<void>;
+  onmessage?: unknown;
+  onerror?: unknown;
+  onclose?: unknown;
+  setProtocolVersion?: ((revision: string) => void) | undefined;
+}
+
+export interface Setup {
+  /** Hands over a server's end that is not yet started: once, or for each call of a stateless wire. */
+  accept(server: AnyTransport): void;
+  /** Route the bytes through this, and the checks on framing, stalls and dying peers can run. */
+  tap: Pick<Tap, 'url' | 'pipes'>;
+  /** Set for the check on oversized messages, if the subject says that it takes a limit. */
+  maxMessageBytes?: number;
+}
+
+export interface Connection {
+  /** Not yet started. */
+  client: AnyTransport;
+  /** In place of calling `accept`. */
+  server?: AnyTransport;
+  /** Stops whatever `connect` started. */
+  close?(): unknown;
+}
+
+/** A transport to certify. */
+export interface Subject {
+  /** Makes a new connection for each check. */
+  connect(setup: Setup): Connection | Promise<Connection>;
+  /** The mapping's by default, or else all five. */
+  revisions?: string[];
+  /** With these two, a message is expected to have the fate that the mapping declares. Without, to arrive as sent. */
+  codec?: Codec;
+  mapping?: DeclaredMapping;
+  /** Whether `connect` applies `setup.maxMessageBytes`. */
+  takesLimit?: boolean;
+  /** How long anything may take. 5 seconds by default. */
+  timeoutMs?: number;
+}
+
+/** What a generated `index.ts` exports. */
+export type Generated = Pick<Binding, 'clientTransport' | 'listen'> & { codec: Codec };
+
+/** A generated transport as a subject. `address` is where it listens, such as `grpc://127.0.0.1:0`. */
+export function generatedSubject(generated: Generated, mapping: DeclaredMapping, address: string): Subject {
+  return {
+    codec: generated.codec,
+    mapping,
+    takesLimit: true,
+    async connect({ accept, tap, maxMessageBytes }) {
+      const listener = await generated.listen(address, accept, {
+        maxMessageBytes,
+        handshake: false,
+        drainMs: 200,
+      });
+      const hasPort = URL.canParse(listener.url) && new URL(listener.url).port !== '';
+      const client = generated.clientTransport(hasPort ? await tap.url(listener.url) : listener.url, {
+        maxMessageBytes,
+      });
+      return { client, close: () => listener.close() };
+    },
+  };
+}

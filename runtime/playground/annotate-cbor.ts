@@ -1,0 +1,35 @@
+import { Tokenizer, Type } from 'cborg';
+import { toHex, type Annotation } from './annotation.js';
+
+/** A valid frame, item by item. Joined with spaces, the texts are CBOR's diagnostic notation. */
+export function annotateCbor(bytes: Uint8Array): Annotation[] {
+  const tokens = new Tokenizer(bytes, { allowBigInt: true });
+  const rows: Annotation[] = [];
+  /** Reads one item. False at the end of an indefinite length. */
+  const item = (depth: number): boolean => {
+    const start = tokens.pos();
+    const { type, value } = tokens.next();
+    const add = (text: string, from = start): number =>
+      rows.push({ start: from, end: tokens.pos(), depth, text });
+    if (type === Type.break) return false;
+    if (type.terminal)
+      return (
+        add(
+          type === Type.bytes
+            ? `h'${toHex(value).replaceAll(' ', '')}'`
+            : typeof value === 'string'
+              ? JSON.stringify(value)
+              : String(value),
+        ) > 0
+      );
+    const isMap = type === Type.map;
+    const count = type === Type.tag ? 1 : isMap ? value * 2 : value;
+    add(type === Type.tag ? `${value}(` : isMap ? '{' : '[');
+    for (let index = 0; index < count && item(depth + 1); index++) {
+      if (index < count - 1) rows.at(-1)!.text += isMap && index % 2 === 0 ? ':' : ',';
+    }
+    return add(type === Type.tag ? ')' : isMap ? '}' : ']', tokens.pos()) > 0;
+  };
+  item(0);
+  return rows;
+}
