@@ -105,7 +105,8 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
     return { ...base, fate: 'local', reason: 'the call is cancelled' };
   if (verdict.senders.length > 0) {
     const fateOf = (all: Route[]): Route['fate'] =>
-      all.every(({ fate }) => fate === 'typed') ? 'typed' : 'embedded';
+      all.some(({ fate }) => fate === 'typed') ? 'typed' : 'embedded';
+    const embeddedFrom = verdict.senders.filter((_, index) => verdict.routes[index]!.fate !== fateOf(verdict.routes));
     const unsupportedFrom = from.filter((side) => !verdict.senders.includes(side));
     return {
       ...base,
