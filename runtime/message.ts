@@ -123,3 +123,9 @@ export function failureResponse(id: RequestId | undefined, failure: TransportErr
 export function closedError(): TransportError {
   return new TransportError('closed', 'the transport is closed');
 }
+
+/** Whether a value is a request, a notification or a response, whatever it holds. */
+export function isWellFormed(value: unknown): boolean {
+  if (!isObject(value) || value.jsonrpc === undefined) return false;
+  return typeof value.method === 'string' ? value.id === undefined || isId(value.id) : isResponse(value);
+}

@@ -1,6 +1,8 @@
-// Writes the TypeScript types of the mapping language and of the catalogue. With --check, compares instead.
+// Writes the types of the mapping language and the catalogue, and the schema of mapping.json. With --check, compares.
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { compile } from 'json-schema-to-typescript';
+import { format } from 'prettier';
+import { createGenerator } from 'ts-json-schema-generator';
 import { parse } from 'yaml';
 
 const read = (path) => readFileSync(path, 'utf8');
@@ -29,7 +31,17 @@ const language = JSON.parse(read('spec/mapping.schema.json'));
 delete language.patternProperties;
 
 const options = { style, unreachableDefinitions: true, ignoreMinAndMaxItems: true };
+const plan = createGenerator({
+  path: 'generator/plan/plan.ts',
+  tsconfig: 'tsconfig.json',
+  additionalProperties: true,
+  skipTypeCheck: true,
+}).createSchema('Plan');
 const outputs = {
+  'spec/published-v1.schema.json': await format(
+    JSON.stringify({ title: 'mapping.json, format 1', ...plan }),
+    { ...style, parser: 'json' },
+  ),
   'spec/mapping.ts': await compile(language, 'Mapping', {
     ...options,
     bannerComment: banner('mapping.schema.json'),

@@ -2,7 +2,7 @@ import { fstatSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { LineSplitter } from '../../runtime/bindings/socket/framing.js';
 import { isObject, type JsonObject } from '../../runtime/codec/json-value.js';
-import { parseJsonBytes } from '../../runtime/codec/json.js';
+import { parseJsonBytes } from '../../runtime/codec/json-text.js';
 import { TransportError } from '../../runtime/errors.js';
 import { MAX_MESSAGE_BYTES } from '../../runtime/limits.js';
 import type { Side } from '../../runtime/message.js';

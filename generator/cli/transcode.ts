@@ -1,4 +1,5 @@
-import { fromBase64, toBase64 } from '#platform';
+import { toBase64 } from '#platform';
+import { fromBase64 } from '../../runtime/codec/base64.js';
 import type { ReceivedFrame } from '../../runtime/codec/codec.js';
 import { printJson } from '../../runtime/codec/json-text.js';
 import { TransportError } from '../../runtime/errors.js';

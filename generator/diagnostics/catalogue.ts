@@ -1,3 +1,4 @@
+import type { Shape } from '../../runtime/catalogue/types.js';
 import { suggest } from './suggest.js';
 
 export interface Wording {
@@ -68,7 +69,18 @@ export const DIAGNOSTICS = {
     help: suggest(a.name, a.choices),
   }),
   'invalid-binding': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
-  'unmatched-field': (a: { message: string; field: string; type: string; choices: string[] }) => ({
+  'no-error-route': (a: { message: string }) => ({
+    message: `${a.message} has no place for an error, so a request that fails will end the connection`,
+    help: 'add a field `error` with `code` and `message`, or an embedded field',
+    severity: 'warning',
+  }),
+  'unmatched-field': (a: {
+    message: string;
+    field: string;
+    type: string;
+    choices: string[];
+    shapes: Shape[];
+  }) => ({
     message: `${a.message}.${a.field} matches no member of ${a.type}, so what a peer puts in it would be lost`,
     help: `say what it carries with \`json\`${a.choices.length ? ` (${suggest(a.field, a.choices)})` : ''}, or mark the field \`extension\`, \`drop\` or \`refuse\``,
   }),
@@ -76,7 +88,7 @@ export const DIAGNOSTICS = {
     message: `the wire has no place for ${a.missing} ${a.method}`,
     help: `give it one, add an embedded field, or declare \`${a.method}: { refuse: why }\` under \`methods\` ("*" covers all that are left)`,
   }),
-  'unmapped-member': (a: MemberOf & { required: boolean; example?: unknown }) => ({
+  'unmapped-member': (a: MemberOf & { required: boolean; example?: unknown; isOnlyValue: boolean }) => ({
     message: `${a.message} has no field for ${a.type}.${a.member}, which would be lost`,
     help: `add a field or a \`rest\`, or declare \`${a.member}\` under \`refuse\`, \`drop\` or \`supply\``,
   }),
@@ -102,7 +114,14 @@ export const DIAGNOSTICS = {
     message: `${a.message}.${a.field} reads as ${a.zero} when unset, but MCP takes an absent \`${a.member}\` as ${a.default}: the meaning would flip`,
     help: `make the field \`optional\`, or set \`zero: value\` on this field, so that an absent member is sent as ${a.default}`,
   }),
-  'type-mismatch': (a: { message: string; field: string; wire: string; type: string; as?: string }) => ({
+  'type-mismatch': (a: {
+    message: string;
+    field: string;
+    wire: string;
+    type: string;
+    as?: string;
+    shapes: Shape[];
+  }) => ({
     message: `${a.message}.${a.field} is ${a.wire}, which cannot carry ${a.type}${a.as ? ` as ${a.as}` : ''}`,
     help: 'change its type, choose a conversion with `as`, or point it at another member with `json`',
   }),
@@ -110,7 +129,10 @@ export const DIAGNOSTICS = {
     message: `${a.message}.${a.field} ${a.problem}`,
     help: a.help,
   }),
-  'enum-table': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
+  'enum-table': (a: { problem: string; help: string; enum: string; value: string }) => ({
+    message: a.problem,
+    help: a.help,
+  }),
   'ambiguous-cases': (a: { message: string; first: string; second: string }) => ({
     message: `on the wire, ${a.message} looks the same for ${a.first} and for ${a.second}`,
     help: 'give each a field of its own, carry the member that tells them apart, or keep to one with `when`',

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Codec } from '../../runtime/codec/codec.js';
 import { packagePath } from '../../runtime/package-path.js';
-import type { Plan } from '../plan/plan.js';
+import { PLAN_SCHEMA, type Plan } from '../plan/plan.js';
 import { ANNOTATIONS_FILE, type Protos } from '../read/protos.js';
 import { literal } from './code.js';
 import { emitCodec } from './codec/index.js';
@@ -77,7 +77,8 @@ export async function emitFiles(
     ['roundtrip.test.ts', emitTest(plan)],
     ['MAPPING.md', document],
     ['mapping.html', emitPage(plan, document, examples, script)],
-    ['mapping.json', `${printPlan(plan)}\n`],
+    ['mapping.json', `${printPlan({ $schema: PLAN_SCHEMA, ...plan })}\n`],
+    [PLAN_SCHEMA, readFileSync(packagePath('spec', PLAN_SCHEMA), 'utf8')],
     ['vectors.jsonl', emitVectors(plan, codec)],
     ...protoCopies(protos),
   ]);

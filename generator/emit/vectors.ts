@@ -72,6 +72,7 @@ function swap(bytes: Uint8Array, from: string, to: string): Buffer {
 /** Frames that no encoder of ours would write, made by changing ones that it did. */
 export function craftedVectors(plan: Plan, codec: Codec): Vector[] {
   const revision = plainestRevision(plan.revisions);
+  const untouched = new Set<string>();
   const frameOf = (method: string, params: object): Frame | undefined => {
     const trip = roundTrip(codec, plan, {
       name: method,
@@ -79,7 +80,9 @@ export function craftedVectors(plan: Plan, codec: Codec): Vector[] {
       revision,
       message: { jsonrpc: '2.0', id: 1, method, params },
     });
-    return trip.outcome === 'carried' ? trip.frame : undefined;
+    if (trip.outcome !== 'carried') return undefined;
+    untouched.add(Buffer.from(trip.frame.bytes).toString('base64'));
+    return trip.frame;
   };
   const call = frameOf('tools/call', { name: 'marker', arguments: { aaaa: 1, bbbb: 2 } });
   const list = frameOf('tools/list', { cursor: 'next' });
@@ -103,6 +106,18 @@ export function craftedVectors(plan: Plan, codec: Codec): Vector[] {
       plan.encoding.kind === 'protobuf'
         ? change(call, (bytes) => joined(bytes, [0xf8, 0xff, 0x3f, 1]))
         : undefined,
+    'a field with the wrong wire type':
+      plan.encoding.kind === 'protobuf'
+        ? change(call, (bytes) => joined([(bytes[0]! & 0xf8) | 5, 0, 0, 0, 0], bytes))
+        : undefined,
+    'a map with one key twice': change(
+      frameOf('prompts/get', { name: 'p', arguments: { aaaa: 'x', bbbb: 'y' } }),
+      (bytes) => swap(bytes, 'bbbb', 'aaaa'),
+    ),
+    'a number that overflows': change(
+      frameOf('tools/call', { name: 'p', arguments: { n: 1.5e300 } }),
+      (bytes) => swap(bytes, 'e+300', 'e+999'),
+    ),
     'a known method, sent as an unknown one would be': change(unknown, (bytes) =>
       swap(bytes, 'lisx', 'list'),
     ),
@@ -113,11 +128,7 @@ export function craftedVectors(plan: Plan, codec: Codec): Vector[] {
     },
   };
   return Object.entries(crafted).flatMap(([name, frame]): Vector[] => {
-    if (
-      !frame ||
-      (!('metadata' in frame) &&
-        [call, withRest].some((each) => each && Buffer.compare(each.bytes, frame.bytes) === 0))
-    )
+    if (!frame || (!('metadata' in frame) && untouched.has(Buffer.from(frame.bytes).toString('base64'))))
       return [];
     const base = { from: 'client' as const, revision, ...onWire(frame) };
     try {

@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs';
-import { typeName, type Type } from '../../runtime/catalogue/types.js';
+import { armsOf, typeName, type Type } from '../../runtime/catalogue/types.js';
 import { WireType } from '../../runtime/codec/protobuf/integers.js';
 import type { CaseRule } from '../../spec/mapping.js';
 import { armsName, guardedArms, isShapeArm, type Arm } from './arms.js';
@@ -92,12 +92,14 @@ function fitItem(
     : fit;
 }
 
-function fitCollection(planning: Planning, leaf: Leaf, all: Arm[], site: Site) {
+function fitCollection(planning: Planning, leaf: Leaf, all: Arm[], site: Site, isSole: boolean) {
   const { field, rule } = leaf;
   const kinds = field.map ? ['map', 'object', 'any'] : ['array', 'any'];
   const arm = all.find(({ type }) => kinds.includes(type.kind));
   const lone = all.filter((each) => each !== arm);
-  const isOneOrMany = rule.as === 'one-or-many' && field.repeated && lone.length > 0;
+  const itemArms = arm?.type.kind === 'array' ? armsOf(arm.type.items) : [];
+  const isConventional = isSole && lone.every(({ type }) => itemArms.includes(type));
+  const isOneOrMany = (rule.as === 'one-or-many' || isConventional) && field.repeated && lone.length > 0;
   if (!arm && !isOneOrMany) return undefined;
   const single: Type =
     lone.length === 1 ? lone[0]!.type : { kind: 'union', arms: lone.map(({ type }) => type) };
@@ -156,7 +158,7 @@ export function placeValue(
     if (isUnsupported(planning, field)) continue;
     const fit: (Fit & Pick<Carrier, 'collect'>) | undefined =
       field.repeated || field.map
-        ? fitCollection(planning, leaf, all, site)
+        ? fitCollection(planning, leaf, all, site, leaves.length === 1)
         : fitItem(planning, leaf, type, all, site, isAlone);
     if (!fit) {
       const details = {
@@ -164,6 +166,7 @@ export function placeValue(
         wire: wireTypeName(field),
         type: typeName(type),
         as: rule.as,
+        shapes: planning.shapes.get(field.parent as protobuf.Type) ?? [],
       };
       planning.report.add('type-mismatch', planning.protos.place(field), details);
       return placement;
@@ -174,6 +177,8 @@ export function placeValue(
     placement.carriers.push({ field: wire, item, itemWireType: itemWireType(field), collect, guard, zero });
     for (const arm of arms) narrowness.set(arm, [...(narrowness.get(arm) ?? []), fit.narrow]);
   }
+  // A list gets the first try at an array, which a sibling that takes any value would otherwise keep from it.
+  placement.carriers.sort((a, b) => Number(!a.collect) - Number(!b.collect));
   placement.arms = [...narrowness.keys()];
   // An arm is narrow only if every field that takes it is.
   const narrow = [...narrowness.values()].map((each) => (each.every(Boolean) ? each[0] : undefined));

@@ -35,7 +35,13 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
     } else if (when) {
       const details = { what: 'union arm', name: String(when), choices: shapes.map(({ name }) => name) };
       report.add('unknown-name', rules.fieldPlace(field, 'when'), details);
-    } else report.add('unmatched-field', protos.place(field), { ...planning.nameOf(field), type, choices });
+    } else
+      report.add('unmatched-field', protos.place(field), {
+        ...planning.nameOf(field),
+        type,
+        choices,
+        shapes,
+      });
   }
 
   const rule = rules.message(message);

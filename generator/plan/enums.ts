@@ -58,6 +58,7 @@ export function planEnum(
   const values: EnumPlan['values'] = [];
   for (const [name, number] of Object.entries(enumeration.values)) {
     const place = protos.place(`${fullName(enumeration)}.${name}`);
+    const subject = { enum: fullName(enumeration), value: name };
     const isNothing = number === 0 && NO_VALUE.test(name);
     const json = Object.hasOwn(declared, name)
       ? declared[name]
@@ -68,12 +69,17 @@ export function planEnum(
       const problem = `${enumeration.name}.${name} stands for no JSON string`;
       const example = wanted.length > 0 ? ` MCP has ${wanted.join(', ')}.` : '';
       report.add('enum-table', place, {
+        ...subject,
         problem,
         help: `give it one under \`enums\`, or with \`(omcp.value).json\`.${example}`,
       });
     } else if (twin) {
       const problem = `${name} and ${twin.name} both stand for "${json}", so one would come back as the other`;
-      report.add('enum-table', place, { problem, help: 'give each a string of its own under `enums`' });
+      report.add('enum-table', place, {
+        ...subject,
+        problem,
+        help: 'give each a string of its own under `enums`',
+      });
     } else values.push({ name, number, json });
   }
   const wishes = [enumeration.name, planning.shortName(enumeration), `${enumeration.name}Enum`];

@@ -115,12 +115,7 @@ function planFrames(planning: Planning) {
     const isAsked = other.embeds || other.generic.request || other.typed.request.size > 0;
     if (embeds || generic.error || !isAsked) continue;
     const type = typeOf(side as Side)!;
-    invalidBinding(
-      planning,
-      `${type.name} has no place for an error`,
-      'add a field `error` with `code` and `message`, or an embedded field',
-      type,
-    );
+    planning.report.add('no-error-route', planning.protos.place(type), { message: type.name });
   }
   const routes: Routes = {
     route: (from, role, name) => routeOf(from === 'client' ? client : server, role, name),
@@ -196,7 +191,7 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
     methods,
     otherMethods,
     embeds,
-    lifecycle: planLifecycle(mapping, catalogue, { methods, otherMethods, binding }),
+    lifecycle: planLifecycle(mapping, catalogue, { methods, otherMethods, binding, encoding }),
     extensions,
   };
   return { ...plan, losses: listLosses(plan) };

@@ -112,13 +112,15 @@ export function leavesOf(
     const isChosen = !route && chosen.includes(arm);
     if (chosen.length > 0 && !isChosen && !isOnRoute) return [];
 
-    const flattened = isFlattened(field, isChosen ? { json: '.', ...rule } : rule)
-      ? plainMessageOf(field)
-      : undefined;
+    // An arm with a `method` is all in its `params`, unless the field's message has a field for them.
+    const holdsParams = tagOf(arm.type)?.member === 'method' && !plainMessageOf(field)?.fields.params;
+    const isWhole = isChosen && rule.json === undefined && plainMessageOf(field);
+    const effective = isWhole ? { ...rule, json: holdsParams ? 'params' : '.' } : rule;
+    const flattened = isFlattened(field, effective) ? plainMessageOf(field) : undefined;
     // `when` has done its work, and must not be taken for the arms of the member too.
     const leaf: Leaf = {
       field,
-      rule: isChosen ? { ...rule, when: undefined } : rule,
+      rule: isChosen ? { ...effective, when: undefined } : rule,
       wire,
       selects: isChosen,
       flattened,

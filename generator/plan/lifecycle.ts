@@ -3,16 +3,36 @@ import type { JsonObject } from '../../runtime/codec/json-value.js';
 import { MODERN_REVISION, withMember, type Side } from '../../runtime/message.js';
 import { ADAPTED_METHODS, type LifecycleFacts } from '../../runtime/transport/lifecycle.js';
 import type { Mapping } from '../../spec/mapping.js';
+import { membersOf, type Node } from './nodes.js';
 import type { Plan } from './plan.js';
 
 /** A server's notifications of these kinds come outside any request. */
 const SPONTANEOUS = /list_changed$|\/updated$/;
 
+function refusedIn(nodes: Record<string, Node>, node: Node | undefined): string[] {
+  if (node?.kind !== 'record') return [];
+  return membersOf(node.scope).flatMap(({ member: { carriers, rule }, path }) => {
+    const item = carriers[0]?.collect ? undefined : carriers[0]?.item;
+    if (carriers.length === 0) return rule?.fate === 'refuse' ? [path.join('.')] : [];
+    return item?.as === 'message'
+      ? refusedIn(nodes, nodes[item.node]).map((inner) => [...path, inner].join('.'))
+      : [];
+  });
+}
+
+/** Capabilities that have no field. Offering one would have the whole handshake refused. */
+function refusedCapabilities(encoding: Plan['encoding'], type: string): string[] {
+  if (encoding.kind !== 'protobuf') return [];
+  return Object.values(encoding.nodes).flatMap((node) =>
+    node.type === type ? refusedIn(encoding.nodes, node) : [],
+  );
+}
+
 /** The facts that the lifecycle adapter needs, or undefined if the wire needs no adapter. */
 export function planLifecycle(
   mapping: Mapping,
   catalogue: Catalogue,
-  plan: Pick<Plan, 'methods' | 'otherMethods' | 'binding'>,
+  plan: Pick<Plan, 'methods' | 'otherMethods' | 'binding' | 'encoding'>,
 ) {
   const { methods, otherMethods, binding } = plan;
   const isStateless = binding.kind === 'grpc-calls';
@@ -48,8 +68,12 @@ export function planLifecycle(
     if (isStateless && !isModern && side === 'server') found.set('resources.subscribe', false);
     return found;
   };
-  const hidden = (side: Side, isModern: boolean): string[] =>
-    [...offered(side, isModern)].filter(([, isCarried]) => !isCarried).map(([capability]) => capability);
+  const hidden = (side: Side, isModern: boolean): string[] => [
+    ...new Set([
+      ...[...offered(side, isModern)].filter(([, isCarried]) => !isCarried).map(([capability]) => capability),
+      ...refusedCapabilities(plan.encoding, side === 'client' ? 'ClientCapabilities' : 'ServerCapabilities'),
+    ]),
+  ];
 
   const local = ADAPTED_METHODS.filter((name) => {
     const method = methods.find((each) => each.name === name);

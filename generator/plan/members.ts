@@ -132,7 +132,7 @@ function planMember(
     mandatory: (path.length === 1 && node.guard?.has?.includes(member.name)) || undefined,
     carriers: [],
     excluded: [],
-    flag: flag?.wire,
+    flag: member.required && leaves.length > 0 ? undefined : flag?.wire,
   };
   if (member.type.kind === 'const' && member.required) return { ...plan, constant: member.type.value };
   if (key === 'id' && target.impliesId && leaves.length === 0) return { ...plan, implied: true };
@@ -158,10 +158,13 @@ function planMember(
       message: planning.shortName(message),
       type: node.type,
       member: key,
-      required: member.required || member.type.example !== undefined,
+      required: member.needed === true,
       example:
         member.type.example ??
-        (member.type.kind === 'string' && member.tag ? member.type.values?.[0] : undefined),
+        (member.type.kind === 'string' && (member.tag || member.type.values?.length === 1)
+          ? member.type.values?.[0]
+          : undefined),
+      isOnlyValue: member.type.kind === 'string' && member.type.values?.length === 1,
     };
     if (!plan.rule)
       unlessCovered(site, member, () =>

@@ -116,7 +116,11 @@ export function fitMessage(
   const targets = carried.map((arm) => ({ arm, union }));
   if (targets.length === 1 && catchAlls.length === 0 && excluded.length === 0) {
     const target = targets[0]!;
-    const names = [...wishes.slice(0, 2), wishFor(message, target.arm.type.name)];
+    const own =
+      planning.catalogue.type(message.name) && planning.catalogue.type(target.arm.type.name)
+        ? [target.arm.type.name]
+        : [];
+    const names = [...own, ...wishes.slice(0, 2), wishFor(message, target.arm.type.name)];
     const recordKey = JSON.stringify([message.fullName, armKey(target.arm)]);
     const node = planning.once(recordKey, names, (name) => planRecord(planning, name, message, target));
     return { item: { as: 'message', node }, arms: carried };

@@ -106,7 +106,9 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
   if (verdict.senders.length > 0) {
     const fateOf = (all: Route[]): Route['fate'] =>
       all.some(({ fate }) => fate === 'typed') ? 'typed' : 'embedded';
-    const embeddedFrom = verdict.senders.filter((_, index) => verdict.routes[index]!.fate !== fateOf(verdict.routes));
+    const embeddedFrom = verdict.senders.filter(
+      (_, index) => verdict.routes[index]!.fate !== fateOf(verdict.routes),
+    );
     const unsupportedFrom = from.filter((side) => !verdict.senders.includes(side));
     return {
       ...base,

@@ -8,6 +8,8 @@ import type { EnumPlan, Node } from './nodes.js';
 /** The version of mapping.json. */
 export const PLAN_FORMAT = 1;
 
+export const PLAN_SCHEMA = `published-v${PLAN_FORMAT}.schema.json`;
+
 export interface RpcPlan {
   name: string;
   /** As gRPC has it: `/package.Service/Name`. */

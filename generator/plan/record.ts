@@ -179,6 +179,7 @@ class RecordPlanner {
         ...planning.nameOf(field),
         wire: wireTypeName(field),
         type: JSON.stringify(type.value),
+        shapes: [this.shape],
       };
       if (value === undefined) planning.report.add('type-mismatch', planning.protos.place(field), details);
       else result.node.constants.push({ field: wire, value });

@@ -107,6 +107,7 @@ class Resolver {
           name: key,
           type: this.resolve(property, name + pascalCase(key)),
           required: everywhere && present.every(isRequired),
+          needed: present.length > 0 && present.every(isRequired),
           revisions: everywhere ? undefined : present,
           dormant: present.length === 0,
           default: property.default,

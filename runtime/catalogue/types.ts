@@ -84,6 +84,8 @@ export interface Member {
   name: string;
   type: Type;
   required: boolean;
+  /** Required in the revisions that have it. */
+  needed?: boolean;
   /** Set where only some of the shape's revisions have the member. */
   revisions?: string[];
   dormant?: boolean;

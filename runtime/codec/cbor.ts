@@ -1,12 +1,13 @@
 import { decode, encode, Tagged, Token, Tokenizer, tokensToObject, Type, type DecodeOptions } from 'cborg';
-import { fromBase64, toBase64, toUtf8 } from '#platform';
+import { toBase64 } from '#platform';
 import { TransportError } from '../errors.js';
 import { MAX_DEPTH, tooDeep } from '../limits.js';
 import { isId, type Identity } from '../message.js';
+import { fromBase64 } from './base64.js';
 import type { Context, Encoding } from './codec.js';
-import { printJson } from './json-text.js';
+import { parseJsonBytes, printJsonBytes } from './json-text.js';
 import { isObject, narrowest, setMember, type JsonObject } from './json-value.js';
-import { identifyJson, parseJsonBytes } from './json.js';
+import { identifyJson } from './json.js';
 
 /** The registered tag for JSON text in a byte string. */
 const EMBEDDED_JSON = 262;
@@ -139,7 +140,7 @@ export function cborEncoding(binary: string[][]): Encoding {
       if (!isPlain(message, 1, context)) {
         return {
           route: 'embedded',
-          bytes: encode(new Tagged(EMBEDDED_JSON, toUtf8(printJson(message, context)))),
+          bytes: encode(new Tagged(EMBEDDED_JSON, printJsonBytes(message, context))),
         };
       }
       const converted = withBytes(message, tree) as JsonObject;

@@ -1,9 +1,7 @@
-import { fromUtf8, toUtf8 } from '#platform';
-import { TransportError } from '../errors.js';
 import type { Identity } from '../message.js';
 import type { Encoding } from './codec.js';
-import { identifyJsonText } from './json-scan.js';
-import { parseJson, printJson, type JsonOptions } from './json-text.js';
+import { identifyJsonText } from './json-identify.js';
+import { parseJsonBytes, printJsonBytes } from './json-text.js';
 
 /** How much of each end of a frame is searched for its id. */
 export const IDENTIFY_BYTES = 4096;
@@ -17,12 +15,6 @@ export function identifyJson(head: Uint8Array, tail: Uint8Array): Identity {
   );
 }
 
-export function parseJsonBytes(bytes: Uint8Array, options?: JsonOptions, wrappers?: number): unknown {
-  const text = fromUtf8(bytes);
-  if (text === undefined) throw new TransportError('malformed', 'the text is not UTF-8');
-  return parseJson(text, options, wrappers);
-}
-
 /** Not enumerable, so that a changed copy of the message does not inherit it. */
 const SOURCE = Symbol('source');
 
@@ -30,7 +22,7 @@ const SOURCE = Symbol('source');
 export const jsonEncoding: Encoding = {
   write(message, context) {
     const source = context.verbatim ? (message as { [SOURCE]?: Uint8Array })[SOURCE] : undefined;
-    return { route: 'typed', bytes: source ?? toUtf8(printJson(message, context)) };
+    return { route: 'typed', bytes: source ?? printJsonBytes(message, context) };
   },
   read({ bytes }, context) {
     const message = parseJsonBytes(bytes, context);

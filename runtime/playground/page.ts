@@ -1,4 +1,5 @@
-import { fromBase64, fromUtf8, toUtf8 } from '#platform';
+import { fromUtf8, toUtf8 } from '#platform';
+import { fromBase64 } from '../codec/base64.js';
 import type { Codec, Context, ReceivedFrame } from '../codec/codec.js';
 import { parseJson, printJson } from '../codec/json-text.js';
 import { describeError } from '../errors.js';
@@ -24,6 +25,16 @@ const MOST_ROWS = 2000;
 
 function element<T extends HTMLElement = HTMLInputElement>(id: string): T {
   return document.getElementById(`try-${id}`) as T;
+}
+
+/** Indents compact JSON text without parsing it, so that its integers stay exact. */
+function laidOut(json: string): string {
+  let depth = 0;
+  const newLine = (change: number): string => `\n${'  '.repeat((depth += change))}`;
+  return json.replace(/"(?:[^"\\]|\\.)*"|\{\}|\[\]|[{}[\],:]/g, (token) => {
+    if (token.length > 1 || token === ':') return token === ':' ? ': ' : token;
+    return '}]'.includes(token) ? newLine(-1) + token : token + newLine(token === ',' ? 0 : 1);
+  });
 }
 
 /** Takes hex, base64, or the text of a JSON frame. */
@@ -66,7 +77,7 @@ function startPlayground(data: PageData, codec: Codec, annotate: Annotate | unde
         frame = codec.toFrame(message, { ...context, id: isId(message.id) ? message.id : undefined });
         element('bytes').value = toHex(frame?.bytes ?? new Uint8Array());
         if (typeof message.method === 'string' && from === 'client') element('method').value = message.method;
-      } else element('json').value = printJson(codec.fromFrame(frame, context), undefined, 2);
+      } else element('json').value = laidOut(printJson(codec.fromFrame(frame, context)));
       if (frame) {
         const { bytes, route, rpc, status, metadata } = frame;
         const type = [`${from} ${rpc}`, `${from} ${context.method}`, `${from} *`, from]
@@ -105,7 +116,7 @@ function startPlayground(data: PageData, codec: Codec, annotate: Annotate | unde
     revision = example.revision;
     element('from').value = example.from;
     element('method').value = example.method ?? '';
-    element('json').value = printJson(parseJson(example.json), undefined, 2);
+    element('json').value = laidOut(example.json);
     run('encode');
   };
   choice.addEventListener('change', load);

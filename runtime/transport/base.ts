@@ -29,6 +29,14 @@ export async function within(ms: number, promise: Promise<unknown> | void): Prom
   return result;
 }
 
+/**
+ * How many messages are delivered in one turn of the event loop. The first answers then leave while the rest
+ * are worked on, so that both ends are busy at once, and no connection starves the others.
+ */
+const BURST = 16;
+
+const MOST_WAITING = 256;
+
 /** The receiving half that every transport shares: messages in order, held until wanted, and one `onclose` last. */
 export abstract class BaseTransport implements Transport {
   onmessage?: Transport['onmessage'];
@@ -37,7 +45,11 @@ export abstract class BaseTransport implements Transport {
   protected extra: MessageExtra | undefined;
   protected isStarted = false;
   protected isPaused = false;
+  /** More has been read than has been delivered, and reading should wait. */
+  protected isBehind = false;
   private inbox: Message[] = [];
+  private delivered = 0;
+  private thisTurn = 0;
   private isFlushing = false;
   private notifiedThisTurn = false;
   private ending: 'no' | 'soon' | 'done' = 'no';
@@ -79,37 +91,43 @@ export abstract class BaseTransport implements Transport {
   protected finish(now = false): void {
     if (this.ending === 'done') return;
     this.ending = 'soon';
-    if (now) this.inbox = [];
+    if (now) this.inbox.length = this.delivered;
     this.flush();
   }
 
   private flush(): void {
     if (this.isFlushing || !this.isStarted) return;
     this.isFlushing = true;
-    let count = 0;
-    for (let message; (message = this.inbox[count]) && !(this.isPaused && this.ending === 'no'); count++) {
+    while (this.delivered < this.inbox.length && !(this.isPaused && this.ending === 'no')) {
+      const message = this.inbox[this.delivered]!;
       // The SDK handles a response at once and a notification later, and would lose progress that came just before.
-      if (message.method === undefined && this.notifiedThisTurn) break;
-      if (message.id === undefined && !this.notifiedThisTurn) this.holdAnswersForOneTurn();
+      if (this.thisTurn === BURST || (message.method === undefined && this.notifiedThisTurn)) break;
+      if (this.thisTurn++ === 0) nextTurn(this.newTurn);
+      if (message.id === undefined) this.notifiedThisTurn = true;
+      this.delivered++;
       try {
         this.onmessage?.(message, this.extra);
       } catch (error) {
         this.report(toTransportError(error, 'malformed', 'a message could not be handled'));
       }
     }
-    if (count >= this.inbox.length) this.inbox = [];
-    else this.inbox.splice(0, count);
     this.isFlushing = false;
+    if (2 * this.delivered >= this.inbox.length) {
+      this.inbox = this.inbox.slice(this.delivered);
+      this.delivered = 0;
+    }
+    if (this.isBehind !== this.inbox.length - this.delivered > MOST_WAITING) {
+      this.isBehind = !this.isBehind;
+      this.regulate();
+    }
     if (this.ending !== 'soon' || this.inbox.length > 0) return;
     this.ending = 'done';
     this.onclose?.();
   }
 
-  private holdAnswersForOneTurn(): void {
-    this.notifiedThisTurn = true;
-    nextTurn(() => {
-      this.notifiedThisTurn = false;
-      this.flush();
-    });
-  }
+  private readonly newTurn = (): void => {
+    this.thisTurn = 0;
+    this.notifiedThisTurn = false;
+    this.flush();
+  };
 }

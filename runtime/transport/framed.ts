@@ -122,7 +122,8 @@ export abstract class FramedTransport extends BaseTransport {
 
   protected override regulate(): void {
     const isSwamped = this.side === 'server' && this.backlog > BACKLOG_PAUSE_BYTES;
-    const wanted = this.failure !== undefined || (this.isStarted && !this.isPaused && !isSwamped);
+    const wanted =
+      this.failure !== undefined || (this.isStarted && !this.isPaused && !this.isBehind && !isSwamped);
     if (wanted === this.isReading || !this.channel) return;
     this.isReading = wanted;
     if (wanted) this.channel.resume?.();
@@ -174,6 +175,9 @@ export abstract class FramedTransport extends BaseTransport {
     const frame = frameOfFailure(this.codec, response, this.sending);
     this.conversation.observe(response, this.side);
     if (frame && !this.failure) this.write(frame.bytes)?.catch((error: Error) => this.report(error));
+    // On a wire with no place for an error, only the end of the connection can fail the request.
+    else if (response.id !== undefined)
+      this.lose(new TransportError('refused', 'a request failed, and the wire cannot carry an error'));
     this.checkDrained();
   }
 

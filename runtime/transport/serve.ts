@@ -1,6 +1,7 @@
 import { toTransportError } from '../errors.js';
 import type { Message } from '../message.js';
 import type { ListenFunction } from './listener.js';
+import { addShortcut } from './shortcut.js';
 import type { AuthInfo, Listener, ListenOptions, ServerTransport, Transport } from './types.js';
 
 /** An `McpServer` or `Server` of SDK v2, as far as it is needed here. */
@@ -54,19 +55,19 @@ export function serveOver<Address, Options>(listen: ListenFunction<Address, Opti
     const { serveStdio } = await loadSdk();
     const live = new Map<Transport, 'legacy' | 'modern'>();
 
-    async function instanceFor({ authInfo }: ServerTransport, era: 'legacy' | 'modern'): Promise<SdkServer> {
+    async function instanceFor(transport: ServerTransport, era: 'legacy' | 'modern'): Promise<SdkServer> {
+      const { authInfo } = transport;
       const instance = await factory(authInfo ? { era, authInfo } : { era });
       const connect = instance.connect.bind(instance) as (channel: Transport) => Promise<void>;
       instance.connect = async (channel: Transport) => {
         await connect(channel);
-        const { onmessage, onclose } = channel;
+        const { onclose } = channel;
         live.set(channel, era);
         channel.onclose = () => {
           live.delete(channel);
           onclose?.();
         };
-        // The SDK's entry passes on messages without what the transport knows of their sender.
-        if (authInfo) channel.onmessage = (message, extra) => onmessage?.(message, { ...extra, authInfo });
+        addShortcut(transport, channel);
       };
       return instance;
     }

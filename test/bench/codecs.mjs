@@ -4,7 +4,10 @@ import { handCodec } from './hand-converter.mjs';
 import { messagesByKind } from './kinds.mjs';
 import { geometricMean, printTable, race, times } from './measure.mjs';
 
-export const plainJson = { encode: (message) => Buffer.from(JSON.stringify(message)), decode: (bytes) => JSON.parse(bytes.toString()) };
+export const plainJson = {
+  encode: (message) => Buffer.from(JSON.stringify(message)),
+  decode: (bytes) => JSON.parse(bytes.toString()),
+};
 
 export const pass = (codec, entries) => () => {
   for (const { message, context } of entries) codec.decode(codec.encode(message, context), context);
@@ -13,7 +16,10 @@ export const pass = (codec, entries) => () => {
 /** Whether a codec gives the message back. A member that is undefined is as good as absent. */
 export function carries(codec, { message, context }) {
   try {
-    return isDeepStrictEqual(JSON.parse(JSON.stringify(codec.decode(codec.encode(message, context), context))), message);
+    return isDeepStrictEqual(
+      JSON.parse(JSON.stringify(codec.decode(codec.encode(message, context), context))),
+      message,
+    );
   } catch {
     return false;
   }
@@ -26,18 +32,40 @@ export function withMean(rows, from) {
 }
 
 export async function benchCodecs() {
-  const [grpc, cbor, json] = (await Promise.all(['grpc', 'websocket-cbor', 'websocket'].map(load))).map(({ codec }) => codec);
+  const [grpc, cbor, json] = (await Promise.all(['grpc', 'websocket-cbor', 'websocket'].map(load))).map(
+    ({ codec }) => codec,
+  );
   const kinds = messagesByKind();
   const rows = kinds.map(([kind, entries]) => {
-    const ms = race({ plain: pass(plainJson, entries), grpc: pass(grpc, entries), cbor: pass(cbor, entries), json: pass(json, entries) });
-    return [kind, entries.length, ((1000 * ms.plain) / entries.length).toFixed(2), ms.plain / ms.grpc, ms.plain / ms.cbor, ms.plain / ms.json];
+    const ms = race({
+      plain: pass(plainJson, entries),
+      grpc: pass(grpc, entries),
+      cbor: pass(cbor, entries),
+      json: pass(json, entries),
+    });
+    return [
+      kind,
+      entries.length,
+      ((1000 * ms.plain) / entries.length).toFixed(2),
+      ms.plain / ms.grpc,
+      ms.plain / ms.cbor,
+      ms.plain / ms.json,
+    ];
   });
-  printTable('Codecs: encode plus decode, against JSON.stringify and JSON.parse', ['Kind', 'Messages', 'Plain JSON, µs', 'protobuf', 'cbor', 'json'], withMean(rows, 3));
+  printTable(
+    'Codecs: encode plus decode, against JSON.stringify and JSON.parse',
+    ['Kind', 'Messages', 'Plain JSON, µs', 'protobuf', 'cbor', 'json'],
+    withMean(rows, 3),
+  );
 
   const handRows = kinds.map(([kind, all]) => {
     const entries = all.filter((entry) => carries(handCodec, entry));
     const ms = race({ hand: pass(handCodec, entries), grpc: pass(grpc, entries) });
     return [kind, `${entries.length} of ${all.length}`, ms.hand / ms.grpc];
   });
-  printTable('The grpc codec against a hand-written converter on protobufjs', ['Kind', 'Messages that it gets right', 'Generated'], withMean(handRows, 2));
+  printTable(
+    'The grpc codec against a hand-written converter on protobufjs',
+    ['Kind', 'Messages that it gets right', 'Generated'],
+    withMean(handRows, 2),
+  );
 }

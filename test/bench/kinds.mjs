@@ -9,13 +9,24 @@ function kindOf({ message, context }) {
   const { content = [], structuredContent } = message.result;
   if (content.some(({ type }) => type === 'image')) return 'image';
   // A file's text, repeated as `structuredContent`, is still text.
-  const isStructured = structuredContent && Object.values(structuredContent).some((value) => typeof value === 'object');
+  const isStructured =
+    structuredContent && Object.values(structuredContent).some((value) => typeof value === 'object');
   return isStructured ? 'large structured result' : 'large text';
 }
 
 /** Every recorded message but the edge cases, which plain JSON cannot carry, by kind. */
 export function messagesByKind() {
-  const kinds = ['requests', 'results', 'notifications', 'tool lists', 'large text', 'image', 'large structured result'];
-  const entries = recordingPaths().filter((path) => !path.endsWith('edge-cases.jsonl')).flatMap(readRecording);
+  const kinds = [
+    'requests',
+    'results',
+    'notifications',
+    'tool lists',
+    'large text',
+    'image',
+    'large structured result',
+  ];
+  const entries = recordingPaths()
+    .filter((path) => !path.endsWith('edge-cases.jsonl'))
+    .flatMap((path) => readRecording(path, JSON.parse));
   return kinds.map((kind) => [kind, entries.filter((entry) => kindOf(entry) === kind)]);
 }

@@ -1,6 +1,7 @@
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-export const geometricMean = (values) => Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+export const geometricMean = (values) =>
+  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 
 export const times = (ratio) => `${ratio.toFixed(2)}x`;
 
@@ -21,8 +22,12 @@ function millisecondsEach(task, ms) {
 export function race(tasks) {
   const entries = Object.entries(tasks);
   for (const [, task] of entries) millisecondsEach(task, 4 * ROUND_MS);
-  const rounds = Array.from({ length: ROUNDS }, () => entries.map(([, task]) => millisecondsEach(task, ROUND_MS)));
-  return Object.fromEntries(entries.map(([name], index) => [name, median(rounds.map((round) => round[index]))]));
+  const rounds = Array.from({ length: ROUNDS }, () =>
+    entries.map(([, task]) => millisecondsEach(task, ROUND_MS)),
+  );
+  return Object.fromEntries(
+    entries.map(([name], index) => [name, median(rounds.map((round) => round[index]))]),
+  );
 }
 
 /** Calls a second, with `width` in flight for `ms`. */
@@ -40,5 +45,6 @@ export function printTable(title, header, rows) {
   const all = [header, header.map(() => '---'), ...rows].map((row) => row.map(String));
   const widths = header.map((_, column) => Math.max(...all.map((row) => row[column].length)));
   console.log(`\n### ${title}\n`);
-  for (const row of all) console.log(`| ${row.map((cell, column) => cell.padEnd(widths[column])).join(' | ')} |`);
+  for (const row of all)
+    console.log(`| ${row.map((cell, column) => cell.padEnd(widths[column])).join(' | ')} |`);
 }

@@ -17,12 +17,17 @@ function echoServer() {
 /** The SDK's quickest settings for each era: one session in the first, and plain JSON answers in both. */
 async function httpHandler(era) {
   if (era === 'modern') return toNodeHandler(createMcpHandler(echoServer, { responseMode: 'json' }));
-  const transport = new NodeStreamableHTTPServerTransport({ sessionIdGenerator: randomUUID, enableJsonResponse: true });
+  const transport = new NodeStreamableHTTPServerTransport({
+    sessionIdGenerator: randomUUID,
+    enableJsonResponse: true,
+  });
   await echoServer().connect(transport);
   return (request, response) => transport.handleRequest(request, response);
 }
 
 const [name, address] = process.argv.slice(2);
 if (name === 'http') {
-  const server = createServer(await httpHandler(address)).listen(0, '127.0.0.1', () => console.log(`listening http://127.0.0.1:${server.address().port}/mcp`));
+  const server = createServer(await httpHandler(address)).listen(0, '127.0.0.1', () =>
+    console.log(`listening http://127.0.0.1:${server.address().port}/mcp`),
+  );
 } else console.log(`listening ${(await (await load(name)).serve(address, echoServer)).url}`);

@@ -9,7 +9,11 @@ const script = (name) => fileURLToPath(new URL(name, import.meta.url));
 async function startPair(cleanup, name, address, era) {
   const server = cleanup.start(process.execPath, [script('wire-server.mjs'), name, address]);
   const [, url] = await server.said(/listening (\S+)/);
-  const client = cleanup.start(process.execPath, ['--no-warnings', script('wire-client.mjs'), name, url, era], { stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
+  const client = cleanup.start(
+    process.execPath,
+    ['--no-warnings', script('wire-client.mjs'), name, url, era],
+    { stdio: ['ignore', 'inherit', 'inherit', 'ipc'] },
+  );
   await once(client, 'message');
   return async (ms, bytes) => client.send({ ms, bytes }) && (await once(client, 'message'))[0];
 }
@@ -19,7 +23,8 @@ async function measureEra(era, wires) {
   const cleanup = new Cleanup();
   try {
     const pairs = [];
-    for (const [name, address] of [['http', era], ...wires]) pairs.push({ name, measure: await startPair(cleanup, name, address, era), small: [], large: [] });
+    for (const [name, address] of [['http', era], ...wires])
+      pairs.push({ name, measure: await startPair(cleanup, name, address, era), small: [], large: [] });
     for (const { measure } of pairs) await measure(2500, 16);
     for (let round = 0; round < 3; round++) {
       for (const { measure, small, large } of pairs) {
@@ -34,12 +39,27 @@ async function measureEra(era, wires) {
 }
 
 export async function benchWires() {
-  const wires = Object.entries(ADDRESSES).filter(([name]) => process.env.WIRES?.split(',').includes(name) ?? true);
+  const wires = Object.entries(ADDRESSES).filter(
+    ([name]) => process.env.WIRES?.split(',').includes(name) ?? true,
+  );
   if (process.env.OMCP_NATS_ADDRESS) wires.push(['nats', process.env.OMCP_NATS_ADDRESS]);
-  for (const [era, title] of [['legacy', '2025'], ['modern', '2026']]) {
+  for (const [era, title] of [
+    ['legacy', '2025'],
+    ['modern', '2026'],
+  ]) {
     const results = await measureEra(era, wires);
     const [http] = results;
-    const rows = results.map(({ name, small, large }) => [name === 'http' ? 'Streamable HTTP' : name, Math.round(small), times(small / http.small), Math.round(large), times(large / http.large)]);
-    printTable(`Wires, ${title} era: tools/call, SDK to SDK in two processes, 32 in flight`, ['Wire', 'Calls a second, 16 B', 'Ratio', 'Calls a second, 64 KiB', 'Ratio'], rows);
+    const rows = results.map(({ name, small, large }) => [
+      name === 'http' ? 'Streamable HTTP' : name,
+      Math.round(small),
+      times(small / http.small),
+      Math.round(large),
+      times(large / http.large),
+    ]);
+    printTable(
+      `Wires, ${title} era: tools/call, SDK to SDK in two processes, 32 in flight`,
+      ['Wire', 'Calls a second, 16 B', 'Ratio', 'Calls a second, 64 KiB', 'Ratio'],
+      rows,
+    );
   }
 }

@@ -1,6 +1,14 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -13,7 +21,11 @@ export const CLI = join(ROOT, 'dist/generator/cli/main.js');
 export const fixture = (name) => join(ROOT, 'test/fixtures', name);
 
 export function run(command, args, options = {}) {
-  const { status, stdout, stderr, error } = spawnSync(command, args, { encoding: 'utf8', maxBuffer: 2 ** 28, ...options });
+  const { status, stdout, stderr, error } = spawnSync(command, args, {
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+    ...options,
+  });
   if (error) throw error;
   return { status, stdout, stderr };
 }
@@ -54,7 +66,8 @@ export class Cleanup {
     const folder = this.folder({ 'package.json': '{ "type": "module" }', ...files });
     mkdirSync(join(folder, 'node_modules'));
     symlinkSync(ROOT, join(folder, 'node_modules/omcp-mapgen'));
-    for (const name of ['vitest', '@types', '@modelcontextprotocol', 'zod']) symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name));
+    for (const name of ['vitest', '@types', '@modelcontextprotocol', 'zod'])
+      symlinkSync(join(ROOT, 'node_modules', name), join(folder, 'node_modules', name));
     return folder;
   }
 
@@ -64,7 +77,11 @@ export class Cleanup {
     child.output = '';
     for (const stream of [child.stdout, child.stderr]) stream?.on('data', (chunk) => (child.output += chunk));
     child.exited = once(child, 'close');
-    child.said = (pattern) => until(() => pattern.exec(child.output), () => `${command} did not say ${pattern}: ${child.output.slice(-2000)}`);
+    child.said = (pattern) =>
+      until(
+        () => pattern.exec(child.output),
+        () => `${command} did not say ${pattern}: ${child.output.slice(-2000)}`,
+      );
     this.add(async () => {
       child.kill(stopWith);
       await Promise.race([child.exited, setTimeout(5000, undefined, { ref: false })]);
@@ -104,7 +121,10 @@ export async function freePort() {
 export function portOpen(port) {
   return until(() => {
     const socket = connect(port, '127.0.0.1');
-    return once(socket, 'connect').then(() => socket.destroy(), () => false);
+    return once(socket, 'connect').then(
+      () => socket.destroy(),
+      () => false,
+    );
   });
 }
 
@@ -115,5 +135,7 @@ export function isAlive(pid) {
 
 /** On Linux: the memory in use, or the most that has been, in MiB. */
 export function memoryOf(pid, field = 'VmRSS') {
-  return Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+  return (
+    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024
+  );
 }

@@ -4,7 +4,10 @@ import { z } from 'zod';
 
 export const text = (value) => ({ content: [{ type: 'text', text: value }] });
 
-const NAME_FORM = { message: 'Who?', requestedSchema: { type: 'object', properties: { name: { type: 'string' } } } };
+const NAME_FORM = {
+  message: 'Who?',
+  requestedSchema: { type: 'object', properties: { name: { type: 'string' } } },
+};
 const QUESTION = { messages: [{ role: 'user', content: { type: 'text', text: 'Hello?' } }], maxTokens: 10 };
 
 /** A server of SDK v2 with a tool for each thing that a transport has to carry. `events` hears what its handlers see. */
@@ -23,28 +26,42 @@ export function makeServer({ events, label = 'fixture' } = {}) {
   });
   tool('count', { to: z.number() }, async ({ to }, { mcpReq }) => {
     for (let progress = 1; progress <= to; progress++) {
-      await mcpReq.notify({ method: 'notifications/progress', params: { progressToken: mcpReq._meta.progressToken, progress } });
+      await mcpReq.notify({
+        method: 'notifications/progress',
+        params: { progressToken: mcpReq._meta.progressToken, progress },
+      });
     }
     return text('counted');
   });
   tool('ask', {}, (_, { mcpReq: { inputResponses } }) => {
     const form = acceptedContent(inputResponses, 'form');
     if (form) return text(`${form.name}: ${inputResponses.model.content.text}`);
-    return inputRequired({ inputRequests: { form: inputRequired.elicit(NAME_FORM), model: inputRequired.createMessage(QUESTION) } });
+    return inputRequired({
+      inputRequests: { form: inputRequired.elicit(NAME_FORM), model: inputRequired.createMessage(QUESTION) },
+    });
   });
   tool('grow', {}, () => {
     tool('grown', {}, () => text(''));
     return text('grown');
   });
-  server.registerResource('note', 'memo://note', {}, ({ href }) => ({ contents: [{ uri: href, text: 'a note' }] }));
+  server.registerResource('note', 'memo://note', {}, ({ href }) => ({
+    contents: [{ uri: href, text: 'a note' }],
+  }));
   return server;
 }
 
 export async function connectClient(transport, era = 'modern') {
-  const options = { capabilities: { sampling: {}, elicitation: {} }, versionNegotiation: { mode: era === 'modern' ? 'auto' : 'legacy' } };
+  const options = {
+    capabilities: { sampling: {}, elicitation: {} },
+    versionNegotiation: { mode: era === 'modern' ? 'auto' : 'legacy' },
+  };
   const client = new Client({ name: 'tester', version: '1.0.0' }, options);
   client.setRequestHandler('elicitation/create', () => ({ action: 'accept', content: { name: 'Ada' } }));
-  client.setRequestHandler('sampling/createMessage', () => ({ role: 'assistant', model: 'm', content: { type: 'text', text: 'Hi' } }));
+  client.setRequestHandler('sampling/createMessage', () => ({
+    role: 'assistant',
+    model: 'm',
+    content: { type: 'text', text: 'Hi' },
+  }));
   await client.connect(transport);
   return client;
 }

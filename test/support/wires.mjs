@@ -31,4 +31,9 @@ export function echoing(transport) {
   return transport.start();
 }
 
-export const request = (id, method = 'ping', params) => ({ jsonrpc: '2.0', id, method, ...(params && { params }) });
+export const request = (id, method = 'ping', params) => ({
+  jsonrpc: '2.0',
+  id,
+  method,
+  ...(params && { params }),
+});

@@ -92,7 +92,7 @@ export function writeCases(name: string, node: CasesNode): Lines {
         .flatMap((each) => tryCase(each, { ...each.guard, ...done }));
       return [`case ${literal(label)}:`, ...indent([...tries, 'break;'])];
     });
-    return block(`switch (${subject})`, clauses);
+    return when(`typeof ${subject} === 'string'`, ...block(`switch (${subject})`, clauses));
   };
   const tag = remaining.find(({ guard }) => guard!.equals)?.guard!.equals!.member ?? '';
   const byTag = switchOn(

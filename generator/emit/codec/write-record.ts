@@ -65,6 +65,9 @@ class RecordWriter {
         : []),
       ...(node.rest ? ['let rest: JsonObject | undefined;'] : []),
       ...this.gather(node.scope, 'value', []),
+      ...(node.scope.members.some(({ implied, required }) => implied && required)
+        ? ["if (value.id === undefined) return w.reject(value, 'id', 'a call needs it');"]
+        : []),
       ...slots.flatMap((slot) => this.check(slot)),
       ...rivals.flatMap((names) =>
         when(severalDefined(names), "return w.misfit('the wire takes only one of these members');"),
@@ -187,8 +190,8 @@ class RecordWriter {
     if (inner.length === 0) return [];
     const start = this.locals.for(field, field.name, 'start');
     return [
-      `w.open(${fieldNumber(field)});`,
       `const ${start} = w.position;`,
+      `w.open(${fieldNumber(field)});`,
       ...inner,
       `w.closeUnlessEmpty(${start});`,
     ];

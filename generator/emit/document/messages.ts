@@ -85,7 +85,7 @@ function memberRows(member: MemberPlan, path: string[], node: RecordNode, isCase
     const notes = sentences(
       guardNote(carrier),
       index === carriers.length - 1 && memberNotes(member, true),
-      !(isCase && member.name === 'id') && text(carrier.field.comment),
+      !(isCase && member.name === 'id') && text(carrier.field.comment?.replace(/^JSON text\./, '')),
     );
     return [name, ...carrierCells(carrier), notes];
   });
@@ -129,7 +129,10 @@ export function describeRecord(node: RecordNode, isCase = false): { rows: string
 /** The section for one node, as paragraphs. */
 export function describeNode(node: Node): string[] {
   const opening = (how: string): string =>
-    sentences(`${code(node.message)} stands for ${text(node.type)}${how}`, text(node.comment));
+    sentences(
+      `${code(node.message)}${node.message.endsWith(`.${node.type}`) ? '' : ` stands for ${text(node.type)}`}${how}`,
+      text(node.comment),
+    );
   if (node.kind === 'record') {
     const { rows, notes } = describeRecord(node);
     return [opening('.'), table(FIELD_COLUMNS, rows), notes];

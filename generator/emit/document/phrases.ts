@@ -43,11 +43,14 @@ export function guardPhrase(guard: Guard | undefined, prefix = ''): string {
       ? `it has no ${name(other.has[0]!)}`
       : `not (${guardPhrase(other, prefix)})`;
   };
+  const lacking = (guard.not ?? []).flatMap(({ equals, has }) => (!equals && has?.length === 1 ? has : []));
+  const isImplied = ({ has = [] }: Guard): boolean =>
+    has.length > 1 && has.some((each) => lacking.includes(each));
   return [
     guard.answers && `it answers ${series(guard.answers.map(code), 'or')}`,
     guard.equals && `${name(guard.equals.member)} is ${series(guard.equals.values.map(json), 'or')}`,
     guard.has && `it has ${series(guard.has.map(name))}`,
-    ...(guard.not ?? []).map(negative),
+    ...(guard.not ?? []).filter((other) => !isImplied(other)).map(negative),
     guardPhrase(guard.result, 'result.'),
   ]
     .filter(Boolean)

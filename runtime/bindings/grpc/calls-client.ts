@@ -91,7 +91,7 @@ export class CallsClient extends BaseTransport {
   }
 
   protected override regulate(): void {
-    for (const call of this.inFlight.values()) call[this.isPaused ? 'pause' : 'resume']?.();
+    for (const call of this.inFlight.values()) call[this.isPaused || this.isBehind ? 'pause' : 'resume']?.();
   }
 
   private context(from: Context['from'], message: Message): Context {

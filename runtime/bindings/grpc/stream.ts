@@ -1,3 +1,4 @@
+import type { Writable } from 'node:stream';
 import * as grpc from '@grpc/grpc-js';
 import { TransportError } from '../../errors.js';
 import { within } from '../../transport/base.js';
@@ -16,6 +17,18 @@ const CLOSE_MS = 2000;
 
 /** How long a client that has stopped waiting for answers lets its last messages go out. */
 const ABANDON_MS = 100;
+
+/**
+ * A grpc-js server sends a message only when the one before has left, which is a system call for each. Without interceptors
+ * or compression, which expect one at a time, those that are waiting can leave together.
+ */
+function sendTogether(call: Writable, { interceptors, channelOptions }: GrpcListenOptions): void {
+  if (interceptors?.length || channelOptions) return;
+  call._writev = (chunks, done) =>
+    chunks.forEach(({ chunk, encoding }, index) =>
+      call._write(chunk, encoding, index === chunks.length - 1 ? done : () => {}),
+    );
+}
 
 async function open(
   path: string,
@@ -104,6 +117,7 @@ export function grpcBinding(
     open: (target, receiver, options) => open(path, target, receiver, options),
     listen(address, accept, options) {
       const connect = (call: ServerStream): void => {
+        if (typeof address === 'string') sendTogether(call, options);
         Promise.resolve(identifyCaller(call, options)).then(
           (authInfo) => acceptStream(call, accept, authInfo),
           (error: Error) => call.emit('error', { code: grpc.status.UNAUTHENTICATED, details: error.message }),

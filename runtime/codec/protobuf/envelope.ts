@@ -1,7 +1,6 @@
-import { TransportError } from '../../errors.js';
 import { isId, type Identity, type Message, type Side } from '../../message.js';
 import type { Context, Encoding, Frame } from '../codec.js';
-import { checkDepth, checkFinite } from '../json-text.js';
+import { checkDepth, locateNumber } from '../json-text.js';
 import { identifyJson } from '../json.js';
 import { seek, type CaseTable } from './cases.js';
 import { Reader, type Read } from './reader.js';
@@ -37,12 +36,10 @@ export function writeEnvelope(
   try {
     if (!envelope.write(w, message)) throw w.lastMisfit();
   } catch (error) {
-    // JSON text knows only the path within itself.
-    if (error instanceof TransportError && error.kind === 'refused') checkFinite(message, 'refused');
-    throw error;
+    throw locateNumber(error, message);
   }
   if (w.mayBeTooDeep) checkDepth(message);
-  const frame = { route: w.route, bytes: w.finish() };
+  const frame = { route: w.route, bytes: w.take() };
   w.conclude();
   idleWriter = w;
   return frame;

@@ -18,7 +18,7 @@ export interface IntegerFormat {
   wireType: number;
   min: bigint;
   max: bigint;
-  write(raw: Writer, value: bigint): void;
+  write(raw: Writer, value: number | bigint): void;
   /** Reads all 64 bits of a varint, so that the caller can refuse what other readers would cut short. */
   read(raw: Reader): bigint;
 }
@@ -35,8 +35,18 @@ function format(bits: 32 | 64, signed: boolean, method: IntegerType, wireType: n
     min: signed ? -(1n << BigInt(bits - 1)) : 0n,
     max: (1n << BigInt(signed ? bits - 1 : bits)) - 1n,
     write: (raw, value) =>
-      void raw[method]((method.endsWith('32') ? Number(value) : halves(value)) as number),
-    read: (raw) => BigInt(raw[method]().toString()),
+      void raw[method](
+        (typeof value === 'number' && Number.isSafeInteger(value)
+          ? value
+          : method.endsWith('32')
+            ? Number(value)
+            : halves(BigInt(value))) as number,
+      ),
+    read(raw) {
+      const value: number | Long = raw[method]();
+      if (typeof value === 'number') return BigInt(value);
+      return (BigInt(value.unsigned ? value.high >>> 0 : value.high) << 32n) + BigInt(value.low >>> 0);
+    },
   };
 }
 

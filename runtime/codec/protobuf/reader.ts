@@ -1,7 +1,8 @@
 import protobuf from 'protobufjs/minimal.js';
-import { fromUtf8, toBase64, view } from '#platform';
+import { toBase64, view } from '#platform';
 import { TransportError } from '../../errors.js';
-import { lastDepth, parseJson } from '../json-text.js';
+import { Input } from '../input.js';
+import { JsonReader } from '../json-reader.js';
 import { isObject, narrowest, setMember, type JsonObject } from '../json-value.js';
 import {
   DECIMAL,
@@ -16,20 +17,19 @@ import { Pass } from './pass.js';
 
 export type Read = (r: Reader) => unknown;
 
-/** Up to this length, building a string in JavaScript beats the call into the engine. */
-const SHORT_STRING = 12;
-
-const ZEROS = new Uint8Array(8);
+const ZEROS = view(new Uint8Array(8));
 
 /** Reads protobuf fields as JSON values, and refuses whatever could be read in two ways. */
 export class Reader extends Pass {
   readonly raw = new protobuf.Reader(ZEROS);
   /** The tag last read. */
   current = 0;
+  private readonly input = new Input();
+  private readonly jsonReader = new JsonReader(this.input);
 
   /** Starts on `bytes`; with none, lets go of the last ones. */
   load(bytes?: Uint8Array): this {
-    this.raw.buf = bytes ? view(bytes) : ZEROS;
+    this.raw.buf = this.input.load(bytes);
     this.raw.pos = this.depth = this.current = 0;
     this.raw.len = bytes?.length ?? 0;
     this.mayBeTooDeep = false;
@@ -41,7 +41,11 @@ export class Reader extends Pass {
   }
 
   tag(): number {
-    return (this.current = this.raw.tag());
+    const { raw } = this;
+    const byte = raw.buf[raw.pos]!;
+    if (!(byte < 0x80 && raw.pos < raw.len)) return (this.current = raw.tag());
+    raw.pos++;
+    return (this.current = byte);
   }
 
   fail(reason: string): never {
@@ -94,10 +98,13 @@ export class Reader extends Pass {
 
   string(): string {
     const start = this.span();
-    const { buf, pos } = this.raw;
-    let text: string | undefined;
-    if (pos - start <= SHORT_STRING) text = shortAscii(buf, start, pos);
-    return text ?? fromUtf8(buf, start, pos) ?? this.fail(`field ${this.current >>> 3} is not UTF-8`);
+    return this.input.text(start, this.raw.pos) ?? this.fail(`field ${this.current >>> 3} is not UTF-8`);
+  }
+
+  /** A string that is to be the name of a member. */
+  name(): string {
+    const start = this.span();
+    return this.input.name(start, this.raw.pos) ?? this.fail(`field ${this.current >>> 3} is not UTF-8`);
   }
 
   base64(): string {
@@ -106,11 +113,13 @@ export class Reader extends Pass {
   }
 
   json(): unknown {
-    const text = this.string();
-    if (text === '{}') return {};
+    const start = this.span();
+    const { jsonReader } = this;
+    jsonReader.plainNumbers = this.context.plainNumbers === true;
+    jsonReader.deepest = 0;
     try {
-      const value = parseJson(text, this.context);
-      this.noteDepth(lastDepth());
+      const value = jsonReader.read(start, this.raw.pos, 1);
+      this.noteDepth(jsonReader.deepest);
       return value;
     } catch (error) {
       const { kind, message } = error as TransportError;
@@ -207,7 +216,7 @@ export class Reader extends Pass {
     let key: string | undefined;
     let value: unknown;
     while (this.more()) {
-      if (this.tag() === 10) key = this.once(key).string();
+      if (this.tag() === 10) key = this.once(key).name();
       else if (this.current !== valueTag) this.stray('a map entry');
       else if (this.once(value)) value = this.need(readValue(), 'a map value');
     }
@@ -235,7 +244,8 @@ export class Reader extends Pass {
   /** Steps over a delimited value, and returns where its bytes start. */
   span(): number {
     const { raw } = this;
-    const length = raw.size();
+    const first = raw.buf[raw.pos]!;
+    const length = first < 0x80 && raw.pos++ < raw.len ? first : raw.size();
     const start = raw.pos;
     if (length > raw.len - start) this.fail(`field ${this.current >>> 3} runs past the end of its message`);
     raw.pos = start + length;
@@ -264,11 +274,6 @@ export class Reader extends Pass {
   private finite(value: number): number {
     return Number.isFinite(value) ? value : this.fail(`JSON has no ${value}`);
   }
-}
-
-function shortAscii(buf: Uint8Array, start: number, end: number): string | undefined {
-  for (let at = start; at < end; at++) if (buf[at]! > 0x7f) return undefined;
-  return protobuf.util.utf8.read(buf, start, end);
 }
 
 /** Steps over the value at the reader's position if it is zero. */

@@ -1,10 +1,10 @@
-import { fromBase64, toBase64, toUtf8 } from '#platform';
+import { toBase64 } from '#platform';
 import { TransportError } from '../../errors.js';
 import { ErrorCode, memberAt, type Message } from '../../message.js';
+import { fromBase64 } from '../base64.js';
 import type { Context, Frame, ReceivedFrame } from '../codec.js';
-import { printJson } from '../json-text.js';
+import { parseJsonBytes, printJsonBytes } from '../json-text.js';
 import { difference, isObject } from '../json-value.js';
-import { parseJsonBytes } from '../json.js';
 
 // An error as the end of a gRPC call, for responses that have no place for one.
 
@@ -63,7 +63,7 @@ export function writeStatus(message: Message, tables: ErrorTables, context: Cont
   };
   const frame: Frame = { route: 'typed', bytes: new Uint8Array(), status };
   const exact = [message.error, { code, message: status.details }]
-    .map((error) => toUtf8(printJson(error, context)))
+    .map((error) => printJsonBytes(error, context))
     .find(({ length }) => length <= MAX_TRAILER_BYTES);
   if (tables.trailer && exact) frame.metadata = { [tables.trailer]: toBase64(exact) };
   const becomes = context.onLoss && readStatus(frame, tables, context).error;

@@ -1,3 +1,4 @@
+import { nameBit } from '../input.js';
 import { parseJson, printJson } from '../json-text.js';
 import { isObject, setMember, type JsonObject } from '../json-value.js';
 import type { Reader } from './reader.js';
@@ -45,32 +46,9 @@ export function writeValue(w: Writer, value: unknown): boolean {
   return writeStruct(w, value) && w.close();
 }
 
-/** Member names repeat, and a string that has been a property name is much quicker to use as one again. */
-const NAMES = new Array<string>(4096).fill('');
-const LONGEST_KEPT_NAME = 48;
-
-function readName(r: Reader): string {
-  const { raw } = r;
-  const { buf, pos } = raw;
-  const length = buf[pos]!;
-  const end = pos + 1 + length;
-  if (!(length <= LONGEST_KEPT_NAME && end <= raw.len)) return r.string();
-  const slot = (length * 961 + buf[pos + 1]! * 131 + buf[end - 1]! * 17 + buf[(pos + end) >> 1]! * 7) & 4095;
-  const kept = NAMES[slot]!;
-  let same = kept.length === length;
-  for (let index = 0; same && index < length; index++) same = kept.charCodeAt(index) === buf[pos + 1 + index];
-  if (same) {
-    raw.pos = end;
-    return kept;
-  }
-  const name = r.string();
-  // Only for ASCII are the characters the bytes.
-  if (name.length === length) NAMES[slot] = name;
-  return name;
-}
-
 export function readStruct(r: Reader): JsonObject {
   const value: JsonObject = {};
+  let seen = 0;
   while (r.more()) {
     if (r.tag() !== 10) r.stray('google.protobuf.Struct');
     const outer = r.enter();
@@ -78,13 +56,15 @@ export function readStruct(r: Reader): JsonObject {
     let member: unknown;
     while (r.more()) {
       const tag = r.tag();
-      if (tag === 10) key = readName(r.once(key));
+      if (tag === 10) key = r.once(key).name();
       else if (tag === 18) member = readNestedValue(r.once(member));
       else r.stray('an entry of google.protobuf.Struct');
     }
     r.leave(outer);
     key ??= '';
-    if (Object.hasOwn(value, key)) r.fail(`a Struct has the key "${key}" twice`);
+    const bit = nameBit(key);
+    if ((seen & bit) !== 0 && Object.hasOwn(value, key)) r.fail(`a Struct has the key "${key}" twice`);
+    seen |= bit;
     setMember(value, key, r.need(member, 'the value of a Struct entry'));
   }
   return value;

@@ -1,7 +1,9 @@
 import protobuf from 'protobufjs/minimal.js';
-import { allocate, fromBase64 } from '#platform';
-import { lastDepth, printJson } from '../json-text.js';
-import { isEmptyObject, isObject, type JsonObject } from '../json-value.js';
+import { writeBase64, writeUtf8 } from '#platform';
+import { base64Length } from '../base64.js';
+import { isObject, type JsonObject } from '../json-value.js';
+import { JsonWriter } from '../json-writer.js';
+import { Output } from '../output.js';
 import type { CaseTable, Test } from './cases.js';
 import {
   DECIMAL,
@@ -16,54 +18,84 @@ import { Outcome } from './outcome.js';
 
 export type Write = (w: Writer, value: unknown) => boolean;
 
-/** The scratch buffer is kept between messages up to this size. */
-const KEPT_BYTES = 4 * 1024 * 1024;
+/** Up to this length, copying characters here is quicker than asking the engine to encode. */
+const SHORT_TEXT = 40;
+
+/** A tag and a length, or a tag and a number. */
+const HEADER_BYTES = 16;
+
+/** For the integers that are not their own varint. */
+const wide = new protobuf.Writer();
+
+function putVarint(buf: Uint8Array, at: number, value: number): number {
+  for (; value > 0x7f; value >>>= 7) buf[at++] = value | 0x80;
+  buf[at] = value;
+  return at + 1;
+}
+
+function varintSize(value: number): number {
+  return value < 1 << 7 ? 1 : value < 1 << 14 ? 2 : value < 1 << 21 ? 3 : value < 1 << 28 ? 4 : 5;
+}
 
 /**
  * Writes JSON values as protobuf fields. Each method writes a value that will read back exactly and
  * returns true, or writes nothing and returns false. Field number 0 means no tag, for packed lists.
  */
 export class Writer extends Outcome {
-  raw = protobuf.Writer.create();
   /** Whether the message last written has no bytes. */
   wasEmpty = false;
-  /** Where each open message starts, by depth. */
+  private readonly out = new Output();
+  private readonly jsonWriter = new JsonWriter(this.out);
+  /** Where the content of each open message starts, by depth. */
   private readonly starts: number[] = [];
 
-  finish(): Uint8Array {
-    const { buf, pos } = this.raw;
-    const bytes = allocate(pos);
-    if (pos > 48) bytes.set(new Uint8Array(buf.buffer, buf.byteOffset, pos));
-    else for (let index = 0; index < pos; index++) bytes[index] = buf[index]!;
-    this.raw.pos = 0;
-    if (buf.length > KEPT_BYTES) this.raw = protobuf.Writer.create();
-    return bytes;
-  }
-
-  tag(field: number, wireType: number): protobuf.Writer {
-    return field === 0 ? this.raw : this.raw.uint32((field << 3) | wireType);
+  take(): Uint8Array {
+    return this.out.take();
   }
 
   string(field: number, value: unknown): boolean {
     if (typeof value !== 'string') return this.misfit('expected a string');
-    if (!value.isWellFormed()) return this.misfit('the string has half a surrogate pair');
-    this.tag(field, WireType.delimited).string(value);
+    const { out } = this;
+    const { length } = value;
+    if (length > SHORT_TEXT) return this.anyString(field, value);
+    const before = out.pos;
+    const buf = this.tag(field, WireType.delimited, length);
+    const start = out.pos + 1;
+    let bits = 0;
+    for (let index = 0; index < length; index++) bits |= buf[start + index] = value.charCodeAt(index);
+    if (bits > 0x7f) {
+      out.pos = before;
+      return this.anyString(field, value);
+    }
+    buf[start - 1] = length;
+    out.pos = start + length;
     return true;
   }
 
   base64(field: number, value: unknown): boolean {
-    const bytes = typeof value === 'string' ? fromBase64(value) : undefined;
-    if (!bytes) return this.misfit('expected canonical, padded base64');
-    this.tag(field, WireType.delimited).bytes(bytes);
-    return true;
+    const length = typeof value === 'string' ? base64Length(value) : -1;
+    const { out } = this;
+    const before = out.pos;
+    if (length >= 0) {
+      const buf = this.tag(field, WireType.delimited, length);
+      const start = putVarint(buf, out.pos, length);
+      out.pos = start + length;
+      if (writeBase64(value as string, buf, start) === length) return true;
+    }
+    out.pos = before;
+    return this.misfit('expected canonical, padded base64');
   }
 
   json(field: number, value: unknown): boolean {
-    const text = isEmptyObject(value) ? '{}' : (printJson(value, this.context) as string | undefined);
-    if (text === undefined) return this.misfit('expected a JSON value');
-    this.noteDepth(lastDepth());
-    this.tag(field, WireType.delimited).string(text);
-    return true;
+    if (value === undefined || typeof value === 'function' || typeof value === 'symbol')
+      return this.misfit('expected a JSON value');
+    const { jsonWriter } = this;
+    jsonWriter.plainNumbers = this.context.plainNumbers === true;
+    jsonWriter.deepest = 0;
+    this.open(field);
+    jsonWriter.value(value, 1);
+    this.noteDepth(jsonWriter.deepest);
+    return this.close();
   }
 
   rest(field: number, rest: JsonObject | undefined): void {
@@ -78,42 +110,42 @@ export class Writer extends Outcome {
 
   /** Sets a delimited field to nothing. */
   empty(field: number): void {
-    this.tag(field, WireType.delimited).uint32(0);
+    this.tag(field, WireType.delimited)[this.out.pos++] = 0;
   }
 
   bool(field: number, value: unknown): boolean {
-    if (typeof value !== 'boolean') return this.misfit('expected a boolean');
-    this.tag(field, WireType.varint).bool(value);
-    return true;
+    return typeof value === 'boolean' ? this.varint(field, value ? 1 : 0) : this.misfit('expected a boolean');
   }
 
   null(field: number, value: unknown): boolean {
-    return value === null ? this.bool(field, false) : this.misfit('expected null');
+    return value === null ? this.varint(field, 0) : this.misfit('expected null');
   }
 
   enum(field: number, value: unknown, table: EnumTable): boolean {
     const number = table.numbers.get(value);
-    if (number === undefined) return this.misfit(`${table.name} has no such value`);
-    this.tag(field, WireType.varint).int32(number);
-    return true;
+    return number === undefined
+      ? this.misfit(`${table.name} has no such value`)
+      : this.integer(field, number, 'int32');
   }
 
   integer(field: number, value: unknown, type: IntegerType): boolean {
-    if (typeof value === 'number' && value === (value & 0x7fffffff) && isPlainVarint(type)) {
-      this.tag(field, WireType.varint).uint32(value);
-      return true;
-    }
+    if (typeof value === 'number' && value === (value & 0x7fffffff) && isPlainVarint(type))
+      return this.varint(field, value);
     if (!this.isInteger(value)) return this.misfit('expected an integer');
     const format = INTEGERS[type];
     if (value < format.min || value > format.max)
       return this.misfit(`${value} is outside the range of ${type}`);
-    format.write(this.tag(field, format.wireType), BigInt(value));
+    format.write(wide.reset(), value);
+    const buf = this.tag(field, format.wireType);
+    for (let index = 0; index < wide.pos; index++) buf[this.out.pos++] = wide.buf[index]!;
     return true;
   }
 
   double(field: number, value: unknown): boolean {
     if (!Number.isFinite(value)) return this.misfit('expected a number that a double holds');
-    this.tag(field, WireType.fixed64).double(value as number);
+    this.tag(field, WireType.fixed64);
+    this.out.words.setFloat64(this.out.pos, value as number, true);
+    this.out.pos += 8;
     return true;
   }
 
@@ -121,7 +153,9 @@ export class Writer extends Outcome {
     const fits =
       typeof value === 'number' && Number.isFinite(value) && shortestFloat(Math.fround(value)) === value;
     if (!fits) return this.misfit('expected a number that a 32-bit float holds');
-    this.tag(field, WireType.fixed32).float(value);
+    this.tag(field, WireType.fixed32);
+    this.out.words.setFloat32(this.out.pos, value, true);
+    this.out.pos += 4;
     return true;
   }
 
@@ -140,30 +174,28 @@ export class Writer extends Outcome {
   }
 
   message(field: number, value: unknown, write: Write): boolean {
-    const start = this.raw.pos;
+    const { out, depth } = this;
+    const before = out.pos;
     const losses = this.losses.length;
-    this.open(field);
-    const contentStart = this.raw.pos;
+    const start = this.open(field);
     if (write(this, value)) {
-      this.wasEmpty = this.raw.pos === contentStart;
+      this.wasEmpty = out.pos === start;
       return this.close();
     }
-    this.abandon(start, losses);
+    this.rewind(before, depth, losses);
     return this.acceptOmission(value);
   }
 
   /** Tries one way of writing `value` into the current message. With `cases`, it must also read back that way. */
   attempt(value: unknown, write: Write, cases?: CaseTable): boolean {
-    const { pos } = this.raw;
-    const { depth } = this;
+    const { position, depth } = this;
     const losses = this.losses.length;
     if (write(this, value)) {
-      this.wasEmpty = this.raw.pos === pos;
-      if (!cases || cases.select(this.written(pos))?.write === write) return true;
+      this.wasEmpty = this.out.pos === position;
+      if (!cases || cases.select(this.written(position))?.write === write) return true;
       this.misfit('on the wire it would look like another kind of value');
     }
-    this.unwind(depth);
-    this.rewind(pos, losses);
+    this.rewind(position, depth, losses);
     return false;
   }
 
@@ -174,11 +206,11 @@ export class Writer extends Outcome {
 
   list(value: unknown, writeItem: (item: unknown) => boolean): boolean {
     if (!Array.isArray(value)) return this.misfit('expected an array');
-    const start = this.raw.pos;
+    const { position, depth } = this;
     const losses = this.losses.length;
     for (let index = 0; index < value.length; index++) {
       if (writeItem(value[index])) continue;
-      this.rewind(start, losses);
+      this.rewind(position, depth, losses);
       return this.at(value, index);
     }
     return true;
@@ -198,45 +230,86 @@ export class Writer extends Outcome {
 
   map(field: number, value: unknown, writeValue: (item: unknown) => boolean): boolean {
     if (!isObject(value)) return this.misfit('expected an object');
-    const start = this.raw.pos;
+    const { position, depth } = this;
     const losses = this.losses.length;
     for (const key in value) {
       if (value[key] === undefined) continue;
-      const entry = this.open(field);
-      const valueStart = this.string(1, key) ? this.raw.pos : -1;
+      const entry = this.out.pos;
+      this.open(field);
+      const valueStart = this.string(1, key) ? this.out.pos : -1;
       if (valueStart === -1 || !writeValue(value[key])) {
-        this.abandon(start, losses);
+        this.rewind(position, depth, losses);
         return this.at(value, key);
       }
-      if (this.raw.pos === valueStart) this.abandon(entry, this.losses.length);
+      // A value that is declared as dropped takes its entry with it.
+      if (this.out.pos === valueStart) this.rewind(entry, depth, this.losses.length);
       else this.close();
     }
     return true;
   }
 
-  /** Starts a nested message, and returns where it starts. */
+  /** Starts a nested message, and returns where its content starts. One byte is left for its length. */
   open(field: number): number {
-    const start = this.raw.pos;
     this.descend();
-    this.tag(field, WireType.delimited).fork();
-    this.starts[this.depth] = start;
-    return start;
+    this.tag(field, WireType.delimited);
+    return (this.starts[this.depth] = ++this.out.pos);
   }
 
   close(): true {
-    this.depth--;
-    this.raw.ldelim();
+    const start = this.starts[this.depth--]!;
+    const length = this.out.pos - start;
+    if (length < 0x80) this.out.buf[start - 1] = length;
+    else this.placeLength(start, 1);
     return true;
   }
 
-  /** Ends a flattened message, which is left out if it holds nothing. */
-  closeUnlessEmpty(contentStart: number): void {
-    if (this.raw.pos > contentStart) this.close();
-    else this.abandon(this.starts[this.depth]!, this.losses.length);
+  /** Ends a flattened message, which is left out if it holds nothing. `before` is where its tag is. */
+  closeUnlessEmpty(before: number): void {
+    if (this.out.pos > this.starts[this.depth]!) this.close();
+    else this.rewind(before, this.depth - 1, this.losses.length);
   }
 
   get position(): number {
-    return this.raw.pos;
+    return this.out.pos;
+  }
+
+  /** Writes a tag, and makes room for a number or for `extra` bytes and their length. */
+  private tag(field: number, wireType: number, extra = 0): Uint8Array {
+    const { out } = this;
+    const buf = out.reserve(HEADER_BYTES + extra);
+    if (field > 15) out.pos = putVarint(buf, out.pos, ((field << 3) | wireType) >>> 0);
+    else if (field !== 0) buf[out.pos++] = (field << 3) | wireType;
+    return buf;
+  }
+
+  private varint(field: number, value: number): true {
+    const buf = this.tag(field, WireType.varint);
+    this.out.pos = putVarint(buf, this.out.pos, value);
+    return true;
+  }
+
+  private anyString(field: number, value: string): boolean {
+    const { out } = this;
+    const before = out.pos;
+    const buf = this.tag(field, WireType.delimited, 3 * value.length);
+    const guess = varintSize(value.length);
+    const start = out.pos + guess;
+    const length = writeUtf8(value, buf, start);
+    // A character for each byte means ASCII. Otherwise, half a surrogate pair may have become U+FFFD.
+    const isExact = length === value.length || value.isWellFormed();
+    out.pos = isExact ? start + length : before;
+    if (isExact) this.placeLength(start, guess);
+    return isExact || this.misfit('the string has half a surrogate pair');
+  }
+
+  /** Writes the length of what follows `start` into the `room` before it, and moves that on if more is needed. */
+  private placeLength(start: number, room: number): void {
+    const { out } = this;
+    const length = out.pos - start;
+    const shift = varintSize(length) - room;
+    if (shift > 0) out.reserve(shift).copyWithin(start + shift, start, out.pos);
+    putVarint(out.buf, start - room, length);
+    out.pos += shift;
   }
 
   private isInteger(value: unknown): value is number | bigint {
@@ -245,22 +318,13 @@ export class Writer extends Outcome {
   }
 
   private written(start: number): Uint8Array {
-    return this.raw.buf.subarray(start, this.raw.pos);
+    return this.out.buf.subarray(start, this.out.pos);
   }
 
-  /** Gives up the messages left open below `depth`. */
-  private unwind(depth: number): void {
-    for (; this.depth > depth; this.depth--) this.raw.reset();
-  }
-
-  /** Gives up every open message that starts at or after `start`. */
-  private abandon(start: number, losses: number): void {
-    while (this.depth > 0 && this.starts[this.depth]! >= start) this.unwind(this.depth - 1);
-    this.rewind(start, losses);
-  }
-
-  private rewind(position: number, losses: number): void {
-    this.raw.pos = position;
+  /** Gives up everything since a position, at which `depth` messages were open. */
+  private rewind(position: number, depth: number, losses: number): void {
+    this.out.pos = position;
+    this.depth = depth;
     if (this.losses.length > losses) this.losses.length = losses;
   }
 }

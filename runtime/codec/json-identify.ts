@@ -2,8 +2,6 @@ import type { Identity } from '../message.js';
 import { narrowest } from './json-value.js';
 
 const BACKSLASH = 0x5c;
-const QUOTE = 0x22;
-const COLON = 0x3a;
 
 /** The index after the string that opens at `start`, or the text's length if it is cut off. */
 function skipString(text: string, start: number): number {
@@ -13,45 +11,6 @@ function skipString(text: string, start: number): number {
     if ((end - before) % 2 === 1) return end + 1;
   }
   return text.length;
-}
-
-/** How many members valid JSON text spells out, repeats included. */
-export function countMembers(text: string): number {
-  let count = 0;
-  for (let at = 0; at < text.length;) {
-    const code = text.charCodeAt(at);
-    if (code === COLON) count++;
-    at = code === QUOTE ? skipString(text, at) : at + 1;
-  }
-  return count;
-}
-
-/** Whether the text nests deeper than `limit`, found without building anything. */
-export function nestsDeeper(text: string, limit: number): boolean {
-  let depth = 0;
-  for (let at = 0; at < text.length;) {
-    const code = text.charCodeAt(at);
-    if (code === 0x5b || code === 0x7b) depth++;
-    else if (code === 0x5d || code === 0x7d) depth--;
-    if (depth > limit) return true;
-    at = code === QUOTE ? skipString(text, at) : at + 1;
-  }
-  return false;
-}
-
-/** Valid JSON text, with each integer literal of 16 digits or more turned into a string. */
-export function quoteLongIntegers(text: string): string {
-  const token = /"|-?\d[\d.eE+-]*/g;
-  let quoted = '';
-  let copied = 0;
-  for (let match = token.exec(text); match; match = token.exec(text)) {
-    if (match[0] === '"') token.lastIndex = skipString(text, match.index);
-    else if (match[0].length >= 16 && !/[.eE]/.test(match[0])) {
-      quoted += `${text.slice(copied, match.index)}"${match[0]}"`;
-      copied = token.lastIndex;
-    }
-  }
-  return quoted + text.slice(copied);
 }
 
 const ID = String.raw`("(?:[^"\\]|\\.){0,512}"|-?\d{1,64})`;

@@ -1,0 +1,110 @@
+import type { BindingPlan, Plan } from '../plan/plan.js';
+import { NodeComparison, type Finding } from './nodes.js';
+
+export interface Break {
+  /** `wire`: old and new ends would not understand each other. `coverage`: something no longer travels as it did. */
+  kind: 'wire' | 'coverage';
+  subject: string;
+  problem: string;
+}
+
+/** What both ends of a binding must agree on. */
+function termsOf(binding: BindingPlan): Record<string, unknown> {
+  if (binding.kind === 'grpc') return { RPC: binding.path };
+  if (binding.kind === 'websocket') return { subprotocol: binding.subprotocol };
+  if (binding.kind === 'socket') return { framing: binding.framing };
+  if (binding.kind === 'custom') return {};
+  const rpcs = binding.rpcs.flatMap(({ methods, path, streaming, metadata }) =>
+    methods.flatMap((method) => [
+      [`RPC for ${method}`, `${path}${streaming ? ', streaming' : ''}`],
+      ...Object.entries(metadata).map(([key, member]) => [`metadata ${key} for ${method}`, member.join('.')]),
+    ]),
+  );
+  return {
+    ...Object.fromEntries(rpcs),
+    'stream of notifications': binding.notifications?.path,
+    'error tables': binding.errors,
+  };
+}
+
+/** The nodes for what is sent, by where it is sent. */
+function rootsOf({ encoding, binding }: Plan): Map<string, string | undefined> {
+  if (binding.kind !== 'grpc-calls')
+    return new Map(Object.entries(encoding.kind === 'protobuf' ? (encoding.envelopes ?? {}) : {}));
+  const roots = binding.rpcs.flatMap(({ path, request, response }) => [
+    [`${path} request`, request] as const,
+    [`${path} response`, response] as const,
+  ]);
+  return new Map([...roots, ['notifications', binding.notifications?.response]]);
+}
+
+function compareWire(before: Plan, after: Plan, report: Finding): void {
+  const differs = (subject: string, old: unknown, now: unknown): boolean => {
+    const [was, is] = [old, now].map((value) => JSON.stringify(value) ?? 'none');
+    if (was !== is) report(subject, `it was ${was}, and is now ${is}`);
+    return was !== is;
+  };
+  differs('ids', before.ids, after.ids);
+  if (
+    differs('binding', before.binding.kind, after.binding.kind) ||
+    differs('encoding', before.encoding.kind, after.encoding.kind)
+  )
+    return;
+  const [oldTerms, newTerms] = [termsOf(before.binding), termsOf(after.binding)];
+  for (const [term, value] of Object.entries(oldTerms))
+    if (value !== undefined) differs(term, value, newTerms[term]);
+  const movedOut =
+    'RPC for *' in oldTerms
+      ? Object.keys(newTerms).filter((term) => term.startsWith('RPC for ') && !(term in oldTerms))
+      : [];
+  for (const term of movedOut)
+    report(term, 'it is new, and the RPC for all others, which old clients use, now refuses the method');
+  if (before.encoding.kind !== 'protobuf' || after.encoding.kind !== 'protobuf') return;
+  if (before.encoding.unknownFields === 'drop')
+    differs('unknownFields', 'drop', after.encoding.unknownFields);
+  const comparison = new NodeComparison(before.encoding, after.encoding, report);
+  const newRoots = rootsOf(after);
+  for (const [where, name] of rootsOf(before))
+    if (name && newRoots.get(where)) comparison.compare(name, newRoots.get(where)!);
+}
+
+function compareCoverage(before: Plan, after: Plan, report: Finding): void {
+  for (const revision of before.revisions.filter((each) => !after.revisions.includes(each)))
+    report(revision, 'this revision is no longer covered');
+  const travels = (fate: string | undefined): boolean => fate === 'typed' || fate === 'embedded';
+  for (const { name, fate } of before.methods.filter((method) => travels(method.fate))) {
+    const now = after.methods.find((method) => method.name === name) ?? after.otherMethods;
+    if (!travels(now.fate)) report(name, `it was ${fate}, and no longer travels`);
+  }
+  if (before.embeds && !after.embeds)
+    report('the embedded route', 'it is gone, so what has no field is refused');
+  const oldLosses = new Set(before.losses.map(({ subject, detail }) => `${subject} ${detail}`));
+  const isMethod = (subject: string, detail: string): boolean =>
+    !detail.startsWith('from') && after.methods.some(({ name }) => name === subject);
+  for (const { subject, detail, reason } of after.losses) {
+    // Hiding fewer capabilities changes the words, and loses nothing.
+    const hidesNoMore =
+      subject === 'capabilities' &&
+      Object.values(after.lifecycle!.hide)
+        .flat()
+        .every((name) =>
+          Object.values(before.lifecycle?.hide ?? {})
+            .flat()
+            .includes(name),
+        );
+    if (!oldLosses.has(`${subject} ${detail}`) && !isMethod(subject, detail) && !hidesNoMore)
+      report(subject, `a new loss: ${detail} (${reason})`);
+  }
+}
+
+/** The changes from one plan to the next that would hurt someone who relies on the first. */
+export function breakingChanges(before: Plan, after: Plan): Break[] {
+  const found = new Map<string, Break>();
+  const reporter =
+    (kind: Break['kind']): Finding =>
+    (subject, problem) =>
+      void found.set(subject + problem, { kind, subject, problem });
+  compareWire(before, after, reporter('wire'));
+  compareCoverage(before, after, reporter('coverage'));
+  return [...found.values()];
+}

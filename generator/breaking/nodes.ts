@@ -1,0 +1,168 @@
+import { membersOf, type Carrier, type Node, type WireField, type WireTest } from '../plan/nodes.js';
+import type { EncodingPlan } from '../plan/plan.js';
+
+type Protobuf = Extract<EncodingPlan, { kind: 'protobuf' }>;
+
+export type Finding = (subject: string, problem: string) => void;
+
+/** What a field is for. Names are left out, as they are not on the wire. */
+interface Use {
+  field: WireField;
+  job: string;
+  carrier?: Carrier;
+  /** The member, if a field is new to it, was turned away or dropped before. */
+  member?: string;
+}
+
+function carrierJob({ item, collect, field, zero }: Carrier): string {
+  const type = 'type' in item ? ` ${item.type}` : '';
+  const as = item.as === 'text' ? 'string' : item.as;
+  return `${collect ? `${collect === 'packed' ? 'list' : collect} of ` : ''}${as}${type}${field.presence || zero === undefined || collect ? '' : ' without presence'}`;
+}
+
+function usesOf(node: Node): Use[] {
+  if (node.kind === 'cases') return [];
+  const spare = node.wireOnly.map(({ field, fate }) => ({
+    field,
+    job: fate === 'drop' ? 'ignored' : 'refused',
+  }));
+  if (node.kind === 'either')
+    return [
+      ...node.carriers.map((carrier) => ({
+        field: carrier.field,
+        carrier,
+        job: `the value as ${carrierJob(carrier)}`,
+      })),
+      ...spare,
+    ];
+  return [
+    ...membersOf(node.scope).flatMap(({ member: { carriers, flag, zero }, path }) => {
+      const member = path.join('.');
+      const reads = zero === 'value' ? ', with unset as zero' : '';
+      const uses: Use[] = carriers.map((carrier) => ({
+        field: carrier.field,
+        carrier,
+        member,
+        job: `\`${member}\` as ${carrierJob(carrier)}${reads}`,
+      }));
+      return flag ? [...uses, { field: flag, member, job: `the flag for \`${member}\`` }] : uses;
+    }),
+    ...node.constants.map(({ field, value }) => ({ field, job: `the constant ${JSON.stringify(value)}` })),
+    ...(node.rest ? [{ field: node.rest, job: '`rest`' }] : []),
+    ...spare,
+  ];
+}
+
+function testKey(test: WireTest): string {
+  return 'of' in test
+    ? `${test.test}(${test.of.map(testKey).join()})`
+    : `${test.field.path.join('.')}${'value' in test ? `=${test.value}` : ''}`;
+}
+
+/** Walks two plans side by side, field number by field number. */
+export class NodeComparison {
+  private readonly done = new Set<string>();
+  private readonly before: Protobuf;
+  private readonly after: Protobuf;
+  private readonly report: Finding;
+
+  constructor(before: Protobuf, after: Protobuf, report: Finding) {
+    this.before = before;
+    this.after = after;
+    this.report = report;
+  }
+
+  compare(oldName: string, newName: string): void {
+    if (this.done.has(`${oldName} ${newName}`)) return;
+    this.done.add(`${oldName} ${newName}`);
+    const [before, after] = [this.before.nodes[oldName]!, this.after.nodes[newName]!];
+    if (before.kind !== 'cases' && after.kind !== 'cases') return this.compareFields(before, after);
+    // A rule that only turns something away makes cases of a message that had one reading.
+    const casesOf = (node: Node, name: string): [string, string][] =>
+      node.kind === 'cases'
+        ? node.cases.map((each) => [node.cases.length === 1 ? '' : testKey(each.wire), each.node])
+        : [['', name]];
+    const [old, now] = [new Map(casesOf(before, oldName)), new Map(casesOf(after, newName))];
+    for (const [key, name] of old) {
+      if (now.has(key)) this.compare(name, now.get(key)!);
+      else
+        this.report(
+          before.message,
+          `the case for ${this.before.nodes[name]!.type} is gone or is marked otherwise, and old writers still send it`,
+        );
+    }
+    for (const [key, name] of now) {
+      if (!old.has(key))
+        this.report(
+          after.message,
+          `${this.after.nodes[name]!.type} has a new case, which old readers cannot read`,
+        );
+    }
+  }
+
+  private compareFields(before: Node, after: Node): void {
+    const byPath = (node: Node): Map<string, Use> =>
+      new Map(usesOf(node).map((use) => [use.field.path.join('.'), use]));
+    const [old, now] = [byPath(before), byPath(after)];
+    const constants = (node: Node): string =>
+      node.kind === 'record'
+        ? membersOf(node.scope)
+            .flatMap(({ member, path }) =>
+              member.constant ? [`${path.join('.')} "${member.constant}"`] : [],
+            )
+            .join(', ')
+        : '';
+    if (constants(before) !== constants(after))
+      this.report(after.message, `what stood for ${constants(before)} now stands for ${constants(after)}`);
+    for (const [path, use] of old) {
+      const subject = `${before.message}${use.field.name && `.${use.field.name} (${path})`}`;
+      const next = now.get(path);
+      if (use.job === 'refused') continue;
+      if (next?.job !== use.job)
+        this.report(
+          subject,
+          next
+            ? `it was ${use.job}, and is now ${next.job}`
+            : `it was ${use.job}, and is gone; old writers still send it`,
+        );
+      else this.compareItems(subject, use.carrier, next.carrier);
+    }
+    for (const [path, use] of now) {
+      const isNew = !old.has(path) || old.get(path)!.job === 'refused';
+      if (isNew && !['ignored', 'refused'].includes(use.job)) this.reportNew(before, after, use);
+    }
+  }
+
+  private reportNew(before: Node, after: Node, { field, member }: Use): void {
+    const subject = `${after.message}.${field.name} (${field.path.join('.')})`;
+    const earlier =
+      before.kind === 'record'
+        ? membersOf(before.scope).find(({ path }) => path.join('.') === member)?.member
+        : undefined;
+    const isSkipped = this.before.unknownFields === 'drop' && !before.known.includes(field.path[0]!);
+    if (isSkipped && (earlier?.rule?.fate === 'drop' || earlier?.supply)) return;
+    const hadRest = before.kind === 'record' && before.rest && member;
+    const change = hadRest ? `\`${member}\` moves from \`rest\` to this field` : 'it is new';
+    this.report(
+      subject,
+      `${change}, so old readers would ${isSkipped ? 'lose it' : 'lose it, and refuse the frame'}`,
+    );
+  }
+
+  private compareItems(subject: string, before: Carrier | undefined, after: Carrier | undefined): void {
+    if (before?.item.as === 'message' && after?.item.as === 'message')
+      this.compare(before.item.node, after.item.node);
+    if (before?.item.as !== 'enum' || after?.item.as !== 'enum') return;
+    const tables = [this.before.enums[before.item.table]!, this.after.enums[after.item.table]!];
+    const [old, now] = tables.map(
+      ({ values }) => new Map(values.map(({ number, json }) => [number, JSON.stringify(json)])),
+    );
+    for (const number of new Set([...old!.keys(), ...now!.keys()])) {
+      if (old!.get(number) !== now!.get(number))
+        this.report(
+          subject,
+          `the enum value ${number} was ${old!.get(number) ?? 'unknown'}, and is now ${now!.get(number) ?? 'unknown'}`,
+        );
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { Ajv } from 'ajv';
+import { describeError } from '../../runtime/errors.js';
+import { packagePath } from '../../runtime/package-path.js';
+import { breakingChanges } from '../breaking/index.js';
+import { loadMapping } from '../load.js';
+import { PLAN_FORMAT, PLAN_SCHEMA, type Plan } from '../plan/plan.js';
+import { count, Exit, UsageError } from './exit.js';
+
+function readPublished(path: string): Plan {
+  const text = new TextDecoder().decode(readFileSync(path));
+  let plan: Plan | null;
+  try {
+    plan = JSON.parse(text);
+  } catch (error) {
+    throw new UsageError(`${path} is not JSON: ${describeError(error)}`);
+  }
+  if (plan && plan.format > PLAN_FORMAT)
+    throw new UsageError(`${path} has format ${plan.format}, which needs a newer omcp-mapgen`);
+  const validate = new Ajv({ strict: false }).compile<Plan>(
+    JSON.parse(readFileSync(packagePath('spec', PLAN_SCHEMA), 'utf8')),
+  );
+  if (validate(plan)) return plan;
+  const [{ instancePath = '', message = '' } = {}] = validate.errors ?? [];
+  throw new UsageError(`${path} is not a published mapping.json: ${instancePath || 'it'} ${message}`);
+}
+
+export async function runBreaking(argv: { old: string; new: string; include?: string[] }): Promise<number> {
+  const planOf = async (mapping: string): Promise<Plan> =>
+    /\.json$/i.test(mapping) ? readPublished(mapping) : (await loadMapping(mapping, argv.include)).plan;
+  const changes = breakingChanges(await planOf(argv.old), await planOf(argv.new));
+  for (const { kind, subject, problem } of changes) console.log(`${kind}: ${subject}: ${problem}`);
+  console.log(changes.length > 0 ? count(changes.length, 'breaking change') : 'no breaking changes');
+  return changes.length > 0 ? Exit.findings : Exit.fine;
+}

@@ -1,0 +1,52 @@
+import { shown } from '../../runtime/bindings/address.js';
+import type { Command } from '../../runtime/bindings/socket/child.js';
+import type { Binding } from '../../runtime/transport/binding.js';
+import type { Wire } from '../../runtime/transport/types.js';
+import { loadMapping } from '../load.js';
+import { UsageError } from './exit.js';
+
+const DEFAULT_MAPPINGS: [scheme: RegExp, mapping: string][] = [
+  [/^grpcs?:/, 'grpc'],
+  [/^wss?:/, 'websocket'],
+  [/^(stdio$|tcp:|tls:|unix:|ssh:)/, 'socket'],
+  [/^nats:/, 'nats'],
+];
+
+/** A transport that takes any address, and any options: each binding reads those that it knows. */
+export type AnyBinding = Pick<Binding<object, object, never, string>, 'clientTransport' | 'listen'> & {
+  wire?: Wire;
+};
+
+/** The transport for an endpoint: that of `mapping`, or else the default for its scheme. */
+export async function bindingFor(
+  endpoint: string | Command,
+  mapping: string | undefined,
+  include?: string[],
+): Promise<AnyBinding> {
+  const address = typeof endpoint === 'string' ? endpoint : 'stdio';
+  const http = mapping === undefined ? /^(sse\+)?https?:/.exec(address) : null;
+  if (http) {
+    const { httpClientTransport, listenHttp, sseClientTransport } =
+      await import('../../runtime/proxy/index.js');
+    if (!http[1]) return { clientTransport: httpClientTransport, listen: listenHttp };
+    return {
+      clientTransport: (url: string, options) => sseClientTransport(url.slice('sse+'.length), options),
+      listen: () => Promise.reject(new UsageError('HTTP+SSE is deprecated, and is for connecting only')),
+    };
+  }
+  const name = mapping ?? DEFAULT_MAPPINGS.find(([scheme]) => scheme.test(address))?.[1];
+  if (name === undefined) {
+    throw new UsageError(
+      `"${shown(address)}" is no endpoint: use stdio, http(s)://, grpc(s)://, ws(s)://, tcp://, tls://, unix:, ssh:// or nats://, or name a mapping`,
+    );
+  }
+  const loaded = await loadMapping(name, include);
+  const scheme = DEFAULT_MAPPINGS.find(
+    ([, each]) => mapping !== undefined && loaded.plan.binding.kind.startsWith(each),
+  )?.[0];
+  if (scheme && !scheme.test(address))
+    throw new UsageError(
+      `the mapping ${name} has the binding ${loaded.plan.binding.kind}, which does not take ${shown(address)}`,
+    );
+  return loaded.transport();
+}

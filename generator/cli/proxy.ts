@@ -1,0 +1,193 @@
+import { closeSync, openSync, writeSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
+import { checkClient, parseAddress } from '../../runtime/bindings/address.js';
+import { HEALTH_PATH, sendHealth } from '../../runtime/bindings/http/listen.js';
+import { bind } from '../../runtime/bindings/server.js';
+import { sshCommand } from '../../runtime/bindings/socket/ssh.js';
+import { printJson } from '../../runtime/codec/json-text.js';
+import { describeError, TransportError } from '../../runtime/errors.js';
+import { startProxy } from '../../runtime/proxy/relay.js';
+import type { ProxyOptions } from '../../runtime/proxy/types.js';
+import type { ClientOptions, ListenOptions, OnTransport } from '../../runtime/transport/types.js';
+import { clientOptions, readTls, readToken } from './credentials.js';
+import { bindingFor } from './endpoints.js';
+import { Exit, UsageError } from './exit.js';
+import type { ProxyArguments } from './options.js';
+import { readTarget, type Target } from './servers-config.js';
+
+const MAX_CONNECTIONS = 1000;
+
+/** If nothing reads stderr, this much of the log waits, and the rest is dropped. */
+const LOG_BUFFER_BYTES = 8 * 1024 * 1024;
+
+function targetOf(argv: ProxyArguments): Target {
+  const [command, ...args] = ((argv['--'] ?? []) as unknown[]).map(String);
+  if ([command, argv.connect, argv.config].filter((each) => each !== undefined).length !== 1) {
+    throw new UsageError('name one upstream: --connect ENDPOINT, --config FILE, or a command after --');
+  }
+  if (argv.connect === 'stdio') throw new UsageError('to connect over stdio, give the command after --');
+  const target =
+    argv.config === undefined
+      ? { endpoint: argv.connect ?? { command: command!, args } }
+      : readTarget(argv.config, argv.server);
+  const headers = (argv.header ?? []).map((header) => {
+    const [, name, value] = /^([\w-]+):\s*([\x20-\x7e]*)$/.exec(header) ?? [];
+    if (!name) throw new UsageError('--header takes "Name: value", in ASCII');
+    return [name.toLowerCase(), value];
+  });
+  return { ...target, headers: { ...target.headers, ...Object.fromEntries(headers) } };
+}
+
+/** A mistake in the upstream's address is told now, and not at the first call. */
+function checkEndpoint({ endpoint }: Target, options: ClientOptions): void {
+  if (typeof endpoint !== 'string') return;
+  if (endpoint.startsWith('ssh:')) return void sshCommand(endpoint);
+  const plain = /^(?:sse\+)?(http|grpc|ws)s?:/.exec(endpoint)?.[1];
+  if (plain)
+    checkClient(parseAddress(endpoint.replace(/^sse\+/, ''), plain, `${plain}s`, [80, 443]), options);
+  else if (/^(tcp|tls):/.test(endpoint)) parseAddress(endpoint, 'tcp', 'tls');
+}
+
+function milliseconds(seconds: number | undefined): number | undefined {
+  return seconds && Math.min(1000 * seconds, 2 ** 31 - 1);
+}
+
+function listenOptions(argv: ProxyArguments): ListenOptions {
+  const token = readToken(argv['token-file'], 'OMCP_TOKEN');
+  const tls = readTls({ cert: argv['tls-cert'], key: argv['tls-key'], ca: argv['tls-client-ca'] });
+  // The upstream is the one to judge a forwarded credential, but there has to be one.
+  const authenticate: ListenOptions['authenticate'] = (peer) =>
+    peer.token !== undefined && { token: peer.token, clientId: peer.token, scopes: [] };
+  const guards = {
+    allowedHosts: argv['allow-host'],
+    allowedOrigins: argv['allow-origin'],
+    idleMs: milliseconds(argv['idle-timeout']),
+  };
+  return {
+    ...guards,
+    token,
+    tls,
+    authenticate: argv['forward-authorization'] ? authenticate : undefined,
+    insecure: argv.insecure,
+    maxConnections: argv['max-connections'] ?? MAX_CONNECTIONS,
+    drainMs: milliseconds(argv['drain-timeout']),
+    handshake: false,
+  };
+}
+
+function recorder(path: string, log: Logger): { onmessage: ProxyOptions['onmessage']; close(): void } {
+  // A recording holds payloads, so only its owner may read it.
+  const file = openSync(path, 'a', 0o600);
+  return {
+    onmessage(from, message, connection) {
+      try {
+        writeSync(file, `{"from":"${from}","connection":${connection},"message":${printJson(message)}}\n`);
+      } catch (error) {
+        log.error(`a message was not recorded: ${describeError(error)}`);
+      }
+    },
+    close: () => closeSync(file),
+  };
+}
+
+async function serveHealth(where: string, isDraining: () => boolean): Promise<string> {
+  const server = createServer(({ url }, response) =>
+    url === HEALTH_PATH ? sendHealth(response, isDraining()) : response.writeHead(404).end(),
+  );
+  return bind(server, parseAddress(where, 'http', 'http'), {});
+}
+
+export async function runProxy(argv: ProxyArguments): Promise<number> {
+  const repeated = Object.entries(argv).find(
+    ([key, value]) => Array.isArray(value) && !/^(_|--|I|include|header|allow.*)$/.test(key),
+  );
+  if (repeated) throw new UsageError(`--${repeated[0]} is given more than once`);
+  const common = { exactIntegers: true, verbatim: true, maxMessageBytes: argv['max-message-bytes'] };
+  const [listening, connecting] = [
+    { ...listenOptions(argv), ...common },
+    { ...clientOptions(argv), ...common },
+  ];
+  const target = targetOf(argv);
+  const { endpoint, headers } = target;
+  const forwards = argv['forward-authorization'] === true;
+  checkEndpoint(target, {
+    ...connecting,
+    token: forwards || headers?.authorization ? 'some' : connecting.token,
+  });
+  const near = await bindingFor(argv.listen, argv['listen-mapping'], argv.include);
+  const far = await bindingFor(endpoint, argv['connect-mapping'], argv.include);
+
+  const stderr = destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES });
+  const formatters = { level: (level: string) => ({ level }) };
+  const log = pino(
+    { level: argv['log-level'], base: undefined, timestamp: stdTimeFunctions.isoTime, formatters },
+    stderr,
+  );
+  let hasFailed = false;
+  const onerror = (error: Error, connection?: number): void => {
+    const kind = error instanceof TransportError ? error.kind : undefined;
+    hasFailed ||= kind === 'connection' || kind === 'unauthenticated' || kind === 'timeout';
+    log.warn({ connection, kind }, error.message);
+  };
+  const onLoss: ListenOptions['onLoss'] = ({ path, reason }) => log.info({ path, reason }, 'declared loss');
+  const record = argv.record === undefined ? undefined : recorder(argv.record, log);
+
+  let stop!: (cause: 'signal' | 'client') => void;
+  const stopped = new Promise<'signal' | 'client'>((resolve) => (stop = resolve));
+  /** On stdio there is one client, and the proxy ends with it. */
+  const watched =
+    (onTransport: OnTransport): OnTransport =>
+    (client) => {
+      const started = onTransport(client);
+      const { onclose } = client;
+      client.onclose = () => {
+        onclose?.();
+        stop('client');
+      };
+      return started;
+    };
+  const isChild = typeof endpoint !== 'string' || endpoint.startsWith('ssh:');
+  const proxy = await startProxy({
+    listen: (onTransport) =>
+      near.listen(argv.listen, argv.listen === 'stdio' ? watched(onTransport) : onTransport, {
+        ...listening,
+        onerror,
+        onLoss,
+      }),
+    connect: (caller) =>
+      far.clientTransport(endpoint as never, {
+        ...connecting,
+        ...{ headers, metadata: headers },
+        onLoss,
+        ...(forwards && { token: caller?.token }),
+      }),
+    perCaller: forwards,
+    lifecycle: near.wire?.lifecycle,
+    maxUpstreams: argv['max-upstreams'] ?? (isChild ? undefined : MAX_CONNECTIONS),
+    maxInFlight: argv['max-in-flight'],
+    idleMs: milliseconds(argv['idle-timeout']),
+    oncall: (call) => log.info(call, 'call'),
+    onmessage: record?.onmessage,
+    onerror,
+  });
+  let isDraining = false;
+  const health =
+    argv.health &&
+    (await serveHealth(argv.health, () => isDraining).catch((error: unknown) =>
+      proxy.close().then(() => Promise.reject(error)),
+    ));
+  // A second signal does not wait. Children are then stopped by their watchdog.
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'])
+    process.on(signal, () => (isDraining ? process.exit(Exit.findings) : stop('signal')));
+  log.info({ url: proxy.url, health: health && health + HEALTH_PATH }, 'listening');
+
+  const cause = await stopped;
+  const code = cause === 'client' && hasFailed ? Exit.findings : Exit.fine;
+  isDraining = true;
+  log.info('draining');
+  await proxy.close();
+  record?.close();
+  await new Promise((resolve) => stderr.once('close', resolve).end());
+  process.exit(code);
+}

@@ -1,0 +1,143 @@
+import type protobuf from 'protobufjs';
+import { loadCatalogue } from '../../runtime/catalogue/load.js';
+import { armsOf, REVISIONS, type Member, type Shape, type Type } from '../../runtime/catalogue/types.js';
+import type { FieldRule } from '../../spec/mapping.js';
+import { guardedArms, mergedShape } from '../plan/arms.js';
+import { namesakes } from '../plan/leaves.js';
+import { enumOf, isSingular, plainMessageOf, plainName, wellKnown } from '../plan/wire.js';
+import { MEMBER_NAMES, methodNamed, wordsOf } from './words.js';
+
+export interface Guess {
+  rule: FieldRule;
+  /** Higher is likelier. */
+  score: number;
+}
+
+interface Place {
+  path: string[];
+  member: Member;
+}
+
+/** Words that say how a value is carried, and not what it is. */
+const FILLER = new Set(['json', 'str', 'string', 'list', 'field', 'value', 'info', 'is']);
+
+function placesIn(shape: Shape, path: string[] = []): Place[] {
+  return shape.members.flatMap((member) => {
+    const inner =
+      member.type.kind === 'shape' && path.length === 0 && member.name !== '_meta'
+        ? placesIn(member.type, [member.name])
+        : [];
+    const tokens =
+      member.name === '_meta' && member.type.kind === 'shape'
+        ? placesIn(member.type, ['_meta']).slice(0, 1)
+        : [];
+    return (member.type.kind === 'const' && path.length > 0) || member.name.startsWith('$')
+      ? []
+      : [{ path: [...path, member.name], member }, ...inner, ...tokens];
+  });
+}
+
+/** The conversion with which the field could carry the type, or undefined if it could not. */
+function suitability(field: protobuf.Field, type: Type): Pick<FieldRule, 'as'> | undefined {
+  const has = (...kinds: Type['kind'][]): boolean =>
+    armsOf(type).some(({ kind }) => kinds.includes(kind) || kind === 'any');
+  if (field.map) return has('map', 'object') ? {} : undefined;
+  if (field.repeated && plainMessageOf(field) && armsOf(type).some(({ kind }) => kind === 'shape'))
+    return { as: 'one-or-many' };
+  if (field.repeated) return has('array') ? {} : undefined;
+  const known = wellKnown(field.resolvedType);
+  if (known === 'Struct' && type.kind === 'string') return { as: 'struct-text' };
+  let kinds: Type['kind'][] = ['integer', 'number'];
+  if (known === 'Timestamp' || enumOf(field)) kinds = ['string', 'const'];
+  else if (field.resolvedType && known !== 'Duration') kinds = ['shape', 'object', 'map'];
+  else if (field.type === 'bool') kinds = ['boolean', 'object'];
+  else if (field.type === 'string' || field.type === 'bytes') kinds = ['string', 'const', 'object', 'map'];
+  const isSchemaText = field.type === 'string' && /schema|json/i.test(field.name) && has('shape', 'array');
+  return has(...kinds) || isSchemaText || known === 'Value' ? {} : undefined;
+}
+
+function likeness(field: protobuf.Field, { path, member }: Place, owner: string): number {
+  const telling = (words: string[]): string[] =>
+    words.every((word) => FILLER.has(word)) ? words : words.filter((word) => !FILLER.has(word));
+  const [own, last, whole] = [field.name, member.name, path.join(' ')].map((name) =>
+    telling(wordsOf(name)),
+  ) as [string[], string[], string[]];
+  const isWithin = (some: string[], all: string[]): boolean => some.every((word) => all.includes(word));
+  const isSame = (a: string[], b: string[]): boolean => isWithin(a, b) && isWithin(b, a);
+  if (isSame(own, whole)) return 10;
+  if (
+    path.length === 1 &&
+    MEMBER_NAMES[member.name]?.some((name) => plainName(name) === plainName(field.name))
+  )
+    return 8;
+  if (isSame(own, last)) return 7;
+  // A longer name may say whose member it is, as `tool_name` does; a shorter one may leave a word out, as `ttl` does.
+  return isWithin(own, last)
+    ? 5
+    : isWithin(last, own) &&
+        (isWithin(own, [...whole, ...wordsOf(owner)]) || last.length > 1 || own[0] === last[0])
+      ? 4
+      : 0;
+}
+
+/** The arm of a union whose name has every word of the field's type. */
+function armLike(field: protobuf.Field, type: Type): string | undefined {
+  const own = wordsOf(plainMessageOf(field)?.name ?? '');
+  const arms = type.kind === 'union' && own.length > 1 ? type.arms.filter((arm) => arm.kind === 'shape') : [];
+  const alike = arms.filter(({ name }) => own.every((word) => wordsOf(name).includes(word)));
+  return alike.length === 1 ? alike[0]!.name : undefined;
+}
+
+export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set<string>): Guess[] {
+  const isFree = ({ path }: Place): boolean => !taken.has(path[0]!) && !taken.has(path.join('.'));
+  const isReachedInto = ({ path }: Place): boolean =>
+    [...taken].some((other) => other.startsWith(`${path.join('.')}.`));
+  return shapes.flatMap((shape) =>
+    placesIn(shape).flatMap((place): Guess[] => {
+      const { path, member } = place;
+      const json = path.join('.');
+      const isArm =
+        isSingular(field) &&
+        member.type.kind === 'union' &&
+        namesakes(field, guardedArms(member.type)).length > 0;
+      if (isArm && path.length === 1) return [{ rule: { json }, score: 9 }];
+      const when = isSingular(field) && path.length === 1 ? armLike(field, member.type) : undefined;
+      if (when) return [{ rule: { json, when }, score: 5 }];
+      const conversion = suitability(field, member.type);
+      // A flag leaves room for fields that carry what is inside its object.
+      const isUnderFlag = path.length === 2 && field.type === 'bool' && !taken.has(json);
+      if (!conversion || !(isFree(place) || isUnderFlag) || isReachedInto(place)) return [];
+      // A map under an object's name is that object's own map.
+      const isInside = field.map && path.length === 2 && plainName(field.name) === plainName(path[0]!);
+      const isLastNeeded =
+        member.required &&
+        member.type.kind !== 'const' &&
+        path.length === 1 &&
+        (field.repeated ? !conversion.as : plainMessageOf(field));
+      const score = isInside ? 9 : likeness(field, place, shape.name) || (isLastNeeded ? 1 : 0);
+      return score > 0 && (isFree(place) || score === 10) ? [{ rule: { json, ...conversion }, score }] : [];
+    }),
+  );
+}
+
+/** For a field that is one kind of input request, or of the answer to one. */
+function inputGuesses(field: protobuf.Field, shapes: Shape[]): Guess[] {
+  const method =
+    plainMessageOf(field) && isSingular(field) && methodNamed(field.name, plainMessageOf(field)!.name);
+  const result = method && loadCatalogue(REVISIONS).methods.get(method)?.result;
+  if (!result || !/^(sampling|roots|elicitation)\//.test(method)) return [];
+  if (shapes.some(({ name }) => name.endsWith('Input')))
+    return [{ rule: { json: 'params', when: method }, score: 9 }];
+  const isAnswers = shapes.some(({ name }) => /^(ListRoots|Elicit|CreateMessage)Result$/.test(name));
+  return isAnswers ? [{ rule: { when: mergedShape(armsOf(result).at(-1)!)!.name }, score: 9 }] : [];
+}
+
+/** What a field that the conventions do not place may be for, the likeliest first. */
+export function guessesFor(field: protobuf.Field, shapes: Shape[], taken: Set<string>): Guess[] {
+  const inner = isSingular(field) ? (plainMessageOf(field)?.fieldsArray ?? []) : [];
+  const matching = inner.filter((each) => memberGuesses(each, shapes, taken).some(({ score }) => score >= 7));
+  const flatten = matching.length > 0 ? [{ rule: { json: '.' }, score: 6 }] : [];
+  return [...inputGuesses(field, shapes), ...memberGuesses(field, shapes, taken), ...flatten].sort(
+    (a, b) => b.score - a.score,
+  );
+}

@@ -1,0 +1,92 @@
+/** Lower-case words in the singular, so that `ListTools` meets `tools_list`. */
+export function wordsOf(name: string): string[] {
+  const words =
+    name
+      .replace(/([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])/g, '$1$3 $2$4')
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  return words.map((word) =>
+    /(ss|us|has)$/.test(word) ? word : word.replace(/ies$/, 'y').replace(/s$/, ''),
+  );
+}
+
+const ANSWER_WORDS = ['result', 'response', 'reply', 'resp', 'res', 'pong'];
+const FILLER = new Set([
+  ...ANSWER_WORDS,
+  ...'request req param notification notify mcp ack event on handle send stream with'.split(' '),
+]);
+
+/** What protos call each method. */
+const METHOD_NAMES: Record<string, string> = {
+  initialize: 'initialize, init, initialize session',
+  'notifications/initialized': 'initialized',
+  ping: 'ping, pong',
+  'server/discover': 'discover, server discover',
+  'tools/list': 'list tool, get tool',
+  'tools/call': 'call tool, invoke tool, execute tool, run tool',
+  'resources/list': 'list resource',
+  'resources/templates/list': 'list resource template, list template',
+  'resources/read': 'read resource, get resource',
+  'resources/subscribe': 'subscribe, subscribe resource',
+  'resources/unsubscribe': 'unsubscribe, unsubscribe resource',
+  'prompts/list': 'list prompt',
+  'prompts/get': 'get prompt',
+  'completion/complete': 'complete, completion, completion complete',
+  'logging/setLevel': 'set level, set log level, set logging level',
+  'subscriptions/listen': 'listen, subscription listen',
+  'sampling/createMessage': 'sampling, sample, create message, sampling create message',
+  'elicitation/create': 'elicit, elicitation, elicitation create',
+  'roots/list': 'root, list root',
+  'tasks/get': 'get task',
+  'tasks/list': 'list task',
+  'tasks/cancel': 'cancel task',
+  'tasks/result': 'get task payload, task payload',
+  'notifications/cancelled': 'cancel, cancelled, canceled, cancellation',
+  'notifications/progress': 'progress',
+  'notifications/message': 'log, log message, logging message, logging, log entry',
+  'notifications/tools/list_changed': 'tool list changed, tool changed',
+  'notifications/prompts/list_changed': 'prompt list changed, prompt changed',
+  'notifications/resources/list_changed': 'resource list changed, resource changed',
+  'notifications/resources/updated': 'resource updated, resource update',
+  'notifications/roots/list_changed': 'root list changed, root changed',
+  'notifications/tasks/status': 'task status',
+  'notifications/elicitation/complete': 'elicitation complete',
+  'notifications/subscriptions/acknowledged': 'acknowledged, subscription acknowledged',
+};
+
+const BY_WORDS = new Map(
+  Object.entries(METHOD_NAMES).flatMap(([method, names]) =>
+    names.split(', ').map((name) => [name.split(' ').sort().join(), method]),
+  ),
+);
+
+/** The method that the first telling one of `names` stands for. */
+export function methodNamed(...names: (string | undefined)[]): string | undefined {
+  const keyOf = (name: string): string =>
+    [...new Set(wordsOf(name).filter((word) => word === 'pong' || !FILLER.has(word)))].sort().join();
+  return names.map((name) => BY_WORDS.get(keyOf(name ?? ''))).find(Boolean);
+}
+
+export function soundsLikeAnswer(...names: (string | undefined)[]): boolean {
+  return names.some((name) => ANSWER_WORDS.includes(wordsOf(name ?? '').at(-1)!));
+}
+
+/** What protos call some members, where the words alone would not tell. */
+export const MEMBER_NAMES: Record<string, string[]> = {
+  _meta: ['metadata'],
+  id: ['request_id', 'message_id', 'msg_id', 'call_id', 'correlation_id', 'seq'],
+  params: ['payload', 'parameters', 'body', 'data'],
+  result: ['payload', 'body', 'data'],
+  arguments: ['args', 'input', 'parameters', 'params'],
+  cursor: ['page_token'],
+  nextCursor: ['next_page_token', 'cursor'],
+  inputRequests: ['dependent_requests'],
+  inputResponses: ['dependent_responses'],
+  requestState: ['resume_data'],
+  inputSchema: ['parameters', 'schema'],
+  requestedSchema: ['schema'],
+  mimeType: ['content_type', 'media_type'],
+  blob: ['data'],
+  action: ['type'],
+  method: ['type', 'kind'],
+};

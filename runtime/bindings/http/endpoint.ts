@@ -1,0 +1,198 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { REVISIONS } from '../../catalogue/types.js';
+import { isObject } from '../../codec/json-value.js';
+import type { TransportError } from '../../errors.js';
+import { MAX_MESSAGE_BYTES } from '../../limits.js';
+import {
+  claimedRevision,
+  ErrorCode,
+  errorResponse,
+  isId,
+  isRequest,
+  isWellFormed,
+  memberAt,
+  Meta,
+  MODERN_REVISION,
+  type Message,
+  type RequestId,
+} from '../../message.js';
+import { rejection } from '../../transport/answers.js';
+import { contextFor, within } from '../../transport/base.js';
+import type { Connections } from '../../transport/listener.js';
+import type { AuthInfo, ListenOptions } from '../../transport/types.js';
+import { readBody } from './body.js';
+import { Exchange } from './exchange.js';
+import { PARAM_PREFIX, SESSION_HEADER, ToolHeaders, VERSION_HEADER } from './headers.js';
+import { accepts, Reply, sendMessage } from './reply.js';
+import { httpCodec } from './server-end.js';
+import { HttpSession } from './session.js';
+
+export const IDLE_MS = 600_000;
+const LIST_TOOLS_MS = 5000;
+
+/** Turns a request away, with a JSON-RPC error as its body. */
+export class Refusal extends Error {
+  readonly status: number;
+  readonly answer: Message;
+
+  constructor(status: number, message: string, code: number = ErrorCode.invalidRequest, id?: unknown) {
+    super(message);
+    this.status = status;
+    this.answer = errorResponse(isId(id) ? id : undefined, code, message);
+  }
+}
+
+export interface Visit {
+  request: IncomingMessage;
+  response: ServerResponse;
+  authInfo: AuthInfo | undefined;
+}
+
+/** Streamable HTTP, for both eras on one path. */
+export class Endpoint {
+  private readonly sessions = new Map<unknown, HttpSession>();
+  private readonly tools = new ToolHeaders();
+  private readonly connections: Connections;
+  private readonly options: ListenOptions & { idleMs?: number };
+
+  constructor(connections: Connections, options: ListenOptions & { idleMs?: number }) {
+    this.connections = connections;
+    this.options = options;
+  }
+
+  /** Throws a `Refusal`. */
+  async handle(visit: Visit): Promise<void> {
+    const { request, response } = visit;
+    if (request.method === 'POST') return this.post(visit);
+    if (
+      request.headers[SESSION_HEADER] === undefined ||
+      (request.method !== 'GET' && request.method !== 'DELETE')
+    ) {
+      response.setHeader('allow', 'POST, GET, DELETE');
+      throw new Refusal(405, 'without a session, the only method is POST');
+    }
+    const session = this.sessionOf(visit);
+    if (request.method === 'DELETE') return session.close().then(() => void response.writeHead(200).end());
+    if (!accepts(request, 'text/event-stream')) throw new Refusal(406, 'a GET must accept text/event-stream');
+    session.listen(new Reply(request, response, Infinity));
+  }
+
+  private sessionOf({ request: { headers }, authInfo }: Visit, id?: unknown): HttpSession {
+    if (headers[SESSION_HEADER] === undefined)
+      throw new Refusal(400, `the header ${SESSION_HEADER} is missing: send initialize first`, undefined, id);
+    const session = this.sessions.get(headers[SESSION_HEADER]);
+    // Knowing a session's id does not make it one's own.
+    if (!session || session.authInfo?.clientId !== authInfo?.clientId)
+      throw new Refusal(404, 'there is no such session', ErrorCode.timeout, id);
+    const version = headers[VERSION_HEADER];
+    if (version === undefined || version === session.revision || REVISIONS.some((known) => known === version))
+      return session;
+    throw new Refusal(400, `the header ${VERSION_HEADER} names an unknown revision`, undefined, id);
+  }
+
+  private async post(visit: Visit): Promise<void> {
+    const { request, response } = visit;
+    const { headers } = request;
+    if (!/^application\/json\s*(;|$)/i.test(headers['content-type'] ?? ''))
+      throw new Refusal(415, 'the body must be application/json');
+    if (!accepts(request, 'application/json') && !accepts(request, 'text/event-stream')) {
+      throw new Refusal(406, 'a POST must accept application/json and text/event-stream');
+    }
+    const room = this.sessions.get(headers[SESSION_HEADER])?.room;
+    if (room) await room;
+    const context = contextFor('client', this.options);
+    let bytes: Buffer | undefined;
+    let body: Message | Message[];
+    try {
+      bytes = await readBody(
+        request,
+        headers['content-length'],
+        context.maxMessageBytes ?? MAX_MESSAGE_BYTES,
+      );
+      body = httpCodec.decode(bytes, context);
+    } catch (error) {
+      if (request.errored) return;
+      const id = bytes && httpCodec.identify(bytes, bytes, context).id;
+      return sendMessage(
+        response,
+        bytes ? 400 : 413,
+        rejection((error as TransportError).kind === 'malformed' ? undefined : id, error as TransportError),
+      );
+    }
+    const messages = Array.isArray(body) ? body : [body];
+    if (messages.length === 0 || !messages.every(isWellFormed))
+      throw new Refusal(400, 'the body is not a JSON-RPC message', undefined, memberAt(body, 'id'));
+    const isModern =
+      messages.some((message) => claimedRevision(message) !== undefined) ||
+      headers[VERSION_HEADER] === MODERN_REVISION;
+    if (!isModern) return this.postToSession(visit, messages, Array.isArray(body));
+    if (Array.isArray(body) || body.method === undefined)
+      throw new Refusal(400, `from ${MODERN_REVISION}, a POST holds one request or notification`);
+    return this.postAlone(visit, body);
+  }
+
+  private postToSession(visit: Visit, messages: Message[], isBatch: boolean): void {
+    const { request, response, authInfo } = visit;
+    const [first] = messages;
+    const opens =
+      !isBatch &&
+      first!.method === 'initialize' &&
+      isRequest(first!) &&
+      request.headers[SESSION_HEADER] === undefined;
+    const session = opens
+      ? new HttpSession(this.options, authInfo, this.options.idleMs ?? IDLE_MS)
+      : this.sessionOf(visit, first!.id);
+    if (opens) response.setHeader(SESSION_HEADER, session.id);
+    const requests = messages.filter(isRequest).length;
+    session.post(messages, requests > 0 ? new Reply(request, response, requests, isBatch) : undefined);
+    if (requests === 0) response.writeHead(202).end();
+    if (!opens) return;
+    this.sessions.set(session.id, session);
+    void session.ended.then(() => this.sessions.delete(session.id));
+    // A client that leaves before the answer never learns the session's id.
+    response.once('close', () => response.writableEnded || void session.close());
+    this.connections.add(session);
+  }
+
+  private async postAlone({ request, response, authInfo }: Visit, message: Message): Promise<void> {
+    const { headers } = request;
+    if (!isRequest(message)) {
+      response.writeHead(202).end();
+      return this.connections.add(new Exchange(message, undefined, this.options, authInfo));
+    }
+    const id: RequestId = message.id;
+    if (
+      claimedRevision(message) === undefined ||
+      !isObject(memberAt(message.params, '_meta', Meta.clientCapabilities))
+    ) {
+      throw new Refusal(
+        400,
+        `_meta must have ${Meta.protocolVersion} and ${Meta.clientCapabilities}`,
+        ErrorCode.invalidParams,
+        id,
+      );
+    }
+    const isUnchecked =
+      message.method === 'tools/call' &&
+      !this.tools.knows(message) &&
+      Object.keys(headers).some((name) => name.startsWith(PARAM_PREFIX));
+    if (isUnchecked) await this.tools.refresh(message, (list) => this.ask(list, authInfo));
+    const mismatch = this.tools.mismatch(message, headers);
+    if (mismatch) throw new Refusal(400, mismatch, ErrorCode.headerMismatch, id);
+    if (response.destroyed) return;
+    const exchange = new Exchange(message, new Reply(request, response, 1), this.options, authInfo);
+    if (message.method === 'tools/list') exchange.onanswer = ({ result }) => this.tools.learn(result);
+    this.connections.add(exchange);
+  }
+
+  /** A request of our own to the server. */
+  private async ask(request: Message, authInfo: AuthInfo | undefined): Promise<Message | undefined> {
+    const exchange = new Exchange(request, undefined, this.options, authInfo);
+    let answer: Message | undefined;
+    exchange.onanswer = (message) => (answer = message);
+    this.connections.add(exchange);
+    await within(LIST_TOOLS_MS, exchange.ended);
+    await exchange.close();
+    return answer;
+  }
+}

@@ -1,0 +1,103 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { toTransportError } from '../../errors.js';
+import { ErrorCode } from '../../message.js';
+import { within } from '../../transport/base.js';
+import { Connections } from '../../transport/listener.js';
+import type { Listener, ListenOptions, OnTransport } from '../../transport/types.js';
+import { checkListener, parseAddress } from '../address.js';
+import { createServer, guardFor, pathOf, peerOfRequest, type HttpGuardOptions } from '../http-server.js';
+import { bind, demandsCredential, identifyPeer } from '../server.js';
+import { Endpoint, Refusal } from './endpoint.js';
+import { SESSION_HEADER } from './headers.js';
+import { sendJson, sendMessage } from './reply.js';
+import { httpCodec } from './server-end.js';
+
+export interface HttpListenOptions extends ListenOptions, HttpGuardOptions {
+  /** A session with no request and no stream open for this long is closed. 10 minutes by default. */
+  idleMs?: number;
+}
+
+export const HEALTH_PATH = '/healthz';
+
+/** Longer than a client's, so that it is the client who closes an idle connection, and loses no request by it. */
+const KEEPALIVE_MS = 65_000;
+const FAREWELL_MS = 1000;
+
+export function sendHealth(response: ServerResponse, isDraining: boolean): void {
+  sendJson(
+    response,
+    isDraining ? 503 : 200,
+    Buffer.from(JSON.stringify({ status: isDraining ? 'draining' : 'ok' })),
+  );
+}
+
+/** For an origin that has passed the guard. True if the request was only asking. */
+function allowPage({ method, headers }: IncomingMessage, response: ServerResponse): boolean {
+  response.setHeader('access-control-allow-origin', headers.origin!).setHeader('vary', 'origin');
+  response.setHeader('access-control-expose-headers', SESSION_HEADER);
+  if (method !== 'OPTIONS') return false;
+  response.setHeader('access-control-allow-headers', headers['access-control-request-headers'] ?? '');
+  response.writeHead(204, { 'access-control-allow-methods': 'POST, GET, DELETE' }).end();
+  return true;
+}
+
+/** Listens for Streamable HTTP. Each 2025 session is a transport, and so is each 2026 request. */
+export async function listenHttp(
+  where: string,
+  onTransport: OnTransport,
+  options: HttpListenOptions = {},
+): Promise<Listener> {
+  const address = parseAddress(where, 'http', 'https', [80, 443]);
+  if (address.url.pathname === '/') address.url.pathname = '/mcp';
+  checkListener(address, options);
+  const guard = guardFor(address, options);
+  const connections = new Connections({ name: 'http', codec: httpCodec }, onTransport, options);
+  const endpoint = new Endpoint(connections, options);
+  const paths = [address.url.pathname, `${address.url.pathname}/`];
+  let isDraining = false;
+
+  async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const path = pathOf(request);
+    if (path === HEALTH_PATH) return sendHealth(response, isDraining);
+    const objection = guard(request);
+    if (objection) throw new Refusal(403, objection);
+    if (!paths.includes(path)) throw new Refusal(404, `the MCP endpoint is ${paths[0]}`);
+    if (request.headers.origin !== undefined && allowPage(request, response)) return;
+    const turnAway = (error: Error): never => {
+      response.setHeader('www-authenticate', 'Bearer');
+      throw new Refusal(401, error.message);
+    };
+    const authInfo = demandsCredential(options)
+      ? await identifyPeer(peerOfRequest(request), options).catch(turnAway)
+      : undefined;
+    // A session may still need to answer its server before its own requests can end.
+    if (isDraining && request.headers[SESSION_HEADER] === undefined)
+      throw new Refusal(503, 'the server is shutting down', ErrorCode.connectionClosed);
+    return endpoint.handle({ request, response, authInfo });
+  }
+
+  const server = createServer(address, options);
+  server.keepAliveTimeout = KEEPALIVE_MS;
+  server.on('request', (request, response) => {
+    handle(request, response).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) options.onerror?.(toTransportError(error, 'connection'));
+      const { status, answer } =
+        error instanceof Refusal
+          ? error
+          : new Refusal(500, 'the request could not be handled', ErrorCode.internal);
+      if (response.headersSent) response.destroy();
+      else sendMessage(response, status, answer);
+    });
+  });
+  const url = await bind(server, address, options).catch((error: unknown) =>
+    Promise.reject(toTransportError(error, 'connection', 'could not listen')),
+  );
+  return connections.listener({
+    url,
+    stop: () => void (isDraining = true),
+    async close() {
+      await within(FAREWELL_MS, new Promise((resolve) => server.close(resolve)));
+      server.closeAllConnections();
+    },
+  });
+}

@@ -1,0 +1,176 @@
+import { randomUUID } from 'node:crypto';
+import { TransportError } from '../../errors.js';
+import {
+  CANCELLED,
+  cancelledId,
+  closedError,
+  ErrorCode,
+  failureResponse,
+  isRequest,
+  isResponse,
+  memberAt,
+  type Message,
+} from '../../message.js';
+import { within } from '../../transport/base.js';
+import type { AuthInfo, CommonOptions } from '../../transport/types.js';
+import type { Reply } from './reply.js';
+import { HttpServerEnd, statusForFailure } from './server-end.js';
+
+/** What a server says while the client has no stream open waits, up to this size. */
+const MOST_WAITING_BYTES = 4 * 1024 * 1024;
+
+/** Notifications that are about no request. */
+const SPONTANEOUS = /\/list_changed$|\/updated$/;
+
+interface Open {
+  reply: Reply;
+  method: string;
+  token: unknown;
+}
+
+/** A session of the 2025 era: many requests and one GET stream, as one connection. */
+export class HttpSession extends HttpServerEnd {
+  readonly id = randomUUID();
+  /** The revision that `initialize` agreed on. */
+  revision: unknown;
+  private readonly open = new Map<unknown, Open>();
+  private stream: Reply | undefined;
+  private waiting: Uint8Array[] = [];
+  private waitingBytes = 0;
+  private readonly idle: NodeJS.Timeout;
+  private wanted: { promise: Promise<void>; resolve: () => void } | undefined;
+  private drained: (() => void) | undefined;
+
+  constructor(options: CommonOptions, authInfo: AuthInfo | undefined, idleMs: number) {
+    super(options, authInfo);
+    const isInUse = (): boolean =>
+      Boolean(this.stream?.isOpen) || [...this.open.values()].some(({ reply }) => reply.isOpen);
+    this.idle = setTimeout(() => (isInUse() ? this.idle.refresh() : void this.close()), idleMs).unref();
+  }
+
+  /** A promise while the session takes no more. */
+  get room(): Promise<void> | undefined {
+    return this.wanted?.promise;
+  }
+
+  /** Takes the messages of one POST. `reply` is for those that are requests. */
+  post(messages: Message[], reply: Reply | undefined): void {
+    this.idle.refresh();
+    for (const message of messages) {
+      const cancelled = cancelledId(message);
+      if (cancelled !== undefined) this.conclude(cancelled, undefined);
+      if (isRequest(message)) {
+        const objection = this.objection(message.id);
+        if (objection) {
+          reply!.answer(this.encode(objection));
+          continue;
+        }
+        this.open.set(message.id, {
+          reply: reply!,
+          method: message.method,
+          token: memberAt(message.params, '_meta', 'progressToken'),
+        });
+      }
+      this.deliver(message);
+    }
+    if (reply?.canStream && reply.isOpen && this.revision) this.sendWaiting(reply);
+  }
+
+  /** A new GET stream takes the place of the last, whose client may be long gone. */
+  listen(stream: Reply): void {
+    this.stream?.end();
+    this.stream = stream;
+    stream.ongone = () => this.idle.refresh();
+    stream.startStream();
+    this.sendWaiting(stream);
+  }
+
+  async send(message: Message): Promise<void> {
+    if (this.isOver) throw closedError();
+    const bytes = this.encode(message);
+    if (isResponse(message)) {
+      const isOpening = this.open.get(message.id)?.method === 'initialize' && !this.revision;
+      if (isOpening) this.revision = memberAt(message.result, 'protocolVersion') ?? 'unknown';
+      this.conclude(message.id, bytes);
+      if (isOpening && message.error) void this.close();
+      return;
+    }
+    const reply = this.streamFor(message);
+    if (reply) return reply.event(bytes);
+    if (this.waitingBytes > MOST_WAITING_BYTES)
+      throw new TransportError('overloaded', 'the client has no stream open for what the server says');
+    this.waiting.push(bytes);
+    this.waitingBytes += bytes.length;
+  }
+
+  abort(error: TransportError): void {
+    if (this.isOver) return;
+    for (const [id, { reply }] of this.open)
+      reply.answer(
+        this.encode(failureResponse(id as number, error, ErrorCode.connectionClosed)),
+        statusForFailure(error),
+      );
+    this.open.clear();
+    this.stream?.end();
+    clearTimeout(this.idle);
+    this.drained?.();
+    this.end();
+    this.regulate();
+  }
+
+  async settle(ms: number): Promise<void> {
+    const done = new Promise<void>((resolve) => (this.drained = resolve));
+    if (this.open.size > 0) await within(ms, done);
+  }
+
+  protected override regulate(): void {
+    if ((this.isPaused || this.isBehind) && !this.isOver) {
+      let resolve!: () => void;
+      this.wanted ??= { promise: new Promise((done) => (resolve = done)), resolve };
+    } else {
+      this.wanted?.resolve();
+      this.wanted = undefined;
+    }
+  }
+
+  private objection(id: Message['id']): Message | undefined {
+    if (this.drained || this.isOver)
+      return failureResponse(
+        id as number,
+        new TransportError('closed', 'the server is shutting down'),
+        ErrorCode.connectionClosed,
+      );
+    if (!this.open.has(id)) return undefined;
+    return failureResponse(
+      id as number,
+      new TransportError('malformed', 'a request with this id is already in flight'),
+      ErrorCode.invalidRequest,
+    );
+  }
+
+  private conclude(id: unknown, answer: Uint8Array | undefined): void {
+    this.open.get(id)?.reply.answer(answer);
+    this.open.delete(id);
+    this.idle.refresh();
+    if (this.open.size === 0) this.drained?.();
+  }
+
+  /** A server behind another wire does not say which request it speaks about, but all streams lead to the same client. */
+  private streamFor({ method, params }: Message): Reply | undefined {
+    const usable = [...this.open.values()].filter(({ reply }) => reply.canStream && reply.isOpen);
+    const standing = this.stream?.isOpen ? this.stream : undefined;
+    if (method === 'notifications/progress') {
+      return usable.find(({ token }) => token === memberAt(params, 'progressToken'))?.reply ?? standing;
+    }
+    const during = usable.findLast((open) => open.method !== 'initialize')?.reply;
+    return SPONTANEOUS.test(String(method)) || method === CANCELLED
+      ? (standing ?? during)
+      : (during ?? standing);
+  }
+
+  private sendWaiting(reply: Reply): void {
+    if (this.waiting.length === 0) return;
+    for (const bytes of this.waiting.splice(0)) reply.event(bytes)?.catch(() => {});
+    this.waitingBytes = 0;
+  }
+}

@@ -1,0 +1,78 @@
+import { cancelledId, isRequest, memberAt, otherSide, type Message, type Side } from '../message.js';
+import type { Call, ProxyOptions } from './types.js';
+
+const LONGEST_NAME = 200;
+
+function nameOf({ params }: Message): string | undefined {
+  const name = memberAt(params, 'name') ?? memberAt(params, 'uri');
+  // A URI can hold a password, a signed query, or a whole file.
+  const bare =
+    typeof name === 'string'
+      ? name
+          .slice(0, 4 * LONGEST_NAME)
+          .replace(/^data:.*|[?#].*/s, '')
+          .replace(/\/\/[^/]*@/, '//')
+      : undefined;
+  return bare?.slice(0, LONGEST_NAME);
+}
+
+function outcomeOf({ error, result }: Message): Call['outcome'] {
+  if (error === undefined) return memberAt(result, 'isError') === true ? 'tool-error' : 'result';
+  return memberAt(error, 'data', 'transportError') === undefined ? 'error' : 'failed';
+}
+
+/** The requests in flight on one client's connection. It reports each as it ends, and each message as it passes. */
+export class Ledger {
+  readonly connection: number;
+  private readonly options: ProxyOptions;
+  private readonly inFlight: Record<Side, Map<unknown, { method: string; name?: string; start: number }>> = {
+    client: new Map(),
+    server: new Map(),
+  };
+
+  constructor(connection: number, options: ProxyOptions) {
+    this.connection = connection;
+    this.options = options;
+  }
+
+  owed(side: Side): ReadonlyMap<unknown, unknown> {
+    return this.inFlight[side];
+  }
+
+  note(from: Side, message: Message): void {
+    this.options.onmessage?.(from, message, this.connection);
+    if (isRequest(message))
+      this.inFlight[from].set(message.id, {
+        method: message.method,
+        name: nameOf(message),
+        start: performance.now(),
+      });
+    else if (message.method === undefined)
+      this.end(otherSide(from), message.id, outcomeOf(message), memberAt(message.error, 'code'));
+    else this.end(from, cancelledId(message), 'cancelled');
+  }
+
+  /** The client has gone. */
+  close(): void {
+    for (const id of this.inFlight.client.keys()) this.end('client', id, 'cancelled');
+  }
+
+  warn = (error: Error): void => this.options.onerror?.(error, this.connection);
+
+  private end(from: Side, id: unknown, outcome: Call['outcome'], code?: unknown): void {
+    const open = this.inFlight[from].get(id);
+    if (!open) return;
+    this.inFlight[from].delete(id);
+    const ms = Math.round(10 * (performance.now() - open.start)) / 10;
+    const method = open.method.slice(0, LONGEST_NAME);
+    this.options.oncall?.({
+      connection: this.connection,
+      from,
+      method,
+      name: open.name,
+      ms,
+      outcome,
+      code: typeof code === 'number' ? code : undefined,
+    });
+  }
+}

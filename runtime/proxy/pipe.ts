@@ -1,0 +1,128 @@
+import { toTransportError, TransportError } from '../errors.js';
+import {
+  ErrorCode,
+  failureResponse,
+  isId,
+  isRequest,
+  isResponse,
+  isWellFormed,
+  type Message,
+  type RequestId,
+} from '../message.js';
+import { rejection } from '../transport/answers.js';
+import type { ServerTransport } from '../transport/types.js';
+import type { Ledger } from './ledger.js';
+import { tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
+
+/** With this many sends waiting for a slow reader, their source is paused. */
+const MOST_UNSENT = 32;
+
+/** Pauses a source while too much of what it gave has not been taken. */
+class Valve {
+  private unsent = 0;
+  private isShut = false;
+  private timer: NodeJS.Immediate | undefined;
+  private readonly source: () => { pause(): void; resume(): void } | undefined;
+
+  constructor(source: Valve['source']) {
+    this.source = source;
+  }
+
+  pass(sending: Promise<void>, onFailure: (error: unknown) => void): void {
+    const done = (): void => {
+      if (--this.unsent > 0 || !this.isShut) return;
+      this.isShut = false;
+      this.source()?.resume();
+    };
+    sending.then(done, (error: unknown) => {
+      done();
+      onFailure(error);
+    });
+    if (++this.unsent > MOST_UNSENT) this.shut();
+    // A send that is still waiting a turn later has met a full buffer, and its message may be a large one.
+    else this.timer ??= setImmediate(() => this.check());
+  }
+
+  private check(): void {
+    this.timer = undefined;
+    if (this.unsent > 0) this.shut();
+  }
+
+  private shut(): void {
+    this.isShut = true;
+    this.source()?.pause();
+  }
+}
+
+/** One client's connection, and an upstream of its own. Messages pass as they are. */
+export class Pipe {
+  private upstream: Upstream | undefined;
+  private readonly client: ServerTransport;
+  private readonly upstreams: Upstreams;
+  private readonly ledger: Ledger;
+  private readonly maxInFlight: number;
+  private readonly up = new Valve(() => this.client);
+  private readonly down = new Valve(() => this.upstream);
+
+  constructor(client: ServerTransport, upstreams: Upstreams, ledger: Ledger, maxInFlight: number) {
+    this.client = client;
+    this.upstreams = upstreams;
+    this.ledger = ledger;
+    this.maxInFlight = maxInFlight;
+    client.onmessage = (message) => this.fromClient(message);
+    client.onclose = () => {
+      ledger.close();
+      void this.upstream?.close();
+    };
+  }
+
+  private fromClient(message: Message): void {
+    if (!isWellFormed(message)) {
+      const error = new TransportError('malformed', 'this is not a JSON-RPC message');
+      return this.toClient(
+        failureResponse(isId(message.id) ? message.id : undefined, error, ErrorCode.invalidRequest),
+      );
+    }
+    this.ledger.note('client', message);
+    if (isRequest(message) && this.ledger.owed('client').size > this.maxInFlight)
+      return this.fail(message.id, tooManyInFlight(this.maxInFlight));
+    // Connecting at the first message gives a failure a request to answer.
+    this.upstream ??= this.upstreams.add(this.client.authInfo, {
+      onmessage: (each) => this.fromUpstream(each),
+      onerror: this.ledger.warn,
+      onlost: (error) => this.lose(error),
+    });
+    this.up.pass(this.upstream.send(message), (error) => {
+      if (isRequest(message)) this.fail(message.id, toTransportError(error, 'connection'));
+      else this.ledger.warn(error as Error);
+    });
+  }
+
+  private fromUpstream(message: Message): void {
+    // A second answer, or one to a cancelled request, would find no one waiting.
+    if (!isResponse(message) || !isId(message.id) || this.ledger.owed('client').has(message.id))
+      this.toClient(message);
+  }
+
+  private toClient(message: Message): void {
+    this.ledger.note('server', message);
+    this.down.pass(this.client.send(message), (error) => {
+      this.ledger.warn(error as Error);
+      if (!isRequest(message)) return;
+      const answer = rejection(message.id, toTransportError(error, 'connection'));
+      this.ledger.note('client', answer);
+      this.upstream?.send(answer).catch(this.ledger.warn);
+    });
+  }
+
+  private fail(id: RequestId, error: TransportError): void {
+    const isRefused = error.kind === 'refused' && error.path === '$.method';
+    if (this.ledger.owed('client').has(id))
+      this.toClient(isRefused ? rejection(id, error) : failureResponse(id, error));
+  }
+
+  private lose(error: TransportError): void {
+    for (const id of [...this.ledger.owed('client').keys()]) this.fail(id as RequestId, error);
+    void this.client.close();
+  }
+}

@@ -1,0 +1,221 @@
+import { toTransportError, TransportError } from '../errors.js';
+import {
+  cancellation,
+  cancelledId,
+  claimedRevision,
+  ErrorCode,
+  errorResponse,
+  failureResponse,
+  isRequest,
+  isResponse,
+  memberAt,
+  Meta,
+  subscriptionPath,
+  withMember,
+  type Message,
+  type Request,
+} from '../message.js';
+import { rejection } from '../transport/answers.js';
+import { Opener } from '../transport/opener.js';
+import type { AuthInfo, ServerTransport } from '../transport/types.js';
+import type { Ledger } from './ledger.js';
+import type { ProxyOptions } from './types.js';
+import { MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
+
+const IDLE_MS = 600_000;
+
+/** A shared upstream cannot wait for one client, so a client that is this many messages behind loses its call. */
+const MOST_UNSENT = 1024;
+
+const TOKEN = ['params', '_meta', 'progressToken'];
+
+interface Caller {
+  client: ServerTransport;
+  ledger: Ledger;
+  id: Request['id'];
+  token: unknown;
+  unsent: number;
+}
+
+/** An upstream for requests that belong to no session. Ids and tokens are renamed, so that those of two clients never meet. */
+class SharedUpstream {
+  private readonly callers = new Map<unknown, Caller>();
+  private readonly upstream: Upstream;
+  private readonly opener: Opener | undefined;
+  private readonly idle: NodeJS.Timeout;
+  private readonly options: ProxyOptions;
+  /** It serves one request, which therefore owns all that it says. */
+  private readonly isPrivate: boolean;
+  private readonly forget: () => void;
+  private lastId = 0;
+
+  constructor(
+    upstreams: Upstreams,
+    caller: AuthInfo | undefined,
+    options: ProxyOptions,
+    isPrivate: boolean,
+    forget: () => void,
+  ) {
+    this.options = options;
+    this.isPrivate = isPrivate;
+    this.forget = forget;
+    this.opener =
+      options.lifecycle &&
+      new Opener(
+        options.lifecycle,
+        (message) => this.transmit(message),
+        (message) => this.route(message),
+      );
+    this.idle = setTimeout(
+      () => (this.callers.size > 0 ? this.idle.refresh() : this.close()),
+      options.idleMs ?? IDLE_MS,
+    ).unref();
+    this.upstream = upstreams.add(caller, {
+      onmessage: (message) => void (this.opener?.fromServer(message) || this.route(message)),
+      onerror: (error) => options.onerror?.(error),
+      onlost: (error) => {
+        this.close();
+        for (const number of [...this.callers.keys()]) this.route(failureResponse(number as number, error));
+      },
+    });
+  }
+
+  /** Returns what cancels the request. */
+  call(request: Request, client: ServerTransport, ledger: Ledger): () => void {
+    const { maxInFlight = MAX_IN_FLIGHT } = this.options;
+    const number = ++this.lastId;
+    const token = memberAt(request, ...TOKEN);
+    this.callers.set(number, { client, ledger, id: request.id, token, unsent: 0 });
+    if (this.callers.size > maxInFlight) this.route(failureResponse(number, tooManyInFlight(maxInFlight)));
+    else this.send({ ...(token === undefined ? request : withMember(request, TOKEN, number)), id: number });
+    return () => this.cancel(number, 'the client has gone');
+  }
+
+  send(message: Message): void {
+    if (this.opener) this.opener.fromClient(message);
+    else this.transmit(message);
+  }
+
+  private transmit(message: Message): void {
+    this.upstream.send(message).catch((error: unknown) => {
+      const failure = toTransportError(error, 'connection');
+      if (!isRequest(message)) return this.options.onerror?.(failure);
+      const answer =
+        failure.path === '$.method' ? rejection(message.id, failure) : failureResponse(message.id, failure);
+      if (!this.opener?.fromServer(answer)) this.route(answer);
+    });
+  }
+
+  private cancel(number: number, reason: string): void {
+    if (!this.callers.has(number)) return;
+    this.send(cancellation(number, reason));
+    this.conclude(number);
+  }
+
+  private conclude(number: unknown): void {
+    this.callers.delete(number);
+    if (this.isPrivate) this.close();
+    else this.idle.refresh();
+  }
+
+  private close(): void {
+    clearTimeout(this.idle);
+    this.forget();
+    void this.upstream.close();
+  }
+
+  private route(message: Message): void {
+    if (isRequest(message)) {
+      const refusal = errorResponse(
+        message.id,
+        ErrorCode.methodNotFound,
+        'a request without a session cannot be asked anything',
+      );
+      return this.transmit(
+        message.method === 'ping' ? { jsonrpc: '2.0', id: message.id, result: {} } : refusal,
+      );
+    }
+    const subscription = subscriptionPath(message);
+    const quotes = [
+      subscription,
+      ['params', 'progressToken'],
+      ...(cancelledId(message) === undefined ? [] : [['params', 'requestId']]),
+    ];
+    const quoted = isResponse(message)
+      ? message.id
+      : quotes.map((path) => memberAt(message, ...path)).find((value) => value !== undefined);
+    // What names no request could be about anyone's, and reaches no one.
+    const number = quoted ?? (this.isPrivate && !isResponse(message) ? this.lastId : undefined);
+    const caller = this.callers.get(number);
+    if (!caller) return;
+    let restored = isResponse(message) ? { ...message, id: caller.id } : message;
+    for (const path of quotes.filter((each) => memberAt(message, ...each) === number)) {
+      restored = withMember(restored, path, path[1] === 'progressToken' ? caller.token : caller.id);
+    }
+    if (isResponse(message)) this.conclude(number);
+    this.toClient(caller, restored);
+    if (caller.unsent <= MOST_UNSENT && cancelledId(message) === undefined) return;
+    this.cancel(number as number, 'the client does not read');
+    this.toClient(
+      caller,
+      failureResponse(caller.id, new TransportError('overloaded', 'the call was ended before its answer')),
+    );
+  }
+
+  private toClient(caller: Caller, message: Message): void {
+    caller.ledger.note('server', message);
+    caller.unsent++;
+    caller.client.send(message).then(() => caller.unsent--, caller.ledger.warn);
+  }
+}
+
+/** The upstreams that sessionless requests share: one for each era, as a stdio server keeps to the first that it sees. */
+export class SharedUpstreams {
+  private readonly byKey = new Map<string, SharedUpstream>();
+  private readonly upstreams: Upstreams;
+  private readonly options: ProxyOptions;
+
+  constructor(upstreams: Upstreams, options: ProxyOptions) {
+    this.upstreams = upstreams;
+    this.options = options;
+  }
+
+  serve(client: ServerTransport, ledger: Ledger): void {
+    let cancel: (() => void) | undefined;
+    client.onclose = () => {
+      cancel?.();
+      ledger.close();
+    };
+    client.onmessage = (message) => {
+      ledger.note('client', message);
+      if (isRequest(message))
+        cancel = this.upstreamFor(message, client.authInfo).call(message, client, ledger);
+      // On its own, a notification that names a request could be naming another client's.
+      else if (cancelledId(message) !== undefined) cancel?.();
+      else if (!/^notifications\/(progress|cancelled|initialized)$/.test(String(message.method)))
+        this.upstreamFor(message, client.authInfo).send(message);
+    };
+  }
+
+  private upstreamFor(message: Message, caller: AuthInfo | undefined): SharedUpstream {
+    const { upstreams, options, byKey } = this;
+    // A log entry does not say which request it is about.
+    const wantsLogs = isRequest(message) && memberAt(message.params, '_meta', Meta.logLevel) !== undefined;
+    if (wantsLogs) return new SharedUpstream(upstreams, caller, options, true, () => {});
+    const isLegacy = options.lifecycle !== undefined && claimedRevision(message) === undefined;
+    const key = `${isLegacy} ${options.perCaller ? JSON.stringify([caller?.clientId, caller?.token]) : ''}`;
+    let shared = byKey.get(key);
+    if (!shared)
+      byKey.set(
+        key,
+        (shared = new SharedUpstream(
+          upstreams,
+          caller,
+          options,
+          false,
+          () => byKey.get(key) === shared && byKey.delete(key),
+        )),
+      );
+    return shared;
+  }
+}
