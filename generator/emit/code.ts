@@ -54,6 +54,13 @@ export function access(holder: string, name: string): string {
   return IDENTIFIER.test(name) ? `${holder}.${name}` : `${holder}[${quote(name)}]`;
 }
 
+export function assignment(holder: string, name: string, code: string): string {
+  // TypeScript takes `constructor` and its like for what every object inherits.
+  return name in Object.prototype
+    ? `setMember(${holder}, ${quote(name)}, ${code});`
+    : `${access(holder, name)} = ${code};`;
+}
+
 /** Text made safe for the inside of a block comment. */
 export function commentLines(text: string): Lines {
   return text

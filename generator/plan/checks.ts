@@ -72,7 +72,9 @@ export function checkPlanning(planning: Planning, envelopes: Envelope[]): void {
   const reached = planning.protos.messages.filter(
     (each) => planning.shapes.has(each) || planned.has(fullName(each)),
   );
-  for (const message of reached) {
+  const isFlawed = planning.report.errorCount > 0;
+  // After an error, a message that stands for nothing is most likely a consequence of it.
+  for (const message of reached.filter((each) => planning.shapes.has(each) || !isFlawed)) {
     if (!message.fullName.startsWith('.google.protobuf.') || planning.shapes.has(message))
       checkFields(planning, message);
   }

@@ -53,7 +53,10 @@ function planZero(site: RecordSite, { member, leaves }: DraftMember, plan: Membe
     return;
   }
   const flips = member.default !== undefined && difference(member.default, zero) !== undefined;
-  const declared = rule.zero ?? (member.required ? 'value' : flips ? undefined : planning.rules.zero(layers));
+  const declared =
+    plan.mandatory && member.required
+      ? 'value'
+      : (rule.zero ?? (member.required ? 'value' : flips ? undefined : planning.rules.zero(layers)));
   plan.zero = (plan.selects || plan.supply) && declared ? 'absent' : (declared ?? 'exact');
   if (declared && flips) plan.absentAs = member.default;
   if (declared) return;

@@ -2,11 +2,13 @@ import { printJson } from '../../runtime/codec/json-text.js';
 import { NotApplicable, type Attempt } from '../../runtime/harness/check.js';
 import { oddSamples } from '../../runtime/harness/corpus.js';
 import { roundTrip, Violation } from '../../runtime/harness/fates.js';
+import { replaceAt } from '../../runtime/harness/mutate.js';
 import { errorSamples, methodSamples, type Sample } from '../../runtime/harness/samples.js';
 import type { Parcel } from '../../runtime/harness/session.js';
 import {
   CANCELLED,
   memberAt,
+  Meta,
   MODERN_REVISION,
   withMember,
   type Message,
@@ -53,6 +55,9 @@ function expectSent(probe: Probe, parcel: Parcel, arrived: Message): void {
 }
 
 async function fromClient(probe: Probe, call: Sample, answer: Sample | undefined): Promise<void> {
+  // A proxy for a stateless wire may give a request for logs a server of its own, which is then not our mirror.
+  if (probe.isStateless)
+    call = { ...call, message: replaceAt(call.message, ['params', '_meta', Meta.logLevel], undefined) };
   const parcel = probe.parcel(
     call,
     typeof call.message.id === 'number' && call.message.id === 1 ? undefined : (call.message.id as RequestId),

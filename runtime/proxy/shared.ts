@@ -10,6 +10,7 @@ import {
   isResponse,
   memberAt,
   Meta,
+  MODERN_REVISION,
   subscriptionPath,
   withMember,
   type Message,
@@ -201,7 +202,10 @@ export class SharedUpstreams {
     const { upstreams, options, byKey } = this;
     // A log entry does not say which request it is about.
     const wantsLogs = isRequest(message) && memberAt(message.params, '_meta', Meta.logLevel) !== undefined;
-    if (wantsLogs) return new SharedUpstream(upstreams, caller, options, true, () => {});
+    // A stdio server checks the revision only until its first request, so another client's would answer for this one.
+    const isOtherRevision =
+      (claimedRevision(message) ?? MODERN_REVISION) !== MODERN_REVISION && isRequest(message);
+    if (wantsLogs || isOtherRevision) return new SharedUpstream(upstreams, caller, options, true, () => {});
     const isLegacy = options.lifecycle !== undefined && claimedRevision(message) === undefined;
     const key = `${isLegacy} ${options.perCaller ? JSON.stringify([caller?.clientId, caller?.token]) : ''}`;
     let shared = byKey.get(key);

@@ -16,7 +16,7 @@ const PROTOBUF_EXPORTS = [
   ...'all any callsEncoding CaseTable difference enumTable fitsString has hasNonZero holds keep protobufEncoding'.split(
     ' ',
   ),
-  ...'isEmptyArray isEmptyObject isObject isZero'.split(' '),
+  ...'isEmptyArray isEmptyObject isObject isZero setMember'.split(' '),
   ...['Struct', 'Value', 'ListValue', 'StructText', 'DurationMs', 'Timestamp'].flatMap((name) => [
     `read${name}`,
     `write${name}`,

@@ -1,5 +1,5 @@
 import { membersOf, type MemberPlan, type RecordNode, type Scope } from '../../plan/nodes.js';
-import { access, indent, literal, not, or, property, when, type Lines } from '../code.js';
+import { access, assignment, indent, literal, not, or, property, when, type Lines } from '../code.js';
 import {
   fillExpression,
   guardCondition,
@@ -161,7 +161,7 @@ class RecordReader {
   private possible(member: MemberPlan, holder: string): Lines {
     const name = this.locals.for(member);
     const assign = (value: string): Lines =>
-      when(`${value} !== undefined`, `${access(holder, member.name)} = ${value};`);
+      when(`${value} !== undefined`, assignment(holder, member.name, value));
     if (member.implied) return assign('r.context.id');
     if (!member.supply) return member.carriers.length > 0 || member.scope ? assign(name) : [];
     const fill = fillExpression(member, 'r')!;
@@ -187,9 +187,7 @@ class RecordReader {
       .flatMap((member, index) => (certain[index] ? [property(member.name, certain[index])] : []));
     const later = scope.members.slice(count).flatMap((member, index) => {
       const code = certain[count + index];
-      return code === undefined
-        ? this.possible(member, holder)
-        : [`${access(holder, member.name)} = ${code};`];
+      return code === undefined ? this.possible(member, holder) : [assignment(holder, member.name, code)];
     });
     const flat = properties.join(', ');
     const object =

@@ -12,7 +12,7 @@ import {
   type Message,
 } from '../../message.js';
 import { within } from '../../transport/base.js';
-import type { AuthInfo, CommonOptions } from '../../transport/types.js';
+import type { AuthInfo, CommonOptions, SendOptions } from '../../transport/types.js';
 import type { Reply } from './reply.js';
 import { HttpServerEnd, statusForFailure } from './server-end.js';
 
@@ -85,7 +85,7 @@ export class HttpSession extends HttpServerEnd {
     this.sendWaiting(stream);
   }
 
-  async send(message: Message): Promise<void> {
+  async send(message: Message, options?: SendOptions): Promise<void> {
     if (this.isOver) throw closedError();
     const bytes = this.encode(message);
     if (isResponse(message)) {
@@ -95,7 +95,8 @@ export class HttpSession extends HttpServerEnd {
       if (isOpening && message.error) void this.close();
       return;
     }
-    const reply = this.streamFor(message);
+    const related = this.open.get(options?.relatedRequestId)?.reply;
+    const reply = related?.isOpen && related.canStream ? related : this.streamFor(message);
     if (reply) return reply.event(bytes);
     if (this.waitingBytes > MOST_WAITING_BYTES)
       throw new TransportError('overloaded', 'the client has no stream open for what the server says');

@@ -20,8 +20,11 @@ function expectFailure(session: Session, name: string): Promise<unknown> {
 }
 
 async function clientCloses(session: Session): Promise<void> {
-  const { via } = await session.deliver(session.toolCall('a call in flight'));
+  const request = await session.deliver(session.toolCall('a call in flight'));
+  const { via } = request;
   await expectClosed(session, session.client, "the client's close()");
+  // At the end of stdin, a server may rightly stay until it has answered.
+  void session.post(via, session.answerTo(request, session.toolResult('a late answer'))!.message);
   const hasNoticed = (): boolean =>
     session.closes.has(via) || session.inbox.server.some(({ message }) => cancelledId(message) !== undefined);
   await session.until("the client's close()", 'the server was not told', hasNoticed);

@@ -1,0 +1,223 @@
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import MarkdownIt from 'markdown-it';
+import { build } from 'omcp-mapgen';
+import { expect, test } from 'vitest';
+import { cleanup } from '../support/cleanup.mjs';
+import { cli, CLI, ROOT, run, until } from '../support/processes.mjs';
+
+const JSON_MAPPING = 'name: acme\nmcp: 2025-11-25\nencoding: json\nbinding: socket\n';
+
+const proto = (annotate) => `syntax = "proto3";
+package acme;
+${annotate('import "omcp/mapping.proto";')}
+${annotate('option (omcp.mapping) = { name: "acme" mcp: "2025-11-25" binding: "grpc" refuse: { member: "**.task" reason: "no tasks" } };')}
+service Mcp { rpc Session(stream Frame) returns (stream Frame); }
+message Frame {
+  oneof id { int64 number = 1; string text = 2; }
+  oneof body {
+    string embedded = 3 ${annotate('[(omcp.field).json = "."]')};
+    Call call = 4 ${annotate('[(omcp.field).request = "tools/call"]')};
+    Level level = 5 ${annotate('[(omcp.field) = { request: "logging/setLevel" }]')};
+  }
+}
+message Call {
+  ${annotate('option (omcp.message).drop = { member: "_meta" reason: "not needed" };')}
+  string tool = 1 ${annotate('[(omcp.field).json = "name"]')};
+  string arguments = 2;
+}
+message Level { Severity level = 1; }
+enum Severity { SEVERITY_UNSPECIFIED = 0; WARN = 1 ${annotate('[(omcp.value).json = "warning"]')}; }
+`;
+const [ANNOTATED, PLAIN] = [proto((text) => text), proto(() => '')];
+const OVERLAY = `name: acme
+mcp: [2025-11-25]
+encoding: { protobuf: acme.proto }
+binding: grpc
+refuse: { '**.task': no tasks }
+enums: { Severity: { WARN: warning } }
+messages:
+  Frame:
+    fields:
+      embedded: { json: . }
+      call: { request: tools/call }
+      level: { request: logging/setLevel }
+  Call:
+    drop: { _meta: not needed }
+    fields: { tool: { json: name } }
+`;
+
+async function built(files, ...names) {
+  const folder = cleanup.project(files);
+  const { ok, diagnostics } = await build({
+    mappings: names.map((name) => join(folder, name)),
+    out: join(folder, 'generated'),
+  });
+  expect([ok, diagnostics]).toEqual([true, []]);
+  const read = (name) => readFileSync(join(folder, 'generated/acme', name), 'utf8');
+  const written = readdirSync(join(folder, 'generated/acme')).filter((name) => /^\w.*\./.test(name));
+  return { folder, output: Object.fromEntries(written.map((name) => [name, read(name)])) };
+}
+
+const typeErrors = (cwd) =>
+  run(
+    process.execPath,
+    [
+      join(ROOT, 'node_modules/typescript/bin/tsc'),
+      ...'--noEmit --strict --skipLibCheck --module nodenext --types node generated/acme/index.ts'.split(' '),
+    ],
+    { cwd },
+  ).stdout;
+
+test('YAML, annotations, and both together give the same files', async () => {
+  const { output } = await built({ 'acme.proto': ANNOTATED }, 'acme.proto');
+  expect((await built({ 'acme.proto': PLAIN, 'm.yaml': OVERLAY }, 'm.yaml')).output).toEqual(output);
+  expect((await built({ 'acme.proto': ANNOTATED, 'm.yaml': OVERLAY }, 'm.yaml')).output).toEqual(output);
+});
+
+test('a BOM, CRLF, blank lines, anchors and .yml change nothing', async () => {
+  const saved = (text) => `\ufeff\n${text}\n\n`.replaceAll('\n', '\r\n');
+  const anchored = `x-whole: &whole { json: . }\n${OVERLAY.replace('{ json: . }', '{ <<: *whole }')}`;
+  const { output } = await built(
+    { 'acme.proto': saved(PLAIN), 'my mapping.yml': saved(anchored) },
+    'my mapping.yml',
+  );
+  expect(output).toEqual((await built({ 'acme.proto': PLAIN, 'm.yaml': OVERLAY }, 'm.yaml')).output);
+});
+
+test('an alias bomb, UTF-16 and an empty file each get a message, and no stack', () => {
+  const levels = Array.from({ length: 12 }, (_, n) => `x-${n + 1}: &a${n + 1} [${Array(9).fill(`*a${n}`)}]`);
+  const files = {
+    'bomb.yaml': `x-0: &a0 [x]\n${levels.join('\n')}`,
+    'wide.yaml': Buffer.from(`\ufeff${JSON_MAPPING}`, 'utf16le'),
+    'empty.yaml': '',
+  };
+  const { status, stderr } = cli(['build', ...Object.keys(files)], { cwd: cleanup.folder(files) });
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/bomb.yaml:2:\d+ .*alias[^]*empty.yaml:1:1 .*is empty[^]*wide.yaml is not UTF-8/);
+  expect(stderr).not.toMatch(/^\s+at /m);
+});
+
+test('--check reports changed, missing and stale files, and build mends them and keeps what is not its own', () => {
+  const cwd = cleanup.folder({
+    'mappings/a.yaml': JSON_MAPPING,
+    'mappings/b.yaml': JSON_MAPPING.replace('acme', 'old'),
+    'generated/old/notes.txt': 'mine',
+  });
+  expect(cli(['build'], { cwd }).status).toBe(0);
+  appendFileSync(join(cwd, 'generated/acme/codec.ts'), '// edited');
+  rmSync(join(cwd, 'generated/acme/types.ts'));
+  rmSync(join(cwd, 'mappings/b.yaml'));
+
+  const { status, stdout } = cli(['build', '--check', '--format', 'json'], { cwd });
+  const states = JSON.parse(stdout).map(({ file, message }) => `${file} ${message.split(':')[0]}`);
+  expect(status).toBe(1);
+  expect(states).toEqual(
+    expect.arrayContaining([
+      'generated/acme/codec.ts changed',
+      'generated/acme/types.ts missing',
+      'generated/old/index.ts stale',
+    ]),
+  );
+  expect(cli(['build', '--check', '--format', 'github'], { cwd }).stdout).toMatch(
+    /^::error file=generated\/acme\/codec.ts,line=1,col=1,/,
+  );
+
+  expect([cli(['build'], { cwd }).status, cli(['build', '--check'], { cwd }).status]).toEqual([0, 0]);
+  expect(readdirSync(join(cwd, 'generated/old'))).toEqual(['notes.txt']);
+});
+
+test('a failed build writes nothing, not even for the mappings that are fine', () => {
+  const cwd = cleanup.folder({ 'mappings/a.yaml': JSON_MAPPING, 'mappings/b.yaml': 'mcp: soon' });
+  expect(cli(['build'], { cwd }).status).toBe(1);
+  expect(existsSync(join(cwd, 'generated'))).toBe(false);
+});
+
+test.each([
+  [['frobnicate']],
+  [['build', 'nowhere.yaml']],
+  [['build', '--format', 'xml']],
+  [['encode', 'grcp']],
+  [['proxy', '--listen', 'stdio']],
+])('wrong use exits with 2 and one line: %j', (args) =>
+  expect(cli(args, { input: '' })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/^omcp-mapgen: (?![^]*\n\s+at )/),
+  }),
+);
+
+test('--watch builds again at a change, and outlives an error', async () => {
+  const cwd = cleanup.folder({ 'mappings/a.yaml': JSON_MAPPING });
+  const child = cleanup.start(process.execPath, [CLI, 'build', '--watch'], { cwd });
+  await child.said(/watching/);
+  writeFileSync(join(cwd, 'mappings/a.yaml'), `${JSON_MAPPING}oops: 1\n`);
+  await child.said(/unknown-key/);
+  writeFileSync(join(cwd, 'mappings/a.yaml'), `${JSON_MAPPING}description: Second thoughts\n`);
+  await until(() => readFileSync(join(cwd, 'generated/acme/MAPPING.md'), 'utf8').includes('Second thoughts'));
+});
+
+test('hostile text and reserved words stay text in every output', async () => {
+  const hostile = "*/ x(); </script><img src=x> | `tick` [a](javascript:b) ${c} {{d}} \\' \u2028 <!--";
+  const quoted = JSON.stringify(hostile);
+  const words = ['class', 'default', 'constructor', 'value', 'w', 'rest_of', 'toString', 'await'];
+  const { folder, output } = await built(
+    {
+      'acme.proto': `${PLAIN.replace('Level level = 5 ;', 'Level level = 5; Reader odd = 6;')}
+        // ${hostile.replace('\u2028', '')}
+        message Reader { ${words.map((word, index) => `optional string ${word} = ${index + 1};`).join(' ')} optional string other = 20; }`,
+      'm.yaml': `${OVERLAY.replace('not needed', quoted).replace('      call:', `      odd: { notification: ${quoted} }\n      call:`)}  Reader: { fields: { other: { json: ${quoted}, extension: true } } }
+description: ${quoted}
+extensions: { methods: { ${quoted}: { from: [client], description: ${quoted} }, b: { from: [client], params: { properties: { ${quoted}: { enum: [${quoted}] } } } } } }
+`,
+    },
+    'm.yaml',
+  );
+  expect(typeErrors(folder)).toBe('');
+  for (const html of [output['mapping.html'], new MarkdownIt({ html: true }).render(output['MAPPING.md'])]) {
+    expect(html).not.toMatch(/<img|href="javascript|<code>tick/);
+    expect(html).toContain('&lt;/script&gt;&lt;img src=x&gt; | `tick` [a](javascript:b)');
+  }
+  expect(output['mapping.html'].match(/<\/script/g)).toHaveLength(2);
+});
+
+test('breaking tells a change of the wire or of coverage from a harmless one', () => {
+  const withRest = ANNOTATED.replace(
+    'string arguments = 2;',
+    'string rest = 2 [(omcp.field).rest = true];',
+  ).replace(/refuse: \{.*\} \}/, '}');
+  const cwd = cleanup.folder({
+    'old.proto': withRest,
+    'renamed.proto': withRest.replace('string tool', 'string tool_name').replaceAll('Call ', 'Invocation '),
+    'moved.proto': withRest.replace('string rest', 'string arguments = 3; string rest'),
+    'renumbered.proto': withRest.replace('tool = 1', 'tool = 7'),
+    'narrower.proto': withRest.replace(
+      'binding: "grpc"',
+      'binding: "grpc" methods: { name: "ping" refuse: "no" }',
+    ),
+  });
+  cli(['build', 'old.proto'], { cwd });
+  const against = (name) => cli(['breaking', 'generated/acme/mapping.json', `${name}.proto`], { cwd });
+  expect(against('renamed')).toMatchObject({ status: 0, stdout: 'no breaking changes\n' });
+  expect(against('moved')).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining('`arguments` moves from `rest` to this field'),
+  });
+  expect(against('renumbered').stdout).toContain('wire: acme.Call.tool (1): it was `name`');
+  expect(against('narrower').stdout).toContain('coverage: ping: it was embedded, and no longer travels');
+});
+
+test.each([
+  ['grpc', '@grpc/grpc-js', /\/ws\/|cborg|undici/],
+  ['websocket', '/ws/', /grpc|protobufjs|cborg|undici/],
+  ['socket', 'bindings/socket', /grpc|protobufjs|\/ws\/|cborg|undici/],
+])('loading the %s transport loads no compiler, and no other binding', (name, own, others) => {
+  const hook =
+    'export function resolve(name, context, next) { return next(name, context).then((found) => (console.log(found.url), found)); }';
+  const script = `(await import('node:module')).register(${JSON.stringify(`data:text/javascript,${hook}`)}); await import('omcp-mapgen/transports/${name}'); await new Promise((r) => setTimeout(r, 200));`;
+  const loaded = run(process.execPath, ['--input-type=module', '-e', script], {
+    cwd: ROOT,
+  }).stdout.replaceAll(ROOT, '/');
+  expect(loaded).toContain(own);
+  expect(loaded).not.toMatch(others);
+  expect(loaded).not.toMatch(/generator|ts-morph|yaml|ajv|handlebars/);
+});

@@ -1,0 +1,97 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { McpServer as ServerV1 } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { loadMapping } from 'omcp-mapgen';
+import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
+import { describe, expect, test } from 'vitest';
+import { cleanup } from '../support/cleanup.mjs';
+import { cli, fixture, ROOT, run } from '../support/processes.mjs';
+import { callText, connectClient, makeServer, text } from '../support/sdk.mjs';
+
+const LOOPBACK = 'grpc://127.0.0.1:0';
+
+function init(proto) {
+  const cwd = cleanup.project();
+  const { status, stdout, stderr } = cli(
+    ['init', '--name', 'acme', ...(proto ? ['--from', fixture(`protos/${proto}.proto`)] : [])],
+    { cwd },
+  );
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  return { cwd, stdout, path: join(cwd, 'mappings/acme/mapping.yaml') };
+}
+
+describe.each([
+  ['depot', 'an RPC per method', ['legacy', 'modern']],
+  ['relay', 'a typed stream', ['legacy']],
+  ['generic', 'a generic envelope', ['legacy', 'modern']],
+  ['tunnel', 'a JSON tunnel', ['legacy', 'modern']],
+])('init --from %s.proto', (proto, shape, eras) => {
+  test('writes an overlay that drops nothing, passes the harness and carries SDK calls', async () => {
+    const { stdout, path } = init(proto);
+    expect(stdout).toContain(`The service is ${shape}.`);
+    const { plan, codec, transport } = await loadMapping(path);
+    expect(
+      plan.losses.filter(({ effect, subject }) => effect === 'dropped' && subject !== 'capabilities'),
+    ).toEqual([]);
+    const binding = await transport();
+    const report = await certify(generatedSubject({ ...binding, codec }, plan, LOOPBACK));
+    expect(report.passed, formatReport(report)).toBe(true);
+
+    const { url } = cleanup.closing(await binding.serve(LOOPBACK, makeServer));
+    for (const era of eras) {
+      const client = cleanup.closing(await connectClient(binding.clientTransport(url), era));
+      expect(client.getProtocolEra()).toBe(era);
+      expect((await client.listTools()).tools[0].name).toBe('echo');
+      expect(await callText(client, 'echo', { text: 'hello' })).toBe('hello');
+    }
+  });
+});
+
+test('the overlay points out what the proto gets wrong', () => {
+  const overlay = readFileSync(init('depot').path, 'utf8');
+  expect(overlay).toMatch(/absent destructiveHint as true.*\n.*\n\s+destructive_hint: \{ zero: value \}/);
+  expect(overlay).toMatch(/cut the list short\.\n\s+'\*\*\.nextCursor'/);
+  expect(overlay).toContain('completion.total: uint32 cannot hold negatives');
+  expect(overlay).toContain('trace: { refuse: MCP has no member for it }');
+});
+
+test.each(['legacy', 'modern'])(
+  'a %s client reaches a server that needs a handshake, over a wire that has none',
+  async (era) => {
+    const { path } = init('depot');
+    const { listen, clientTransport } = await (await loadMapping(path)).transport();
+    const onTransport = (transport) => {
+      const server = new ServerV1({ name: 'v1', version: '1' });
+      server.registerTool('greeted', {}, () => text(String(server.server.getClientVersion()?.name)));
+      return server.connect(transport);
+    };
+    const { url } = cleanup.closing(await listen(LOOPBACK, onTransport));
+    expect(await callText(cleanup.closing(await connectClient(clientTransport(url), era)), 'greeted')).toBe(
+      'acme',
+    );
+  },
+);
+
+test('the starter builds, type-checks and passes its own tests in its own folder', () => {
+  const { cwd } = init();
+  expect(cli(['build'], { cwd }).status).toBe(0);
+  expect(
+    run(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc'), '--noEmit'], { cwd }).stdout,
+  ).toBe('');
+  const { status, stdout, stderr } = run(
+    process.execPath,
+    [join(ROOT, 'node_modules/vitest/vitest.mjs'), 'run'],
+    { cwd },
+  );
+  expect(status, stdout + stderr).toBe(0);
+});
+
+test('init replaces nothing', () => {
+  const { cwd, path } = init('tunnel');
+  writeFileSync(path, 'mine');
+  expect(cli(['init', '--name', 'acme', '--from', fixture('protos/tunnel.proto')], { cwd }).status).toBe(2);
+  expect([readFileSync(path, 'utf8'), readFileSync(join(cwd, 'package.json'), 'utf8')]).toEqual([
+    'mine',
+    '{ "type": "module" }',
+  ]);
+});

@@ -1,0 +1,64 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build, loadMapping } from 'omcp-mapgen';
+import { codecChecks, formatReport, runChecks } from 'omcp-mapgen/harness';
+import { expect, test } from 'vitest';
+import { ProtoIndex } from '../../dist/generator/read/proto-index.js';
+import { Source } from '../../dist/generator/diagnostics/source.js';
+import { damage } from '../../dist/runtime/harness/mutate.js';
+import { Random } from '../../dist/runtime/harness/random.js';
+import { cleanup } from '../support/cleanup.mjs';
+import { fuzz, FUZZ_TIMEOUT } from '../support/fuzz.mjs';
+import { randomMapping } from '../support/random-mapping.mjs';
+import { fixture, ROOT, run } from '../support/processes.mjs';
+
+test(
+  'a random mapping gets a diagnostic, or gives code that type-checks and obeys the laws',
+  { timeout: FUZZ_TIMEOUT },
+  async () => {
+    const folder = cleanup.project();
+    const sound = [];
+    await fuzz(40, async (seed) => {
+      const path = randomMapping(folder, seed);
+      const loaded = await loadMapping(path).catch(
+        (error) => void expect(error.diagnostics?.length, `seed ${seed}: ${error.stack}`).toBeGreaterThan(0),
+      );
+      if (!loaded) return;
+      const report = await runChecks(
+        codecChecks({ codec: loaded.codec, mapping: loaded.plan, seed, rounds: 6 }),
+      );
+      expect(report.passed, `seed ${seed}\n${formatReport(report)}`).toBe(true);
+      sound.push(path);
+    });
+    expect(sound.length).toBeGreaterThanOrEqual(10);
+
+    const { built } = await build({ mappings: sound.slice(0, 60), out: join(folder, 'generated') });
+    const flags = '--noEmit --strict --noUnusedLocals --skipLibCheck --module nodenext --types node'.split(
+      ' ',
+    );
+    const files = built.map((each) => join(each.folder, 'codec.ts'));
+    expect(
+      run(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc'), ...flags, ...files], {
+        cwd: folder,
+      }).stdout,
+    ).toBe('');
+  },
+);
+
+test('the index of positions takes any text, and points inside it', { timeout: FUZZ_TIMEOUT }, async () => {
+  const proto = readFileSync(fixture('protos/relay.proto'));
+  const { source, offset, length } = new ProtoIndex(new Source('', proto.toString())).declarations.get(
+    'relay.Event.Kind.PROGRESS',
+  ).place;
+  expect(source.text.slice(offset, offset + length)).toBe('PROGRESS');
+  await fuzz(200, (seed) => {
+    const random = new Random(seed);
+    const text = Buffer.from(damage(damage(proto, random), random)).toString();
+    const places = [...new ProtoIndex(new Source('', text)).declarations.values()]
+      .slice(1)
+      .map(({ place }) => place);
+    expect(places.filter((place) => place.length < 1 || place.offset + place.length > text.length)).toEqual(
+      [],
+    );
+  });
+});

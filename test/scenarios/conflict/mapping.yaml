@@ -1,0 +1,8 @@
+name: acme
+mcp: 2025-11-25
+encoding: { protobuf: acme.proto }
+binding: grpc
+messages:
+  Call:
+    fields:
+      tool: { json: arguments }

@@ -1,0 +1,8 @@
+name: acme
+mcp: 2025-11-25
+encoding: { protobuf: acme.proto }
+binding: grpc
+methods:
+  '*': { refuse: not offered }
+zero: absent
+drop: { '**.*': no field }

@@ -1,0 +1,7 @@
+name: acme
+mcp: 2025-11-25
+encoding: { protobuf: acme.proto }
+binding: grpc
+mesages: {}
+methods:
+  ping: { refuze: no }

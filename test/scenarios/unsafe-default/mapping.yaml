@@ -1,0 +1,9 @@
+name: acme
+mcp: 2025-11-25
+encoding: { protobuf: acme.proto }
+binding: grpc-calls
+methods:
+  tools/list: { rpc: Do }
+  '*': { refuse: not offered }
+zero: absent
+drop: { '**.*': no field }

@@ -1,0 +1,5 @@
+name: acme
+mcp: 2025-11-25
+encoding: { protobuf: acme.proto }
+binding: grpc
+drop: { '**.icon': no field }
