@@ -82,8 +82,9 @@ messages:
 
   ServerInitiatedRequest:
     fields:
-      list_roots_request: { when: roots/list }
-      elicit_request: { when: elicitation/create }
+      sampling_create_message: { json: params, when: sampling/createMessage }
+      list_roots_request: { json: params, when: roots/list }
+      elicit_request: { json: params, when: elicitation/create }
       notify_on_root_list_update: { refuse: MCP has no such request }
   ServerInitiatedResponse:
     fields: { sampling_create_message_result: { when: CreateMessageResult } }

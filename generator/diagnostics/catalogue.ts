@@ -102,7 +102,7 @@ export const DIAGNOSTICS = {
   }),
   'ambiguous-zero': (a: { message: string; field: string; member: string; zero: string }) => ({
     message: `${a.message}.${a.field} cannot tell ${a.zero} from an absent \`${a.member}\``,
-    help: 'make the field `optional`, or choose `zero: absent` or `zero: value`',
+    help: 'choose `zero: absent` or `zero: value`, or make a scalar field `optional`',
   }),
   'unsafe-default': (a: {
     message: string;
@@ -125,7 +125,13 @@ export const DIAGNOSTICS = {
     message: `${a.message}.${a.field} is ${a.wire}, which cannot carry ${a.type}${a.as ? ` as ${a.as}` : ''}`,
     help: 'change its type, choose a conversion with `as`, or point it at another member with `json`',
   }),
-  'invalid-field': (a: { message: string; field: string; problem: string; help: string }) => ({
+  'invalid-field': (a: {
+    message: string;
+    field: string;
+    problem: string;
+    help: string;
+    shapes?: Shape[];
+  }) => ({
     message: `${a.message}.${a.field} ${a.problem}`,
     help: a.help,
   }),

@@ -4,7 +4,7 @@ import { armsOf, REVISIONS, type Member, type Shape, type Type } from '../../run
 import type { FieldRule } from '../../spec/mapping.js';
 import { guardedArms, mergedShape } from '../plan/arms.js';
 import { namesakes } from '../plan/leaves.js';
-import { enumOf, isSingular, plainMessageOf, plainName, wellKnown } from '../plan/wire.js';
+import { enumOf, isSingular, oneofOf, plainMessageOf, plainName, wellKnown } from '../plan/wire.js';
 import { MEMBER_NAMES, methodNamed, wordsOf } from './words.js';
 
 export interface Guess {
@@ -137,7 +137,9 @@ export function guessesFor(field: protobuf.Field, shapes: Shape[], taken: Set<st
   const inner = isSingular(field) ? (plainMessageOf(field)?.fieldsArray ?? []) : [];
   const matching = inner.filter((each) => memberGuesses(each, shapes, taken).some(({ score }) => score >= 7));
   const flatten = matching.length > 0 ? [{ rule: { json: '.' }, score: 6 }] : [];
-  return [...inputGuesses(field, shapes), ...memberGuesses(field, shapes, taken), ...flatten].sort(
+  const isBareText = field.name === 'text' && field.type === 'string' && oneofOf(field);
+  const text = isBareText ? [{ rule: { json: 'text', when: 'text' }, score: 3 }] : [];
+  return [...inputGuesses(field, shapes), ...memberGuesses(field, shapes, taken), ...flatten, ...text].sort(
     (a, b) => b.score - a.score,
   );
 }

@@ -28,7 +28,7 @@ const CONSEQUENCES: Record<string, string> = {
   nextCursor: 'a list of several pages is refused. Keep refusing: dropping it would cut the list short',
   _meta: 'progress tokens and 2026 requests need it. Consider `drop`',
   data: 'errors with data are replaced by a plainer one. Consider `drop`',
-  execution: 'SDK servers send it with every tool, so tools/list will fail. Consider `drop`',
+  execution: 'SDK v1 servers send it with every tool, so their tools/list will fail. Consider `drop`',
 };
 
 /** Plans the draft again and again, answering each diagnostic with a rule, until none is left. */
@@ -105,8 +105,11 @@ class Settler {
   private guess(errors: Diagnostic[]): boolean {
     const best = new Map<unknown, { field: protobuf.Field; rule: FieldRule; score: number }>();
     for (const { code, details } of errors) {
-      const field = code === 'unmatched-field' || code === 'type-mismatch' ? this.field(details) : undefined;
-      if (!field || !('shapes' in details)) continue;
+      const field =
+        code === 'unmatched-field' || code === 'type-mismatch' || code === 'invalid-field'
+          ? this.field(details)
+          : undefined;
+      if (!field || !('shapes' in details) || !details.shapes) continue;
       const taken = new Set(this.taken(field, field.parent as protobuf.Type, details.shapes));
       const guess = guessesFor(field, details.shapes, taken).find(
         ({ rule }) => !this.tried.get(field)?.has(JSON.stringify(rule)),

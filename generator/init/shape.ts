@@ -79,6 +79,10 @@ class EnvelopeReader {
     const marked = message.fieldsArray.filter((field) => {
       const type = isSingular(field) ? plainMessageOf(field) : undefined;
       if (!type || seen.includes(type) || field.name === 'error') return false;
+      if (/error/i.test(field.name) && type.fields.code && type.fields.message) {
+        this.draft.setField(field, { json: 'error' });
+        return false;
+      }
       const method = this.catalogue.methods.get(methodNamed(field.name, type.name) ?? '');
       if (!method) return this.group(field, type, sides, seen);
       const canAsk = sides.some((side) => method.from.includes(side));
@@ -193,7 +197,12 @@ export function readShape(
     draft.set(['envelope'], fullName(envelope));
     draft.set(['binding'], 'socket', 'The protos have no service, so frames go on a byte stream.');
   }
-  const isLegacyOnly = reader.methods.has('initialize') && !reader.methods.has('server/discover');
+  // Every request of the 2026 era has `_meta`.
+  const lacksMeta =
+    shape === 'an RPC per method' &&
+    !protos.messages.some(({ fieldsArray }) => fieldsArray.some(({ name }) => /meta/i.test(name)));
+  const isLegacyOnly =
+    lacksMeta || (reader.methods.has('initialize') && !reader.methods.has('server/discover'));
   draft.set(['mcp'], isLegacyOnly ? ['2025-11-25'] : ['2025-11-25', '2026-07-28']);
   return shape;
 }

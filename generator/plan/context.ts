@@ -88,8 +88,13 @@ export class Planning {
     return { message: this.shortName(field.parent!), field: field.name };
   }
 
-  invalidField(field: protobuf.Field, problem: string, help: string): void {
+  invalidField(field: protobuf.Field, problem: string, help: string, shapes?: Shape[]): void {
     this.employed.add(field);
-    this.report.add('invalid-field', this.protos.place(field), { ...this.nameOf(field), problem, help });
+    this.report.add('invalid-field', this.protos.place(field), {
+      ...this.nameOf(field),
+      problem,
+      help,
+      shapes,
+    });
   }
 }

@@ -69,7 +69,23 @@ export function namesakes(field: protobuf.Field, arms: Arm[]): Arm[] {
   const isMember = ({ type }: ShapeArm): boolean =>
     !Object.hasOwn(message.fields, field.name) &&
     type.members.some(({ name, type: its }) => name === field.name && its.kind !== 'string');
-  return byType.length > 0 ? byType : shapes.filter((arm) => isCalled(arm, field.name) && !isMember(arm));
+  const byField = shapes.filter((arm) => isCalled(arm, field.name) && !isMember(arm));
+  return withErrors(field, byType.length > 0 ? byType : byField, arms);
+}
+
+/** A response with an `error` field is for both kinds of response. */
+function withErrors(field: protobuf.Field, chosen: Arm[], arms: Arm[]): Arm[] {
+  if (!plainMessageOf(field)?.fields.error || !chosen.some((arm) => isCalled(arm, 'Response'))) return chosen;
+  return arms.filter((arm) => chosen.includes(arm) || isCalled(arm, 'ErrorResponse'));
+}
+
+/** The arms that the field's `when` names. */
+export function armsNamed(field: protobuf.Field, { when }: FieldRule, arms: Arm[]): Arm[] {
+  return withErrors(
+    field,
+    arms.filter((arm) => listOf(when).some((name) => isCalled(arm, name))),
+    arms,
+  );
 }
 
 /** The arms of the enclosing union that a field is there for. None means that it serves all. */
@@ -80,7 +96,7 @@ export function selectedArms(
   union: Arm[],
 ): Arm[] {
   if (union.length < 2) return [];
-  if (rule.when) return union.filter((arm) => listOf(rule.when).some((name) => isCalled(arm, name)));
+  if (rule.when) return armsNamed(field, rule, union);
   const isOpenToConvention =
     (rule.json ?? '.') === '.' && isSingular(field) && !carriesNoMember(rule) && !isRoute(rule);
   // In an envelope, `error` is the member, whatever its type is called.

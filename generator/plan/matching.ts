@@ -11,6 +11,7 @@ import {
   isCatchAll,
   isRoute,
   leavesOf,
+  armsNamed,
   namesakes,
   selectedArms,
 } from './leaves.js';
@@ -27,7 +28,7 @@ export function armsWanted(planning: Planning, field: protobuf.Field, rule: Fiel
     const details = { what: 'union arm', name, choices: arms.flatMap(armNames) };
     planning.report.add('unknown-name', planning.rules.fieldPlace(field, 'when'), details);
   }
-  const wanted = arms.filter((arm) => listOf(rule.when).some((name) => isCalled(arm, name)));
+  const wanted = armsNamed(field, rule, arms);
   return wanted.length > 0 ? wanted : arms;
 }
 

@@ -110,7 +110,8 @@ class RecordPlanner {
         planning.invalidField(
           field,
           `is required, but ${this.shape.name} has nothing for it`,
-          'give it a `const`',
+          'say what it carries with `json`, or give it a `const`',
+          [this.shape],
         );
       return;
     }

@@ -64,8 +64,10 @@ export function fitScalar(
   switch (wellKnown(field.resolvedType) ?? (enumOf(field) ? 'enum' : field.type)) {
     case 'string':
       if (as === 'json' || (!as && isStructured)) return jsonText;
-      if (as === 'decimal')
-        return fit(['integer', 'string'], { as }, undefined, () => (text ? 'strings of digits' : undefined));
+      if (as === 'decimal') {
+        const narrow = text && 'a string that would read as an integer';
+        return fit(['integer', 'string'], { as }, text && emptyText, () => narrow);
+      }
       return as && as !== 'text' ? undefined : fit(['string', 'const'], { as: 'string' }, emptyText);
     case 'bytes':
       if (as === 'json' || (!as && isStructured)) return jsonText;

@@ -83,6 +83,12 @@ export class Pipe {
         failureResponse(isId(message.id) ? message.id : undefined, error, ErrorCode.invalidRequest),
       );
     }
+    if (isRequest(message) && this.ledger.owed('client').has(message.id)) {
+      // Past the ledger, which still owes the first request its answer.
+      const error = new TransportError('malformed', 'a request with this id is in flight');
+      const answer = failureResponse(message.id, error, ErrorCode.invalidRequest);
+      return this.down.pass(this.client.send(answer), (failure) => this.ledger.warn(failure as Error));
+    }
     this.ledger.note('client', message);
     if (isRequest(message) && this.ledger.owed('client').size > this.maxInFlight)
       return this.fail(message.id, tooManyInFlight(this.maxInFlight));

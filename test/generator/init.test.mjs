@@ -95,3 +95,57 @@ test('init replaces nothing', () => {
     '{ "type": "module" }',
   ]);
 });
+
+const stream = (body) =>
+  `syntax = "proto3"; package odd; service Mcp { rpc Open(stream Frame) returns (stream Frame); } ${body}`;
+const FAULT = 'message Fault { sint64 code = 1; string message = 2; }';
+const CALL = { id: 1, method: 'tools/call', params: { name: 'a' } };
+const FAILURE = { id: 1, error: { code: -32602, message: 'no such tool' } };
+
+test.each([
+  [
+    'an empty id in a plain string',
+    stream(
+      `${FAULT} message Frame { string id = 1; string method = 2; string params = 3; string result = 4; Fault error = 5; }`,
+    ),
+    undefined,
+    { id: '', result: {} },
+    'refused',
+  ],
+  [
+    'an error inside a response',
+    stream(`${FAULT} message Frame { oneof kind { Request request = 1; Response response = 2; Notification notification = 3; } }
+    message Request { uint64 id = 1; string method = 2; string params = 3; } message Notification { string method = 1; string params = 2; }
+    message Response { uint64 id = 1; oneof outcome { string result = 2; Fault error = 3; } }`),
+    'tools/call',
+    FAILURE,
+  ],
+  ...[FAILURE, { id: 1, result: { content: [{ type: 'text', text: 'hi' }] } }].map((message) => [
+    `a typed stream's ${Object.keys(message)[1]}`,
+    stream(`${FAULT} message Frame { uint64 id = 1; oneof body { CallToolRequest call_tool = 2; CallToolResponse call_tool_response = 3; Fault error_response = 4; } }
+      message CallToolRequest { string name = 1; } message CallToolResponse { repeated Part content = 1; }
+      message Part { oneof kind { string text = 1; Image image = 2; } } message Image { bytes data = 1; string mime_type = 2; }`),
+    CALL.method,
+    message,
+  ]),
+  [
+    'a required field of JSON text',
+    `syntax = "proto2"; package odd; service Mcp { rpc ListTools(Query) returns (Page); }
+    message Query { optional string cursor = 1; } message Page { repeated Tool tools = 1; }
+    message Tool { required string name = 1; required string input_schema_json = 2; }`,
+    'tools/list',
+    { id: 1, result: { tools: [{ name: 'a', inputSchema: { type: 'object' } }] } },
+  ],
+])('init does not lose %s', async (_, proto, method, body, mayBe) => {
+  const cwd = cleanup.project({ 'odd.proto': proto });
+  expect(cli(['init', '--name', 'acme', '--from', 'odd.proto'], { cwd }).status).toBe(0);
+  expect(cli(['build'], { cwd }).status).toBe(0);
+  const { codec } = await loadMapping(join(cwd, 'mappings/acme/mapping.yaml'));
+  const [message, context] = [
+    { jsonrpc: '2.0', ...body },
+    { from: 'server', method, id: body.id },
+  ];
+  const trip = () => codec.fromFrame(codec.toFrame(message, context), context);
+  if (mayBe) expect(trip).toThrow(expect.objectContaining({ kind: mayBe }));
+  else expect(trip()).toMatchObject(message);
+});

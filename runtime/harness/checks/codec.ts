@@ -17,6 +17,14 @@ export interface CodecSubject {
   rounds?: number;
 }
 
+function typesAnything({ codec, mapping }: CodecSubject): boolean {
+  return mapping.revisions.some((revision) =>
+    [...catalogueSamples(catalogueFor(revision, mapping))].some(
+      (sample) => carriedPart(codec, mapping, sample)?.frame.route === 'typed',
+    ),
+  );
+}
+
 /** Embedding everything would satisfy law 1, so the routes are checked too. */
 function checkRoutes({ codec, mapping }: CodecSubject, fate: string | undefined, samples: Sample[]): void {
   const [first] = samples;
@@ -25,7 +33,11 @@ function checkRoutes({ codec, mapping }: CodecSubject, fate: string | undefined,
   if (fate === 'typed' || fate === 'embedded') {
     // A member that cannot be left out may itself be declared as refused.
     const isAllRefused = routes.size === 1 && routes.has(undefined) && !mapping.embeds;
-    const isRight = routes.has(fate) || (fate === 'embedded' && routes.has('typed'));
+    // Such a member may also have no field, which sends every sample of a typed case embedded.
+    const isRight =
+      routes.has(fate) ||
+      routes.has('typed') ||
+      (routes.has('embedded') && typesAnything({ codec, mapping }));
     if (!isRight && !isAllRefused)
       throw new Violation(first.name, `the mapping says ${fate}, but no sample went that way`);
   } else if (routes.has('typed') || routes.has('embedded'))
