@@ -84,10 +84,9 @@ export class Pipe {
       );
     }
     if (isRequest(message) && this.ledger.owed('client').has(message.id)) {
-      // Past the ledger, which still owes the first request its answer.
-      const error = new TransportError('malformed', 'a request with this id is in flight');
-      const answer = failureResponse(message.id, error, ErrorCode.invalidRequest);
-      return this.down.pass(this.client.send(answer), (failure) => this.ledger.warn(failure as Error));
+      // With the id, this would pass for the answer to the first request.
+      const error = new TransportError('malformed', `a request with the id ${message.id} is in flight`);
+      return this.toClient(failureResponse(undefined, error, ErrorCode.invalidRequest));
     }
     this.ledger.note('client', message);
     if (isRequest(message) && this.ledger.owed('client').size > this.maxInFlight)

@@ -221,3 +221,15 @@ test.each([
   expect(loaded).not.toMatch(others);
   expect(loaded).not.toMatch(/generator|ts-morph|yaml|ajv|handlebars/);
 });
+
+test('a typed case that a revision can only embed still verifies', () => {
+  const cwd = cleanup.folder({
+    'acme.proto': `syntax = "proto3"; import "omcp/mapping.proto";
+      message Frame { optional sint64 id = 1; oneof body { string embedded = 2 [(omcp.field).json = "."]; Call call = 3 [(omcp.field).request = "tools/call"]; } }
+      message Call { optional string name = 1; optional string arguments = 2; }`,
+    'm.yaml':
+      'name: acme\nmcp: [2025-11-25, 2026-07-28]\nencoding: { protobuf: acme.proto }\nenvelope: Frame\nbinding: socket\n',
+  });
+  const { status, stdout, stderr } = cli(['verify', 'm.yaml'], { cwd });
+  expect(status, stdout + stderr).toBe(0);
+});

@@ -110,7 +110,6 @@ test.each([
     ),
     undefined,
     { id: '', result: {} },
-    'refused',
   ],
   [
     'an error inside a response',
@@ -136,7 +135,7 @@ test.each([
     'tools/list',
     { id: 1, result: { tools: [{ name: 'a', inputSchema: { type: 'object' } }] } },
   ],
-])('init does not lose %s', async (_, proto, method, body, mayBe) => {
+])('init does not lose %s', async (_, proto, method, body) => {
   const cwd = cleanup.project({ 'odd.proto': proto });
   expect(cli(['init', '--name', 'acme', '--from', 'odd.proto'], { cwd }).status).toBe(0);
   expect(cli(['build'], { cwd }).status).toBe(0);
@@ -145,7 +144,5 @@ test.each([
     { jsonrpc: '2.0', ...body },
     { from: 'server', method, id: body.id },
   ];
-  const trip = () => codec.fromFrame(codec.toFrame(message, context), context);
-  if (mayBe) expect(trip).toThrow(expect.objectContaining({ kind: mayBe }));
-  else expect(trip()).toMatchObject(message);
+  expect(codec.fromFrame(codec.toFrame(message, context), context)).toMatchObject(message);
 });

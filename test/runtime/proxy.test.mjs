@@ -289,3 +289,12 @@ test('verify --connect names the rule that a peer breaks', async () => {
   expect((await verify.exited)[0]).toBe(1);
   expect(verify.output).toMatch(/FAIL Ids: .*\n.*the id 0 at \$\.id: expected 0, but got "0"/);
 });
+
+test('on stdio, a second request with an id in flight is refused, and the first is still answered', () => {
+  const input = ['first', 'second'].map((method) => `${JSON.stringify(request(1, method, {}))}\n`).join('');
+  const lines = cli(['proxy', '--listen', 'stdio', ...RAW], { input })
+    .stdout.trim()
+    .split('\n');
+  const answers = lines.map((line) => JSON.parse(line));
+  expect(answers.map(({ error, result }) => error?.code ?? result.saw.method)).toEqual([-32600, 'first']);
+});
