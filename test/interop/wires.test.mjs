@@ -6,7 +6,7 @@ import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
 import { condaBin } from '../support/peers.mjs';
-import { fixture, memoryOf, ROOT, run, until } from '../support/processes.mjs';
+import { fixture, memoryOf, ROOT, until } from '../support/processes.mjs';
 import { callText, connectClient, makeServer } from '../support/sdk.mjs';
 import { makeCertificate, startNats, startNginx, startSshd } from '../support/servers.mjs';
 import { ADDRESSES, load, WIRES } from '../support/wires.mjs';

@@ -101,11 +101,8 @@ export function randomMapping(folder, seed) {
   };
   mapping[random.pick(['drop', 'refuse'])] = { '**.*': 'no field' };
   mapping.methods = { '*': { refuse: 'not offered' } };
-  let rpcs = methods.map(
-    ({ name }, index) =>
-      (mapping.methods[name] = { rpc: `R${index}` }) &&
-      `rpc R${index}(${types[index][0]}) returns (${types[index][1]});`,
-  );
+  methods.forEach(({ name }, index) => (mapping.methods[name] = { rpc: `R${index}` }));
+  let rpcs = methods.map((_, index) => `rpc R${index}(${types[index][0]}) returns (${types[index][1]});`);
   if (!isCalls) {
     mapping.methods = { '*': mapping.methods['*'] };
     const arms = methods.flatMap(({ name }, index) =>
