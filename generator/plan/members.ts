@@ -1,5 +1,5 @@
 import type protobuf from 'protobufjs';
-import { typeName, type Member, type Shape } from '../../runtime/catalogue/types.js';
+import { armsOf, typeName, type Member, type Shape } from '../../runtime/catalogue/types.js';
 import { difference } from '../../runtime/codec/json-value.js';
 import { WireType } from '../../runtime/codec/protobuf/integers.js';
 import type { CaseRule } from '../../spec/mapping.js';
@@ -48,7 +48,11 @@ function planZero(site: RecordSite, { member, leaves }: DraftMember, plan: Membe
   if (plan.selects && (member.required || plan.carriers[0]!.item.as === 'json')) return;
   if (zero === undefined) return;
   const { minimum = 0 } = member.type as { minimum?: number };
-  if (plan.carriers.length > 1 || plan.flag || (minimum > 0 && !member.required)) {
+  // An empty string is no value of an enum, so there it can only mean absent.
+  const isNoValue =
+    zero === '' &&
+    armsOf(member.type).some((arm) => arm.kind === 'string' && arm.values?.includes('') === false);
+  if (plan.carriers.length > 1 || plan.flag || isNoValue || (minimum > 0 && !member.required)) {
     plan.zero = 'exact';
     return;
   }

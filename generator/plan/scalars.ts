@@ -58,17 +58,15 @@ export function fitScalar(
   const text = all.map(({ type }) => type).find((type) => type.kind === 'string');
   const jsonText: Fit = { item: { as: 'json' }, arms: all };
   const isStructured = !has('string', 'const') && has(...OBJECTS, 'array', 'any');
-  // An empty string is no value of an enum, so there it can only mean absent.
-  const emptyText = text?.values && !text.values.includes('') ? undefined : '';
 
   switch (wellKnown(field.resolvedType) ?? (enumOf(field) ? 'enum' : field.type)) {
     case 'string':
       if (as === 'json' || (!as && isStructured)) return jsonText;
       if (as === 'decimal') {
         const narrow = text && 'a string that would read as an integer';
-        return fit(['integer', 'string'], { as }, text && emptyText, () => narrow);
+        return fit(['integer', 'string'], { as }, text && '', () => narrow);
       }
-      return as && as !== 'text' ? undefined : fit(['string', 'const'], { as: 'string' }, emptyText);
+      return as && as !== 'text' ? undefined : fit(['string', 'const'], { as: 'string' }, '');
     case 'bytes':
       if (as === 'json' || (!as && isStructured)) return jsonText;
       if (as === 'base64' || (!as && text?.base64)) {
@@ -76,7 +74,7 @@ export function fitScalar(
           text?.base64 ? undefined : 'text that is not base64',
         );
       }
-      return as && as !== 'text' ? undefined : fit(['string', 'const'], { as: 'text' }, emptyText);
+      return as && as !== 'text' ? undefined : fit(['string', 'const'], { as: 'text' }, '');
     case 'bool':
       return as ? undefined : fit(['boolean'], { as: 'bool' }, false);
     case 'double':

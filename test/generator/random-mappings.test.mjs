@@ -18,7 +18,7 @@ test(
   async () => {
     const folder = cleanup.project();
     const sound = [];
-    await fuzz(40, async (seed) => {
+    await fuzz(90, async (seed) => {
       const path = randomMapping(folder, seed);
       const loaded = await loadMapping(path).catch(
         (error) => void expect(error.diagnostics?.length, `seed ${seed}: ${error.stack}`).toBeGreaterThan(0),

@@ -41,10 +41,15 @@ function methodRules({ methods, otherMethods }: Plan): MethodRules {
   return Object.fromEntries(other ? [...entries, ['*', other]] : entries);
 }
 
-function functionsFor(name: string, node: Node, { unknownFields }: Protobuf): Declaration[] {
+function functionsFor(
+  name: string,
+  node: Node,
+  { unknownFields }: Protobuf,
+  dropsItems: boolean,
+): Declaration[] {
   const skipsUnknown = unknownFields === 'drop';
   let bodies: [write: Lines, read: Lines];
-  if (node.kind === 'record') bodies = [writeRecord(node), readRecord(node, skipsUnknown)];
+  if (node.kind === 'record') bodies = [writeRecord(node, dropsItems), readRecord(node, skipsUnknown)];
   else if (node.kind === 'either') bodies = [writeEither(node), readEither(node, skipsUnknown)];
   else bodies = [writeCases(name, node), [`return ${constantName(name, 'CASES')}.read(r);`]];
   const parameters: [string, string][] = [
@@ -136,6 +141,9 @@ export function reachableNodes(plan: Plan): string[] {
 
 function protobufParts(plan: Plan, encoding: Protobuf) {
   const nodes = reachableNodes(plan).map((name) => [name, encoding.nodes[name]!] as const);
+  const dropsItems = nodes.some(
+    ([, node]) => node.kind !== 'record' && node.excluded.some(({ fate }) => fate === 'drop'),
+  );
   const tables = new Set(
     nodes
       .flatMap(([, node]) => carriersOf(node))
@@ -163,7 +171,7 @@ function protobufParts(plan: Plan, encoding: Protobuf) {
       ...envelopeNodes(plan).map((name) => envelope(name, encoding)),
       ...(plan.binding.kind === 'grpc-calls' ? [callsTable(plan.binding)] : []),
     ],
-    after: nodes.flatMap(([name, node]) => functionsFor(name, node, encoding)),
+    after: nodes.flatMap(([name, node]) => functionsFor(name, node, encoding, dropsItems)),
   };
 }
 

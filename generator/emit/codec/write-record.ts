@@ -45,9 +45,11 @@ class RecordWriter {
   private readonly node: RecordNode;
   private readonly locals = new Locals();
   private readonly slots: Slot[] = [];
+  private readonly dropsItems: boolean;
 
-  constructor(node: RecordNode) {
+  constructor(node: RecordNode, dropsItems: boolean) {
     this.node = node;
+    this.dropsItems = dropsItems;
     this.findSlots(node.scope, 'value', [], '');
   }
 
@@ -239,7 +241,20 @@ class RecordWriter {
     const isPresent =
       !member.mandatory && (zero !== 'value' || slot.inScope !== '') && `${name} !== undefined`;
     const fails = and(isPresent, zero === 'value' && not(isZero!), not(or(...attempts)));
-    return branches(...arms, ...lost, [fails, [this.misfit(slot)]]);
+    return branches(...arms, ...lost, [fails, [this.misfit(slot)]], ...this.emptied(slot));
+  }
+
+  /** A list or map that has had all its items dropped would come back as absent. */
+  private emptied(slot: Slot): Branch[] {
+    const { member, name, holder } = slot;
+    const { carriers, zero } = member;
+    const isCollection = carriers.every(({ collect }) => collect === 'list' || collect === 'map');
+    if (!isCollection || carriers.length === 0 || !this.dropsItems || zero === 'value' || !zero) return [];
+    const outcome =
+      zero === 'absent'
+        ? this.declared(slot, { fate: 'drop', reason: REASONS.zero })
+        : `return w.reject(${holder}, ${literal(member.name)}, ${ZERO_MISFIT});`;
+    return [[`${name} !== undefined && w.wasEmpty`, [outcome]]];
   }
 
   /** A field that is written even without its member, so that being empty has to stand for absent. */
@@ -276,6 +291,7 @@ function constant(field: WireField, value: string | number | boolean): Lines {
   return [`w.${typeof value === 'string' ? 'string' : 'bool'}(${number}, ${literal(value)});`];
 }
 
-export function writeRecord(node: RecordNode): Lines {
-  return new RecordWriter(node).body();
+/** `dropsItems` says whether the mapping drops any arm of a union. */
+export function writeRecord(node: RecordNode, dropsItems: boolean): Lines {
+  return new RecordWriter(node, dropsItems).body();
 }

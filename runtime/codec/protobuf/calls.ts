@@ -1,9 +1,14 @@
 import { TransportError } from '../../errors.js';
 import { isResponse, memberAt, type Message } from '../../message.js';
-import type { Context, Encoding, ReceivedFrame } from '../codec.js';
+import type { Context, Encoding, ReceivedFrame, Loss } from '../codec.js';
 import { decodeHeaderValue, encodeHeaderValue, METADATA_MISMATCH, mirroredText } from '../header-value.js';
 import { identifyEnvelope, readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
 import { readStatus, writeStatus, type ErrorTables } from './status.js';
+
+function nameOf({ method }: Message, otherwise: string): string {
+  if (method === undefined) return otherwise;
+  return typeof method === 'string' ? method : 'a method that is not a string';
+}
 
 export interface Rpc {
   name: string;
@@ -44,9 +49,16 @@ function mirrored(rpc: Rpc, message: Message): [key: string, text: string | unde
   ];
 }
 
-function writeMetadata(rpc: Rpc, message: Message): Record<string, string> {
+/** What the body has lost is left out, as the two would disagree. */
+function writeMetadata(rpc: Rpc, message: Message, losses: Loss[]): Record<string, string> {
   const metadata: Record<string, string> = {};
   for (const [key, text] of mirrored(rpc, message)) {
+    const path = ['params', ...(rpc.metadata?.[key] ?? [])];
+    if (
+      key !== 'mcp-method' &&
+      losses.some(({ steps }) => steps.every((step, index) => step === path[index]))
+    )
+      continue;
     const value = text === undefined ? undefined : encodeHeaderValue(text);
     if (value !== undefined && value.length <= MAX_METADATA_LENGTH) metadata[key] = value;
   }
@@ -98,17 +110,27 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
       const rpc = chooseRpc(message, context);
       const envelope = context.from === 'client' ? rpc?.request : rpc?.response;
       if (!rpc || !envelope) {
-        const what = String(message.method ?? `the answer to ${context.method ?? 'an unknown request'}`);
+        const what = nameOf(message, `the answer to ${context.method ?? 'an unknown request'}`);
         throw new TransportError('refused', `no RPC carries ${what} from the ${context.from} here`, {
           path: '$',
         });
       }
       const isStatus = context.from === 'server' && message.error !== undefined && !rpc.carriesErrors;
+      const losses: Loss[] = [];
+      const onLoss = (loss: Loss): void => {
+        losses.push(loss);
+        context.onLoss?.(loss);
+      };
       const frame = isStatus
         ? writeStatus(message, calls.errors, context)
-        : writeEnvelope(envelope, message, context, newestRevision);
+        : writeEnvelope(
+            envelope,
+            message,
+            context.from === 'client' ? { ...context, onLoss } : context,
+            newestRevision,
+          );
       frame.rpc = rpc.name;
-      if (context.from === 'client') frame.metadata = writeMetadata(rpc, message);
+      if (context.from === 'client') frame.metadata = writeMetadata(rpc, message, losses);
       return frame;
     },
     read(frame, context) {
@@ -120,7 +142,7 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
       if (Array.isArray(message) || rpcFor(message.method) !== rpc) {
         throw new TransportError(
           'malformed',
-          `${rpc.name} does not carry ${String(message.method ?? 'this message')}`,
+          `${rpc.name} does not carry ${nameOf(message, 'this message')}`,
         );
       }
       if (frame.metadata) checkMetadata(rpc, message, frame.metadata);

@@ -42,7 +42,7 @@ function varintSize(value: number): number {
  * returns true, or writes nothing and returns false. Field number 0 means no tag, for packed lists.
  */
 export class Writer extends Outcome {
-  /** Whether the message last written has no bytes. */
+  /** Whether the message, list or map last written has no bytes. */
   wasEmpty = false;
   private readonly out = new Output();
   private readonly jsonWriter = new JsonWriter(this.out);
@@ -213,6 +213,7 @@ export class Writer extends Outcome {
       this.rewind(position, depth, losses);
       return this.at(value, index);
     }
+    this.wasEmpty = this.position === position;
     return true;
   }
 
@@ -245,6 +246,7 @@ export class Writer extends Outcome {
       if (this.out.pos === valueStart) this.rewind(entry, depth, this.losses.length);
       else this.close();
     }
+    this.wasEmpty = this.position === position;
     return true;
   }
 
