@@ -10,6 +10,7 @@ const COMPILER = [
   'handlebars',
   'ajv',
   'sucrase',
+  'yaml',
   'yargs',
 ];
 
@@ -18,8 +19,7 @@ const LIBRARIES = {
   'runtime/bindings/grpc/**': ['@grpc/*', 'grpc-health-check'],
   'runtime/bindings/websocket/**': ['ws'],
   'runtime/bindings/http/**': ['undici', 'eventsource-parser'],
-  'runtime/{codec/cbor.ts,playground/**}': ['cborg'],
-  'runtime/catalogue/**': ['yaml'],
+  'runtime/{codec/cbor/**,playground/**}': ['cborg'],
 };
 
 function boundary(files, allowed = []) {

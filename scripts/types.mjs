@@ -1,16 +1,14 @@
 // Writes the types of the mapping language and the catalogue, and the schema of mapping.json. With --check, compares.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { compile } from 'json-schema-to-typescript';
 import { format } from 'prettier';
 import { createGenerator } from 'ts-json-schema-generator';
-import { parse } from 'yaml';
 
 const read = (path) => readFileSync(path, 'utf8');
 const style = JSON.parse(read('.prettierrc.json'));
 const banner = (source) => `// Generated from ${source} by \`npm run generate\`. Do not edit.`;
 
-const areas = readdirSync('spec/mcp').filter((name) => name.endsWith('.yaml'));
-const $defs = Object.assign({}, ...areas.sort().map((name) => parse(read(`spec/mcp/${name}`)).$defs));
+const { $defs } = JSON.parse(read('dist/spec/mcp/catalogue.json'));
 const partsOf = (schema) => [
   schema,
   ...(schema.allOf ?? []).flatMap(({ $ref }) => partsOf($defs[$ref.split('/').pop()])),

@@ -31,10 +31,7 @@ async function importChannel(path: string): Promise<object> {
 /** Runs the same code that `build` would write, from memory. */
 export async function loadSource(path: string, include: string[]): Promise<LoadedMapping> {
   const { plan, channel } = compileOrThrow(path, include);
-  const codecModule = await runScript<{ codec: Codec }>(
-    toScript(await emitCodec(plan)),
-    `${plan.name}/codec.ts`,
-  );
+  const codecModule = await runScript<{ codec: Codec }>(toScript(emitCodec(plan)), `${plan.name}/codec.ts`);
   return {
     plan,
     codec: codecModule.codec,
@@ -44,7 +41,7 @@ export async function loadSource(path: string, include: string[]): Promise<Loade
         ...(channel && { channel: await importChannel(channel) }),
       };
       return runScript(
-        toScript(await emitTransport(plan, channel && 'channel')),
+        toScript(emitTransport(plan, channel && 'channel')),
         `${plan.name}/transport.ts`,
         provided,
       );

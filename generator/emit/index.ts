@@ -63,17 +63,17 @@ export async function emitFiles(
   protos: Protos | undefined,
   channelModule: string | undefined,
 ): Promise<Map<string, string>> {
-  const source = await emitCodec(plan);
+  const source = emitCodec(plan);
   const script = toScript(source);
   // The examples and vectors come from the very code that is being written, so they cannot disagree with it.
   const { codec } = await runScript<{ codec: Codec }>(script, 'codec.ts');
   const examples = workedExamples(plan, codec);
   const document = emitDocument(plan, examples);
   return new Map([
-    ['index.ts', await emitIndex(plan)],
+    ['index.ts', emitIndex(plan)],
     ['codec.ts', source],
     ['types.ts', await emitTypes(plan)],
-    ['transport.ts', await emitTransport(plan, channelModule)],
+    ['transport.ts', emitTransport(plan, channelModule)],
     ['roundtrip.test.ts', emitTest(plan)],
     ['MAPPING.md', document],
     ['mapping.html', emitPage(plan, document, examples, script)],

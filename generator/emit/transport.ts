@@ -34,7 +34,7 @@ function tieFor({ binding }: Plan): Tie {
 }
 
 /** `channelModule` is how the generated folder imports the author's channel. */
-export function emitTransport(plan: Plan, channelModule: string | undefined): Promise<string> {
+export function emitTransport(plan: Plan, channelModule: string | undefined): string {
   const { entry, factory, settings } = tieFor(plan);
   const wire = {
     name: plan.name,
@@ -62,7 +62,7 @@ export function emitTransport(plan: Plan, channelModule: string | undefined): Pr
   );
 }
 
-export function emitIndex({ binding }: Plan): Promise<string> {
+export function emitIndex({ binding }: Plan): string {
   const lines = [
     "export { TransportError } from 'omcp-mapgen/runtime';",
     ...(binding.kind.startsWith('grpc') ? ["export { grpcOptions } from 'omcp-mapgen/runtime/grpc';"] : []),

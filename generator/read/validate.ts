@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv';
+import { createRequire } from 'node:module';
+import type { ErrorObject, ValidateFunction } from 'ajv';
 import { packagePath } from '../../runtime/package-path.js';
 import type { Report } from '../diagnostics/report.js';
 import { suggest } from '../diagnostics/suggest.js';
@@ -11,13 +11,9 @@ interface SchemaPart {
   anyOf?: SchemaPart[];
 }
 
-let validator: ValidateFunction | undefined;
-
-function compile(): ValidateFunction {
-  const schema: object = JSON.parse(readFileSync(packagePath('spec/mapping.schema.json'), 'utf8'));
-  const options = { allErrors: true, verbose: true, strict: false, validateSchema: false, meta: false };
-  return new Ajv({ ...options, inlineRefs: false, code: { optimize: false } }).compile(schema);
-}
+const validator: ValidateFunction = createRequire(import.meta.url)(
+  packagePath('dist/spec/validate-mapping.cjs'),
+);
 
 const TYPE_NAMES: Record<string, string> = {
   object: 'keys with values',
@@ -86,7 +82,6 @@ function explain(error: ErrorObject, name: string): { problem: string; help: str
 
 /** Checks a model against mapping.schema.json. A `partial` one may lack what another front end gives. */
 export function validate(model: unknown, places: Places, report: Report, partial: boolean): void {
-  validator ??= compile();
   if (validator(model)) return;
   for (const error of telling(validator.errors!)) {
     if (partial && error.keyword === 'required' && error.instancePath === '') continue;

@@ -1,5 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { parse } from 'yaml';
+import { readFileSync } from 'node:fs';
 import { packagePath } from '../package-path.js';
 import { resolveCatalogue } from './resolve.js';
 import type { Catalogue, Definitions } from './types.js';
@@ -14,10 +13,7 @@ export function mergeDefinitions(parts: Definitions[]): Required<Definitions> {
 
 /** The files of `spec/mcp`, merged. */
 export function builtInDefinitions(): Required<Definitions> {
-  if (builtIn) return builtIn;
-  const files = readdirSync(packagePath('spec/mcp')).filter((name) => name.endsWith('.yaml'));
-  const read = (name: string): Definitions => parse(readFileSync(packagePath('spec/mcp', name), 'utf8'));
-  return (builtIn = mergeDefinitions(files.sort().map(read)));
+  return (builtIn ??= JSON.parse(readFileSync(packagePath('dist/spec/mcp/catalogue.json'), 'utf8')));
 }
 
 export function loadCatalogue(revisions: readonly string[], extensions: Definitions = {}): Catalogue {

@@ -1,1 +1,1 @@
-export { cborEncoding } from '../codec/cbor.js';
+export { cborEncoding } from '../codec/cbor/encoding.js';

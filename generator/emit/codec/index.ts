@@ -191,7 +191,7 @@ function used(names: string[], declarations: Declaration[]): string[] {
   return names.filter((name) => words.has(name.replace('type ', '')));
 }
 
-export function emitCodec(plan: Plan): Promise<string> {
+export function emitCodec(plan: Plan): string {
   const { encoding } = plan;
   const { expression, before, after } =
     encoding.kind === 'protobuf'
