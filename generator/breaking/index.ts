@@ -72,15 +72,16 @@ function compareCoverage(before: Plan, after: Plan, report: Finding): void {
   for (const revision of before.revisions.filter((each) => !after.revisions.includes(each)))
     report(revision, 'this revision is no longer covered');
   const travels = (fate: string | undefined): boolean => fate === 'typed' || fate === 'embedded';
+  const methods = new Map(after.methods.map((method) => [method.name, method]));
   for (const { name, fate } of before.methods.filter((method) => travels(method.fate))) {
-    const now = after.methods.find((method) => method.name === name) ?? after.otherMethods;
+    const now = methods.get(name) ?? after.otherMethods;
     if (!travels(now.fate)) report(name, `it was ${fate}, and no longer travels`);
   }
   if (before.embeds && !after.embeds)
     report('the embedded route', 'it is gone, so what has no field is refused');
   const oldLosses = new Set(before.losses.map(({ subject, detail }) => `${subject} ${detail}`));
   const isMethod = (subject: string, detail: string): boolean =>
-    !detail.startsWith('from') && after.methods.some(({ name }) => name === subject);
+    !detail.startsWith('from') && methods.has(subject);
   for (const { subject, detail, reason } of after.losses) {
     // Hiding fewer capabilities changes the words, and loses nothing.
     const hidesNoMore =

@@ -139,7 +139,9 @@ export class NodeComparison {
       before.kind === 'record'
         ? membersOf(before.scope).find(({ path }) => path.join('.') === member)?.member
         : undefined;
-    const isSkipped = this.before.unknownFields === 'drop' && !before.known.includes(field.path[0]!);
+    const isSkipped =
+      this.before.unknownFields === 'drop' &&
+      !this.before.schema.messages[before.message]!.some(({ number }) => number === field.path[0]);
     if (isSkipped && (earlier?.rule?.fate === 'drop' || earlier?.supply)) return;
     const hadRest = before.kind === 'record' && before.rest && member;
     const change = hadRest ? `\`${member}\` moves from \`rest\` to this field` : 'it is new';

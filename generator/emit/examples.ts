@@ -34,10 +34,12 @@ export function workedExamples(plan: Plan, codec: Codec): Map<string, Example[]>
         ['typed', 'embedded'].includes(fate) && plainestRevision(revisions) === revision,
     );
     const all = methods.length > 0 ? methodSamples(catalogueFor(revision, plan), [SMALLEST]) : [];
-    for (const { name, kind, unsupportedFrom } of methods) {
-      const found = all.find(
-        ({ method, calls }) => method.name === name && !unsupportedFrom?.includes(calls[0]!.from),
-      );
+    const bySender = new Map(all.map((each) => [`${each.calls[0]!.from} ${each.method.name}`, each]));
+    for (const { name, kind, from, unsupportedFrom } of methods) {
+      const found = from
+        .filter((side) => !unsupportedFrom?.includes(side))
+        .map((side) => bySender.get(`${side} ${name}`))
+        .find(Boolean);
       if (found) examples.set(name, [...first(kind, found.calls), ...first('result', found.results)]);
     }
   }

@@ -35,11 +35,14 @@ interface Sign {
 
 const ALWAYS: WireTest = { test: 'all', of: [] };
 
-function signOf(record: PlannedRecord, { arm }: RecordTarget, all: PlannedRecord[]): Sign {
+function spellSelectors({ selectors }: PlannedRecord): string {
+  return selectors.map(({ name }) => name).join();
+}
+
+/** `isShared` says that another case has the same selectors. */
+function signOf(record: PlannedRecord, { arm }: RecordTarget, isShared: boolean): Sign {
   const { selectors, tagTests, node } = record;
   const selected = selectors.map(isSet);
-  const spell = (each: PlannedRecord): string => each.selectors.map(({ name }) => name).join();
-  const isShared = all.some((other) => other !== record && spell(other) === spell(record));
   if (selected.length > 0 && !isShared) return { wire: selected.at(-1)!, rank: RANK.selector };
 
   const shown = (names: string[] = []): WireTest[] =>
@@ -78,7 +81,11 @@ export function planCases(
     planning.uniqueName(wish ?? arm.type.name, `${name}As_${wish ?? arm.type.name}`),
   );
   const records = targets.map((target, index) => planRecord(planning, names[index]!, message, target));
-  const signs = records.map((record, index) => signOf(record, targets[index]!, records));
+  const sharers = new Map<string, number>();
+  for (const key of records.map(spellSelectors)) sharers.set(key, (sharers.get(key) ?? 0) + 1);
+  const signs = records.map((record, index) =>
+    signOf(record, targets[index]!, sharers.get(spellSelectors(record))! > 1),
+  );
   targets.forEach(({ arm }, index) => arm.type.dormant && planning.markDormant(name, names[index]!));
 
   // An empty value leaves a field without presence unset, so the last such case is the one that needs no sign.
@@ -106,12 +113,9 @@ export function planCases(
     kind: targets[index]?.kind,
   }));
   // A field inside a flattened message is a surer sign than that message.
-  const depth = ({ wire }: Sign): number => ('field' in wire ? wire.field.path.length : 1);
-  const isInside = (a: Sign, b: Sign): boolean =>
-    'field' in a.wire && 'field' in b.wire && a.wire.field.name.startsWith(`${b.wire.field.name}.`);
-  const yields = signs.map((sign) =>
-    depth(sign) === 1 && signs.some((other) => isInside(other, sign)) ? 0.5 : 0,
-  );
+  const paths = signs.map(({ wire }) => ('field' in wire ? wire.field.path : []));
+  const holders = new Set(paths.filter(({ length }) => length > 1).map(([outer]) => outer));
+  const yields = paths.map((path) => (path.length === 1 && holders.has(path[0]) ? 0.5 : 0));
   node.readOrder = [...signs.keys()].sort(
     (a, b) => signs[a]!.rank + yields[a]! - signs[b]!.rank - yields[b]!,
   );

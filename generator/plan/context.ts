@@ -68,12 +68,17 @@ export class Planning {
   }
 
   noteShape(message: protobuf.Type, shape: Shape): void {
-    this.shapes.set(message, [...(this.shapes.get(message) ?? []), shape]);
+    if (!this.shapes.has(message)) this.shapes.set(message, []);
+    this.shapes.get(message)!.push(shape);
   }
 
   /** What every node says of its message. */
-  describe(message: protobuf.Type, type: string): Pick<Node, 'message' | 'type' | 'comment' | 'known'> {
-    const known = message.fieldsArray.map(({ id }) => id);
+  describe(
+    message: protobuf.Type,
+    type: string,
+    isRoute = false,
+  ): Pick<Node, 'message' | 'type' | 'comment' | 'known'> {
+    const known = isRoute ? [] : message.fieldsArray.map(({ id }) => id);
     return { message: fullName(message), type, comment: this.rules.messageComment(message), known };
   }
 

@@ -105,6 +105,26 @@ export function selectedArms(
   return named.length > 0 && !hasTagField(planning, field.parent as protobuf.Type, union) ? named : [];
 }
 
+/** An envelope may have thousands of routes, and a record only ever takes its own. */
+const byMessage = new WeakMap<
+  protobuf.Type,
+  { shared: protobuf.Field[]; order: Map<protobuf.Field, number> }
+>();
+
+function fieldsFor({ rules }: Planning, message: protobuf.Type, { route = [] }: Target): protobuf.Field[] {
+  if (!byMessage.has(message)) {
+    const isOnlyRoute = (field: protobuf.Field): boolean =>
+      isRoute(rules.field(field)) && !carriesNoMember(rules.field(field)) && !rules.differsByCase(field);
+    byMessage.set(message, {
+      shared: message.fieldsArray.filter((field) => !isOnlyRoute(field)),
+      order: new Map(message.fieldsArray.map((field, index) => [field, index])),
+    });
+  }
+  const { shared, order } = byMessage.get(message)!;
+  const fields = new Set([...shared, ...route.filter((field) => order.has(field))]);
+  return [...fields].sort((a, b) => order.get(a)! - order.get(b)!);
+}
+
 /** The fields of a message, and of the messages flattened into it, that take part in one record. */
 export function leavesOf(
   planning: Planning,
@@ -114,7 +134,7 @@ export function leavesOf(
   seen = [message],
 ) {
   const { arm, union, route } = target;
-  return message.fieldsArray.flatMap((field): Leaf[] => {
+  return fieldsFor(planning, message, target).flatMap((field): Leaf[] => {
     const rule = planning.rules.field(field, arm.type.name);
     const wire = describeField(field, parent?.wire, planning.rules.fieldComment(field));
     const isOnRoute = route?.includes(field) ?? false;

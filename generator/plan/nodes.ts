@@ -114,6 +114,7 @@ export interface Group {
   message: string;
   /** Written even if empty. */
   always: boolean;
+  /** The numbers of its fields. Empty if it holds the field that marks a case: `schema` has them once. */
   known: number[];
 }
 
@@ -122,7 +123,7 @@ interface NodeBase {
   /** The MCP type that it stands for. */
   type: string;
   comment?: string;
-  /** The numbers of all the message's fields. */
+  /** The numbers of the message's fields. Empty in an envelope's case for a method: `schema` has them once. */
   known: number[];
 }
 

@@ -96,7 +96,7 @@ class RecordPlanner {
       const holdsSelector = leaves.some(
         (other) => other.selects && other.wire.name.startsWith(`${wire.name}.`),
       );
-      const known = flattened.fieldsArray.map(({ id }) => id);
+      const known = holdsSelector ? [] : flattened.fieldsArray.map(({ id }) => id);
       const always = leaf.selects || holdsSelector || field.required;
       result.node.groups.push({ field: wire, message: fullName(flattened), always, known });
       if (field.delimited) planning.invalidField(field, 'is a group', 'make it an ordinary message');
@@ -207,7 +207,7 @@ export function planRecord(
   const { arm, bare } = target;
   const node: RecordNode = {
     kind: 'record',
-    ...planning.describe(message, arm.type.name),
+    ...planning.describe(message, arm.type.name, target.route !== undefined),
     guard: arm.guard,
     scope: { type: arm.type.name, members: [] },
     groups: [],

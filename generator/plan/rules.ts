@@ -69,6 +69,12 @@ export class Rules {
     return Object.assign({ zero }, ...(decisive === -1 ? rules : rules.slice(0, decisive + 1)).reverse());
   }
 
+  differsByCase(field: protobuf.Field): boolean {
+    return [this.message(field.parent as protobuf.Type), this.mapping.messages?.['*']].some((rule) =>
+      Object.values(rule?.cases ?? {}).some(({ fields }) => own(fields, field.name)),
+    );
+  }
+
   /** Where `key` of a field's rule was written, or else the field itself. */
   fieldPlace(field: protobuf.Field, key: keyof FieldRule, type?: string): Place {
     const rules = this.layers(field.parent as protobuf.Type, type).map(({ fields }) =>

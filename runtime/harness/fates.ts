@@ -132,11 +132,11 @@ export function roundTrip(
     }
     return { outcome: 'refused', error };
   }
-  const isLocal =
+  const isLocal = (): boolean =>
     mapping.lifecycle?.local.includes(message.method as string) ||
     mapping.methods.some((method) => method.name === message.method && method.fate === 'local');
   const undeclared = losses.find((loss) => !mapping.losses.some(({ reason }) => reason === loss.reason));
-  if (undeclared && (frame || !isLocal))
+  if (undeclared && (frame || !isLocal()))
     throw new Violation(name, `a loss that the mapping does not list: ${undeclared.reason}`, undeclared.path);
   if (!frame) return { outcome: 'dropped', losses };
   let arrives: Message;

@@ -5,6 +5,7 @@ import type { BindingPlan, EncodingPlan, Plan } from '../../plan/plan.js';
 import { constantName, Expression, literal, type Lines } from '../code.js';
 import { printModule, type Declaration } from '../module.js';
 import { readCall } from './expressions.js';
+import { KNOWN_FIELDS } from './read-fields.js';
 import { readRecord } from './read-record.js';
 import { caseTable, readEither, writeCases, writeEither } from './unions.js';
 import { writeRecord } from './write-record.js';
@@ -94,6 +95,15 @@ function envelope(name: string, { nodes }: Protobuf): Declaration {
   return { constant: constantName(name, 'ENVELOPE'), type: 'Envelope', value: literal(value) };
 }
 
+function knownFields({ schema }: Protobuf): Declaration {
+  const numbers = Object.entries(schema.messages).map(([name, fields]) => [
+    name,
+    fields.map(({ number }) => number),
+  ]);
+  const doc = 'The field numbers of each message. Any other field is skipped.';
+  return { constant: KNOWN_FIELDS, doc, value: literal(Object.fromEntries(numbers)) };
+}
+
 function envelopeName(name: string | undefined): Expression | undefined {
   return name === undefined ? undefined : new Expression(constantName(name, 'ENVELOPE'));
 }
@@ -160,6 +170,7 @@ function protobufParts(plan: Plan, encoding: Protobuf) {
         ? `callsEncoding(calls, ${newest})`
         : `protobufEncoding(${literal(sides)}, ${newest})`,
     before: [
+      ...(encoding.unknownFields === 'drop' ? [knownFields(encoding)] : []),
       ...[...tables].map((name): Declaration => {
         const { enum: source, values } = encoding.enums[name]!;
         const value = `enumTable(${literal(source)}, ${literal(values.map(({ number, json }) => [number, json]))})`;

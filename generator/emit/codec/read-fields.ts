@@ -1,7 +1,10 @@
 import { WireType } from '../../../runtime/codec/protobuf/integers.js';
 import type { Carrier, Node, WireField, WireOnly } from '../../plan/nodes.js';
-import { block, indent, literal, when, type Lines } from '../code.js';
+import { access, block, indent, literal, when, type Lines } from '../code.js';
 import { fieldNumber, readCall, tagOf } from './expressions.js';
+
+/** The table of each message's field numbers, for a mapping that skips unknown fields. */
+export const KNOWN_FIELDS = 'KNOWN_FIELDS';
 
 /** What to do at each of some tags. */
 export interface ReadStep {
@@ -59,10 +62,11 @@ export function readWireOnly(message: string, { field, fate, reason }: WireOnly)
 
 export function readLoop(
   steps: ReadStep[],
-  { message, known }: Pick<Node, 'message' | 'known'>,
+  { message }: Pick<Node, 'message'>,
   skipsUnknown: boolean,
 ): Lines {
-  const stray = `r.stray(${[literal(message), ...(skipsUnknown ? [`[${known.join(', ')}]`] : [])].join(', ')});`;
+  const known = skipsUnknown ? `, ${access(KNOWN_FIELDS, message)}` : '';
+  const stray = `r.stray(${literal(message)}${known});`;
   if (steps.length === 0) return block('while (r.more())', ['r.tag();', stray]);
   const cases = steps
     .toSorted((a, b) => fieldNumber(a.field) - fieldNumber(b.field))

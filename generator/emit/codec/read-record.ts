@@ -117,7 +117,7 @@ class RecordReader {
     return this.loop([], node);
   }
 
-  private loop(parent: number[], message: Pick<RecordNode, 'message' | 'known'>): Lines {
+  private loop(parent: number[], message: Pick<RecordNode, 'message'>): Lines {
     const groups = this.node.groups.filter(({ field }) => isChildOf(field, parent));
     const nested = groups.map((group): ReadStep => {
       const outer = this.locals.for(group, 'after', group.field.name);

@@ -85,13 +85,16 @@ export function writeCases(name: string, node: CasesNode): Lines {
   const switchOn = (subject: string, labels: (guard: Guard) => string[] | undefined, done: Guard): Lines => {
     const found = remaining.filter(({ guard }) => labels(guard!));
     if (found.length < SWITCH_FROM) return [];
-    remaining = remaining.filter((each) => !found.includes(each));
-    const clauses = [...new Set(found.flatMap(({ guard }) => labels(guard!)!))].flatMap((label) => {
-      const tries = found
-        .filter(({ guard }) => labels(guard!)!.includes(label))
-        .flatMap((each) => tryCase(each, { ...each.guard, ...done }));
-      return [`case ${literal(label)}:`, ...indent([...tries, 'break;'])];
-    });
+    remaining = remaining.filter(({ guard }) => !labels(guard!));
+    const tries = new Map<string, Lines>();
+    for (const each of found) {
+      for (const label of labels(each.guard!)!)
+        tries.set(label, [...(tries.get(label) ?? []), ...tryCase(each, { ...each.guard, ...done })]);
+    }
+    const clauses = [...tries].flatMap(([label, lines]) => [
+      `case ${literal(label)}:`,
+      ...indent([...lines, 'break;']),
+    ]);
     return when(`typeof ${subject} === 'string'`, ...block(`switch (${subject})`, clauses));
   };
   const tag = remaining.find(({ guard }) => guard!.equals)?.guard!.equals!.member ?? '';
