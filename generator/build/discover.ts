@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isProto } from '../read/files.js';
 
 const MAPPING_KEY = /(?:^|[{,])\s*["']?(?:mcp|encoding|binding)["']?\s*:/m;
 const MAPPING_OPTION = /^(?!\s*\/\/).*\boption\s*\(\s*\.?omcp\.mapping\s*\)/m;
@@ -14,7 +15,7 @@ function filesUnder(folder: string): string[] {
 }
 
 function isMapping(path: string): boolean {
-  if (path.endsWith('.proto')) return MAPPING_OPTION.test(readFileSync(path, 'utf8'));
+  if (isProto(path)) return MAPPING_OPTION.test(readFileSync(path, 'utf8'));
   if (!/\.ya?ml$/i.test(path)) return false;
   // A file that is not UTF-8 is taken, so that it gets a diagnostic and is not passed over.
   const text = readFileSync(path, 'utf8');
@@ -24,8 +25,5 @@ function isMapping(path: string): boolean {
 /** The mappings under a folder, YAML first. Other YAML, such as buf.yaml, and plain protos are left alone. */
 export function discoverMappings(folder: string): string[] {
   const found = filesUnder(folder).filter(isMapping).sort();
-  return [
-    ...found.filter((path) => !path.endsWith('.proto')),
-    ...found.filter((path) => path.endsWith('.proto')),
-  ];
+  return [...found.filter((path) => !isProto(path)), ...found.filter(isProto)];
 }

@@ -5,6 +5,7 @@ import { emitCodec } from '../emit/codec/index.js';
 import { runScript, toScript } from '../emit/load.js';
 import { emitTransport } from '../emit/transport.js';
 import { MappingError, type LoadedMapping } from '../load.js';
+import type { Plan } from '../plan/plan.js';
 import { Files } from '../read/files.js';
 import { compileMapping, type Compiled } from './compile.js';
 
@@ -28,10 +29,14 @@ async function importChannel(path: string): Promise<object> {
   }
 }
 
+export function loadCodec(plan: Plan): Promise<{ codec: Codec }> {
+  return runScript(toScript(emitCodec(plan)), `${plan.name}/codec.ts`);
+}
+
 /** Runs the same code that `build` would write, from memory. */
 export async function loadSource(path: string, include: string[]): Promise<LoadedMapping> {
   const { plan, channel } = compileOrThrow(path, include);
-  const codecModule = await runScript<{ codec: Codec }>(toScript(emitCodec(plan)), `${plan.name}/codec.ts`);
+  const codecModule = await loadCodec(plan);
   return {
     plan,
     codec: codecModule.codec,

@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { compileMapping } from '../build/compile.js';
+import { loadCodec } from '../build/in-memory.js';
 import { formatDiagnostics } from '../diagnostics/print.js';
 import { Report } from '../diagnostics/report.js';
 import { render } from '../emit/templates.js';
 import { draftOverlay } from '../init/overlay.js';
 import { scaffold } from '../init/scaffold.js';
+import { obstacles } from '../init/trial.js';
 import type { Plan } from '../plan/plan.js';
 import { Files } from '../read/files.js';
 import { coverageLine, FATE_WORDS } from './coverage.js';
@@ -46,6 +48,23 @@ function printCoverage(plan: Plan): void {
   }
 }
 
+function printObstacles(found: Map<string, string>): void {
+  if (found.size === 0) return;
+  console.log(
+    '\nThese do not work yet, as even a plain message is refused. Consider `json`, `supply` or `drop`:',
+  );
+  for (const [method, reason] of found) console.log(`  ${method}: ${reason}`);
+}
+
+/** The commands that do the job of the package.json that was not written. */
+function stepsWithin(manifest: string): string {
+  const { devDependencies } = JSON.parse(manifest) as { devDependencies: object };
+  const needed = Object.keys(devDependencies).filter((name) =>
+    /^@modelcontextprotocol\/|^vitest$/.test(name),
+  );
+  return `npm install --save-dev ${needed.join(' ')} && npx omcp-mapgen build && npx vitest run`;
+}
+
 export async function runInit({
   dir,
   from = [],
@@ -59,29 +78,36 @@ export async function runInit({
   if (missing) throw new UsageError(`${missing} does not exist`);
   const file = `mappings/${name}/${from.length > 0 ? 'mapping.yaml' : 'mapping.proto'}`;
   const path = join(folder, file);
-  if (existsSync(path))
+  // After a mapping that had to be mended, a second run writes the rest.
+  const isResuming = existsSync(path);
+  if (isResuming && existsSync(join(folder, 'package.json')))
     throw new UsageError(
       `${relative('.', path)} already exists, and \`init\` replaces nothing: choose another --name`,
     );
 
-  const overlay = from.length > 0 ? draftOverlay({ path, name, from, include, service }) : undefined;
+  const overlay =
+    from.length > 0 && !isResuming ? draftOverlay({ path, name, from, include, service }) : undefined;
   const text =
     overlay?.text ??
     render('init/mapping.proto', { name, package: name.replaceAll('-', '_').replace(/^(?=\d)/, 'mcp_') });
-  const report = new Report();
-  const compiled = compileMapping(path, [], new Files(report, new Map([[path, text]])), report);
   write(path, text);
+  const report = new Report();
+  const compiled = compileMapping(path, [], new Files(report), report);
   process.stderr.write(formatDiagnostics(report.diagnostics));
   if (!compiled) {
-    console.error(
-      'These could not be settled from the protos alone. Edit the mapping, and run `omcp-mapgen build`.',
-    );
+    const next = existsSync(join(folder, 'package.json')) ? '`omcp-mapgen build`' : 'this command again';
+    console.error(`These could not be settled from the protos alone. Edit the mapping, and run ${next}.`);
     return Exit.findings;
   }
-  for (const [each, content] of scaffold(folder, compiled.plan, file)) write(join(folder, each), content);
+  const { plan } = compiled;
+  const hadPackage = existsSync(join(folder, 'package.json'));
+  const files = scaffold(folder, plan, file);
+  for (const [each, content] of files) write(join(folder, each), content);
   if (overlay)
     console.log(`\nThe service is ${overlay.shape}. The comments in the mapping say what to check.`);
-  printCoverage(compiled.plan);
-  console.log(`\nNext${dir === '.' ? '' : `, in ${dir}`}: npm install && npm test`);
+  printCoverage(plan);
+  if (from.length > 0) printObstacles(obstacles(plan, (await loadCodec(plan)).codec));
+  const steps = hadPackage ? stepsWithin(files.get('package.json')!) : 'npm install && npm test';
+  console.log(`\nNext${dir === '.' ? '' : `, in ${dir}`}: ${steps}`);
   return Exit.fine;
 }

@@ -50,6 +50,8 @@ export class LineReader {
     const splitter: LineSplitter = new LineSplitter({ receive, reject: fail }, MAX_LINE_BYTES);
     let [bytes, shownAt] = [0, Date.now()];
     for await (const chunk of input as AsyncIterable<Buffer>) {
+      if (bytes === 0 && /^(fffe|feff)/.test(chunk.toString('hex', 0, 2)))
+        return this.problem(name, 'this is UTF-16: save it as UTF-8');
       splitter.push(chunk);
       await flush?.();
       bytes += chunk.length;

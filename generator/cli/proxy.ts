@@ -63,6 +63,7 @@ function listenOptions(argv: ProxyArguments): ListenOptions {
     allowedHosts: argv['allow-host'],
     allowedOrigins: argv['allow-origin'],
     idleMs: milliseconds(argv['idle-timeout']),
+    forwardsCredential: argv['forward-authorization'],
   };
   return {
     ...guards,

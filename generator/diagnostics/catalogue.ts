@@ -22,9 +22,9 @@ interface MemberOf {
 /** Every diagnostic. Each says what is at stake and what to write; docs/diagnostics.md lists them. */
 export const DIAGNOSTICS = {
   'unreadable-file': (a: { reason: string; help: string }) => ({ message: a.reason, help: a.help }),
-  'yaml-syntax': (a: { reason: string }) => ({
+  'yaml-syntax': (a: { reason: string; help?: string }) => ({
     message: a.reason,
-    help: 'indent with spaces, and quote a key or value that starts with `*` or holds `: `',
+    help: a.help ?? 'indent with spaces, and quote a key or value that starts with `*` or holds `: `',
   }),
   'proto-syntax': (a: { reason: string }) => ({
     message: a.reason,
@@ -66,7 +66,9 @@ export const DIAGNOSTICS = {
   }),
   'unknown-member': (a: Unknown & { type: string }) => ({
     message: `${a.type} has no member \`${a.name}\` in the pinned revisions`,
-    help: suggest(a.name, a.choices),
+    help: /\b__proto__\b/.test(a.name)
+      ? 'no field can carry a member of this name: leave it to a `rest`'
+      : suggest(a.name, a.choices),
   }),
   'invalid-binding': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
   'no-error-route': (a: { message: string }) => ({

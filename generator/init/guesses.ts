@@ -4,6 +4,7 @@ import { armsOf, REVISIONS, type Member, type Shape, type Type } from '../../run
 import type { FieldRule } from '../../spec/mapping.js';
 import { guardedArms, mergedShape } from '../plan/arms.js';
 import { namesakes } from '../plan/leaves.js';
+import { own } from '../plan/rules.js';
 import { enumOf, isSingular, oneofOf, plainMessageOf, plainName, wellKnown } from '../plan/wire.js';
 import { MEMBER_NAMES, methodNamed, wordsOf } from './words.js';
 
@@ -20,6 +21,8 @@ interface Place {
 
 /** Words that say how a value is carried, and not what it is. */
 const FILLER = new Set(['json', 'str', 'string', 'list', 'field', 'value', 'info', 'is']);
+
+const PAYLOADS: Record<string, string> = { text: 'text', image: 'data', audio: 'data' };
 
 function placesIn(shape: Shape, path: string[] = []): Place[] {
   return shape.members.flatMap((member) => {
@@ -59,32 +62,32 @@ function suitability(field: protobuf.Field, type: Type): Pick<FieldRule, 'as'> |
 function likeness(field: protobuf.Field, { path, member }: Place, owner: string): number {
   const telling = (words: string[]): string[] =>
     words.every((word) => FILLER.has(word)) ? words : words.filter((word) => !FILLER.has(word));
-  const [own, last, whole] = [field.name, member.name, path.join(' ')].map((name) =>
+  const [its, last, whole] = [field.name, member.name, path.join(' ')].map((name) =>
     telling(wordsOf(name)),
   ) as [string[], string[], string[]];
   const isWithin = (some: string[], all: string[]): boolean => some.every((word) => all.includes(word));
   const isSame = (a: string[], b: string[]): boolean => isWithin(a, b) && isWithin(b, a);
-  if (isSame(own, whole)) return 10;
+  if (isSame(its, whole)) return 10;
   if (
     path.length === 1 &&
     MEMBER_NAMES[member.name]?.some((name) => plainName(name) === plainName(field.name))
   )
     return 8;
-  if (isSame(own, last)) return 7;
+  if (isSame(its, last)) return 7;
   // A longer name may say whose member it is, as `tool_name` does; a shorter one may leave a word out, as `ttl` does.
-  return isWithin(own, last)
+  return isWithin(its, last)
     ? 5
-    : isWithin(last, own) &&
-        (isWithin(own, [...whole, ...wordsOf(owner)]) || last.length > 1 || own[0] === last[0])
+    : isWithin(last, its) &&
+        (isWithin(its, [...whole, ...wordsOf(owner)]) || last.length > 1 || its[0] === last[0])
       ? 4
       : 0;
 }
 
 /** The arm of a union whose name has every word of the field's type. */
 function armLike(field: protobuf.Field, type: Type): string | undefined {
-  const own = wordsOf(plainMessageOf(field)?.name ?? '');
-  const arms = type.kind === 'union' && own.length > 1 ? type.arms.filter((arm) => arm.kind === 'shape') : [];
-  const alike = arms.filter(({ name }) => own.every((word) => wordsOf(name).includes(word)));
+  const its = wordsOf(plainMessageOf(field)?.name ?? '');
+  const arms = type.kind === 'union' && its.length > 1 ? type.arms.filter((arm) => arm.kind === 'shape') : [];
+  const alike = arms.filter(({ name }) => its.every((word) => wordsOf(name).includes(word)));
   return alike.length === 1 ? alike[0]!.name : undefined;
 }
 
@@ -132,14 +135,22 @@ function inputGuesses(field: protobuf.Field, shapes: Shape[]): Guess[] {
   return isAnswers ? [{ rule: { when: mergedShape(armsOf(result).at(-1)!)!.name }, score: 9 }] : [];
 }
 
+/** For a string or bytes field in a `oneof` that is named after a kind of content, and holds its payload. */
+function payloadGuesses(field: protobuf.Field): Guess[] {
+  const isBare = ['string', 'bytes'].includes(field.type) && oneofOf(field);
+  const json = isBare && own(PAYLOADS, field.name);
+  return json ? [{ rule: { json, when: field.name }, score: 3 }] : [];
+}
+
 /** What a field that the conventions do not place may be for, the likeliest first. */
 export function guessesFor(field: protobuf.Field, shapes: Shape[], taken: Set<string>): Guess[] {
   const inner = isSingular(field) ? (plainMessageOf(field)?.fieldsArray ?? []) : [];
   const matching = inner.filter((each) => memberGuesses(each, shapes, taken).some(({ score }) => score >= 7));
   const flatten = matching.length > 0 ? [{ rule: { json: '.' }, score: 6 }] : [];
-  const isBareText = field.name === 'text' && field.type === 'string' && oneofOf(field);
-  const text = isBareText ? [{ rule: { json: 'text', when: 'text' }, score: 3 }] : [];
-  return [...inputGuesses(field, shapes), ...memberGuesses(field, shapes, taken), ...flatten, ...text].sort(
-    (a, b) => b.score - a.score,
-  );
+  return [
+    ...inputGuesses(field, shapes),
+    ...memberGuesses(field, shapes, taken),
+    ...flatten,
+    ...payloadGuesses(field),
+  ].sort((a, b) => b.score - a.score);
 }

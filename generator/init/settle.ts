@@ -23,6 +23,12 @@ function hasOwnTag(message: protobuf.Type, shape: Shape): boolean {
   return Object.hasOwn(message.fields, tagOf(shape)?.member ?? '');
 }
 
+/** The arm of a union that the field's type is named after. */
+function armShape(field: protobuf.Field): Shape | undefined {
+  const type = CATALOGUE.type(plainMessageOf(field)?.name ?? '');
+  return type?.kind === 'shape' && tagOf(type) ? type : undefined;
+}
+
 const CONSEQUENCES: Record<string, string> = {
   cursor: 'a client can ask only for the first page. Keep refusing: dropping it would loop',
   nextCursor: 'a list of several pages is refused. Keep refusing: dropping it would cut the list short',
@@ -43,6 +49,7 @@ class Settler {
   }
 
   run(): void {
+    this.nameArms();
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const errors = this.plan();
       // A field that finds its member closes a gap, so nothing is refused while a guess is left.
@@ -51,8 +58,21 @@ class Settler {
         () => this.each(errors, this.adoptArm),
         () => this.each(errors, this.settleField),
         () => this.each(errors, this.settleGap),
+        () => this.each(errors, this.abandon),
       ];
       if (!stages.some((stage) => stage())) return;
+    }
+  }
+
+  /** By convention a message with a `type` may be any arm, but in a `oneof` of MCP's own names, each is what it is called. */
+  private nameArms(): void {
+    for (const { fieldsArray } of this.model.protos!.messages.flatMap(({ oneofsArray }) => oneofsArray)) {
+      const arms = fieldsArray.filter((field) => armShape(field));
+      for (const field of arms.length > 1 ? arms : []) {
+        const shape = armShape(field)!;
+        if (hasOwnTag(plainMessageOf(field)!, shape) && !this.draft.field(field))
+          this.draft.setField(field, { when: shape.name });
+      }
     }
   }
 
@@ -193,8 +213,10 @@ class Settler {
         details.value,
         'MCP has no such value; it arrives under its own name.',
       );
-    if (code === 'ambiguous-cases')
-      return draft.set(['messages', fullName(this.message(details.message)!), 'cases', details.first], {});
+    if (code === 'ambiguous-cases') {
+      const path = ['messages', fullName(this.message(details.message)!), 'cases'];
+      return !draft.get(...path) && draft.set([...path, details.first], {});
+    }
     const isAboutField = code === 'unmatched-field' || code === 'type-mismatch' || code === 'invalid-field';
     // A guess that a later one has made wrong is reported at its field.
     const isHere = (each: protobuf.Field): boolean => {
@@ -255,6 +277,18 @@ class Settler {
     }
   }
 
+  /** The last resort for a message that no rule has settled: nothing may lead to it. */
+  private abandon({ details }: Diagnostic): boolean {
+    const message = 'message' in details ? this.message(details.message) : undefined;
+    const ways = this.model.protos!.messages.flatMap(({ fieldsArray }) =>
+      fieldsArray.filter((field) => message && field.resolvedType === message && !field.required),
+    );
+    const rule = { refuse: `${message?.name} could not be matched` };
+    return ways
+      .map((field) => this.draft.setField(field, rule, 'Remove this, and build, to see why.'))
+      .includes(true);
+  }
+
   private settleMember({
     message,
     type,
@@ -265,14 +299,16 @@ class Settler {
   }: Extract<Diagnostic, { code: 'unmapped-member' }>['details']): boolean {
     const { draft } = this;
     const name = member.split('.').at(-1)!;
-    if ((required || isOnlyValue) && example !== undefined && !/Schema$/.test(name)) {
+    const isIdentity = /^(client|server)Info$/.test(name);
+    const value = isIdentity ? { name: draft.get('name'), version: '0' } : example;
+    if ((required || isOnlyValue) && value !== undefined && !/Schema$/.test(name)) {
       // In a result of every kind, these three are the same.
       const owner = ['resultType', 'ttlMs', 'cacheScope'].includes(member)
         ? '*'
         : fullName(this.message(message)!);
       return draft.set(
         ['messages', owner, 'supply', member],
-        example,
+        value,
         'MCP needs it and the wire has none, so the receiver is given this.',
       );
     }

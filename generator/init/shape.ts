@@ -58,9 +58,13 @@ class EnvelopeReader {
       ),
     ];
     for (const holder of holders) {
-      const id = holder.fieldsArray.find(({ name }) =>
-        ['id', ...MEMBER_NAMES.id!].includes(wordsOf(name).join('_')),
-      );
+      const soundsLikeId = (name = ''): boolean =>
+        ['id', ...MEMBER_NAMES.id!].includes(wordsOf(name).join('_'));
+      const id =
+        holder.fieldsArray.find(({ name }) => soundsLikeId(name)) ??
+        holder.fieldsArray.find(
+          (field) => soundsLikeId(plainMessageOf(field)?.name) || /^(json_?)?rpc_id$/.test(field.name),
+        );
       const isNumber = id !== undefined && id.type in INTEGERS;
       if (isNumber)
         this.draft.set(
@@ -123,6 +127,13 @@ class EnvelopeReader {
   }
 }
 
+/** A response that is a `oneof` of an error and one other message has its result in that one. */
+function markOutcome({ fields }: protobuf.Type, method: string, draft: Draft): void {
+  const others = (fields.error && oneofOf(fields.error))?.fieldsArray.filter(({ name }) => name !== 'error');
+  const [result] = others?.length === 1 ? others : [];
+  if (result && plainMessageOf(result)) draft.setField(result, { result: method });
+}
+
 function readCalls(
   service: protobuf.Service,
   draft: Draft,
@@ -139,6 +150,7 @@ function readCalls(
     )
       continue;
     draft.set(['methods', method], { rpc: rpc.name });
+    markOutcome(rpc.resolvedResponseType!, method, draft);
     reader.methods.add(method);
   }
   if (reader.methods.size > 0) return 'an RPC per method';

@@ -1,7 +1,7 @@
-import { createRequire } from 'node:module';
 import protobuf from 'protobufjs';
 import { pascalCase } from '../../runtime/catalogue/resolve.js';
 import { fullName, type Protos } from '../read/protos.js';
+import { DESCRIPTOR_FILE, wellKnownFile } from '../read/well-known.js';
 import { enumOf, messageOf } from './wire.js';
 
 // FileDescriptorProtos for gRPC reflection. protobufjs makes one per package, without imports, which
@@ -46,17 +46,19 @@ function describeMessage(message: protobuf.Type): Descriptor {
   const nested = describeNested(message.nestedArray);
   return {
     name: message.name,
-    field: message.fieldsArray.map((field) => ({
-      name: field.name,
-      number: field.id,
-      jsonName: field.jsonName,
-      label: `LABEL_${field.repeated || field.map ? 'REPEATED' : field.required ? 'REQUIRED' : 'OPTIONAL'}`,
-      ...(field.map
-        ? { type: 'TYPE_MESSAGE', typeName: `${message.fullName}.${entryName(field)}` }
-        : describeType(field)),
-      oneofIndex: field.partOf ? oneofs.indexOf(field.partOf) : undefined,
-      proto3Optional: field.options?.proto3_optional,
-    })),
+    field: message.fieldsArray
+      .filter(({ declaringField }) => !declaringField)
+      .map((field) => ({
+        name: field.name,
+        number: field.id,
+        jsonName: field.jsonName,
+        label: `LABEL_${field.repeated || field.map ? 'REPEATED' : field.required ? 'REQUIRED' : 'OPTIONAL'}`,
+        ...(field.map
+          ? { type: 'TYPE_MESSAGE', typeName: `${message.fullName}.${entryName(field)}` }
+          : describeType(field)),
+        oneofIndex: field.partOf ? oneofs.indexOf(field.partOf) : undefined,
+        proto3Optional: field.options?.proto3_optional,
+      })),
     oneofDecl: oneofs.map(({ name }) => ({ name })),
     nestedType: [...nested.messages, ...maps.map(describeEntry)],
     enumType: nested.enums,
@@ -106,12 +108,10 @@ function describeFile(
 
 /** Each file of the mapping, and each well-known file that they import, as base64. */
 export function describeFiles(protos: Protos): string[] {
-  const schema = protobuf.Root.fromJSON(
-    createRequire(import.meta.url)('protobufjs/google/protobuf/descriptor.json'),
-  );
+  const schema = protobuf.Root.fromJSON(wellKnownFile(DESCRIPTOR_FILE)!);
   const FileDescriptor = schema.lookupType('google.protobuf.FileDescriptorProto');
   const builtIn = [...new Set(protos.files.flatMap(({ imports }) => imports))].filter((name) =>
-    protobuf.common.get(name),
+    name === DESCRIPTOR_FILE ? protos.root.lookup('.google.protobuf.FileDescriptorSet') : wellKnownFile(name),
   );
   const described = new Set([...builtIn, ...protos.files.map(({ name }) => name)]);
   const topLevel = [...protos.messages, ...protos.enums, ...protos.services].filter(
@@ -120,13 +120,13 @@ export function describeFiles(protos: Protos): string[] {
   const files = [
     ...builtIn.map((name) => {
       const names = Object.keys(
-        protobuf.Root.fromJSON(protobuf.common.get(name)!).define('google.protobuf').nested!,
+        protobuf.Root.fromJSON(wellKnownFile(name)!).define('google.protobuf').nested!,
       );
       return describeFile(
         name,
         names.map((each) => protos.root.lookup(`.google.protobuf.${each}`)!),
         [],
-        'proto3',
+        name === DESCRIPTOR_FILE ? 'proto2' : 'proto3',
       );
     }),
     ...protos.files.map(({ name, index, imports }) => {

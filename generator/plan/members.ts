@@ -11,7 +11,7 @@ import type { MemberPlan, RecordNode, Scope } from './nodes.js';
 import { spellPath } from './paths.js';
 import type { RecordTarget } from './record.js';
 import { UNKNOWN } from './rules.js';
-import { wireTypeName } from './wire.js';
+import { messageOf, oneofOf, wireTypeName } from './wire.js';
 
 export interface DraftMember {
   member: Member;
@@ -39,6 +39,23 @@ export interface RecordSite {
 /** Notes something that is an error unless a `rest` or an embedded field can take the value. */
 function unlessCovered(site: RecordSite, member: Member, report: () => void): void {
   if (!member.dormant) site.planning.gap(site.name, report);
+}
+
+/** A field with `[default = X]` says X when it is unset. Where MCP's default is another, that one has to be sent. */
+function planDefault({ planning }: RecordSite, { member, leaves }: DraftMember, plan: MemberPlan): void {
+  const { field } = leaves[0]!;
+  const carrier = plan.carriers[0]!;
+  const written: unknown = field.options?.default;
+  const { item } = carrier;
+  const unset =
+    item.as === 'enum'
+      ? planning.enums[item.table]!.values.find(({ name }) => name === written)?.json
+      : written;
+  const isChoice = plan.carriers.length > 1 || field.required || oneofOf(field);
+  if (isChoice || typeof unset !== typeof member.default || unset === member.default) return;
+  carrier.zero = unset;
+  plan.zero = 'value';
+  plan.absentAs = member.default;
 }
 
 function planZero(site: RecordSite, { member, leaves }: DraftMember, plan: MemberPlan): void {
@@ -103,10 +120,13 @@ function planFields(site: RecordSite, draft: DraftMember, plan: MemberPlan, owne
   if (carriers.length === 0) return;
   for (const { item } of carriers)
     if (member.dormant && item.as === 'message') planning.markDormant(name, item.node);
-  const canBeEmpty = ['message', 'json', 'struct'].includes(carriers[0]!.item.as);
+  const canBeEmpty =
+    ['message', 'json', 'struct'].includes(carriers[0]!.item.as) &&
+    !messageOf(first.field)?.fieldsArray.some(({ required }) => required);
   if (!member.required && !canBeEmpty) plan.selects = undefined;
   if ((first.selects && !plan.selects) || leaves.some(({ field }) => field.required)) plan.mandatory = true;
   planZero(site, draft, plan);
+  planDefault(site, draft, plan);
   if (!plan.narrow || plan.rule) return;
   const details = {
     message: planning.shortName(message),

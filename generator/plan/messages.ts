@@ -3,6 +3,7 @@ import { typeName, type Type } from '../../runtime/catalogue/types.js';
 import { armKey, armsName, guardedArms, isShapeArm, type Arm } from './arms.js';
 import { placeValue, type Placement, type Site } from './carriers.js';
 import { planCases } from './cases.js';
+import { placeholder } from './constants.js';
 import type { Planning } from './context.js';
 import { inferShape, inferType } from './infer.js';
 import { isCatchAll, type Leaf } from './leaves.js';
@@ -44,13 +45,17 @@ export function planEither(
   type: Type,
   arms: Arm[],
 ) {
-  const wireOnly = ownLeaves(planning, message).flatMap((leaf) => wireOnlyRule(planning, leaf));
+  const own = ownLeaves(planning, message);
+  const constants = own
+    .filter(({ field }) => field.required && !leaves.some((leaf) => leaf.field === field))
+    .flatMap((leaf) => placeholder(planning, leaf));
   const node: EitherNode = {
     kind: 'either',
     ...planning.describe(message, typeName(type)),
     carriers: [],
     excluded: [],
-    wireOnly,
+    constants: constants.length > 0 ? constants : undefined,
+    wireOnly: own.flatMap((leaf) => wireOnlyRule(planning, leaf)),
   };
   planning.nodes[name] = node;
   const site: Site = { node: name, message, layers: [], droppable: false, partial: true };

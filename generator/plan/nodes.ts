@@ -131,6 +131,12 @@ export interface WireOnly extends Rule {
   field: WireField;
 }
 
+/** A field that always holds the same. An enum's is its number. */
+export interface Constant {
+  field: WireField;
+  value: string | number | boolean;
+}
+
 /** A message that stands for an object, member by member. */
 export interface RecordNode extends NodeBase {
   kind: 'record';
@@ -138,8 +144,7 @@ export interface RecordNode extends NodeBase {
   scope: Scope;
   groups: Group[];
   rest?: WireField;
-  /** Fields that always hold the same. An enum's is its number. */
-  constants: { field: WireField; value: string | number | boolean }[];
+  constants: Constant[];
   wireOnly: WireOnly[];
   /** The message is the `params` or `result` itself, and the call says the rest. */
   bare?: boolean;
@@ -150,6 +155,8 @@ export interface EitherNode extends NodeBase {
   kind: 'either';
   carriers: Carrier[];
   excluded: ExcludedArm[];
+  /** The `required` fields beside the one that carries the value. */
+  constants?: Constant[];
   wireOnly: WireOnly[];
 }
 

@@ -34,10 +34,10 @@ export function pathOfField(shape: Shape, field: protobuf.Field, rule: FieldRule
   const { members } = shape;
   const called = (name: string | undefined): Member | undefined =>
     name === undefined ? undefined : members.find((each) => plainName(each.name) === plainName(name));
+  // In `oneof result { … Error error }`, the error is the other outcome, and no kind of result.
+  const oneof = field.name === 'error' && called('jsonrpc') ? undefined : oneofOf(field);
   const member =
-    members.find(({ name }) => name === field.jsonName) ??
-    called(field.jsonName) ??
-    called(oneofOf(field)?.name);
+    members.find(({ name }) => name === field.jsonName) ?? called(field.jsonName) ?? called(oneof?.name);
   if (member) return [{ name: member.name, member }];
   return rule.extension ? [{ name: field.jsonName }] : undefined;
 }

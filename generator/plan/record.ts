@@ -1,8 +1,8 @@
 import type protobuf from 'protobufjs';
 import type { Member, Shape } from '../../runtime/catalogue/types.js';
-import { INTEGERS } from '../../runtime/codec/protobuf/integers.js';
 import { fullName } from '../read/protos.js';
 import { mergedShape, tagOf } from './arms.js';
+import { wireConstant } from './constants.js';
 import type { Planning } from './context.js';
 import { enumNumber } from './enums.js';
 import { inferType } from './infer.js';
@@ -48,25 +48,6 @@ function reach(root: Draft, path: MemberPath, extension: () => Member['type']): 
     entry = draft.members.get(name)!;
   }
   return entry;
-}
-
-/** The value to write for `const`. Annotations give every constant as text. */
-function wireConstant(planning: Planning, { field, rule }: Leaf): string | number | boolean | undefined {
-  const text = String(rule.const);
-  const enumeration = enumOf(field);
-  let value: string | number | boolean | undefined;
-  if (enumeration) value = Object.hasOwn(enumeration.values, text) ? enumeration.values[text] : undefined;
-  else if (field.type === 'string') value = text;
-  else if (field.type === 'bool') value = { true: true, false: false }[text];
-  else if (/^u?int/.test(field.type) && field.type in INTEGERS && /^\d{1,9}$/.test(text))
-    value = Number(text);
-  if (value !== undefined && isSingular(field)) return value;
-  planning.invalidField(
-    field,
-    `cannot hold the constant ${text}`,
-    'use a string, bool, enum or small int that suits it',
-  );
-  return undefined;
 }
 
 /** What a field holds for a JSON string that marks a case. */

@@ -11,22 +11,23 @@ const PROBLEMS: Record<string, [reason: string, help: string]> = {
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
+export function isProto(path: string): boolean {
+  return /\.proto$/i.test(path);
+}
+
 /** Reads the author's files, and remembers which were asked for, so that they can be watched. */
 export class Files {
   readonly paths = new Set<string>();
   private readonly report: Report;
-  private readonly unsaved: Map<string, string>;
 
-  /** `unsaved` gives the text of files that are not on disk, by absolute path. */
-  constructor(report: Report, unsaved = new Map<string, string>()) {
+  constructor(report: Report) {
     this.report = report;
-    this.unsaved = unsaved;
   }
 
   read(path: string, namedAt?: Place): Source | undefined {
     this.paths.add(path);
     try {
-      const text = this.unsaved.get(path) ?? utf8.decode(readFileSync(path));
+      const text = utf8.decode(readFileSync(path));
       return new Source(path, text.replace(/\r\n?/g, '\n'));
     } catch (error) {
       const { code = '', message } = error as NodeJS.ErrnoException;

@@ -4,7 +4,7 @@ import type { Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import { Source } from '../diagnostics/source.js';
 import { readAnnotations } from './annotations.js';
-import type { Files } from './files.js';
+import { isProto, type Files } from './files.js';
 import { merge } from './merge.js';
 import { qualifyNames } from './names.js';
 import { Places } from './places.js';
@@ -33,13 +33,13 @@ export function readMapping(
 ): Model | undefined {
   const before = report.errorCount;
   const failed = (): boolean => report.errorCount > before;
-  const isProto = path.endsWith('.proto');
-  const source = isProto ? new Source(path, '') : files.read(path);
+  const isAnnotated = isProto(path);
+  const source = isAnnotated ? new Source(path, '') : files.read(path);
   if (!source) return undefined;
   let places = new Places(source.at());
 
   const written = (
-    isProto ? { encoding: { protobuf: path } } : readYaml(source, places, report)
+    isAnnotated ? { encoding: { protobuf: path } } : readYaml(source, places, report)
   ) as Partial<Mapping>;
   if (failed()) return undefined;
   const protoNames = (written as { encoding?: { protobuf?: string | string[] } } | null)?.encoding?.protobuf;
@@ -53,10 +53,10 @@ export function readMapping(
     const place = Array.isArray(protoNames)
       ? places.key(protoNames, index)
       : places.value(written.encoding as object, 'protobuf');
-    protos.add(name, isProto ? undefined : place);
+    protos.add(name, isAnnotated ? undefined : place);
   }
   if (failed() || !protos.link()) return undefined;
-  if (isProto) {
+  if (isAnnotated) {
     const { mapping, index } = protos.files[0]!;
     places = new Places(index.find(index.declarations.get('')!, ['omcp.mapping']));
     if (mapping === undefined) report.add('not-a-mapping', index.source.at(), {});

@@ -6,11 +6,16 @@ import type { Report } from '../diagnostics/report.js';
 import type { Place, Source } from '../diagnostics/source.js';
 import type { Files } from './files.js';
 import { ProtoIndex, type Declaration } from './proto-index.js';
+import { qualify } from './scopes.js';
+import { DESCRIPTOR_FILE, wellKnownFile } from './well-known.js';
 
 export const ANNOTATIONS_FILE = 'omcp/mapping.proto';
 
 /** These only declare options, which protobufjs reads without them. */
 const OPTION_FILES = /^(omcp\/mapping|google\/protobuf\/(descriptor|\w+_features))\.proto$/;
+
+/** A field whose type is a descriptor, for which that file is needed after all. */
+const DESCRIPTOR_FIELD = /google\.protobuf\.\w*Descriptor\w*[\s>]+\w+\s*=/;
 
 export interface ProtoFile {
   /** The path under which it is imported. */
@@ -74,6 +79,16 @@ export class Protos {
     this.services = all.filter((object) => object instanceof protobuf.Service);
     const fields = this.messages.flatMap((message) => message.fieldsArray);
     const rpcs = this.services.flatMap((service) => service.methodsArray);
+    for (const field of fields) {
+      const { declaringField } = field;
+      field.type = qualify(field.type, (declaringField ?? field).parent);
+      // protobufjs would name an extension's member after its package too.
+      if (declaringField) Object.assign(field, { jsonName: protobuf.util.jsonName(declaringField.name) });
+    }
+    for (const rpc of rpcs) {
+      rpc.requestType = qualify(rpc.requestType, rpc.parent);
+      rpc.responseType = qualify(rpc.responseType, rpc.parent);
+    }
     const unresolved = [
       ...fields
         .filter(({ type }) => !Object.hasOwn(protobuf.types.basic, type))
@@ -108,7 +123,13 @@ export class Protos {
 
   /** Where a declaration is, or one of the `words` in its options. */
   place(object: protobuf.ReflectionObject | string, ...words: string[]): Place {
-    const found = this.declarations.get(typeof object === 'string' ? object : fullName(object));
+    const extension = object instanceof protobuf.Field && object.declaringField;
+    const name = extension
+      ? `${extension.parent!.fullName}.${extension.extend}.${extension.name}`.slice(1)
+      : typeof object === 'string'
+        ? object
+        : fullName(object);
+    const found = this.declarations.get(name);
     return found ? found[0].find(found[1], words) : this.files[0]!.index.source.at();
   }
 
@@ -143,7 +164,10 @@ export class Protos {
     const file = { name: this.ownName(source.path, parsed.package), index, isRoot: false, imports, mapping };
     this.files.push(file);
     this.byPath.set(source.path, file);
-    for (const name of imports) this.import(name, source.path, index.imports.get(name) ?? source.at(), chain);
+    const isNeeded = (name: string): boolean =>
+      !OPTION_FILES.test(name) || (name === DESCRIPTOR_FILE && DESCRIPTOR_FIELD.test(source.text));
+    for (const name of imports.filter(isNeeded))
+      this.import(name, source.path, index.imports.get(name) ?? source.at(), chain);
   }
 
   private reportSyntax(source: Source, message: string): void {
@@ -164,8 +188,7 @@ export class Protos {
   }
 
   private import(name: string, importer: string, place: Place, chain: string[]): void {
-    if (OPTION_FILES.test(name)) return;
-    const builtIn = protobuf.common.get(name);
+    const builtIn = wellKnownFile(name);
     if (builtIn) {
       if (!this.byPath.has(name)) this.root.addJSON(builtIn.nested!);
       this.byPath.set(name, undefined);

@@ -67,8 +67,8 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
     logLevel: 'silent',
   });
   const before = report.errorCount;
-  const fail = (reason: string, place?: Place): void =>
-    report.add('yaml-syntax', place ?? source.at(), { reason });
+  const fail = (reason: string, place?: Place, help?: string): void =>
+    report.add('yaml-syntax', place ?? source.at(), { reason, help });
   for (const { code, message, pos } of [...document.errors, ...document.warnings]) {
     fail(
       code === 'MULTIPLE_DOCS' ? 'a mapping is one YAML document' : message,
@@ -83,7 +83,8 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
       const place = placeOf(source, alias);
       firstAlias ??= place;
       if (!target) fail(`\`*${alias.source}\` is read as an alias, and no anchor has that name`, place);
-      else if (ancestors.includes(target)) fail('this alias is inside its own anchor', place);
+      else if (ancestors.includes(target))
+        fail('this alias is inside its own anchor', place, 'a mapping cannot hold itself: remove the alias');
     },
   });
   if (report.errorCount > before) return undefined;
@@ -92,7 +93,11 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
     recordPlaces(source, document, places, data);
     return data;
   } catch (error) {
-    fail(describeError(error), firstAlias);
+    fail(
+      describeError(error),
+      firstAlias,
+      `aliases may stand for ${MOST_ALIASES} values in all: use fewer within anchors`,
+    );
     return undefined;
   }
 }

@@ -35,11 +35,21 @@ export function guardFor(
     const isVouchedFor = !isLocal && !options.allowedHosts && (address.isSecure || isIP(name) !== 0);
     return hosts.has(name) || hosts.has(host) || isLoopback(name) || isVouchedFor;
   };
-  const isOurPage = (origin: string): boolean =>
-    origins.has(origin) || (isLocal && URL.canParse(origin) && isLoopback(new URL(origin).hostname));
-  return ({ headers: { host = '', origin } }) => {
-    if (!isOurName(host.toLowerCase())) return 'this Host is not allowed (allowedHosts)';
-    return origin === undefined || isOurPage(origin.toLowerCase())
+  const isOurPage = (origin: string, host: string): boolean => {
+    // Some clients that are no browser name the server itself.
+    const isSelf = origin === `https://${host}` || (!address.isSecure && origin === `http://${host}`);
+    return (
+      isSelf ||
+      origins.has(origin) ||
+      (isLocal && URL.canParse(origin) && isLoopback(new URL(origin).hostname))
+    );
+  };
+  return ({ headers }) => {
+    const host = headers.host?.toLowerCase() ?? '';
+    // Version 8 of WebSocket, which ws still takes, has a header of its own.
+    const origin = headers.origin ?? headers['sec-websocket-origin'];
+    if (!isOurName(host)) return 'this Host is not allowed (allowedHosts)';
+    return origin === undefined || isOurPage(String(origin).toLowerCase(), host)
       ? undefined
       : 'this Origin is not allowed (allowedOrigins)';
   };

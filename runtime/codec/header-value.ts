@@ -23,7 +23,7 @@ export function encodeHeaderValue(text: string): string {
 /** Undefined if the value is damaged. */
 export function decodeHeaderValue(header: string): string | undefined {
   const wrapped = WRAPPED.exec(header)?.[1];
-  if (wrapped === undefined) return PLAIN.test(header) ? header : undefined;
+  if (wrapped === undefined) return PLAIN.test(header.replaceAll('\t', ' ')) ? header : undefined;
   const bytes = fromBase64(wrapped);
   return bytes && fromUtf8(bytes);
 }

@@ -8,7 +8,10 @@ export function annotateCbor(bytes: Uint8Array): Annotation[] {
   /** Reads one item. False at the end of an indefinite length. */
   const item = (depth: number): boolean => {
     const start = tokens.pos();
-    const { type, value } = tokens.next();
+    // cborg does not read a string of indefinite length, which is shown as its chunks.
+    const isChunked = bytes[start] === 0x5f || bytes[start] === 0x7f;
+    if (isChunked) tokens._pos++;
+    const { type, value } = isChunked ? { type: Type.array, value: Infinity } : tokens.next();
     const add = (text: string, from = start): number =>
       rows.push({ start: from, end: tokens.pos(), depth, text });
     if (type === Type.break) return false;
@@ -24,11 +27,18 @@ export function annotateCbor(bytes: Uint8Array): Annotation[] {
       );
     const isMap = type === Type.map;
     const count = type === Type.tag ? 1 : isMap ? value * 2 : value;
-    add(type === Type.tag ? `${value}(` : isMap ? '{' : '[');
+    const [opening, closing] = isChunked
+      ? ['(_', ')']
+      : type === Type.tag
+        ? [`${value}(`, ')']
+        : isMap
+          ? '{}'
+          : '[]';
+    add(opening!);
     for (let index = 0; index < count && item(depth + 1); index++) {
       if (index < count - 1) rows.at(-1)!.text += isMap && index % 2 === 0 ? ':' : ',';
     }
-    return add(type === Type.tag ? ')' : isMap ? '}' : ']', tokens.pos()) > 0;
+    return add(closing!, tokens.pos()) > 0;
   };
   item(0);
   return rows;

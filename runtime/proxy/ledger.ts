@@ -3,6 +3,9 @@ import type { Call, ProxyOptions } from './types.js';
 
 const LONGEST_NAME = 200;
 
+/** A server that ends a subscription cancels it, and may then answer it too. This is how long it gets. */
+export const TEARDOWN_MS = 500;
+
 function nameOf({ params }: Message): string | undefined {
   const name = memberAt(params, 'name') ?? memberAt(params, 'uri');
   // A URI can hold a password, a signed query, or a whole file.
@@ -49,7 +52,7 @@ export class Ledger {
       });
     else if (message.method === undefined)
       this.end(otherSide(from), message.id, outcomeOf(message), memberAt(message.error, 'code'));
-    else this.end(from, cancelledId(message), 'cancelled');
+    else this.cancel(from, cancelledId(message));
   }
 
   /** The client has gone. */
@@ -58,6 +61,15 @@ export class Ledger {
   }
 
   warn = (error: Error): void => this.options.onerror?.(error, this.connection);
+
+  private cancel(from: Side, id: unknown): void {
+    const open = this.inFlight.client.get(id);
+    if (from === 'client' || open?.method !== 'subscriptions/listen') return this.end(from, id, 'cancelled');
+    setTimeout(
+      () => this.inFlight.client.get(id) === open && this.end('client', id, 'cancelled'),
+      TEARDOWN_MS,
+    ).unref();
+  }
 
   private end(from: Side, id: unknown, outcome: Call['outcome'], code?: unknown): void {
     const open = this.inFlight[from].get(id);

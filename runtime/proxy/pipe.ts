@@ -12,47 +12,9 @@ import {
 import { rejection } from '../transport/answers.js';
 import type { ServerTransport } from '../transport/types.js';
 import type { Ledger } from './ledger.js';
-import { tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
-
-/** With this many sends waiting for a slow reader, their source is paused. */
-const MOST_UNSENT = 32;
-
-/** Pauses a source while too much of what it gave has not been taken. */
-class Valve {
-  private unsent = 0;
-  private isShut = false;
-  private timer: NodeJS.Immediate | undefined;
-  private readonly source: () => { pause(): void; resume(): void } | undefined;
-
-  constructor(source: Valve['source']) {
-    this.source = source;
-  }
-
-  pass(sending: Promise<void>, onFailure: (error: unknown) => void): void {
-    const done = (): void => {
-      if (--this.unsent > 0 || !this.isShut) return;
-      this.isShut = false;
-      this.source()?.resume();
-    };
-    sending.then(done, (error: unknown) => {
-      done();
-      onFailure(error);
-    });
-    if (++this.unsent > MOST_UNSENT) this.shut();
-    // A send that is still waiting a turn later has met a full buffer, and its message may be a large one.
-    else this.timer ??= setImmediate(() => this.check());
-  }
-
-  private check(): void {
-    this.timer = undefined;
-    if (this.unsent > 0) this.shut();
-  }
-
-  private shut(): void {
-    this.isShut = true;
-    this.source()?.pause();
-  }
-}
+import type { ProxyOptions } from './types.js';
+import { IDLE_MS, MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
+import { Valve } from './valve.js';
 
 /** One client's connection, and an upstream of its own. Messages pass as they are. */
 export class Pipe {
@@ -61,14 +23,25 @@ export class Pipe {
   private readonly upstreams: Upstreams;
   private readonly ledger: Ledger;
   private readonly maxInFlight: number;
-  private readonly up = new Valve(() => this.client);
-  private readonly down = new Valve(() => this.upstream);
+  private readonly up: Valve;
+  private readonly down: Valve;
 
-  constructor(client: ServerTransport, upstreams: Upstreams, ledger: Ledger, maxInFlight: number) {
+  constructor(client: ServerTransport, upstreams: Upstreams, ledger: Ledger, options: ProxyOptions) {
+    const { maxInFlight = MAX_IN_FLIGHT, idleMs = IDLE_MS } = options;
     this.client = client;
     this.upstreams = upstreams;
     this.ledger = ledger;
     this.maxInFlight = maxInFlight;
+    const stalled = (reader: string) => (): void => {
+      const error = new TransportError(
+        'timeout',
+        `the ${reader} has read nothing for ${idleMs} ms (--idle-timeout)`,
+      );
+      ledger.warn(error);
+      this.lose(error);
+    };
+    this.up = new Valve(() => client, idleMs, stalled('upstream'));
+    this.down = new Valve(() => this.upstream, idleMs, stalled('client'));
     client.onmessage = (message) => this.fromClient(message);
     client.onclose = () => {
       ledger.close();

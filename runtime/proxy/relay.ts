@@ -3,7 +3,7 @@ import { Ledger } from './ledger.js';
 import { Pipe } from './pipe.js';
 import { SharedUpstreams } from './shared.js';
 import type { ProxyOptions } from './types.js';
-import { MAX_IN_FLIGHT, Upstreams } from './upstreams.js';
+import { Upstreams } from './upstreams.js';
 
 /** Relays MCP from one transport to another. Closing it drains the listener, and then stops every upstream. */
 export async function startProxy(options: ProxyOptions): Promise<Listener> {
@@ -14,7 +14,7 @@ export async function startProxy(options: ProxyOptions): Promise<Listener> {
     const ledger = new Ledger(++connections, options);
     client.onerror = ledger.warn;
     if (client.isCall) shared.serve(client, ledger);
-    else new Pipe(client, upstreams, ledger, options.maxInFlight ?? MAX_IN_FLIGHT);
+    else new Pipe(client, upstreams, ledger, options);
     return client.start();
   });
   return { url: listener.url, close: () => listener.close().finally(() => upstreams.close()) };

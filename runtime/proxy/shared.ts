@@ -19,11 +19,9 @@ import {
 import { rejection } from '../transport/answers.js';
 import { Opener } from '../transport/opener.js';
 import type { AuthInfo, ServerTransport } from '../transport/types.js';
-import type { Ledger } from './ledger.js';
+import { TEARDOWN_MS, type Ledger } from './ledger.js';
 import type { ProxyOptions } from './types.js';
-import { MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
-
-const IDLE_MS = 600_000;
+import { IDLE_MS, MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
 
 /** A shared upstream cannot wait for one client, so a client that is this many messages behind loses its call. */
 const MOST_UNSENT = 1024;
@@ -113,6 +111,13 @@ class SharedUpstream {
     this.conclude(number);
   }
 
+  private tearDown(number: unknown): void {
+    const caller = this.callers.get(number);
+    if (!caller) return;
+    this.conclude(number);
+    void caller.client.close();
+  }
+
   private conclude(number: unknown): void {
     this.callers.delete(number);
     if (this.isPrivate) this.close();
@@ -155,7 +160,8 @@ class SharedUpstream {
     }
     if (isResponse(message)) this.conclude(number);
     this.toClient(caller, restored);
-    if (caller.unsent <= MOST_UNSENT && cancelledId(message) === undefined) return;
+    if (cancelledId(message) !== undefined) setTimeout(() => this.tearDown(number), TEARDOWN_MS).unref();
+    if (caller.unsent <= MOST_UNSENT || isResponse(message)) return;
     this.cancel(number as number, 'the client does not read');
     this.toClient(
       caller,

@@ -28,7 +28,7 @@ export interface ProxyOptions {
   maxUpstreams?: number;
   /** On one upstream. 1024 by default. */
   maxInFlight?: number;
-  /** How long a shared upstream is kept without a request. 10 minutes by default. */
+  /** How long a shared upstream is kept without a request, and a peer that reads nothing. 10 minutes by default. */
   idleMs?: number;
   oncall?(call: Call): void;
   /** Every message, as the client sends or receives it. */

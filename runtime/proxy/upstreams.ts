@@ -1,10 +1,11 @@
 import { toTransportError, TransportError } from '../errors.js';
-import { isWellFormed, type Message } from '../message.js';
+import { failureResponse, isId, isWellFormed, type Message } from '../message.js';
 import type { AuthInfo, Transport } from '../transport/types.js';
 import type { ProxyOptions } from './types.js';
 
 const MAX_UPSTREAMS = 64;
 export const MAX_IN_FLIGHT = 1024;
+export const IDLE_MS = 600_000;
 
 export function tooManyInFlight(limit: number): TransportError {
   return new TransportError(
@@ -69,14 +70,7 @@ export class Upstream {
 
   private async start(connect: () => Transport): Promise<void> {
     const transport = (this.transport = connect());
-    transport.onmessage = (message) => {
-      // Answering noise, such as a log line in JSON, could start a loop.
-      if (isWellFormed(message)) this.events.onmessage(message);
-      else
-        this.events.onerror(
-          new TransportError('malformed', 'the upstream wrote JSON that is no JSON-RPC message'),
-        );
-    };
+    transport.onmessage = (message) => this.receive(message);
     transport.onerror = (error) => this.events.onerror((this.lastError = error));
     transport.onclose = () => {
       const isCause =
@@ -89,6 +83,25 @@ export class Upstream {
       );
     };
     await transport.start();
+  }
+
+  private receive(message: Message): void {
+    const { jsonrpc, id, method } = message;
+    if (isWellFormed(message)) {
+      if (method === undefined && !isId(id))
+        this.events.onerror(
+          new TransportError('malformed', 'the upstream sent an answer that names no request'),
+        );
+      return this.events.onmessage(message);
+    }
+    // Answering noise, such as a log line in JSON, could start a loop.
+    const isEmptyAnswer = jsonrpc !== undefined && method === undefined && isId(id);
+    const what = isEmptyAnswer
+      ? 'an answer with neither result nor error'
+      : 'JSON that is no JSON-RPC message';
+    const error = new TransportError('malformed', `the upstream wrote ${what}`);
+    this.events.onerror(error);
+    if (isEmptyAnswer) this.events.onmessage(failureResponse(id, error));
   }
 
   private lose(error: TransportError): void {

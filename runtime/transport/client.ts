@@ -1,5 +1,5 @@
 import { toTransportError, TransportError } from '../errors.js';
-import { ErrorCode, errorResponse, isResponse, type Message, type RequestId } from '../message.js';
+import { ErrorCode, errorResponse, isResponse, type Message } from '../message.js';
 import { within } from './base.js';
 import { FramedTransport } from './framed.js';
 import { adaptClient } from './lifecycle.js';
@@ -8,6 +8,18 @@ import type { Channel, ChannelDefinition, ClientOptions, Receiver, Transport, Wi
 export const CONNECT_TIMEOUT_MS = 10_000;
 const DISCOVER_TIMEOUT_MS = 5000;
 
+/** How many more such periods a child gets while it answers nothing at all, as under a cold `npx`. */
+const STARTING_PERIODS = 5;
+
+const PROBE_ID = 'omcp-mapgen:started';
+
+/** Answers need not come in order. */
+const OVERTAKEN_MS = 250;
+
+function later(task: () => void, ms: number): void {
+  setTimeout(task, ms).unref?.();
+}
+
 class FramedClient extends FramedTransport {
   private readonly open: (receiver: Receiver) => Promise<Channel>;
   private readonly options: ClientOptions;
@@ -15,6 +27,7 @@ class FramedClient extends FramedTransport {
   private hasBeenAnswered = false;
   /** Requests that were answered in the server's place, and whose real answer would be a second one. */
   private readonly givenUp = new Set<unknown>();
+  private giveUp = (): void => {};
 
   constructor(wire: Wire, options: ClientOptions, open: (receiver: Receiver) => Promise<Channel>) {
     super('client', wire, options);
@@ -29,7 +42,7 @@ class FramedClient extends FramedTransport {
   override send(message: Message): Promise<void> {
     if (!this.channel && this.opening && !this.failure) return this.opening.then(() => this.send(message));
     const sent = super.send(message);
-    if (message.method === 'server/discover' && !this.hasBeenAnswered) this.watchDiscovery();
+    if (message.method === 'server/discover' && !this.hasBeenAnswered) this.watchDiscovery(message);
     return sent;
   }
 
@@ -37,6 +50,11 @@ class FramedClient extends FramedTransport {
     if (!this.hasBeenAnswered) this.hasBeenAnswered = isResponse(message);
     if (this.givenUp.size === 0 || message.method !== undefined || !this.givenUp.delete(message.id))
       super.accept(message);
+  }
+
+  protected override deliver(message: Message): void {
+    if (message.id === PROBE_ID && message.method === undefined) later(this.giveUp, OVERTAKEN_MS);
+    else super.deliver(message);
   }
 
   private async connect(): Promise<void> {
@@ -56,19 +74,25 @@ class FramedClient extends FramedTransport {
   }
 
   /** Some 2025 servers ignore what they do not know. The SDK would wait for them, and then give up. */
-  private watchDiscovery(): void {
-    const [id, method] = [...this.conversation.inFlight.client].at(-1) ?? [];
-    const giveUp = (): void => {
-      if (
-        this.hasBeenAnswered ||
-        this.conversation.inFlight.client.get(id as RequestId) !== 'server/discover'
-      )
-        return;
+  private watchDiscovery({ params }: Message): void {
+    const inFlight = this.conversation.inFlight.client;
+    const [id, method] = [...inFlight].at(-1) ?? [];
+    if (method !== 'server/discover') return;
+    const isSilent = (): boolean => inFlight.get(id!) === method;
+    const ms = this.options.discoverTimeoutMs ?? DISCOVER_TIMEOUT_MS;
+    this.giveUp = (): void => {
+      if (!isSilent()) return;
       super.accept(errorResponse(id, ErrorCode.methodNotFound, 'the server does not answer server/discover'));
       this.givenUp.add(id);
     };
-    if (method === 'server/discover')
-      setTimeout(giveUp, this.options.discoverTimeoutMs ?? DISCOVER_TIMEOUT_MS).unref?.();
+    const judge = (): void => {
+      if (this.hasBeenAnswered || !isSilent()) return;
+      if (!this.channel?.mayBeStarting) return this.giveUp();
+      // One that has started answers a ping. With the same `_meta`, that does not settle a server's era as 2025.
+      super.send({ jsonrpc: '2.0', id: PROBE_ID, method: 'ping', params }).catch(() => {});
+      later(this.giveUp, STARTING_PERIODS * ms);
+    };
+    later(judge, ms);
   }
 }
 

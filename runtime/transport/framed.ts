@@ -99,9 +99,13 @@ export abstract class FramedTransport extends BaseTransport {
   }
 
   close(): Promise<void> {
+    return this.shut(undefined);
+  }
+
+  protected shut(reason: TransportError | undefined): Promise<void> {
     if (this.closing) return this.closing;
-    this.failure ??= closedError();
-    this.closing = this.release();
+    this.failure ??= reason ?? closedError();
+    this.closing = this.release(reason);
     this.isStarted = true;
     this.finish(true);
     return this.closing;
@@ -256,11 +260,11 @@ export abstract class FramedTransport extends BaseTransport {
     });
   }
 
-  private async release(): Promise<void> {
+  private async release(reason?: TransportError): Promise<void> {
     this.checkDrained();
     this.regulate();
     try {
-      await within(DRAIN_MS, this.channel?.close(this.conversation.inFlight[this.side].size > 0));
+      await within(DRAIN_MS, this.channel?.close(this.conversation.inFlight[this.side].size > 0, reason));
     } catch (error) {
       this.report(toTransportError(error, 'connection', 'the channel did not close'));
     }

@@ -62,9 +62,13 @@ export class Connections {
     }
     this.open.add(transport);
     void transport.ended.then(() => this.open.delete(transport));
+    const unserved = 'the connection could not be served';
     (async () => this.onTransport(adaptServer(transport, this.wire.lifecycle, handshake)))().catch(
-      (error: unknown) =>
-        turnAway(toTransportError(error, 'connection', 'the connection could not be served')),
+      (error: unknown) => {
+        onerror?.(toTransportError(error, 'connection', unserved));
+        // What the handler threw is not the peer's to know.
+        transport.abort(new TransportError('connection', unserved));
+      },
     );
   }
 
@@ -107,8 +111,7 @@ class FramedServer extends FramedTransport implements Accepted {
   }
 
   abort(error: TransportError): void {
-    this.failure ??= error;
-    void this.close();
+    void this.shut(error);
   }
 
   protected override finish(now?: boolean): void {

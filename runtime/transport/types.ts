@@ -1,4 +1,5 @@
 import type { Codec, Loss } from '../codec/codec.js';
+import type { TransportError } from '../errors.js';
 import type { Message, RequestId } from '../message.js';
 import type { LifecycleFacts } from './lifecycle.js';
 
@@ -129,10 +130,15 @@ export interface Listener {
 export interface Channel {
   /** Returns a promise if the sender should wait before it sends more. */
   send(frame: Uint8Array): void | Promise<void>;
-  /** Ends the connection after what has been sent. With `abandon`, answers are still owed to this end. */
-  close(abandon: boolean): void | Promise<void>;
+  /**
+   * Ends the connection after what has been sent. With `abandon`, answers are still owed to this end. `reason` is
+   * given where a server turns its peer away, to pass on if the wire can.
+   */
+  close(abandon: boolean, reason?: TransportError): void | Promise<void>;
   pause?(): void;
   resume?(): void;
+  /** Set where being open does not show that the server is running yet, as with a child. */
+  readonly mayBeStarting?: boolean;
 }
 
 /** Where a channel reports what happens. */

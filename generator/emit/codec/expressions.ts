@@ -1,6 +1,14 @@
 import { isObject } from '../../../runtime/codec/json-value.js';
-import type { Carrier, Conversion, Guard, MemberPlan, WireField, WireTest } from '../../plan/nodes.js';
-import { access, and, constantName, literal, not, or } from '../code.js';
+import type {
+  Carrier,
+  Constant,
+  Conversion,
+  Guard,
+  MemberPlan,
+  WireField,
+  WireTest,
+} from '../../plan/nodes.js';
+import { access, and, constantName, literal, not, or, type Lines } from '../code.js';
 
 const NESTED: Partial<Record<Conversion['as'], string>> = {
   struct: 'Struct',
@@ -55,6 +63,13 @@ export function writeCall({ field, item, collect, embeds }: Carrier, value: stri
     default:
       return embeds && item.as === 'json' ? `w.embed(${number}, ${value})` : writeItem(item, number, value);
   }
+}
+
+export function writeConstant({ field, value }: Constant): Lines {
+  if (!value && !field.presence) return [];
+  const number = fieldNumber(field);
+  if (typeof value === 'number') return [`w.integer(${number}, ${value}, 'int32');`];
+  return [`w.${typeof value === 'string' ? 'string' : 'bool'}(${number}, ${literal(value)});`];
 }
 
 /** One item, read with `reader`. */

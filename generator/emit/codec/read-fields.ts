@@ -1,5 +1,5 @@
 import { WireType } from '../../../runtime/codec/protobuf/integers.js';
-import type { Carrier, Node, WireField, WireOnly } from '../../plan/nodes.js';
+import type { Carrier, Constant, Node, WireField, WireOnly } from '../../plan/nodes.js';
 import { access, block, indent, literal, when, type Lines } from '../code.js';
 import { fieldNumber, readCall, tagOf } from './expressions.js';
 
@@ -44,6 +44,19 @@ export function readCarrier(carrier: Carrier, target: string, emptyIsAbsent = fa
   return [step(itemWireType, when(`r.nonZero(${target})`, `${target} = ${read};`))];
 }
 
+/** A field that always holds the same. One that is unset is taken, as it carries no member. */
+export function readConstant({ field, value }: Constant, seen: string): ReadStep {
+  const reader = field.presence ? `r.once(${seen})` : 'r';
+  const read =
+    typeof value === 'string' ? 'string()' : typeof value === 'number' ? "integer('int32')" : 'bool()';
+  const check = `${seen} = r.expect(${reader}.${read}, ${literal(value)});`;
+  return {
+    field,
+    tags: [tagOf(field)],
+    lines: when(field.presence ? undefined : `r.nonZero(${seen})`, check),
+  };
+}
+
 export function readWireOnly(message: string, { field, fate, reason }: WireOnly): ReadStep {
   const act =
     fate === 'drop'
@@ -51,7 +64,10 @@ export function readWireOnly(message: string, { field, fate, reason }: WireOnly)
       : `r.forbid(${literal(`${message}.${field.name}`)}, ${literal(reason)});`;
   const isList = field.type.startsWith('repeated ');
   // Without the item's wire type at hand, a list is taken in any.
-  const tags = isList ? Object.values(WireType).map((wireType) => tagOf(field, wireType)) : [tagOf(field)];
+  const { varint, fixed64, fixed32 } = WireType;
+  const tags = [field.wireType, ...(isList ? [varint, fixed64, fixed32] : [])].map((each) =>
+    tagOf(field, each),
+  );
   return {
     field,
     tags,

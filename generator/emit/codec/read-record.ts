@@ -10,7 +10,14 @@ import {
   tagOf,
 } from './expressions.js';
 import { Locals } from './names.js';
-import { collectionType, readCarrier, readLoop, readWireOnly, type ReadStep } from './read-fields.js';
+import {
+  collectionType,
+  readCarrier,
+  readConstant,
+  readLoop,
+  readWireOnly,
+  type ReadStep,
+} from './read-fields.js';
 
 /** The body of a function that reads an object: read the fields into variables, then put it together. */
 class RecordReader {
@@ -96,14 +103,10 @@ class RecordReader {
 
   private readFields(): Lines {
     const { node, steps } = this;
-    for (const { field, value } of node.constants) {
-      const read =
-        typeof value === 'string'
-          ? 'r.string()'
-          : typeof value === 'number'
-            ? "r.integer('int32')"
-            : 'r.bool()';
-      steps.push({ field, tags: [tagOf(field)], lines: [`r.expect(${read}, ${literal(value)});`] });
+    for (const constant of node.constants) {
+      const seen = this.locals.for(constant, 'has', constant.field.name);
+      this.declarations.push(`${seen}: unknown`);
+      steps.push(readConstant(constant, seen));
     }
     steps.push(...node.wireOnly.map((each) => readWireOnly(node.message, each)));
     if (node.rest) {

@@ -11,9 +11,16 @@ import {
   when,
   type Lines,
 } from '../code.js';
-import { guardCondition, isZeroValue, objectCondition, testExpression, writeCall } from './expressions.js';
+import {
+  guardCondition,
+  isZeroValue,
+  objectCondition,
+  testExpression,
+  writeCall,
+  writeConstant,
+} from './expressions.js';
 import { Locals } from './names.js';
-import { collectionType, readCarrier, readLoop, readWireOnly } from './read-fields.js';
+import { collectionType, readCarrier, readConstant, readLoop, readWireOnly } from './read-fields.js';
 
 function exclusions(excluded: ExcludedArm[]): Lines {
   return excluded.flatMap(({ guard, fate, reason }) => {
@@ -44,6 +51,7 @@ export function writeEither(node: EitherNode): Lines {
   });
   return [
     ...exclusions(node.excluded),
+    ...(node.constants ?? []).flatMap(writeConstant),
     ...(node.carriers.every(({ guard }) => guard) ? [noField(node.type)] : []),
     ...attempts.slice(0, -1).flatMap((attempt) => when(attempt, 'return true;')),
     `return ${attempts.at(-1) ?? 'false'};`,
@@ -55,13 +63,15 @@ export function readEither(node: EitherNode, skipsUnknown: boolean): Lines {
   const collections = node.carriers.filter(({ collect }) => collect);
   const target = (carrier: EitherNode['carriers'][number]): string =>
     carrier.collect ? locals.for(carrier, carrier.field.name) : 'value';
+  const constants = new Map(node.constants?.map((each) => [each, locals.for(each, 'has', each.field.name)]));
   const steps = [
+    ...[...constants].map(([each, seen]) => readConstant(each, seen)),
     ...node.carriers.flatMap((carrier) => readCarrier(carrier, target(carrier))),
     ...node.wireOnly.map((each) => readWireOnly(node.message, each)),
   ];
   const zero = defaultCarrier(node)?.zero;
   return [
-    `let ${['value: unknown', ...collections.map((each) => `${target(each)}: ${collectionType(each)}`)].join(', ')};`,
+    `let ${[...['value', ...constants.values()].map((name) => `${name}: unknown`), ...collections.map((each) => `${target(each)}: ${collectionType(each)}`)].join(', ')};`,
     ...readLoop(steps, node, skipsUnknown),
     ...collections.flatMap((each) => {
       const name = target(each);

@@ -18,6 +18,7 @@ import {
   severalDefined,
   testExpression,
   writeCall,
+  writeConstant,
 } from './expressions.js';
 import { Locals } from './names.js';
 
@@ -168,7 +169,7 @@ class RecordWriter {
           ? [[flag, () => when(`${slot.name} !== undefined`, `w.bool(${fieldNumber(flag)}, true);`)]]
           : [];
       }),
-      ...constants.map(({ field, value }): [WireField, () => Lines] => [field, () => constant(field, value)]),
+      ...constants.map((each): [WireField, () => Lines] => [each.field, () => writeConstant(each)]),
       ...groups.map(({ field, always }): [WireField, () => Lines] => [
         field,
         () => this.group(field, always),
@@ -246,27 +247,26 @@ class RecordWriter {
 
   /** A list or map that has had all its items dropped would come back as absent. */
   private emptied(slot: Slot): Branch[] {
-    const { member, name, holder } = slot;
-    const { carriers, zero } = member;
+    const { carriers, zero } = slot.member;
     const isCollection = carriers.every(({ collect }) => collect === 'list' || collect === 'map');
     if (!isCollection || carriers.length === 0 || !this.dropsItems || zero === 'value' || !zero) return [];
-    const outcome =
-      zero === 'absent'
-        ? this.declared(slot, { fate: 'drop', reason: REASONS.zero })
-        : `return w.reject(${holder}, ${literal(member.name)}, ${ZERO_MISFIT});`;
-    return [[`${name} !== undefined && w.wasEmpty`, [outcome]]];
+    return [[`${slot.name} !== undefined && w.wasEmpty`, [this.readsAsAbsent(slot)]]];
+  }
+
+  /** What to do with a value that was written, but left nothing on the wire. */
+  private readsAsAbsent(slot: Slot): string {
+    if (slot.member.zero === 'absent') return this.declared(slot, { fate: 'drop', reason: REASONS.zero });
+    return `return w.reject(${slot.holder}, ${literal(slot.member.name)}, ${ZERO_MISFIT});`;
   }
 
   /** A field that is written even without its member, so that being empty has to stand for absent. */
   private selector(slot: Slot): Branch[] {
-    const { member, name, holder } = slot;
+    const { member, name } = slot;
     const carrier = member.carriers[0]!;
     const fails = not(and(objectCondition(carrier.guard, name), writeCall(carrier, name)));
     if (member.required) return [[fails, [this.misfit(slot)]]];
     const isBare = carrier.field.path.length === 0;
-    let ifEmpty = `return w.reject(${holder}, ${literal(member.name)}, ${ZERO_MISFIT});`;
-    if (member.flag) ifEmpty = `w.bool(${fieldNumber(member.flag)}, true);`;
-    else if (member.zero === 'absent') ifEmpty = this.declared(slot, { fate: 'drop', reason: REASONS.zero });
+    const ifEmpty = member.flag ? `w.bool(${fieldNumber(member.flag)}, true);` : this.readsAsAbsent(slot);
     const present: Branch[] = [
       [fails, [this.misfit(slot)]],
       ...(member.zero ? [['w.wasEmpty', [ifEmpty]] as Branch] : []),
@@ -282,13 +282,6 @@ class RecordWriter {
     const args = `${holder}, ${literal(member.name)}, ${literal(REASONS.empty)}`;
     return when(isUnseen, member.scope!.emptyIsLost ? `w.lose(${args});` : `return w.reject(${args});`);
   }
-}
-
-function constant(field: WireField, value: string | number | boolean): Lines {
-  if (!value && !field.presence) return [];
-  const number = fieldNumber(field);
-  if (typeof value === 'number') return [`w.integer(${number}, ${value}, 'int32');`];
-  return [`w.${typeof value === 'string' ? 'string' : 'bool'}(${number}, ${literal(value)});`];
 }
 
 /** `dropsItems` says whether the mapping drops any arm of a union. */

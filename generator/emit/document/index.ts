@@ -6,7 +6,7 @@ import {
 import { MAX_METADATA_LENGTH } from '../../../runtime/codec/protobuf/calls.js';
 import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../../../runtime/limits.js';
 import { MODERN_REVISION } from '../../../runtime/message.js';
-import { carriersOf, type Node, type RecordNode } from '../../plan/nodes.js';
+import { carriersOf, type EitherNode, type Node, type RecordNode } from '../../plan/nodes.js';
 import type { BindingPlan, EncodingPlan, Plan } from '../../plan/plan.js';
 import { envelopeNodes, reachableNodes } from '../codec/index.js';
 import type { Example } from '../examples.js';
@@ -115,15 +115,18 @@ function protobufView(plan: Plan, encoding: Extract<EncodingPlan, { kind: 'proto
   const embedding = [...cases.keys()].flatMap((name) =>
     carriersOf(nodes[name]!)
       .filter(({ embeds }) => embeds)
-      .map((carrier) => ({ carrier, node: nodes[name]! })),
+      .map((carrier) => ({ carrier, node: nodes[name] as EitherNode })),
   );
   const spare = [
     ...new Set(
-      embedding.flatMap(({ node }) =>
-        (node.kind === 'either' ? node.wireOnly : []).map(
+      embedding.flatMap(({ node }) => [
+        ...(node.constants ?? []).map(
+          ({ field, value }) => `But ${fieldName(field)} is required, and holds ${json(value)}.`,
+        ),
+        ...node.wireOnly.map(
           ({ field, ...rule }) => `${fieldName(field)} is never written; if set, it is ${rulePhrase(rule)}`,
         ),
-      ),
+      ]),
     ),
   ];
   const sections = reached.filter((name) => !cases.has(name) && !roots.includes(nodes[name]!)).sort();

@@ -162,6 +162,12 @@ export function describeNode(node: Node): string[] {
           : `${json(carrier.zero)} does not fit.`);
       return [...carrierCells(carrier), sentences(guardNote(carrier), zero, text(carrier.field.comment))];
     }),
+    ...(node.constants ?? []).map(({ field, value }) => [
+      fieldName(field),
+      code(field.type),
+      '',
+      `Always ${json(value)}.`,
+    ]),
     ...node.wireOnly.map(({ field, ...rule }) => [
       fieldName(field),
       code(field.type),

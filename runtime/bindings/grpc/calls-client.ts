@@ -31,6 +31,9 @@ export const CLIENT_KEY = 'mcp-client';
 
 const REOPEN_MS = 1000;
 
+/** A grpc-js server keeps a deadline in 32 bits, and would take a longer one for past. */
+const LONGEST_DEADLINE_MS = 24 * 86_400_000;
+
 type Call = grpc.ClientUnaryCall & Partial<Pick<grpc.ClientReadableStream<Buffer>, 'pause' | 'resume'>>;
 
 /** A client that makes one gRPC call for each request. It outlives any one connection or replica. */
@@ -119,7 +122,8 @@ export class CallsClient extends BaseTransport {
     const { path, streaming } = this.calls.rpcs.find(({ name }) => name === frame.rpc) as Rpc;
     const metadata = writeMetadata(frame.metadata, common());
     if (notificationStream(this.calls)) metadata.set(CLIENT_KEY, this.key);
-    const options = deadlineMs === undefined ? {} : { deadline: Date.now() + deadlineMs };
+    const options =
+      deadlineMs === undefined ? {} : { deadline: Date.now() + Math.min(deadlineMs, LONGEST_DEADLINE_MS) };
     if (!streaming) {
       const onReply = (_: unknown, bytes?: Buffer): void => bytes && onBytes(bytes);
       return client
@@ -145,6 +149,8 @@ export class CallsClient extends BaseTransport {
 
   private request(id: RequestId, frame: Frame, context: Context, options: SendOptions | undefined): Call {
     const isSubscription = context.method === 'subscriptions/listen';
+    /** The answer waits for the end of the call: what a server sends in parts must not pass for whole. */
+    let held: Message | undefined;
     const answer = (response: Message): void => {
       this.inFlight.delete(id);
       this.deliver({ ...response, id });
@@ -163,7 +169,12 @@ export class CallsClient extends BaseTransport {
         const path = subscriptionPath(message);
         if (isSubscription && memberAt(message, ...path) !== undefined)
           message = withMember(message, path, id);
-        if (isResponse(message)) answer(message);
+        if (isResponse(message) && held)
+          throw new TransportError(
+            'malformed',
+            `the server sent a second answer on ${frame.rpc}, and MCP has one`,
+          );
+        if (isResponse(message)) held = message;
         else if (message.id === undefined) this.deliver(message);
         else
           throw new TransportError(
@@ -181,11 +192,15 @@ export class CallsClient extends BaseTransport {
       if (this.inFlight.get(id) !== call) return;
       const metadata = readMetadata(status.metadata);
       const isExact = metadata[this.calls.errors.trailer ?? ''] !== undefined;
-      if (status.code === grpc.status.OK)
+      if (status.code !== grpc.status.OK) {
+        held = undefined;
+        if (isWireFailure(status) && !isExact && !(status.code in this.calls.errors.fromStatus))
+          fail(statusError(status));
+        else receive({ bytes: new Uint8Array(), status, metadata });
+      }
+      if (held) answer(held);
+      else if (this.inFlight.get(id) === call)
         fail(new TransportError('connection', 'the call ended without an answer'));
-      else if (isWireFailure(status) && !isExact && !(status.code in this.calls.errors.fromStatus))
-        fail(statusError(status));
-      else receive({ bytes: new Uint8Array(), status, metadata });
       options?.onRequestStreamEnd?.();
     };
     const deadlineMs = isSubscription ? undefined : this.options.deadlineMs;

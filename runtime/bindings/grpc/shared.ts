@@ -3,7 +3,7 @@ import { TransportError, type TransportErrorKind } from '../../errors.js';
 import { hardLimit } from '../../limits.js';
 import type { CommonOptions } from '../../transport/types.js';
 
-/** Settings for both ends. Give them to a `grpc.Server` of your own, whose limit is otherwise 4 MiB. */
+/** Settings for a `grpc.Server` of your own, whose limit is otherwise 4 MiB. Our clients start from them too. */
 export function grpcOptions({ maxMessageBytes }: CommonOptions = {}): grpc.ChannelOptions {
   return {
     'grpc.max_receive_message_length': hardLimit(maxMessageBytes),

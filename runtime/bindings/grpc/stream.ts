@@ -8,7 +8,7 @@ import type { Accept, AuthInfo, Channel, ClientOptions, Receiver, Wire } from '.
 import { drained } from '../writable.js';
 import { dial, verdict, type GrpcClientOptions } from './client.js';
 import { host, identifyCaller, type GrpcAddress, type GrpcListenOptions } from './host.js';
-import { asBuffer, rawMethod, statusError } from './shared.js';
+import { asBuffer, rawMethod, statusError, statusFor } from './shared.js';
 
 type ServerStream = grpc.ServerDuplexStream<Uint8Array, Uint8Array>;
 
@@ -85,16 +85,13 @@ function acceptStream(call: ServerStream, accept: Accept, authInfo: AuthInfo | u
   let isClosed = false;
   const channel: Channel = {
     send: (frame) => (call.write(frame) ? undefined : drained(call, 'cancelled')),
-    close() {
+    async close(_, reason) {
       isClosed = true;
-      return call.cancelled
-        ? undefined
-        : new Promise((resolve) =>
-            call
-              .once('cancelled', () => resolve())
-              .once('finish', resolve)
-              .end(),
-          );
+      if (call.cancelled) return;
+      const over = new Promise((resolve) => call.once('cancelled', resolve).once('finish', resolve));
+      if (reason) call.emit('error', { code: statusFor(reason), details: reason.message });
+      else call.end();
+      await over;
     },
     pause: () => void call.pause(),
     resume: () => void call.resume(),

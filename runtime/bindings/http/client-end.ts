@@ -1,9 +1,10 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { Agent, type Dispatcher } from 'undici';
 import type { Context } from '../../codec/codec.js';
-import { toTransportError, TransportError } from '../../errors.js';
+import { toTransportError, TransportError, type TransportErrorKind } from '../../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../../limits.js';
-import type { Message } from '../../message.js';
+import { failureResponse, type Message } from '../../message.js';
+import { rejection } from '../../transport/answers.js';
 import { BaseTransport, contextFor } from '../../transport/base.js';
 import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
 import type { ClientOptions } from '../../transport/types.js';
@@ -21,13 +22,15 @@ export function hasType({ headers }: HttpResponse, type: string): boolean {
   return String(headers['content-type']).toLowerCase().startsWith(type);
 }
 
+const KINDS: Record<number, TransportErrorKind> = {
+  401: 'unauthenticated',
+  403: 'unauthenticated',
+  413: 'too-large',
+  429: 'overloaded',
+};
+
 export function statusError({ statusCode }: HttpResponse): TransportError {
-  const kind =
-    statusCode === 401 || statusCode === 403
-      ? 'unauthenticated'
-      : statusCode === 413
-        ? 'too-large'
-        : 'connection';
+  const kind = KINDS[statusCode] ?? 'connection';
   return new TransportError(kind, `the server answered with the HTTP status ${statusCode}`);
 }
 
@@ -72,6 +75,20 @@ export abstract class HttpClientEnd extends BaseTransport {
     return [httpCodec.decode(bytes, this.receiving)]
       .flat()
       .filter((message) => typeof message === 'object' && message !== null);
+  }
+
+  /** The messages of one event. For an answer that does not decode, that is its failure; a request is turned away. */
+  protected messagesOf(data: string): Message[] {
+    const bytes = Buffer.from(data);
+    try {
+      return this.decode(bytes);
+    } catch (thrown) {
+      const error = thrown as TransportError;
+      this.report(error);
+      const { id, kind } = httpCodec.identify(bytes, bytes, this.receiving);
+      if (kind === 'request') this.send(rejection(id, error)).catch(() => {});
+      return kind !== 'request' && (id ?? kind) !== undefined ? [failureResponse(id, error)] : [];
+    }
   }
 
   protected request(

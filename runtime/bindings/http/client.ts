@@ -1,4 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
+import type { EventSourceMessage } from 'eventsource-parser';
 import { toTransportError, TransportError } from '../../errors.js';
 import {
   cancelledId,
@@ -23,24 +23,18 @@ import {
   type HttpClientOptions,
   type HttpResponse,
 } from './client-end.js';
+import { EVENT_STREAM, EventStream, isEventStream, type EventSource } from './event-stream.js';
 import { SESSION_HEADER, ToolHeaders, VERSION_HEADER } from './headers.js';
 
-const ACCEPT = 'application/json, text/event-stream';
-const EVENT_STREAM = 'text/event-stream';
-const RETRY_MS = 1000;
-const MOST_RETRIES = 3;
+const ACCEPT = `application/json, ${EVENT_STREAM}`;
 const DELETE_MS = 2000;
-
-/** Where a stream has got to, so that it can be taken up again. */
-interface Cursor {
-  lastEventId?: string;
-  retryMs?: number;
-}
+const LINGER_MS = 1000;
 
 /** A client of Streamable HTTP. Each message is sent as its own era has it. */
 class HttpClient extends HttpClientEnd {
   private readonly inFlight = new Map<unknown, { stop: AbortController; isModern: boolean }>();
   private readonly tools = new ToolHeaders();
+  private readonly closed = new AbortController();
   private session: string | undefined;
   private revision: string | undefined;
   /** What came before must have arrived first: a request may not overtake `initialized`. */
@@ -56,6 +50,8 @@ class HttpClient extends HttpClientEnd {
       if (message.method === 'initialize') this.earlier = answered;
       return;
     }
+    // The server may be waiting for this before it answers `initialize`.
+    if (isResponse(message)) return this.notify(message, body);
     const cancelled = this.inFlight.get(cancelledId(message));
     this.inFlight.delete(cancelledId(message));
     cancelled?.stop.abort();
@@ -70,6 +66,8 @@ class HttpClient extends HttpClientEnd {
     if (this.isClosed) return;
     this.isClosed = this.isStarted = true;
     this.finish(true);
+    this.closed.abort();
+    for (const { stop } of this.inFlight.values()) stop.abort();
     const farewell = async (): Promise<unknown> =>
       (await this.request('DELETE', this.sessionHeaders())).body.dump();
     await within(DELETE_MS, this.earlier);
@@ -99,7 +97,7 @@ class HttpClient extends HttpClientEnd {
     await response.body.dump();
     this.checkSession(response);
     if (response.statusCode >= 300) throw statusError(response);
-    if (message.method === 'notifications/initialized') void this.listen();
+    if (message.method === 'notifications/initialized') this.listen();
   }
 
   private async call(request: Request, body: Uint8Array, stop: AbortController): Promise<void> {
@@ -132,7 +130,7 @@ class HttpClient extends HttpClientEnd {
     const { statusCode, headers } = response;
     if (request.method === 'initialize' && statusCode < 300)
       this.session = headers[SESSION_HEADER] as string | undefined;
-    if (statusCode === 200 && hasType(response, EVENT_STREAM)) return this.follow(response, request, signal);
+    if (isEventStream(response)) return this.follow(response, request, signal);
     const bytes = await readBody(response.body, headers['content-length'], this.limit).finally(() =>
       response.body.destroy().on('error', () => {}),
     );
@@ -152,84 +150,54 @@ class HttpClient extends HttpClientEnd {
       : statusError(response);
   }
 
-  /** Reads a request's stream up to its answer, and takes it up again if the server has said from where. */
-  private follow(first: HttpResponse, { id }: Request, signal: AbortSignal): Promise<Message> {
+  /** Reads a request's stream up to its answer. */
+  private follow(first: HttpResponse, request: Request, signal: AbortSignal): Promise<Message> {
     return new Promise((resolve, reject) => {
       let isAnswered = false;
+      let current = first;
       const take = (message: Message): void => {
-        if (!isResponse(message) || (message.id !== id && message.id !== null && message.id !== undefined))
-          return this.deliver(message);
+        if (!isResponse(message) || (message.id ?? request.id) !== request.id) return this.deliver(message);
         isAnswered = true;
         resolve(message);
+        // A server need not end the stream after the answer.
+        const { body } = current;
+        const timer = setTimeout(() => body.destroy(), LINGER_MS).unref();
+        body.once('close', () => clearTimeout(timer));
       };
-      const read = async (): Promise<void> => {
-        const cursor: Cursor = {};
-        await this.readMessages(first, cursor, take);
-        for (
-          let tries = 0;
-          !isAnswered && cursor.lastEventId !== undefined && tries < MOST_RETRIES;
-          tries++
-        ) {
-          const before = cursor.lastEventId;
-          await setTimeout(cursor.retryMs ?? 0, undefined, { signal });
-          if (!(await this.get(cursor, take, signal))) break;
-          if (cursor.lastEventId !== before) tries = -1;
-        }
-        throw new TransportError('connection', 'the stream ended before the answer');
-      };
-      read().catch(reject);
+      const source = this.eventSource(signal, (response) => (current = response));
+      const canResume = claimedRevision(request) === undefined;
+      new EventStream(source, take, signal).follow(first, () => isAnswered, canResume).catch(reject);
     });
   }
 
-  private readMessages(
-    response: HttpResponse,
-    cursor: Cursor,
-    take: (message: Message) => void,
-  ): Promise<void> {
-    const onEvent: Parameters<HttpClientEnd['readEvents']>[1] = ({ id, event = 'message', data }) => {
-      cursor.lastEventId = id ?? cursor.lastEventId;
-      try {
-        if (event === 'message' && data !== '') this.decode(Buffer.from(data)).forEach(take);
-      } catch (error) {
-        this.report(error as Error);
-      }
+  private listen(): void {
+    const { signal } = this.closed;
+    const report = (error: TransportError): void => void (this.isClosed || this.report(error));
+    new EventStream(this.eventSource(signal), (message) => this.deliver(message), signal)
+      .stand(report)
+      .catch((error: TransportError) => this.isClosed || this.lose(error));
+  }
+
+  private eventSource(signal: AbortSignal, onStream?: (response: HttpResponse) => void): EventSource {
+    return {
+      get: (lastEventId) => {
+        const from = lastEventId === undefined ? undefined : { 'last-event-id': lastEventId };
+        return this.request(
+          'GET',
+          { accept: EVENT_STREAM, ...this.sessionHeaders(), ...from },
+          undefined,
+          signal,
+        );
+      },
+      read: (response, cursor, take) => {
+        onStream?.(response);
+        const onEvent = ({ id, event = 'message', data }: EventSourceMessage): void => {
+          cursor.lastEventId = id ?? cursor.lastEventId;
+          if (event === 'message' && data !== '') this.messagesOf(data).forEach(take);
+        };
+        return this.readEvents(response, onEvent, (ms) => (cursor.retryMs = ms));
+      },
     };
-    return this.readEvents(response, onEvent, (ms) => (cursor.retryMs = ms));
-  }
-
-  /** Reads a GET stream to its end. False if the server offers none. */
-  private async get(
-    cursor: Cursor,
-    take: (message: Message) => void,
-    signal?: AbortSignal,
-  ): Promise<boolean> {
-    const from = cursor.lastEventId === undefined ? undefined : { 'last-event-id': cursor.lastEventId };
-    const response = await this.request(
-      'GET',
-      { accept: EVENT_STREAM, ...this.sessionHeaders(), ...from },
-      undefined,
-      signal,
-    );
-    const isStream = response.statusCode === 200 && hasType(response, EVENT_STREAM);
-    await (isStream ? this.readMessages(response, cursor, take) : response.body.dump());
-    return isStream;
-  }
-
-  private async listen(): Promise<void> {
-    const cursor: Cursor = {};
-    for (
-      let failures = 0;
-      !this.isClosed;
-      await setTimeout(cursor.retryMs ?? RETRY_MS, undefined, { ref: false })
-    ) {
-      try {
-        if (!(await this.get(cursor, (message) => this.deliver(message)))) return;
-        failures = 0;
-      } catch (error) {
-        if (!this.isClosed && ++failures > MOST_RETRIES)
-          return this.lose(toTransportError(error, 'connection'));
-      }
-    }
   }
 
   private checkSession({ statusCode }: HttpResponse): void {

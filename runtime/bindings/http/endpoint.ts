@@ -29,6 +29,7 @@ import { HttpSession } from './session.js';
 
 export const IDLE_MS = 600_000;
 const LIST_TOOLS_MS = 5000;
+const MOST_CALLERS = 1000;
 
 /** Turns a request away, with a JSON-RPC error as its body. */
 export class Refusal extends Error {
@@ -48,10 +49,16 @@ export interface Visit {
   authInfo: AuthInfo | undefined;
 }
 
+function checkRevision(header: unknown, own: unknown, id: unknown): void {
+  if (header === undefined || header === own || REVISIONS.some((known) => known === header)) return;
+  throw new Refusal(400, `the header ${VERSION_HEADER} names an unknown revision`, undefined, id);
+}
+
 /** Streamable HTTP, for both eras on one path. */
 export class Endpoint {
   private readonly sessions = new Map<unknown, HttpSession>();
-  private readonly tools = new ToolHeaders();
+  /** By caller, as each may be shown other tools. */
+  private readonly tools = new Map<string | undefined, ToolHeaders>();
   private readonly connections: Connections;
   private readonly options: ListenOptions & { idleMs?: number };
 
@@ -84,10 +91,8 @@ export class Endpoint {
     // Knowing a session's id does not make it one's own.
     if (!session || session.authInfo?.clientId !== authInfo?.clientId)
       throw new Refusal(404, 'there is no such session', ErrorCode.timeout, id);
-    const version = headers[VERSION_HEADER];
-    if (version === undefined || version === session.revision || REVISIONS.some((known) => known === version))
-      return session;
-    throw new Refusal(400, `the header ${VERSION_HEADER} names an unknown revision`, undefined, id);
+    checkRevision(headers[VERSION_HEADER], session.revision, id);
+    return session;
   }
 
   private async post(visit: Visit): Promise<void> {
@@ -139,6 +144,8 @@ export class Endpoint {
       first!.method === 'initialize' &&
       isRequest(first!) &&
       request.headers[SESSION_HEADER] === undefined;
+    if (opens)
+      checkRevision(request.headers[VERSION_HEADER], memberAt(first!.params, 'protocolVersion'), first!.id);
     const session = opens
       ? new HttpSession(this.options, authInfo, this.options.idleMs ?? IDLE_MS)
       : this.sessionOf(visit, first!.id);
@@ -172,17 +179,29 @@ export class Endpoint {
         id,
       );
     }
-    const isUnchecked =
-      message.method === 'tools/call' &&
-      !this.tools.knows(message) &&
-      Object.keys(headers).some((name) => name.startsWith(PARAM_PREFIX));
-    if (isUnchecked) await this.tools.refresh(message, (list) => this.ask(list, authInfo));
-    const mismatch = this.tools.mismatch(message, headers);
+    const tools = this.toolsOf(authInfo);
+    let mismatch = tools.mismatch(message, headers);
+    // What is known of a tool may be out of date.
+    const isInDoubt = tools.knows(message)
+      ? mismatch?.includes(PARAM_PREFIX)
+      : Object.keys(headers).some((name) => name.startsWith(PARAM_PREFIX));
+    if (message.method === 'tools/call' && isInDoubt) {
+      await tools.refresh(message, (list) => this.ask(list, authInfo));
+      mismatch = tools.mismatch(message, headers);
+    }
     if (mismatch) throw new Refusal(400, mismatch, ErrorCode.headerMismatch, id);
     if (response.destroyed) return;
     const exchange = new Exchange(message, new Reply(request, response, 1), this.options, authInfo);
-    if (message.method === 'tools/list') exchange.onanswer = ({ result }) => this.tools.learn(result);
+    if (message.method === 'tools/list') exchange.onanswer = ({ result }) => tools.learn(result);
     this.connections.add(exchange);
+  }
+
+  private toolsOf(caller: AuthInfo | undefined): ToolHeaders {
+    let tools = this.tools.get(caller?.clientId);
+    if (tools) return tools;
+    if (this.tools.size === MOST_CALLERS) this.tools.delete(this.tools.keys().next().value);
+    this.tools.set(caller?.clientId, (tools = new ToolHeaders()));
+    return tools;
   }
 
   /** A request of our own to the server. */

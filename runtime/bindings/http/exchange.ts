@@ -1,4 +1,4 @@
-import type { TransportError } from '../../errors.js';
+import { TransportError } from '../../errors.js';
 import {
   cancellation,
   closedError,
@@ -7,12 +7,14 @@ import {
   isRequest,
   isResponse,
   memberAt,
+  Meta,
   type Message,
+  type Request,
 } from '../../message.js';
 import { within } from '../../transport/base.js';
-import type { AuthInfo, CommonOptions } from '../../transport/types.js';
+import type { AuthInfo } from '../../transport/types.js';
 import type { Reply } from './reply.js';
-import { HttpServerEnd, statusForFailure } from './server-end.js';
+import { HttpServerEnd, statusForFailure, type HttpServerOptions } from './server-end.js';
 
 const STATUS_BY_CODE = new Map<unknown, number>([
   [ErrorCode.methodNotFound, 404],
@@ -22,7 +24,8 @@ const STATUS_BY_CODE = new Map<unknown, number>([
   ...[ErrorCode.parse, ErrorCode.invalidRequest].map((code) => [code, 400] as const),
 ]);
 
-type Sink = Pick<Reply, 'answer' | 'event' | 'canStream' | 'ongone'>;
+/** Nothing holds back a server that others share, so a client that is this far behind loses its call. */
+const MOST_UNSENT_BYTES = 64 * 1024 * 1024;
 
 /** One request of the 2026 era, or one notification, as a transport that ends with it. */
 export class Exchange extends HttpServerEnd {
@@ -30,12 +33,12 @@ export class Exchange extends HttpServerEnd {
   /** Hears the answer. */
   onanswer: ((answer: Message) => void) | undefined;
   private readonly request: Message;
-  private readonly reply: Sink | undefined;
+  private readonly reply: Reply | undefined;
 
   constructor(
     request: Message,
-    reply: Sink | undefined,
-    options: CommonOptions,
+    reply: Reply | undefined,
+    options: HttpServerOptions,
     authInfo: AuthInfo | undefined,
   ) {
     super(options, authInfo);
@@ -53,16 +56,39 @@ export class Exchange extends HttpServerEnd {
 
   async send(message: Message): Promise<void> {
     if (this.isOver) throw closedError();
-    if (isResponse(message)) this.answer(message, STATUS_BY_CODE.get(memberAt(message.error, 'code')));
-    else if (this.reply?.canStream) await this.reply.event(this.encode(message));
+    if (isResponse(message)) return this.answer(message, this.statusOf(message));
+    if (!this.reply?.canStream) return;
+    if (this.reply.backlog <= MOST_UNSENT_BYTES) return this.reply.event(this.encode(message));
+    this.reply.abandon();
+    throw new TransportError('overloaded', 'the client does not read');
   }
 
   abort(error: TransportError): void {
-    if (!this.isOver) this.answer(failureResponse(this.request.id as number, error), statusForFailure(error));
+    if (this.isOver) return;
+    const { id, method } = this.request as Request;
+    if (method !== 'subscriptions/listen' || error.kind !== 'closed')
+      return this.answer(failureResponse(id, error), statusForFailure(error));
+    // A subscription that its server ends on purpose is answered with a result.
+    this.answer(
+      { jsonrpc: '2.0', id, result: { resultType: 'complete', _meta: { [Meta.subscriptionId]: id } } },
+      200,
+    );
   }
 
   async settle(ms: number): Promise<void> {
     if (this.request.method !== 'subscriptions/listen') await within(ms, this.ended);
+  }
+
+  protected override statusOf(response: Message): number | undefined {
+    const { error } = response;
+    // This status is what tells a client to try the handshake of the 2025 era.
+    const isOlder =
+      this.request.method === 'server/discover' &&
+      error !== undefined &&
+      !memberAt(error, 'data', 'transportError');
+    return (
+      super.statusOf(response) ?? STATUS_BY_CODE.get(memberAt(error, 'code')) ?? (isOlder ? 400 : undefined)
+    );
   }
 
   private answer(response: Message, status: number | undefined): void {

@@ -14,6 +14,9 @@ const NAME_MEMBERS = new Map([
   ['resources/read', 'uri'],
 ]);
 
+/** The extension for tasks asks for the header too. It is sent, and checked if it is there. */
+const TASK_METHODS = new Set(['tasks/get', 'tasks/update', 'tasks/cancel']);
+
 const TOKEN = /^[!#$%&'*+.^_`|~0-9A-Za-z-]+$/;
 const MOST_TOOLS = 10_000;
 const MOST_PAGES = 50;
@@ -66,7 +69,7 @@ export class ToolHeaders {
   /** Each header that mirrors the request, with its text, or undefined where it has to be left out. */
   expected(request: Message): [header: string, text: string | undefined][] {
     const { method, params } = request;
-    const member = NAME_MEMBERS.get(method as string);
+    const member = TASK_METHODS.has(method as string) ? 'taskId' : NAME_MEMBERS.get(method as string);
     const mirrored = method === 'tools/call' ? (this.tools.get(memberAt(params, 'name')) ?? []) : [];
     return [
       [VERSION_HEADER, claimedRevision(request)],
@@ -93,7 +96,9 @@ export class ToolHeaders {
   mismatch(request: Message, headers: Record<string, string | string[] | undefined>): string | undefined {
     for (const [header, text] of this.expected(request)) {
       const given = headers[header];
-      if (given === undefined && text === undefined) continue;
+      const isOptional =
+        text === undefined || (header === 'mcp-name' && TASK_METHODS.has(request.method as string));
+      if (given === undefined && isOptional) continue;
       if (given === undefined) return `the header ${header} is missing`;
       const value = decodeHeaderValue(String(given));
       // 42.0 in a header is the 42 of the body.
@@ -101,7 +106,9 @@ export class ToolHeaders {
         header.startsWith(PARAM_PREFIX) &&
         /^-?\d+\.0+$/.test(value ?? '') &&
         value!.replace(/\..*/, '') === text;
-      if (text === undefined || (value !== text && !isSameNumber))
+      // A filter would not know a method in base64.
+      const isDisguised = header === 'mcp-method' && given !== encodeHeaderValue(text ?? '');
+      if (text === undefined || isDisguised || (value !== text && !isSameNumber))
         return `the header ${header} disagrees with the body`;
     }
     return undefined;

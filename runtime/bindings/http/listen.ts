@@ -10,9 +10,9 @@ import { bind, demandsCredential, identifyPeer } from '../server.js';
 import { Endpoint, Refusal } from './endpoint.js';
 import { SESSION_HEADER } from './headers.js';
 import { sendJson, sendMessage } from './reply.js';
-import { httpCodec } from './server-end.js';
+import { httpCodec, type HttpServerOptions } from './server-end.js';
 
-export interface HttpListenOptions extends ListenOptions, HttpGuardOptions {
+export interface HttpListenOptions extends ListenOptions, HttpGuardOptions, HttpServerOptions {
   /** A session with no request and no stream open for this long is closed. 10 minutes by default. */
   idleMs?: number;
 }

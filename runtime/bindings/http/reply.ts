@@ -18,7 +18,7 @@ export function sendMessage(response: ServerResponse, status: number, message: M
 }
 
 export function accepts({ headers: { accept = '*/*' } }: IncomingMessage, type: string): boolean {
-  return accept.includes(type) || accept.includes('*/*');
+  return accept.toLowerCase().includes(type) || accept.includes('*/*');
 }
 
 /** The response to one request: plain JSON if the answers are all that it carries, and otherwise an event stream. */
@@ -81,6 +81,7 @@ export class Reply {
     if (--this.awaited > 0) return;
     if (this.answers.length === 0) return this.end();
     clearInterval(this.keepalive);
+    if (status === 401) this.response.setHeader('www-authenticate', 'Bearer error="invalid_token"');
     sendJson(
       this.response,
       status,
@@ -88,6 +89,17 @@ export class Reply {
         ? Buffer.from(`[${this.answers.map((answer) => Buffer.from(answer)).join()}]`)
         : this.answers[0]!,
     );
+  }
+
+  /** How many bytes wait for the client to read them. */
+  get backlog(): number {
+    return this.response.writableLength;
+  }
+
+  /** Ends it without waiting for a client that has stopped reading. */
+  abandon(): void {
+    if (this.response.writableNeedDrain) this.response.destroy();
+    else this.end();
   }
 
   end(): void {

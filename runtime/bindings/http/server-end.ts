@@ -1,12 +1,17 @@
 import { defineCodec, type Context } from '../../codec/codec.js';
 import { jsonEncoding } from '../../codec/json.js';
 import { TransportError } from '../../errors.js';
-import { failureResponse, isId, isResponse, type Message } from '../../message.js';
+import { failureResponse, isId, isResponse, memberAt, type Message } from '../../message.js';
 import { BaseTransport, contextFor } from '../../transport/base.js';
 import type { Accepted } from '../../transport/listener.js';
 import type { AuthInfo, CommonOptions } from '../../transport/types.js';
 
 export const httpCodec = defineCodec(jsonEncoding);
+
+export interface HttpServerOptions extends CommonOptions {
+  /** Says that each caller's credential goes upstream, so that its being turned away there is a 401 here. */
+  forwardsCredential?: boolean;
+}
 
 /** What a session and a lone request share, as a server's transport. */
 export abstract class HttpServerEnd extends BaseTransport implements Accepted {
@@ -15,12 +20,14 @@ export abstract class HttpServerEnd extends BaseTransport implements Accepted {
   onshutdown?: () => Promise<void>;
   protected isOver = false;
   private readonly context: Context;
+  private readonly forwardsCredential: boolean;
   private markEnded!: () => void;
 
-  constructor(options: CommonOptions, authInfo: AuthInfo | undefined) {
+  constructor(options: HttpServerOptions, authInfo: AuthInfo | undefined) {
     super();
     this.authInfo = authInfo;
     this.extra = authInfo && { authInfo };
+    this.forwardsCredential = options.forwardsCredential === true;
     this.context = contextFor('server', options);
     this.ended = new Promise((resolve) => (this.markEnded = resolve));
   }
@@ -41,6 +48,13 @@ export abstract class HttpServerEnd extends BaseTransport implements Accepted {
       this.report(error as Error);
       return httpCodec.encode(failureResponse(message.id, error as TransportError), { from: 'server' });
     }
+  }
+
+  /** The status of an answer, where the wire's failure decides it. */
+  protected statusOf({ error }: Message): number | undefined {
+    return this.forwardsCredential && memberAt(error, 'data', 'transportError') === 'unauthenticated'
+      ? 401
+      : undefined;
   }
 
   protected end(): void {

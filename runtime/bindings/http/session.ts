@@ -12,9 +12,9 @@ import {
   type Message,
 } from '../../message.js';
 import { within } from '../../transport/base.js';
-import type { AuthInfo, CommonOptions, SendOptions } from '../../transport/types.js';
+import type { AuthInfo, SendOptions } from '../../transport/types.js';
 import type { Reply } from './reply.js';
-import { HttpServerEnd, statusForFailure } from './server-end.js';
+import { HttpServerEnd, statusForFailure, type HttpServerOptions } from './server-end.js';
 
 /** What a server says while the client has no stream open waits, up to this size. */
 const MOST_WAITING_BYTES = 4 * 1024 * 1024;
@@ -41,7 +41,7 @@ export class HttpSession extends HttpServerEnd {
   private wanted: { promise: Promise<void>; resolve: () => void } | undefined;
   private drained: (() => void) | undefined;
 
-  constructor(options: CommonOptions, authInfo: AuthInfo | undefined, idleMs: number) {
+  constructor(options: HttpServerOptions, authInfo: AuthInfo | undefined, idleMs: number) {
     super(options, authInfo);
     const isInUse = (): boolean =>
       Boolean(this.stream?.isOpen) || [...this.open.values()].some(({ reply }) => reply.isOpen);
@@ -78,7 +78,7 @@ export class HttpSession extends HttpServerEnd {
 
   /** A new GET stream takes the place of the last, whose client may be long gone. */
   listen(stream: Reply): void {
-    this.stream?.end();
+    this.stream?.abandon();
     this.stream = stream;
     stream.ongone = () => this.idle.refresh();
     stream.startStream();
@@ -91,7 +91,7 @@ export class HttpSession extends HttpServerEnd {
     if (isResponse(message)) {
       const isOpening = this.open.get(message.id)?.method === 'initialize' && !this.revision;
       if (isOpening) this.revision = memberAt(message.result, 'protocolVersion') ?? 'unknown';
-      this.conclude(message.id, bytes);
+      this.conclude(message.id, bytes, this.statusOf(message));
       if (isOpening && message.error) void this.close();
       return;
     }
@@ -149,8 +149,8 @@ export class HttpSession extends HttpServerEnd {
     );
   }
 
-  private conclude(id: unknown, answer: Uint8Array | undefined): void {
-    this.open.get(id)?.reply.answer(answer);
+  private conclude(id: unknown, answer: Uint8Array | undefined, status?: number): void {
+    this.open.get(id)?.reply.answer(answer, status);
     this.open.delete(id);
     this.idle.refresh();
     if (this.open.size === 0) this.drained?.();
@@ -163,7 +163,8 @@ export class HttpSession extends HttpServerEnd {
     if (method === 'notifications/progress') {
       return usable.find(({ token }) => token === memberAt(params, 'progressToken'))?.reply ?? standing;
     }
-    const during = usable.findLast((open) => open.method !== 'initialize')?.reply;
+    // Only a ping may come before the answer to `initialize`.
+    const during = usable.findLast((open) => open.method !== 'initialize' || method === 'ping')?.reply;
     return SPONTANEOUS.test(String(method)) || method === CANCELLED
       ? (standing ?? during)
       : (during ?? standing);

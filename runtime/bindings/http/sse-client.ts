@@ -1,10 +1,10 @@
-import { identifyJson } from '../../codec/json.js';
 import { toTransportError, TransportError } from '../../errors.js';
-import { closedError, failureResponse, type Message } from '../../message.js';
+import { closedError, failureResponse, isRequest, type Message } from '../../message.js';
 import { within } from '../../transport/base.js';
 import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
 import type { Transport } from '../../transport/types.js';
-import { hasType, HttpClientEnd, statusError, type HttpClientOptions } from './client-end.js';
+import { HttpClientEnd, statusError, type HttpClientOptions } from './client-end.js';
+import { EVENT_STREAM, isEventStream } from './event-stream.js';
 
 /** A client of the deprecated HTTP+SSE: one event stream from the server, and a POST for each message to it. */
 class SseClient extends HttpClientEnd {
@@ -27,9 +27,15 @@ class SseClient extends HttpClientEnd {
       await response.body.dump();
       if (response.statusCode >= 300) throw statusError(response);
     });
-    // Some servers finish a request's POST only with its answer, so only other messages hold up the next.
     if (message.id === undefined) this.earlier = posted.catch(() => {});
-    return posted;
+    if (!isRequest(message)) return posted;
+    // Some servers finish a request's POST only with its answer, so nothing may wait for it.
+    posted.catch((error: unknown) => {
+      if (this.isClosed) return;
+      const failure = toTransportError(error, 'connection');
+      this.report(failure);
+      this.deliver(failureResponse(message.id, failure));
+    });
   }
 
   async close(): Promise<void> {
@@ -39,11 +45,11 @@ class SseClient extends HttpClientEnd {
   }
 
   private async open(): Promise<void> {
-    const response = await this.request('GET', { accept: 'text/event-stream' });
-    if (response.statusCode !== 200 || !hasType(response, 'text/event-stream')) throw statusError(response);
+    const response = await this.request('GET', { accept: EVENT_STREAM });
+    if (!isEventStream(response)) throw statusError(response);
     return new Promise((resolve, reject) => {
       const reading = this.readEvents(response, ({ event = 'message', data }) => {
-        if (event === 'message') return this.receive(data);
+        if (event === 'message') return this.messagesOf(data).forEach((message) => this.deliver(message));
         if (event !== 'endpoint') return;
         this.endpoint = new URL(data, this.url);
         // Our credential goes with each POST.
@@ -62,17 +68,6 @@ class SseClient extends HttpClientEnd {
           return this.close();
         });
     });
-  }
-
-  private receive(data: string): void {
-    const bytes = Buffer.from(data);
-    try {
-      for (const message of this.decode(bytes)) this.deliver(message);
-    } catch (error) {
-      this.report(error as Error);
-      const { id, kind } = identifyJson(bytes, bytes);
-      if (id !== undefined && kind !== 'request') this.deliver(failureResponse(id, error as TransportError));
-    }
   }
 }
 

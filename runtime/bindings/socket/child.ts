@@ -88,9 +88,10 @@ export async function openChild(
   receiveFrom(streams.input, framing, receiver, options, () => void report());
   streams.output.on('error', () => void report());
   void exited.then(report);
-  return channelOver(streams, framing, async () => {
+  const channel = channelOver(streams, framing, async () => {
     await stop(child, exited, isGroup);
     streams.input.destroy();
     unwatch?.();
   });
+  return { ...channel, mayBeStarting: true };
 }

@@ -7,21 +7,27 @@ import { corkForTick, drained } from '../writable.js';
 import { CloseCode, closeError, HIGH_WATER_BYTES, type WebSocketSettings } from './protocol.js';
 
 export interface PingOptions {
-  /** How often a quiet peer is pinged. One that is silent for two such periods is gone. 30 seconds by default. */
+  /** How often a quiet peer is pinged. One that leaves two pings unanswered is gone. 30 seconds by default. */
   pingIntervalMs?: number;
 }
 
 const PING_INTERVAL_MS = 30_000;
 const CLOSE_MS = 5000;
 
+/** How many pings a peer may leave unanswered: ordinarily, and while they wait behind data that it has not read. */
+const PATIENCE = { idle: 2, behind: 20 };
+
+/** A close frame holds 123 bytes of it, and our reasons are ASCII. */
+const LONGEST_REASON = 123;
+
 function keepAlive(websocket: WebSocket, socket: Duplex, intervalMs: number, receiver: Receiver): void {
   let quietPeriods = 0;
   const heard = (): void => void (quietPeriods = 0);
   socket.on('data', heard).on('drain', heard);
   const timer = setInterval(() => {
-    // While we do not read, we cannot hear the answer. While the peer does not, our ping waits behind the data.
-    if (websocket.isPaused || websocket.bufferedAmount > 0) return heard();
-    if (++quietPeriods <= 2) return websocket.ping();
+    // While we do not read, we cannot hear the answer, but the ping still shows that we are there.
+    if (websocket.isPaused) heard();
+    if (++quietPeriods <= PATIENCE[websocket.bufferedAmount > 0 ? 'behind' : 'idle']) return websocket.ping();
     receiver.close(new TransportError('timeout', 'the peer does not answer pings'));
     websocket.terminate();
   }, intervalMs).unref();
@@ -31,13 +37,21 @@ function keepAlive(websocket: WebSocket, socket: Duplex, intervalMs: number, rec
 export function channelOver(websocket: WebSocket, socket: Duplex, { binary }: WebSocketSettings): Channel {
   return {
     send(frame) {
+      // ws would drop it without a word.
+      if (websocket.readyState !== websocket.OPEN)
+        throw new TransportError('closed', 'the peer closed the connection');
       corkForTick(socket);
       websocket.send(frame, { binary });
       return websocket.bufferedAmount > HIGH_WATER_BYTES ? drained(socket) : undefined;
     },
-    async close() {
+    async close(_, reason) {
       if (websocket.readyState === websocket.CLOSED) return;
-      websocket.close(CloseCode.normal);
+      const code = !reason
+        ? CloseCode.normal
+        : reason.kind === 'overloaded'
+          ? CloseCode.tryLater
+          : CloseCode.failed;
+      websocket.close(code, reason?.message.slice(0, LONGEST_REASON));
       await within(CLOSE_MS, new Promise((resolve) => websocket.once('close', resolve)));
       websocket.terminate();
     },

@@ -28,8 +28,12 @@ export interface WebSocketClientOptions extends PingOptions {
 
 export type WebSocketListenOptions = HttpGuardOptions & PingOptions;
 
+/** A message within the limit is taken if its fragments are of this size on average. */
+const SMALLEST_FRAGMENT = 256;
+
 function socketOptions({ maxMessageBytes }: CommonOptions) {
-  return { maxPayload: hardLimit(maxMessageBytes), perMessageDeflate: false };
+  const maxPayload = hardLimit(maxMessageBytes);
+  return { maxPayload, maxFragments: Math.ceil(maxPayload / SMALLEST_FRAGMENT), perMessageDeflate: false };
 }
 
 function open(

@@ -13,6 +13,8 @@ export const CloseCode = {
   wrongType: 1003,
   noStatus: 1005,
   tooBig: 1009,
+  failed: 1011,
+  tryLater: 1013,
 } as const;
 
 /** A browser cannot set `Authorization`, so it offers its token as one more subprotocol. */
@@ -28,7 +30,8 @@ export function bearerProtocol(token: string): string {
 export function closeError(code: number, reason: string): TransportError | undefined {
   if (code === CloseCode.normal || code === CloseCode.goingAway || code === CloseCode.noStatus)
     return undefined;
-  const kind = code === CloseCode.tooBig ? 'too-large' : 'connection';
+  const kind =
+    code === CloseCode.tooBig ? 'too-large' : code === CloseCode.tryLater ? 'overloaded' : 'connection';
   return new TransportError(kind, `the WebSocket closed with code ${code}${reason && `: ${reason}`}`);
 }
 

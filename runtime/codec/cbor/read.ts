@@ -1,5 +1,5 @@
 import { Tokenizer, Type, type DecodeOptions } from 'cborg';
-import { toBase64 } from '#platform';
+import { allocate, toBase64 } from '#platform';
 import { TransportError } from '../../errors.js';
 import { MAX_DEPTH, tooDeep } from '../../limits.js';
 import { Input, nameBit } from '../input.js';
@@ -18,6 +18,7 @@ const BREAK = 0xff;
 /** The low bits of a first byte from which the length is in the 1, 2, 4 or 8 bytes that follow. */
 const LENGTH_FOLLOWS = 24;
 const LONGEST_LENGTH = 27;
+const INDEFINITE = 31;
 
 /**
  * Reads CBOR items as JSON values. Strings are taken from the frame as the other encodings take them, without
@@ -42,7 +43,7 @@ export class CborReader extends Tokenizer {
   value(level: number): unknown {
     const major = this.data[this._pos]! >> 5;
     if (major === Type.string.major) return this.text(false);
-    if (major === Type.bytes.major) return toBase64(this.data, this.span(), this._pos);
+    if (major === Type.bytes.major) return this.bytes();
     if (this.done()) this.fail('the frame ends too soon');
     const { type, value } = this.next();
     if (type === Type.tag) this.fail(`the tag ${value} has no place here`);
@@ -82,10 +83,48 @@ export class CborReader extends Tokenizer {
     return false;
   }
 
+  private bytes(): string {
+    if (!this.isChunked()) return toBase64(this.data, this.span(), this._pos);
+    const joined = allocate(this.measureChunks());
+    let length = 0;
+    this.eachChunk(() => {
+      const chunk = this.data.subarray(this.span(), this._pos);
+      joined.set(chunk, length);
+      length += chunk.length;
+    });
+    return toBase64(joined);
+  }
+
   private text(isName: boolean): string {
+    if (this.isChunked()) {
+      let joined = '';
+      this.eachChunk(() => (joined += this.text(false)));
+      return joined;
+    }
     const start = this.span();
     const text = isName ? this.input.name(start, this._pos) : this.input.text(start, this._pos);
     return text ?? this.fail('a string is not UTF-8');
+  }
+
+  /** Some libraries write every long string in chunks, as one of indefinite length. */
+  private isChunked(): boolean {
+    return (this.data[this._pos]! & 31) === INDEFINITE;
+  }
+
+  private eachChunk(read: () => unknown): void {
+    const major = this.data[this._pos++]! >> 5;
+    while (this.hasMore(Infinity)) {
+      if (this.data[this._pos]! >> 5 !== major || this.isChunked()) this.fail('a string has a bad chunk');
+      read();
+    }
+  }
+
+  private measureChunks(): number {
+    const start = this._pos;
+    let length = 0;
+    this.eachChunk(() => (length += -this.span() + this._pos));
+    this._pos = start;
+    return length;
   }
 
   /** Steps over a string, and returns where its bytes start. */
@@ -93,7 +132,7 @@ export class CborReader extends Tokenizer {
     const { data } = this;
     let start = this._pos;
     let length = data[start++]! & 31;
-    if (length > LONGEST_LENGTH) this.fail('a string has no definite length');
+    if (length > LONGEST_LENGTH) this.fail('a string has a reserved length');
     if (length >= LENGTH_FOLLOWS) {
       const end = start + (1 << (length - LENGTH_FOLLOWS));
       for (length = 0; start < end; start++) length = length * 256 + data[start]!;

@@ -75,9 +75,9 @@ class TokenList {
       (typeof value === 'bigint' && value >= -(2n ** 64n) && value < 2n ** 64n)
     )
       return new Token(value < 0 ? Type.negint : Type.uint, value);
-    // Among plain numbers, a large one stands for an integer, which only JSON text can say.
-    const fits = Number.isFinite(value) && !(this.plainNumbers && Number.isInteger(value));
-    return fits ? new Token(Type.float, value) : undefined;
+    // Among plain numbers, one that prints as digits stands for an integer, and a float would not say so.
+    const isInteger = this.plainNumbers && Number.isInteger(value) && !String(value).includes('e');
+    return Number.isFinite(value) && !isInteger ? new Token(Type.float, value) : undefined;
   }
 
   private add(token: Token | undefined): boolean {

@@ -1,6 +1,6 @@
 import type { Long, Reader, Writer } from 'protobufjs/minimal.js';
 
-export const WireType = { varint: 0, fixed64: 1, delimited: 2, fixed32: 5 } as const;
+export const WireType = { varint: 0, fixed64: 1, delimited: 2, group: 3, fixed32: 5 } as const;
 
 export type IntegerType =
   | 'int32'

@@ -83,8 +83,8 @@ export class Reader extends Pass {
     throw new TransportError('refused', `${field} is set: ${reason}`);
   }
 
-  expect(value: unknown, constant: unknown): void {
-    if (value !== constant) this.fail(`field ${this.current >>> 3} must be ${JSON.stringify(constant)}`);
+  expect(value: unknown, constant: unknown): true {
+    return value === constant || this.fail(`field ${this.current >>> 3} must be ${JSON.stringify(constant)}`);
   }
 
   /** `value`, unless another field has already given the same member. */

@@ -1,0 +1,106 @@
+import { setTimeout } from 'node:timers/promises';
+import { toTransportError, TransportError } from '../../errors.js';
+import type { Message } from '../../message.js';
+import { hasType, statusError, type HttpResponse } from './client-end.js';
+
+export const EVENT_STREAM = 'text/event-stream';
+
+const RETRY_MS = 1000;
+const LONGEST_RETRY_MS = 30_000;
+
+/** How often in a row a request's stream may fail to open again. */
+const MOST_FAILURES = 3;
+
+export interface EventSource {
+  /** Opens a GET stream, after the event with this id. */
+  get(lastEventId: string | undefined): Promise<HttpResponse>;
+  /** Reads a stream to its end, and keeps `cursor` up to date. */
+  read(response: HttpResponse, cursor: Cursor, take: (message: Message) => void): Promise<void>;
+}
+
+/** Where a stream has got to, so that it can be taken up again. */
+export interface Cursor {
+  lastEventId?: string;
+  retryMs?: number;
+}
+
+export function isEventStream(response: HttpResponse): boolean {
+  return response.statusCode === 200 && hasType(response, EVENT_STREAM);
+}
+
+function isPassing({ statusCode }: HttpResponse): boolean {
+  return statusCode >= 500 || statusCode === 408 || statusCode === 409 || statusCode === 429;
+}
+
+/** The messages of one event stream, across the connections that it may take. */
+export class EventStream {
+  private readonly cursor: Cursor = {};
+  private readonly source: EventSource;
+  private readonly take: (message: Message) => void;
+  private readonly signal: AbortSignal;
+  /** How many attempts in a row have opened no stream. */
+  private failures = 0;
+  private hasOpened = false;
+
+  constructor(source: EventSource, take: (message: Message) => void, signal: AbortSignal) {
+    this.source = source;
+    this.take = take;
+    this.signal = signal;
+  }
+
+  /** Reads a request's stream until `isAnswered`, and takes it up again if the server has said from where. */
+  async follow(first: HttpResponse, isAnswered: () => boolean, canResume: boolean): Promise<void> {
+    let problem = await this.read(first);
+    for (let before: string | undefined; !isAnswered();) {
+      const { lastEventId } = this.cursor;
+      if (!canResume || lastEventId === undefined || this.failures > MOST_FAILURES) break;
+      await this.wait(lastEventId === before);
+      before = lastEventId;
+      const outcome = await this.reopen();
+      if (typeof outcome === 'number') break;
+      problem = outcome;
+    }
+    if (!isAnswered())
+      throw problem ?? new TransportError('connection', 'the stream ended before the answer');
+  }
+
+  /** Keeps the standing GET stream open. It is optional, so only the end of the session is an error. */
+  async stand(report: (error: TransportError) => void): Promise<void> {
+    for (; ; await this.wait(true)) {
+      const outcome = await this.reopen().catch((error: TransportError) => report(error));
+      if (outcome === 404 && this.hasOpened)
+        throw new TransportError('connection', 'the server has ended the session');
+      if (typeof outcome === 'number') return;
+      if (outcome && this.failures === 1) report(outcome);
+    }
+  }
+
+  /** Resolves to the status if the server offers no stream, and otherwise to what cut this attempt short, if anything. */
+  private async reopen(): Promise<TransportError | number | undefined> {
+    this.failures++;
+    const response = await this.source.get(this.cursor.lastEventId).catch((error: TransportError) => error);
+    if (response instanceof TransportError) return response;
+    if (isEventStream(response)) return this.read(response);
+    await response.body.dump();
+    return isPassing(response) ? statusError(response) : response.statusCode;
+  }
+
+  /** Resolves to the error if the connection broke. What is wrong with the events themselves, it throws. */
+  private read(response: HttpResponse): Promise<TransportError | undefined> {
+    this.failures = 0;
+    this.hasOpened = true;
+    return this.source.read(response, this.cursor, this.take).then(
+      () => undefined,
+      (error: unknown) => {
+        if (error instanceof TransportError) throw error;
+        return toTransportError(error, 'connection', 'the stream broke before the answer');
+      },
+    );
+  }
+
+  private wait(isIdle: boolean): Promise<void> {
+    const backOff = this.failures > 0 ? Math.min(LONGEST_RETRY_MS, RETRY_MS * 2 ** (this.failures - 1)) : 0;
+    const ms = Math.max(backOff, this.cursor.retryMs ?? (isIdle ? RETRY_MS : 0));
+    return setTimeout(Math.min(ms, 2 ** 31 - 1), undefined, { signal: this.signal });
+  }
+}
