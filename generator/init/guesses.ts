@@ -14,6 +14,8 @@ export interface Guess {
   score: number;
 }
 
+export const GUESS = 'Matched by a similar name: check that it means the same.';
+
 interface Place {
   path: string[];
   member: Member;

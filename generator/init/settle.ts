@@ -1,10 +1,8 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/catalogue/load.js';
-import { REVISIONS, type Shape } from '../../runtime/catalogue/types.js';
+import type { Shape } from '../../runtime/catalogue/types.js';
 import type { JsonObject } from '../../runtime/codec/json-value.js';
 import type { FieldRule, Mapping } from '../../spec/mapping.js';
 import { Report, type Diagnostic } from '../diagnostics/report.js';
-import { tagOf } from '../plan/arms.js';
 import { planMapping } from '../plan/index.js';
 import { pathOfField } from '../plan/paths.js';
 import { plainMessageOf } from '../plan/wire.js';
@@ -12,22 +10,11 @@ import type { Model } from '../read/mapping.js';
 import { merge } from '../read/merge.js';
 import { named } from '../read/names.js';
 import { fullName } from '../read/protos.js';
+import { adoptArm, nameArms } from './arms.js';
 import type { Draft } from './draft.js';
-import { guessesFor, memberGuesses } from './guesses.js';
+import { GUESS, guessesFor } from './guesses.js';
 
 const MOST_ROUNDS = 100;
-const CATALOGUE = loadCatalogue(REVISIONS);
-const GUESS = 'Matched by a similar name: check that it means the same.';
-
-function hasOwnTag(message: protobuf.Type, shape: Shape): boolean {
-  return Object.hasOwn(message.fields, tagOf(shape)?.member ?? '');
-}
-
-/** The arm of a union that the field's type is named after. */
-function armShape(field: protobuf.Field): Shape | undefined {
-  const type = CATALOGUE.type(plainMessageOf(field)?.name ?? '');
-  return type?.kind === 'shape' && tagOf(type) ? type : undefined;
-}
 
 const CONSEQUENCES: Record<string, string> = {
   cursor: 'a client can ask only for the first page. Keep refusing: dropping it would loop',
@@ -49,7 +36,6 @@ class Settler {
   }
 
   run(): void {
-    this.nameArms();
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const errors = this.plan();
       // A field that finds its member closes a gap, so nothing is refused while a guess is left.
@@ -61,18 +47,6 @@ class Settler {
         () => this.each(errors, this.abandon),
       ];
       if (!stages.some((stage) => stage())) return;
-    }
-  }
-
-  /** By convention a message with a `type` may be any arm, but in a `oneof` of MCP's own names, each is what it is called. */
-  private nameArms(): void {
-    for (const { fieldsArray } of this.model.protos!.messages.flatMap(({ oneofsArray }) => oneofsArray)) {
-      const arms = fieldsArray.filter((field) => armShape(field));
-      for (const field of arms.length > 1 ? arms : []) {
-        const shape = armShape(field)!;
-        if (hasOwnTag(plainMessageOf(field)!, shape) && !this.draft.field(field))
-          this.draft.setField(field, { when: shape.name });
-      }
     }
   }
 
@@ -144,65 +118,9 @@ class Settler {
     return best.size > 0;
   }
 
-  /** Finds fields for the members that would let a message carry one more arm of its union. */
   private adoptArm({ code, details }: Diagnostic): boolean {
-    const message = code === 'unmapped-arm' ? this.message(details.message) : undefined;
-    const shape = code === 'unmapped-arm' ? (CATALOGUE.type(details.arm) as Shape | undefined) : undefined;
-    if (!message || !shape) return false;
-    const inner = message.fieldsArray.flatMap((field) =>
-      this.draft.field(field)?.json === '.' ? (plainMessageOf(field)?.fieldsArray ?? []) : [],
-    );
-    const fields = [...message.fieldsArray, ...inner].filter((field) => !plainMessageOf(field) || field.map);
-    const guesses = fields.flatMap((field) =>
-      memberGuesses(field, [shape], new Set()).map((guess) => ({ field, ...guess })),
-    );
-    const needed =
-      shape.when?.any ??
-      shape.members.filter(({ required, type }) => required && type.kind !== 'const').map(({ name }) => name);
-    const found = needed.map(
-      (name) =>
-        guesses
-          .filter(({ rule, score }) => rule.json === name && score >= 4)
-          .sort((a, b) => b.score - a.score)[0],
-    );
-    const isMarked = shape.when !== undefined || hasOwnTag(message, shape);
-    if (!isMarked || (shape.when?.any ? !found.some(Boolean) : !found.every(Boolean))) return false;
-    const changes = found.map((guess) => {
-      if (!guess || guess.score === 10) return false;
-      const path = [
-        'messages',
-        fullName(guess.field.parent!),
-        'cases',
-        shape.name,
-        'fields',
-        guess.field.name,
-      ];
-      return guess.field.parent === message
-        ? this.draft.set(path, guess.rule, GUESS)
-        : this.draft.setField(guess.field, guess.rule, GUESS);
-    });
-    // MCP tells text from a blob by their members, so a field that names the kind has no member to carry.
-    if (shape.name === 'BlobResourceContents' && message.fields.type?.type === 'string') {
-      const typeIn = (name: string): string[] => [
-        'messages',
-        fullName(message),
-        'cases',
-        name,
-        'fields',
-        'type',
-      ];
-      this.draft.set(
-        typeIn('TextResourceContents'),
-        { const: 'text' },
-        'Check that peers write this for text.',
-      );
-      this.draft.set(
-        typeIn(shape.name),
-        { refuse: 'MCP has no member for it' },
-        'If peers set it for a blob, consider `const` or `drop`.',
-      );
-    }
-    return changes.includes(true);
+    const message = code === 'unmapped-arm' && this.message(details.message);
+    return message ? adoptArm(message, details.arm, this.draft) : false;
   }
 
   private settleField({ code, details, file, line }: Diagnostic): boolean {
@@ -289,6 +207,13 @@ class Settler {
       .includes(true);
   }
 
+  /** For what a handshake cannot do without. Capabilities that the wire does not carry are hidden later. */
+  private standIn(type: string, member: string): object | undefined {
+    if (/^(client|server)Info$/.test(member)) return { name: this.draft.get('name'), version: '0' };
+    if (member !== 'capabilities') return undefined;
+    return type.endsWith('Result') ? { tools: {}, prompts: {}, resources: {} } : {};
+  }
+
   private settleMember({
     message,
     type,
@@ -299,8 +224,7 @@ class Settler {
   }: Extract<Diagnostic, { code: 'unmapped-member' }>['details']): boolean {
     const { draft } = this;
     const name = member.split('.').at(-1)!;
-    const isIdentity = /^(client|server)Info$/.test(name);
-    const value = isIdentity ? { name: draft.get('name'), version: '0' } : example;
+    const value = this.standIn(type, member) ?? example;
     if ((required || isOnlyValue) && value !== undefined && !/Schema$/.test(name)) {
       // In a result of every kind, these three are the same.
       const owner = ['resultType', 'ttlMs', 'cacheScope'].includes(member)
@@ -327,5 +251,6 @@ class Settler {
 }
 
 export function settle(model: Model, draft: Draft): void {
+  nameArms(model.protos!, draft);
   new Settler(model, draft).run();
 }

@@ -13,6 +13,13 @@ export type ServiceShape = 'an RPC per method' | 'a typed stream' | 'a generic e
 
 const ENVELOPE_WORDS = /^(method|params|parameters|result|error|request|response|notification)$/;
 
+const JSON_RPC = /json_?rpc/i;
+
+/** `params_json` is `params`. */
+function bareName({ name }: protobuf.Field): string {
+  return name.toLowerCase().replace(/^json_|_?json$/, '');
+}
+
 function holdsJson(field: protobuf.Field): boolean {
   return (
     isSingular(field) &&
@@ -35,17 +42,22 @@ class EnvelopeReader {
   read(message: protobuf.Type, sides: Side[]): ServiceShape | undefined {
     const isTyped = this.routes(message, sides, [message]);
     const isGeneric = message.fieldsArray.some(
-      ({ name }) => ENVELOPE_WORDS.test(name.toLowerCase()) && name !== 'error',
+      (field) => ENVELOPE_WORDS.test(bareName(field)) && bareName(field) !== 'error',
     );
     const shape = isTyped ? 'a typed stream' : isGeneric ? 'a generic envelope' : undefined;
     if (shape) this.findId(message);
+    for (const field of shape ? message.fieldsArray.filter(holdsJson) : []) {
+      const json = bareName(field);
+      if (json !== field.name && /^(params|result|error)$/.test(json)) this.draft.setField(field, { json });
+    }
     const spare = message.fieldsArray.filter((field) => holdsJson(field) && !this.draft.field(field));
     const isPayload = ({ name }: protobuf.Field): boolean =>
       (shape
         ? /^(raw|embedded|raw_?json|json_?rpc_\w+)$/i
         : /json|payload|data|message|body|content|raw|frame/i
       ).test(name);
-    const payload = spare.find(isPayload) ?? (!shape && spare.length === 1 ? spare[0] : undefined);
+    const isEvident = !shape && (spare.length === 1 || JSON_RPC.test(message.name));
+    const payload = spare.find(isPayload) ?? (isEvident ? spare[0] : undefined);
     if (payload) this.draft.setField(payload, { json: '.' }, 'Holds the whole JSON-RPC message.');
     return shape ?? (payload && 'a JSON tunnel');
   }
@@ -75,6 +87,13 @@ class EnvelopeReader {
       if (id?.type === 'string')
         this.draft.setField(id, { json: 'id', as: 'decimal' }, 'Integer ids travel as their digits.');
       else if (id && id.name !== 'id') this.draft.setField(id, { json: 'id' });
+      if (id && holder.fields.has_id?.type === 'bool' && holder.fields.method) {
+        for (const [arm, hasId] of [
+          ['Request', true],
+          ['Notification', false],
+        ] as const)
+          this.draft.set(['messages', fullName(holder), 'cases', arm, 'fields', 'has_id'], { const: hasId });
+      }
     }
   }
 
@@ -140,21 +159,32 @@ function readCalls(
   reader: EnvelopeReader,
 ): ServiceShape | undefined {
   const rpcs = service.methodsArray.filter(({ requestStream }) => !requestStream);
+  const byMethod = new Map<string, protobuf.Method>();
   for (const rpc of rpcs) {
     const method = methodNamed(rpc.name, rpc.resolvedRequestType!.name);
     // A server cannot call a client, and a cancellation is the end of a call.
     if (
-      !method ||
-      reader.methods.has(method) ||
-      /^(sampling|elicitation|roots)\/|^notifications\/(?!initialized)/.test(method)
+      method &&
+      !byMethod.has(method) &&
+      !/^(sampling|elicitation|roots)\/|^notifications\/(?!initialized)/.test(method)
     )
-      continue;
-    draft.set(['methods', method], { rpc: rpc.name });
-    markOutcome(rpc.resolvedResponseType!, method, draft);
-    reader.methods.add(method);
+      byMethod.set(method, rpc);
   }
-  if (reader.methods.size > 0) return 'an RPC per method';
-  for (const rpc of rpcs) {
+  // An RPC for any message does better than a few for some.
+  const general = rpcs.filter(
+    ({ name, resolvedRequestType: request }) =>
+      !methodNamed(name, request!.name) && (JSON_RPC.test(name + request!.name) || request!.fields.method),
+  );
+  const isWhole = byMethod.has('initialize') && byMethod.has('tools/call');
+  if (byMethod.size > 0 && (isWhole || general.length === 0)) {
+    for (const [method, rpc] of byMethod) {
+      draft.set(['methods', method], { rpc: rpc.name });
+      markOutcome(rpc.resolvedResponseType!, method, draft);
+      reader.methods.add(method);
+    }
+    return 'an RPC per method';
+  }
+  for (const rpc of general.length > 0 ? general : rpcs) {
     const shape = reader.read(rpc.resolvedRequestType!, ['client']);
     if (!shape) continue;
     reader.read(rpc.resolvedResponseType!, ['server']);

@@ -65,10 +65,12 @@ function planZero(site: RecordSite, { member, leaves }: DraftMember, plan: Membe
   if (plan.selects && (member.required || plan.carriers[0]!.item.as === 'json')) return;
   if (zero === undefined) return;
   const { minimum = 0 } = member.type as { minimum?: number };
-  // An empty string is no value of an enum, so there it can only mean absent.
+  // An empty string is no value of an enum, nor an integer, so there it can only mean absent.
+  const arms = armsOf(member.type);
   const isNoValue =
     zero === '' &&
-    armsOf(member.type).some((arm) => arm.kind === 'string' && arm.values?.includes('') === false);
+    (arms.some((arm) => arm.kind === 'string' && arm.values?.includes('') === false) ||
+      arms.every(({ kind }) => kind === 'integer'));
   if (plan.carriers.length > 1 || plan.flag || isNoValue || (minimum > 0 && !member.required)) {
     plan.zero = 'exact';
     return;
@@ -79,6 +81,8 @@ function planZero(site: RecordSite, { member, leaves }: DraftMember, plan: Membe
       ? 'value'
       : (rule.zero ?? (member.required ? 'value' : flips ? undefined : planning.rules.zero(layers)));
   plan.zero = (plan.selects || plan.supply) && declared ? 'absent' : (declared ?? 'exact');
+  // Without the member, the value would be another kind of thing.
+  if (plan.mandatory && plan.zero === 'absent') plan.zero = 'exact';
   if (declared && flips) plan.absentAs = member.default;
   if (declared) return;
   const details = { ...planning.nameOf(field), member: member.name, zero: JSON.stringify(zero) };

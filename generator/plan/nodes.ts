@@ -212,6 +212,10 @@ export function childrenOf(node: Node): string[] {
   return carriersOf(node).flatMap(({ item }) => (item.as === 'message' ? [item.node] : []));
 }
 
+export function isCollection({ type }: WireField): boolean {
+  return /^(repeated |map<)/.test(type);
+}
+
 export function isSet(field: WireField): WireTest {
   return { test: field.presence ? 'has' : 'nonZero', field };
 }

@@ -64,7 +64,7 @@ export function fitScalar(
       if (as === 'json' || (!as && isStructured)) return jsonText;
       if (as === 'decimal') {
         const narrow = text && 'a string that would read as an integer';
-        return fit(['integer', 'string'], { as }, text && '', () => narrow);
+        return fit(['integer', 'string'], { as }, '', () => narrow);
       }
       return as && as !== 'text' ? undefined : fit(['string', 'const'], { as: 'string' }, '');
     case 'bytes':

@@ -67,7 +67,7 @@ export class Input {
   }
 
   private keepName(slot: number, start: number, end: number): string | undefined {
-    const name = fromUtf8(this.buf, start, end);
+    const name = this.text(start, end);
     // Only for ASCII is the length of the string that of its bytes.
     if (name?.length !== end - start) return name;
     for (let at = start; at < end; at++) NAME_BYTES[slot * LONGEST_KEPT_NAME + at - start] = this.buf[at]!;

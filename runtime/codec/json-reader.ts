@@ -3,7 +3,7 @@ import { TransportError } from '../errors.js';
 import { MAX_DEPTH, tooDeep } from '../limits.js';
 import { LONGEST_KEPT_NAME, nameBit, type Input } from './input.js';
 import { hasSpecialByte } from './json-bytes.js';
-import { narrowest, setMember, type JsonObject } from './json-value.js';
+import { setMember, type JsonObject } from './json-value.js';
 import { Scratch } from './output.js';
 
 const QUOTE = 0x22;
@@ -14,10 +14,10 @@ const ESCAPED = new Uint8Array(256);
 for (const [index, byte] of [...'"\\/bfnrt'].entries())
   ESCAPED[byte.charCodeAt(0)] = '"\\/\b\f\n\r\t'.charCodeAt(index);
 
-const NUMBER = /^-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
-
 /** Any integer of this many digits is exact as a double. */
 const SAFE_DIGITS = 15;
+
+const POWERS_OF_TEN = Array.from({ length: SAFE_DIGITS }, (_, exponent) => Number(`1e${exponent}`));
 
 const unescaped = new Scratch();
 
@@ -124,24 +124,37 @@ export class JsonReader {
   private number(): number | bigint {
     const { buf } = this.input;
     const { pos: start, end } = this;
-    let at = start;
-    let whole = 0;
-    for (; at < end && buf[at]! >= 0x30 && buf[at]! <= 0x39; at++) whole = whole * 10 + (buf[at]! - 0x30);
-    const digits = at - start;
-    for (; at < end && isInNumber(buf[at]!); at++);
-    const isPlain =
-      digits > 0 && at - start === digits && digits <= SAFE_DIGITS && (digits === 1 || buf[start] !== 0x30);
-    const value = isPlain ? whole : this.otherNumber(this.input.ascii(start, at));
+    const first = buf[start] === 0x2d ? start + 1 : start;
+    let at = first;
+    let digits = 0;
+    for (; at < end && isDigit(buf[at]!); at++) digits = digits * 10 + (buf[at]! - 0x30);
+    const point = at;
+    if (point === first || (buf[first] === 0x30 && point > first + 1)) this.fail('expected a value');
+    if (at + 1 < end && buf[at] === 0x2e && isDigit(buf[at + 1]!)) {
+      for (at++; at < end && isDigit(buf[at]!); at++) digits = digits * 10 + (buf[at]! - 0x30);
+    }
+    const hasExponent = at < end && (buf[at]! | 0x20) === 0x65;
+    if (hasExponent || at - first > SAFE_DIGITS) return this.longNumber(at, hasExponent, at === point);
     this.pos = at;
-    return value;
+    // Both sides are exact, so the quotient is the nearest double.
+    const size = at === point ? digits : digits / POWERS_OF_TEN[at - point - 1]!;
+    return first === start ? size : -size;
   }
 
-  private otherNumber(text: string): number | bigint {
-    const [, fraction, exponent] = NUMBER.exec(text) ?? this.fail('expected a value');
+  /** A number that is well formed up to `at`, where its exponent starts if it has one. */
+  private longNumber(at: number, hasExponent: boolean, isWhole: boolean): number | bigint {
+    const { buf } = this.input;
+    if (hasExponent) {
+      at += buf[at + 1] === 0x2b || buf[at + 1] === 0x2d ? 2 : 1;
+      if (at >= this.end || !isDigit(buf[at]!)) this.fail('expected a value');
+      while (at < this.end && isDigit(buf[at]!)) at++;
+    }
+    const text = this.input.ascii(this.pos, at);
     const value = Number(text);
-    if (!fraction && !exponent && !this.plainNumbers && !Number.isSafeInteger(value))
-      return narrowest(BigInt(text));
-    return Number.isFinite(value) ? value : this.fail('a number overflows a double');
+    const isExact = isWhole && !hasExponent && !this.plainNumbers && !Number.isSafeInteger(value);
+    if (!isExact && !Number.isFinite(value)) this.fail('a number overflows a double');
+    this.pos = at;
+    return isExact ? BigInt(text) : value;
   }
 
   private string(isName: boolean): string {
@@ -179,7 +192,6 @@ export class JsonReader {
     const { buf: target, words: targetWords } = unescaped.need(end - start);
     let at = start;
     let to = 0;
-    let hasLongEscape = false;
     for (;;) {
       for (let word; at + 4 <= end && !hasSpecialByte((word = words.getInt32(at, true))); at += 4, to += 4) {
         targetWords.setInt32(to, word, true);
@@ -191,34 +203,41 @@ export class JsonReader {
       }
       if (byte === QUOTE) break;
       const escape = byte === BACKSLASH && at < end ? buf[at++]! : 0;
-      if (escape === 0x75) hasLongEscape = true;
-      else if ((target[to++] = ESCAPED[escape]!) === 0) {
+      if (escape === 0x75) return this.stringWithLongEscapes(start, at);
+      if ((target[to++] = ESCAPED[escape]!) === 0) {
         this.pos = at;
         this.fail('a string has a control character or a bad escape');
       }
     }
-    const text = hasLongEscape ? this.withLongEscapes(start - 1, at) : fromUtf8(target, 0, to);
-    if (text === undefined) this.fail('a string is not UTF-8, or has a bad escape');
+    const text = fromUtf8(target, 0, to);
+    if (text === undefined) this.fail('a string is not UTF-8');
     this.pos = at;
     return text;
   }
 
-  /** A `\u` escape may be half a surrogate pair, which UTF-8 cannot hold on the way. */
-  private withLongEscapes(start: number, end: number): string | undefined {
+  /** A `\u` escape may be half a surrogate pair, which UTF-8 cannot hold on the way. It is left to the engine. */
+  private stringWithLongEscapes(start: number, from: number): string {
+    const { buf } = this.input;
+    let at = from;
+    for (let isEscaped = true; isEscaped; at++) {
+      at = buf.indexOf(QUOTE, at);
+      if (at === -1 || at >= this.end) this.pos = this.end;
+      if (this.pos === this.end) this.fail('a string has no end');
+      let before = at - 1;
+      while (buf[before] === BACKSLASH) before--;
+      isEscaped = (at - before) % 2 === 0;
+    }
+    const quoted = fromUtf8(buf, start - 1, at) ?? this.fail('a string is not UTF-8');
     try {
-      return JSON.parse(fromUtf8(this.input.buf, start, end)!) ?? undefined;
+      const text: string = JSON.parse(quoted);
+      this.pos = at;
+      return text;
     } catch {
-      return undefined;
+      return this.fail('a string has a control character or a bad escape');
     }
   }
 }
 
-function isInNumber(byte: number): boolean {
-  return (
-    (byte >= 0x30 && byte <= 0x39) ||
-    byte === 0x2d ||
-    byte === 0x2b ||
-    byte === 0x2e ||
-    (byte | 0x20) === 0x65
-  );
+function isDigit(byte: number): boolean {
+  return byte >= 0x30 && byte <= 0x39;
 }

@@ -1,12 +1,13 @@
 import { isObject } from '../../../runtime/codec/json-value.js';
-import type {
-  Carrier,
-  Constant,
-  Conversion,
-  Guard,
-  MemberPlan,
-  WireField,
-  WireTest,
+import {
+  isCollection,
+  type Carrier,
+  type Constant,
+  type Conversion,
+  type Guard,
+  type MemberPlan,
+  type WireField,
+  type WireTest,
 } from '../../plan/nodes.js';
 import { access, and, constantName, literal, not, or, type Lines } from '../code.js';
 
@@ -109,7 +110,8 @@ export function testExpression(test: WireTest): string {
   if ('of' in test) return `${test.test}(${test.of.map(testExpression).join(', ')})`;
   const path = test.field.path.join(', ');
   if (test.test === 'holds') return `holds(${literal(test.value)}, ${path})`;
-  return `${test.test === 'has' ? 'has' : 'hasNonZero'}(${path})`;
+  // A list whose first item is zero is still there.
+  return `${test.test === 'has' || isCollection(test.field) ? 'has' : 'hasNonZero'}(${path})`;
 }
 
 /** What a reader fills in when nothing is on the wire for the member. */

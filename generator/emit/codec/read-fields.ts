@@ -1,5 +1,12 @@
 import { WireType } from '../../../runtime/codec/protobuf/integers.js';
-import type { Carrier, Constant, Node, WireField, WireOnly } from '../../plan/nodes.js';
+import {
+  isCollection,
+  type Carrier,
+  type Constant,
+  type Node,
+  type WireField,
+  type WireOnly,
+} from '../../plan/nodes.js';
 import { access, block, indent, literal, when, type Lines } from '../code.js';
 import { fieldNumber, readCall, tagOf } from './expressions.js';
 
@@ -71,8 +78,7 @@ export function readWireOnly(message: string, { field, fate, reason }: WireOnly)
   return {
     field,
     tags,
-    lines:
-      field.presence || isList || field.type.startsWith('map<') ? [act] : when('r.nonZero(undefined)', act),
+    lines: field.presence || isCollection(field) ? [act] : when('r.nonZero(undefined)', act),
   };
 }
 

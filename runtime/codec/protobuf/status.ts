@@ -50,7 +50,10 @@ export function statusDetails(message: unknown): string {
 }
 
 export function writeStatus(message: Message, tables: ErrorTables, context: Context): Frame {
-  const stray = Object.keys(message).find((key) => !['jsonrpc', 'id', 'error'].includes(key));
+  const stray =
+    message.jsonrpc === '2.0'
+      ? Object.keys(message).find((key) => !['jsonrpc', 'id', 'error'].includes(key))
+      : 'jsonrpc';
   if (stray ?? !isObject(message.error)) {
     throw new TransportError('refused', 'a gRPC status has no place for this', {
       path: `$.${stray ?? 'error'}`,
