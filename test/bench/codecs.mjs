@@ -3,6 +3,7 @@ import { load } from '../support/wires.mjs';
 import { handCodec } from './hand-converter.mjs';
 import { messagesByKind } from './kinds.mjs';
 import { geometricMean, printTable, race, times } from './measure.mjs';
+import { resultsOfSize } from './shapes.mjs';
 
 export const plainJson = {
   encode: (message) => Buffer.from(JSON.stringify(message)),
@@ -31,27 +32,48 @@ export function withMean(rows, from) {
   return all.map((row) => row.map((cell, column) => (column >= from ? times(cell) : cell)));
 }
 
-export async function benchCodecs() {
-  const [grpc, cbor, json] = (await Promise.all(['grpc', 'websocket-cbor', 'websocket'].map(load))).map(
-    ({ codec }) => codec,
-  );
-  const kinds = messagesByKind();
-  const rows = kinds.map(([kind, entries]) => {
-    const ms = race({
-      plain: pass(plainJson, entries),
-      grpc: pass(grpc, entries),
-      cbor: pass(cbor, entries),
-      json: pass(json, entries),
-    });
-    return [
-      kind,
-      entries.length,
-      ((1000 * ms.plain) / entries.length).toFixed(2),
-      ms.plain / ms.grpc,
-      ms.plain / ms.cbor,
-      ms.plain / ms.json,
-    ];
+const [grpc, cbor, json] = (await Promise.all(['grpc', 'websocket-cbor', 'websocket'].map(load))).map(
+  ({ codec }) => codec,
+);
+
+/** The microseconds that plain JSON takes for a message, and the speed of each codec against that. */
+function againstPlainJson(entries) {
+  const ms = race({
+    plain: pass(plainJson, entries),
+    grpc: pass(grpc, entries),
+    cbor: pass(cbor, entries),
+    json: pass(json, entries),
   });
+  return [
+    ((1000 * ms.plain) / entries.length).toFixed(1),
+    ms.plain / ms.grpc,
+    ms.plain / ms.cbor,
+    ms.plain / ms.json,
+  ];
+}
+
+export function benchShapes() {
+  const context = { from: 'server', method: 'tools/call' };
+  const [usual, tenfold] = [20_000, 200_000].map((size) =>
+    resultsOfSize(size).map(([name, result]) => {
+      // As it would come from a parser, with no string left in pieces.
+      const message = JSON.parse(JSON.stringify({ jsonrpc: '2.0', id: 1, result }));
+      return [name, ...againstPlainJson([{ message, context }]).slice(1)];
+    }),
+  );
+  printTable(
+    'Codecs on other shapes, of about 20 kB and 200 kB: encode plus decode, against plain JSON',
+    ['Shape', 'protobuf', 'cbor', 'json', 'protobuf, 10x', 'cbor, 10x', 'json, 10x'],
+    withMean(
+      usual.map((row, index) => [...row, ...tenfold[index].slice(1)]),
+      1,
+    ),
+  );
+}
+
+export function benchCodecs() {
+  const kinds = messagesByKind();
+  const rows = kinds.map(([kind, entries]) => [kind, entries.length, ...againstPlainJson(entries)]);
   printTable(
     'Codecs: encode plus decode, against JSON.stringify and JSON.parse',
     ['Kind', 'Messages', 'Plain JSON, µs', 'protobuf', 'cbor', 'json'],

@@ -3,9 +3,11 @@ import { cpus } from 'node:os';
 
 const PARTS = {
   codecs: async () => (await import('./codecs.mjs')).benchCodecs(),
+  shapes: async () => (await import('./codecs.mjs')).benchShapes(),
   struct: async () => (await import('./struct.mjs')).benchStruct(),
   wires: async () => (await import('./wires.mjs')).benchWires(),
   proxy: async () => (await import('./proxy.mjs')).benchProxy(),
+  routes: async () => (await import('./routes.mjs')).benchRoutes(),
   commands: async () => (await import('./commands.mjs')).benchCommands(),
 };
 

@@ -3,7 +3,7 @@ import {
   MAX_TRAILER_BYTES,
   STATUS_NAMES,
 } from '../../../runtime/codec/protobuf/status.js';
-import { MAX_METADATA_LENGTH } from '../../../runtime/codec/protobuf/calls.js';
+import { MAX_METADATA_LENGTH } from '../../../runtime/codec/protobuf/metadata.js';
 import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../../../runtime/limits.js';
 import { MODERN_REVISION } from '../../../runtime/message.js';
 import { carriersOf, type EitherNode, type Node, type RecordNode } from '../../plan/nodes.js';

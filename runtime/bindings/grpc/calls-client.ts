@@ -190,9 +190,9 @@ export class CallsClient extends BaseTransport {
     };
     const onEnd = (status: grpc.StatusObject): void => {
       if (this.inFlight.get(id) !== call) return;
-      const metadata = readMetadata(status.metadata);
-      const isExact = metadata[this.calls.errors.trailer ?? ''] !== undefined;
       if (status.code !== grpc.status.OK) {
+        const metadata = readMetadata(status.metadata);
+        const isExact = metadata[this.calls.errors.trailer ?? ''] !== undefined;
         held = undefined;
         if (isWireFailure(status) && !isExact && !(status.code in this.calls.errors.fromStatus))
           fail(statusError(status));

@@ -39,9 +39,9 @@ export function rawMethod(
 export function readMetadata(metadata: grpc.Metadata): Record<string, string> {
   const spell = (value: grpc.MetadataValue): string =>
     typeof value === 'string' ? value : value.toString('base64');
-  return Object.fromEntries(
-    Object.entries(metadata.toJSON()).map(([key, values]) => [key, values.map(spell).join(', ')]),
-  );
+  const record: Record<string, string> = {};
+  for (const key in metadata.getMap()) record[key] = metadata.get(key).map(spell).join(', ');
+  return record;
 }
 
 export function writeMetadata(

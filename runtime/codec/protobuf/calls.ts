@@ -1,8 +1,9 @@
 import { TransportError } from '../../errors.js';
-import { isResponse, memberAt, type Message } from '../../message.js';
-import type { Context, Encoding, ReceivedFrame, Loss } from '../codec.js';
-import { decodeHeaderValue, encodeHeaderValue, METADATA_MISMATCH, mirroredText } from '../header-value.js';
+import { isResponse, type Message } from '../../message.js';
+import type { Context, Encoding, ReceivedFrame } from '../codec.js';
+import type { JsonPath } from '../json-value.js';
 import { identifyEnvelope, readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
+import { checkMetadata, writeMetadata, type Mirrors } from './metadata.js';
 import { readStatus, writeStatus, type ErrorTables } from './status.js';
 
 function nameOf({ method }: Message, otherwise: string): string {
@@ -22,8 +23,7 @@ export interface Rpc {
   carriesErrors?: boolean;
   /** What its response stream can carry before the answer. */
   notifications?: string[];
-  /** Beyond `mcp-method`: each key, and the path in `params` that it mirrors. */
-  metadata?: Record<string, string[]>;
+  metadata?: Mirrors;
 }
 
 export interface Calls {
@@ -31,49 +31,8 @@ export interface Calls {
   errors: ErrorTables;
 }
 
-/** A longer value is left out of the metadata, where it could stall the connection. */
-export const MAX_METADATA_LENGTH = 2048;
-
 export function notificationStream({ rpcs }: Calls): Rpc | undefined {
   return rpcs.find(({ request }) => !request);
-}
-
-function mirrored(rpc: Rpc, message: Message): [key: string, text: string | undefined][] {
-  const members = Object.entries(rpc.metadata ?? {});
-  return [
-    ['mcp-method', mirroredText(message.method)],
-    ...members.map(([key, path]): [string, string | undefined] => [
-      key,
-      mirroredText(memberAt(message.params, ...path)),
-    ]),
-  ];
-}
-
-/** What the body has lost is left out, as the two would disagree. */
-function writeMetadata(rpc: Rpc, message: Message, losses: Loss[]): Record<string, string> {
-  const metadata: Record<string, string> = {};
-  for (const [key, text] of mirrored(rpc, message)) {
-    const path = ['params', ...(rpc.metadata?.[key] ?? [])];
-    if (
-      key !== 'mcp-method' &&
-      losses.some(({ steps }) => steps.every((step, index) => step === path[index]))
-    )
-      continue;
-    const value = text === undefined ? undefined : encodeHeaderValue(text);
-    if (value !== undefined && value.length <= MAX_METADATA_LENGTH) metadata[key] = value;
-  }
-  return metadata;
-}
-
-/** A peer may leave metadata out, but may not let it say something other than the body. */
-function checkMetadata(rpc: Rpc, message: Message, metadata: Record<string, string>): void {
-  for (const [key, text] of new Map([['mcp-name', undefined], ...mirrored(rpc, message)])) {
-    if (metadata[key] === undefined || (text !== undefined && decodeHeaderValue(metadata[key]) === text))
-      continue;
-    throw new TransportError('malformed', `the metadata ${key} disagrees with the body`, {
-      cause: METADATA_MISMATCH,
-    });
-  }
 }
 
 /** The protobuf encoding of a wire with an RPC per method. */
@@ -116,21 +75,12 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
         });
       }
       const isStatus = context.from === 'server' && message.error !== undefined && !rpc.carriesErrors;
-      const losses: Loss[] = [];
-      const onLoss = (loss: Loss): void => {
-        losses.push(loss);
-        context.onLoss?.(loss);
-      };
+      const losses: JsonPath[] | undefined = context.from === 'client' ? [] : undefined;
       const frame = isStatus
         ? writeStatus(message, calls.errors, context)
-        : writeEnvelope(
-            envelope,
-            message,
-            context.from === 'client' ? { ...context, onLoss } : context,
-            newestRevision,
-          );
+        : writeEnvelope(envelope, message, context, newestRevision, losses);
       frame.rpc = rpc.name;
-      if (context.from === 'client') frame.metadata = writeMetadata(rpc, message, losses);
+      if (losses) frame.metadata = writeMetadata(rpc.metadata, message, losses);
       return frame;
     },
     read(frame, context) {
@@ -145,7 +95,7 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
           `${rpc.name} does not carry ${nameOf(message, 'this message')}`,
         );
       }
-      if (frame.metadata) checkMetadata(rpc, message, frame.metadata);
+      if (frame.metadata) checkMetadata(rpc.metadata, message, frame.metadata);
       return message;
     },
     identify: (head, tail, context) => identifyEnvelope(find({ bytes: head }, context)[1], head, tail),

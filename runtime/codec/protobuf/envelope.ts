@@ -1,6 +1,7 @@
 import { isId, type Identity, type Message, type Side } from '../../message.js';
 import type { Context, Encoding, Frame } from '../codec.js';
 import { checkDepth, locateNumber } from '../json-text.js';
+import type { JsonPath } from '../json-value.js';
 import { identifyJson } from '../json.js';
 import { seek, type CaseTable } from './cases.js';
 import { Reader, type Read } from './reader.js';
@@ -20,17 +21,20 @@ export interface Envelope {
 let idleWriter: Writer | undefined;
 let idleReader: Reader | undefined;
 
+/** The path of each declared loss is added to `lost`. */
 export function writeEnvelope(
   envelope: Envelope,
   message: Message,
   context: Context,
   revision: string,
+  lost?: JsonPath[],
 ): Frame {
   const w = idleWriter ?? new Writer();
   idleWriter = undefined;
   w.context = context;
   w.newestRevision = revision;
   w.root = message;
+  w.lost = lost;
   w.route = 'typed';
   w.mayBeTooDeep = false;
   try {

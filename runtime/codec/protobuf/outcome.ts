@@ -39,6 +39,8 @@ export function keep(rest: JsonObject | undefined, key: string, value: unknown, 
 export class Outcome extends Pass {
   root: unknown;
   route: Route = 'typed';
+  /** Given where the caller needs the paths of the losses, whether or not anyone observes them. */
+  lost: JsonPath[] | undefined;
   protected readonly losses: PendingLoss[] = [];
   private reason = '';
   private holder: unknown;
@@ -77,7 +79,7 @@ export class Outcome extends Pass {
 
   /** A declared loss: the member arrives as `becomes`, or not at all. Returns `becomes`. */
   lose(holder: unknown, key: string, reason: string, becomes?: unknown): unknown {
-    if (this.context.onLoss && isObject(holder) && difference(holder[key], becomes)) {
+    if ((this.lost ?? this.context.onLoss) && isObject(holder) && difference(holder[key], becomes)) {
       this.losses.push({ holder, key, reason, becomes });
     }
     return becomes;
@@ -110,7 +112,7 @@ export class Outcome extends Pass {
     this.root = this.holder = undefined;
     if (this.losses.length === 0) return;
     const losses = this.losses.splice(0);
-    if (!this.context.onLoss) return;
+    if (!this.lost && !this.context.onLoss) return;
     const paths = new Map<unknown, JsonPath[]>(losses.map(({ holder }) => [holder, []]));
     visit(root, (value, path) => paths.get(value)?.push([...path]));
     const reports = new Map<string, Loss>();
@@ -121,7 +123,10 @@ export class Outcome extends Pass {
         reports.set(text, { path: text, steps, reason: loss.reason, becomes: loss.becomes });
       }
     }
-    for (const report of reports.values()) this.context.onLoss(report);
+    for (const report of reports.values()) {
+      this.lost?.push(report.steps);
+      this.context.onLoss?.(report);
+    }
   }
 
   private refusal(place: Place, reason: string): TransportError {
