@@ -5,10 +5,11 @@ import type { Envelope } from './envelope.js';
 import { childrenOf } from './nodes.js';
 import { FATES, UNKNOWN } from './rules.js';
 
-/** Reports the gaps of every node that is reached with no `rest` and no embedded field above it. */
-function checkFates(planning: Planning, envelopes: Envelope[]): void {
+/** The gaps of every node that `roots` reach with no `rest` and no field that takes anything above it. */
+export function openGaps(planning: Planning, roots: string[]): (() => void)[] {
+  const gaps: (() => void)[] = [];
   const seen = new Set<string>();
-  const pending = envelopes.filter(({ embeds }) => !embeds).map(({ node }) => node);
+  const pending = [...roots];
   for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
     const node = planning.nodes[name]!;
     if (seen.has(name) || (node.kind === 'record' && node.rest)) continue;
@@ -17,9 +18,10 @@ function checkFates(planning: Planning, envelopes: Envelope[]): void {
     const hasCatchAll =
       node.kind === 'cases' && children.some((child) => planning.nodes[child]!.kind === 'either');
     if (hasCatchAll) continue;
-    for (const report of planning.gaps.get(name) ?? []) report();
+    gaps.push(...(planning.gaps.get(name) ?? []));
     pending.push(...children.filter((child) => !planning.dormantChildren.get(name)?.has(child)));
   }
+  return gaps;
 }
 
 function checkFields(planning: Planning, message: protobuf.Type): void {
@@ -67,7 +69,8 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
 /** What can only be judged once everything is planned. */
 export function checkPlanning(planning: Planning, envelopes: Envelope[]): void {
   const { mapping, places } = planning.model;
-  checkFates(planning, envelopes);
+  const unguarded = envelopes.filter(({ embeds }) => !embeds).map(({ node }) => node);
+  for (const report of openGaps(planning, unguarded)) report();
   const planned = new Set(Object.values(planning.nodes).map(({ message }) => message));
   const reached = planning.protos.messages.filter(
     (each) => planning.shapes.has(each) || planned.has(fullName(each)),

@@ -7,7 +7,7 @@ import { listOf, type Model } from '../read/mapping.js';
 import { findNamed } from '../read/names.js';
 import { binaryPaths } from './binary.js';
 import { planCalls } from './calls.js';
-import { checkPlanning } from './checks.js';
+import { checkPlanning, openGaps } from './checks.js';
 import { Planning } from './context.js';
 import { planEnvelope, routeOf, type Envelope } from './envelope.js';
 import { checkedExtensions } from './extensions.js';
@@ -154,7 +154,7 @@ function planProtobuf(
   return {
     encoding,
     binding: wire.binding,
-    routes: wire.routes,
+    routes: { ...wire.routes, hasGaps: (nodes) => openGaps(planning, nodes).length > 0 },
     embeds: wire.envelopes.every(({ embeds }) => embeds),
   };
 }

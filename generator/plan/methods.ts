@@ -20,6 +20,8 @@ export interface Routes {
   isStateless?: boolean;
   route(from: Side, role: RouteKind, method: string): Route | undefined;
   rpc?(method: string): string | undefined;
+  /** Whether these nodes lack a place for something that MCP allows. */
+  hasGaps?(nodes: string[]): boolean;
 }
 
 export const STATELESS = 'a stateless wire has no way to bring the answer back to a server that asks';
@@ -110,6 +112,7 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
       (_, index) => verdict.routes[index]!.fate !== fateOf(verdict.routes),
     );
     const unsupportedFrom = from.filter((side) => !verdict.senders.includes(side));
+    const nodes = [...new Set([...verdict.routes, ...verdict.results].flatMap((route) => route.nodes))];
     return {
       ...base,
       fate: fateOf(verdict.routes),
@@ -117,7 +120,8 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
       unsupportedFrom: unsupportedFrom.length > 0 ? unsupportedFrom : undefined,
       embeddedFrom: embeddedFrom.length > 0 ? embeddedFrom : undefined,
       rpc: verdict.senders.includes('client') ? routes.rpc?.(name) : undefined,
-      nodes: [...new Set([...verdict.routes, ...verdict.results].flatMap(({ nodes }) => nodes))],
+      nodes,
+      partial: routes.hasGaps?.(nodes) || undefined,
     };
   }
   if (ADAPTED_METHODS.includes(name) && !verdict.missing)

@@ -81,6 +81,8 @@ export interface MethodPlan {
   unsupportedFrom?: Side[];
   /** Senders for whom a typed method goes embedded. */
   embeddedFrom?: Side[];
+  /** Its fields lack a place for something that MCP allows, and a message with that goes embedded. */
+  partial?: boolean;
   rpc?: string;
   /** The nodes that carry it and its result. */
   nodes: string[];

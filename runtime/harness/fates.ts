@@ -20,6 +20,7 @@ export interface DeclaredMapping {
     resultFate?: string;
     unsupportedFrom?: Side[];
     embeddedFrom?: Side[];
+    partial?: boolean;
     rpc?: string;
   }[];
   otherMethods: { fate: string };

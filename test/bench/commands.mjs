@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { appendFileSync, closeSync, cpSync, openSync, readFileSync, rmSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { Cleanup, CLI, fixture, memoryOf, ROOT, run } from '../support/processes.mjs';
+import { Cleanup, cli, CLI, fixture, memoryOf, ROOT, run } from '../support/processes.mjs';
 import { median, printTable, times } from './measure.mjs';
 
 const bin = (name) => join(ROOT, 'node_modules/.bin', name);
 
-function milliseconds([command, ...args], cwd) {
+function milliseconds([command, ...args], cwd, input) {
   rmSync(join(cwd, 'generated'), { recursive: true, force: true });
   const start = performance.now();
-  const { status, stderr } = run(command, args, { cwd });
+  const { status, stderr } = run(command, args, { cwd, input });
   if (status !== 0) throw new Error(`${args.join(' ')} failed: ${stderr}`);
   return performance.now() - start;
 }
@@ -83,6 +83,45 @@ async function streamed(cleanup, args, input, output) {
   return [args[0], ((performance.now() - start) / 1000).toFixed(1), Math.round(peak)];
 }
 
+/** A service with many messages that a tool's arguments reach, for `init` to work through. */
+function manyFields(count) {
+  const each = (line) => Array.from({ length: count }, (_, index) => line(index)).join('\n');
+  return `syntax = "proto3"; service Mcp { rpc CallTool(Call) returns (Outcome); } message Outcome { bool is_error = 1; }
+    message Call { string name = 1; Input arguments = 2; } message Input { ${each((n) => `M${n} m${n} = ${n + 1};`)} }
+    ${each((n) => `message M${n} { string label = 1; int32 size = 2; }`)}`;
+}
+
+function benchGrowth(cleanup) {
+  const session = readFileSync(fixture('session.jsonl'), 'utf8');
+  const [usual, tenfold] = [200, 2000].map((count) => {
+    const input = session.repeat(10 * count);
+    const cwd = cleanup.folder({
+      ...manyMessages(count),
+      'wide.proto': manyFields(count),
+      'session.jsonl': input,
+    });
+    const { stdout: frames } = cli(['encode', 'grpc'], { input });
+    const mapping = 'mappings/many.yaml';
+    return Object.entries({
+      build: () => ours('build'),
+      'init --from': (round) => ours('init', `new${round}`, '--from', 'wide.proto'),
+      verify: () => ours('verify', mapping),
+      breaking: () => ours('breaking', mapping, mapping),
+      encode: () => ours('encode', 'grpc'),
+      decode: () => ours('decode', 'grpc'),
+      'verify RECORDING': () => ours('verify', 'grpc', 'session.jsonl'),
+    }).map(([name, command]) => {
+      const stdin = { encode: input, decode: frames }[name];
+      return [name, median([0, 1, 2].map((round) => milliseconds(command(round), cwd, stdin)))];
+    });
+  });
+  printTable(
+    'Commands on 200 and 2,000 protobuf messages, or on 20,000 and 200,000 recorded ones',
+    ['Command', 'Larger, ms', 'Smaller, ms', 'Ratio'],
+    usual.map(([name, ms], index) => row(name, tenfold[index][1], ms)),
+  );
+}
+
 export async function benchCommands() {
   const cleanup = new Cleanup();
   try {
@@ -97,9 +136,6 @@ export async function benchCommands() {
       cwd,
     );
     const help = inTurns([ours('--help'), [process.execPath, '-e', '']], cwd, 11);
-    const [large, small] = [2000, 200].map(
-      (count) => inTurns([ours('build')], cleanup.folder(manyMessages(count)), 1)[0],
-    );
     printTable(
       'Commands: lower is better',
       ['Command, against what', 'ms', 'Other, ms', 'Ratio'],
@@ -107,9 +143,9 @@ export async function benchCommands() {
         row('Cold build of grpc, buf generate with ts-proto', cold, buf),
         row('Watch rebuild, cold build', await rebuildTime(cleanup, cwd), cold),
         row('--help, bare node', ...help),
-        row('Build of 2,000 messages, of 200', large, small),
       ],
     );
+    benchGrowth(cleanup);
     const [recording, frames] = ['recording.jsonl', 'frames.jsonl'].map((name) => join(cwd, name));
     writeRecording(recording, 1024);
     printTable(

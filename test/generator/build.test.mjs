@@ -222,6 +222,47 @@ test.each([
   expect(loaded).not.toMatch(/generator|ts-morph|yaml|ajv|handlebars/);
 });
 
+test('the output grows with the number of methods, and not with its square', async () => {
+  const size = async (count) => {
+    const names = Array.from({ length: count }, (_, n) => `m${n}`);
+    const each = (rule) => Object.fromEntries(names.map((name) => [name, rule(name)]));
+    const { output } = await built(
+      {
+        'acme.proto': `syntax = "proto3"; message Empty {} message Frame { oneof body { string embedded = 1; ${names.map((name, n) => `Empty ${name} = ${n + 2};`).join(' ')} } }`,
+        'm.yaml': JSON.stringify({
+          ...{
+            name: 'acme',
+            mcp: '2025-11-25',
+            encoding: { protobuf: 'acme.proto' },
+            envelope: 'Frame',
+            binding: 'socket',
+            unknownFields: 'drop',
+          },
+          messages: {
+            Frame: { fields: { embedded: { json: '.' }, ...each((name) => ({ notification: name })) } },
+          },
+          extensions: { methods: each(() => ({ from: ['client'] })) },
+        }),
+      },
+      'm.yaml',
+    );
+    return output['mapping.json'].length + output['codec.ts'].length;
+  };
+  expect((await size(400)) / (await size(100))).toBeLessThan(4.1);
+});
+
+test('a mapping may be called .PROTO, and a recording in UTF-16 is named for what it is', () => {
+  const cwd = cleanup.folder({
+    'mappings/ACME.PROTO': ANNOTATED,
+    'wide.jsonl': Buffer.from('\ufeff{}\n{}\n', 'utf16le'),
+  });
+  expect(cli(['build'], { cwd }).status).toBe(0);
+  expect(cli(['verify', 'grpc', 'wide.jsonl'], { cwd })).toMatchObject({
+    status: 1,
+    stderr: 'wide.jsonl: this is UTF-16: save it as UTF-8\n',
+  });
+});
+
 test('a typed case that a revision can only embed still verifies', () => {
   const cwd = cleanup.folder({
     'acme.proto': `syntax = "proto3"; import "omcp/mapping.proto";

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { McpServer as ServerV1 } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { loadMapping } from 'omcp-mapgen';
@@ -145,4 +145,92 @@ test.each([
     { from: 'server', method, id: body.id },
   ];
   expect(codec.fromFrame(codec.toFrame(message, context), context)).toMatchObject(message);
+});
+
+function initFrom(proto) {
+  const cwd = cleanup.folder({ 'odd.proto': `syntax = "proto3"; ${proto}` });
+  const again = () => cli(['init', 'acme', '--from', 'odd.proto'], { cwd });
+  const { status, stdout, stderr } = again();
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  return { cwd, stdout, again, path: join(cwd, 'acme/mappings/acme/mapping.yaml') };
+}
+
+const TOOLS = `import "google/protobuf/struct.proto"; message Query {} message Page { repeated Tool tools = 1; }
+  message Tool { string name = 1; string description = 2; google.protobuf.Struct input_schema = 3; }
+  message CallToolRequest { string name = 1; google.protobuf.Struct arguments = 2; } message TextContent { string text = 1; }`;
+const GENERIC = 'message Ask { string id = 1; string method = 2; string params_json = 3; }';
+
+test.each([
+  [
+    'an id of a type of its own',
+    `service S { rpc Run(stream Any) returns (stream Any); } message ID { oneof kind { string text = 1; int64 number = 2; } } ${FAULT}
+    message Any { ID typed_id = 1; string method = 2; string params = 3; string result = 4; Fault error = 5; }`,
+  ],
+  [
+    'members with `_json`, and a flag for the id',
+    `service S { rpc Run(Ask) returns (Told); } message Told { int64 id = 1; string result_json = 2; string error_json = 3; }
+    message Ask { string method = 1; string params_json = 2; int64 id = 3; bool has_id = 4; }`,
+  ],
+  [
+    'an RPC for any method beside one that only sounds like MCP',
+    `service S { rpc Subscribe(Topic) returns (stream Topic); rpc Run(Ask) returns (Told); } message Topic { string name = 1; }
+    ${GENERIC} ${FAULT} message Told { string id = 1; oneof result { string result_json = 2; Fault error = 3; } }`,
+  ],
+  [
+    'a tunnel with other fields',
+    'service S { rpc Run(stream JsonRpcLine) returns (stream JsonRpcLine); } message JsonRpcLine { string line = 1; string trace = 2; }',
+  ],
+  [
+    'a result or an error in one response, and a handshake without identities',
+    `${TOOLS} ${FAULT} service S { rpc Initialize(Hello) returns (Hello); rpc ListTools(Query) returns (Page); rpc CallTool(CallToolRequest) returns (Told); }
+    message Hello { string protocol_version = 1; } message Told { oneof result { Done success = 1; Fault error = 2; } }
+    message Done { repeated Part content = 1; } message Part { oneof kind { string text = 1; bytes image = 2; } string mime_type = 3; }`,
+  ],
+  [
+    'a field whose type is a descriptor',
+    `import "google/protobuf/descriptor.proto"; ${TOOLS} service S { rpc ListTools(Query) returns (Page); rpc CallTool(CallToolRequest) returns (Done); }
+    message Done { repeated TextContent content = 1; google.protobuf.FileDescriptorSet types = 2; }`,
+  ],
+])('an SDK client works at once over a proto with %s', async (_, proto) => {
+  const { path, stdout } = initFrom(proto);
+  expect(stdout).not.toContain('do not work yet');
+  expect(cli(['verify', path]).status).toBe(0);
+  const { serve, clientTransport } = await (await loadMapping(path)).transport();
+  const { url } = cleanup.closing(await serve(LOOPBACK, makeServer));
+  const client = cleanup.closing(await connectClient(clientTransport(url), 'legacy'));
+  expect([(await client.listTools()).tools[0].name, await callText(client, 'echo', { text: 'hi' })]).toEqual([
+    'echo',
+    'hi',
+  ]);
+});
+
+test('each arm of the content is taken for what it is called', async () => {
+  const { path } =
+    initFrom(`${TOOLS} service S { rpc CallTool(CallToolRequest) returns (Done); } message Done { repeated Part content = 1; }
+    message Part { oneof kind { TextContent text = 1; ResourceLink link = 2; Document resource = 3; } }
+    message ResourceLink { string type = 1; Resource resource = 2; } message Resource { string uri = 1; string name = 2; }
+    message Document { string uri = 1; oneof body { string text = 2; bytes blob = 3; } }`);
+  const { codec, plan } = await loadMapping(path);
+  const content = [
+    { type: 'resource_link', uri: 'a:b', name: 'b' },
+    { type: 'resource', resource: { uri: 'a:b', text: 'hi' } },
+  ];
+  const context = { from: 'server', method: 'tools/call', id: 1 };
+  expect(
+    codec.fromFrame(codec.toFrame({ jsonrpc: '2.0', id: 1, result: { content } }, context), context).result,
+  ).toEqual({ content });
+  // Without a place for `_meta`, the 2026 era cannot work.
+  expect(plan.revisions).toEqual(['2025-11-25']);
+});
+
+test('init says which methods do not work yet, and a second run writes what is missing', () => {
+  const { cwd, stdout, path, again } = initFrom(
+    `${TOOLS} service S { rpc ListTools(Query) returns (stream One); } message One { Tool tool = 1; }`,
+  );
+  expect(stdout).toMatch(/do not work yet.*\n {2}tools\/list: \$\.result\.tools: the wire has no field/);
+  const edited = `# mine\n${readFileSync(path, 'utf8')}`;
+  writeFileSync(path, edited);
+  rmSync(join(cwd, 'acme/package.json'));
+  expect(again().stdout).toContain('wrote acme/package.json');
+  expect(readFileSync(path, 'utf8')).toBe(edited);
 });

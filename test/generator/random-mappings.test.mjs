@@ -2,7 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build, loadMapping } from 'omcp-mapgen';
 import { codecChecks, formatReport, runChecks } from 'omcp-mapgen/harness';
+import protobuf from 'protobufjs';
 import { expect, test } from 'vitest';
+import { frameType, frameTypes } from '../../dist/generator/emit/examples.js';
+import { catalogueFor, catalogueSamples } from '../../dist/runtime/harness/corpus.js';
+import { carriedPart } from '../../dist/runtime/harness/fates.js';
 import { ProtoIndex } from '../../dist/generator/read/proto-index.js';
 import { Source } from '../../dist/generator/diagnostics/source.js';
 import { damage } from '../../dist/runtime/harness/mutate.js';
@@ -12,13 +16,40 @@ import { fuzz, FUZZ_TIMEOUT } from '../support/fuzz.mjs';
 import { randomMapping } from '../support/random-mapping.mjs';
 import { fixture, ROOT, run } from '../support/processes.mjs';
 
+const BATCH = 60;
+
+async function checkTypes(folder, mappings) {
+  if (mappings.length === 0) return;
+  const { built } = await build({ mappings, out: join(folder, 'generated') });
+  const flags = '--noEmit --strict --noUnusedLocals --skipLibCheck --module nodenext --types node'.split(' ');
+  const files = built.map((each) => join(each.folder, 'codec.ts'));
+  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+  expect([files.length, run(process.execPath, [tsc, ...flags, ...files], { cwd: folder }).stdout]).toEqual([
+    mappings.length,
+    '',
+  ]);
+}
+
+/** A second decoder, which also minds `required`, takes every frame. */
+function checkBytes(path, { plan, codec }) {
+  const root = protobuf.loadSync(path.replace(/yaml$/, 'proto'));
+  const types = frameTypes(plan);
+  for (const sample of catalogueSamples(catalogueFor('2025-11-25', plan))) {
+    const { frame } = carriedPart(codec, plan, sample) ?? {};
+    if (!frame || frame.status) continue;
+    const type = root.lookupType(frameType(types, sample.from, frame));
+    expect(() => type.decode(frame.bytes), `${path}: ${sample.name}`).not.toThrow();
+  }
+}
+
 test(
   'a random mapping gets a diagnostic, or gives code that type-checks and obeys the laws',
   { timeout: FUZZ_TIMEOUT },
   async () => {
     const folder = cleanup.project();
     const sound = [];
-    await fuzz(90, async (seed) => {
+    let total = 0;
+    await fuzz(70, async (seed) => {
       const path = randomMapping(folder, seed);
       const loaded = await loadMapping(path).catch(
         (error) => void expect(error.diagnostics?.length, `seed ${seed}: ${error.stack}`).toBeGreaterThan(0),
@@ -28,20 +59,13 @@ test(
         codecChecks({ codec: loaded.codec, mapping: loaded.plan, seed, rounds: 6 }),
       );
       expect(report.passed, `seed ${seed}\n${formatReport(report)}`).toBe(true);
-      sound.push(path);
+      checkBytes(path, loaded);
+      total++;
+      if (sound.push(path) === BATCH) await checkTypes(folder, sound.splice(0));
     });
-    expect(sound.length).toBeGreaterThanOrEqual(10);
+    expect(total).toBeGreaterThanOrEqual(30);
 
-    const { built } = await build({ mappings: sound.slice(0, 60), out: join(folder, 'generated') });
-    const flags = '--noEmit --strict --noUnusedLocals --skipLibCheck --module nodenext --types node'.split(
-      ' ',
-    );
-    const files = built.map((each) => join(each.folder, 'codec.ts'));
-    expect(
-      run(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc'), ...flags, ...files], {
-        cwd: folder,
-      }).stdout,
-    ).toBe('');
+    await checkTypes(folder, sound.splice(0));
   },
 );
 

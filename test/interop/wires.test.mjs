@@ -6,6 +6,7 @@ import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
 import { condaBin } from '../support/peers.mjs';
+import { INITIALIZE, post } from '../support/http.mjs';
 import { fixture, memoryOf, ROOT, until } from '../support/processes.mjs';
 import { callText, connectClient, makeServer } from '../support/sdk.mjs';
 import { makeCertificate, startNats, startNginx, startSshd } from '../support/servers.mjs';
@@ -32,6 +33,33 @@ test.each([
   await expect(connect({ ...stranger, ca: server.cert })).rejects.toThrow();
   await expect(connect({ ...ada, ca: stranger.cert })).rejects.toMatchObject({ name: 'TransportError' });
 });
+
+test.each(['https', 'grpcs', 'wss', 'tls'])(
+  "the proxy's command listens and connects with mTLS over %s",
+  async (scheme) => {
+    const [server, ada] = ['server', 'ada'].map((name) => makeCertificate(cleanup, name));
+    const cwd = cleanup.folder({
+      's.crt': server.cert,
+      's.key': server.key,
+      'a.crt': ada.cert,
+      'a.key': ada.key,
+    });
+    const listening =
+      `--listen ${scheme}://localhost:0 --tls-cert s.crt --tls-key s.key --tls-client-ca a.crt`.split(' ');
+    const { url } = await cleanup.proxy([...listening, '--', process.execPath, fixture('raw-server.mjs')], {
+      cwd,
+    });
+    const answer = async (flags) => {
+      const near = await cleanup.proxy(
+        `--listen http://127.0.0.1:0 --connect ${url} --connect-ca s.crt${flags}`.split(' '),
+        { cwd },
+      );
+      return (await post(near.url, INITIALIZE)).answer;
+    };
+    expect((await answer(' --connect-cert a.crt --connect-key a.key')).result.serverInfo.name).toBe('raw');
+    expect((await answer('')).error.data).toHaveProperty('transportError');
+  },
+);
 
 test("a Unix socket is its owner's alone, and a child's stdio works", async () => {
   const { serve, clientTransport } = await load('socket-protobuf');

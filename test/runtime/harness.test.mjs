@@ -6,7 +6,15 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { NodeStreamableHTTPServerTransport } from '@modelcontextprotocol/node';
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
-import { certify, formatReport, runCheck, transportChecks } from 'omcp-mapgen/harness';
+import { loadMapping } from 'omcp-mapgen';
+import {
+  certify,
+  codecChecks,
+  formatReport,
+  runCheck,
+  runChecks,
+  transportChecks,
+} from 'omcp-mapgen/harness';
 import { httpClientTransport, listenHttp } from 'omcp-mapgen/proxy';
 import { clientTransport, listen } from 'omcp-mapgen/transports/socket';
 import { expect, test } from 'vitest';
@@ -152,6 +160,19 @@ test('the report names the message and the path', async () => {
     subject: expect.stringMatching(/^initialize request/),
     path: '$.params._meta',
   });
+});
+
+test('a codec that embeds one typed method is caught', async () => {
+  const { codec, plan } = await loadMapping('grpc');
+  const embedding = (message, context) =>
+    codec.toFrame(message, {
+      ...context,
+      method: context.method === 'prompts/get' ? undefined : context.method,
+    });
+  const report = await runChecks(
+    codecChecks({ codec: { ...codec, toFrame: embedding }, mapping: plan }).slice(0, 1),
+  );
+  expect(formatReport(report)).toContain('prompts/get result 1: the mapping says typed');
 });
 
 async function failing(subject) {

@@ -63,6 +63,26 @@ test(
   },
 );
 
+test('a number is read as the native parser reads it, or refused where that refuses it', () => {
+  const digits = fc.string({ unit: fc.constantFrom(...'0123456789'), maxLength: 19 });
+  const spelling = fc
+    .tuple(
+      fc.constantFrom('', '-', '+'),
+      digits,
+      fc.constantFrom('', '.'),
+      digits,
+      fc.constantFrom('', '', 'e', 'E-2', 'e+07'),
+    )
+    .map((parts) => `[${parts.join('')}]`);
+  const read = (parse, text) =>
+    outcome(() => parse(text).map((number) => (Object.is(number, -0) ? '-0' : number)));
+  const agrees = (text) => {
+    const [ours, native] = [read((each) => parseJson(each, PLAIN), text), read(JSON.parse, text)];
+    return typeof native === 'string' ? ours === native : ours.name === 'TransportError';
+  };
+  fc.assert(fc.property(spelling, agrees), { seed: 1, numRuns: 20_000 });
+});
+
 test('long strings survive, and earlier frames are not written over', () => {
   const values = [10, 3000, 40_000, 5_000_000, 20].map((length) => ({
     text: 'é"\nx'.repeat(length / 4),

@@ -187,6 +187,15 @@ test('past a cap, a request is turned away with the name of the option', async (
   expect((await Promise.race(both)).answer.error.message).toContain('--max-in-flight');
 });
 
+test('a token is read from a file as an editor saves it, and connections are capped', async () => {
+  const file = join(cleanup.folder({ token: '\ufeffopen-sesame\r\n' }), 'token');
+  const { url } = await cleanup.proxy([...HTTP, '--token-file', file, '--max-connections', '1', ...RAW]);
+  const status = async (token) => (await post(url, INITIALIZE, { authorization: `Bearer ${token}` })).status;
+  expect([await status('guess'), await status('open-sesame'), await status('open-sesame')]).toEqual([
+    401, 200, 503,
+  ]);
+});
+
 test("a caller's credential goes upstream only when asked", async () => {
   const authenticate = ({ token = 'nobody' }) => ({ token, clientId: token, scopes: [] });
   const { url } = cleanup.closing(

@@ -1,4 +1,4 @@
-import type { Duplex } from 'node:stream';
+import type { Socket } from 'node:net';
 import type { WebSocket } from 'ws';
 import { TransportError } from '../../errors.js';
 import { within } from '../../transport/base.js';
@@ -20,21 +20,25 @@ const PATIENCE = { idle: 2, behind: 20 };
 /** A close frame holds 123 bytes of it, and our reasons are ASCII. */
 const LONGEST_REASON = 123;
 
-function keepAlive(websocket: WebSocket, socket: Duplex, intervalMs: number, receiver: Receiver): void {
+function keepAlive(websocket: WebSocket, socket: Socket, intervalMs: number, receiver: Receiver): void {
   let quietPeriods = 0;
+  let taken = 0;
   const heard = (): void => void (quietPeriods = 0);
   socket.on('data', heard).on('drain', heard);
   const timer = setInterval(() => {
+    const isBehind = websocket.bufferedAmount > 0;
+    const before = taken;
+    taken = socket.bytesWritten - socket.writableLength;
     // While we do not read, we cannot hear the answer, but the ping still shows that we are there.
-    if (websocket.isPaused) heard();
-    if (++quietPeriods <= PATIENCE[websocket.bufferedAmount > 0 ? 'behind' : 'idle']) return websocket.ping();
+    if (isBehind ? taken > before : websocket.isPaused) heard();
+    if (++quietPeriods <= PATIENCE[isBehind ? 'behind' : 'idle']) return websocket.ping();
     receiver.close(new TransportError('timeout', 'the peer does not answer pings'));
     websocket.terminate();
   }, intervalMs).unref();
   websocket.once('close', () => clearInterval(timer));
 }
 
-export function channelOver(websocket: WebSocket, socket: Duplex, { binary }: WebSocketSettings): Channel {
+export function channelOver(websocket: WebSocket, socket: Socket, { binary }: WebSocketSettings): Channel {
   return {
     send(frame) {
       // ws would drop it without a word.
@@ -62,7 +66,7 @@ export function channelOver(websocket: WebSocket, socket: Duplex, { binary }: We
 
 export function receiveFrom(
   websocket: WebSocket,
-  socket: Duplex,
+  socket: Socket,
   { binary }: WebSocketSettings,
   receiver: Receiver,
   options: PingOptions,

@@ -1,5 +1,5 @@
 import { STATUS_CODES, type IncomingMessage } from 'node:http';
-import type { Duplex } from 'node:stream';
+import type { Socket } from 'node:net';
 import { WebSocket, WebSocketServer } from 'ws';
 import { TransportError } from '../../errors.js';
 import { hardLimit } from '../../limits.js';
@@ -69,7 +69,7 @@ function open(
   });
 }
 
-function turnAway(socket: Duplex, status: number, reason: string): void {
+function turnAway(socket: Socket, status: number, reason: string): void {
   const headers = [
     'Connection: close',
     `Content-Length: ${reason.length}`,
@@ -96,7 +96,7 @@ async function listen(
     handleProtocols: () => settings.subprotocol,
   });
 
-  async function upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+  async function upgrade(request: IncomingMessage, socket: Socket, head: Buffer): Promise<void> {
     socket.on('error', () => socket.destroy());
     const objection = guard(request);
     if (objection) return turnAway(socket, 403, objection);
@@ -128,7 +128,7 @@ async function listen(
   server.on('request', (_, response) =>
     response.writeHead(426, { upgrade: 'websocket', connection: 'close' }).end(),
   );
-  server.on('upgrade', (...args: Parameters<typeof upgrade>) => void upgrade(...args));
+  server.on('upgrade', (request, socket, head) => void upgrade(request, socket as Socket, head));
   const close = trackSockets(server);
   return { url: await bind(server, address, options), stop: () => void server.close(), close };
 }

@@ -17,27 +17,25 @@ export interface CodecSubject {
   rounds?: number;
 }
 
-function typesAnything({ codec, mapping }: CodecSubject): boolean {
-  return mapping.revisions.some((revision) =>
-    [...catalogueSamples(catalogueFor(revision, mapping))].some(
-      (sample) => carriedPart(codec, mapping, sample)?.frame.route === 'typed',
-    ),
-  );
-}
-
 /** Embedding everything would satisfy law 1, so the routes are checked too. */
-function checkRoutes({ codec, mapping }: CodecSubject, fate: string | undefined, samples: Sample[]): void {
+function checkRoutes(
+  { codec, mapping }: CodecSubject,
+  fate: string | undefined,
+  samples: Sample[],
+  isPartial = false,
+): void {
   const [first] = samples;
   if (!first || fate === undefined || fate === 'local') return;
   const routes = new Set(samples.map((sample) => carriedPart(codec, mapping, sample)?.frame.route));
   if (fate === 'typed' || fate === 'embedded') {
     // A member that cannot be left out may itself be declared as refused.
     const isAllRefused = routes.size === 1 && routes.has(undefined) && !mapping.embeds;
-    // Such a member may also have no field, which sends every sample of a typed case embedded.
+    // Or it may have no field, or have been cut out to get past its refusal: what is left then goes embedded.
+    const isRefused = (sample: Sample): boolean => roundTrip(codec, mapping, sample).outcome === 'refused';
     const isRight =
       routes.has(fate) ||
       routes.has('typed') ||
-      (routes.has('embedded') && typesAnything({ codec, mapping }));
+      (routes.has('embedded') && (isPartial || samples.every(isRefused)));
     if (!isRight && !isAllRefused)
       throw new Violation(first.name, `the mapping says ${fate}, but no sample went that way`);
   } else if (routes.has('typed') || routes.has('embedded'))
@@ -97,8 +95,8 @@ export function codecChecks(subject: CodecSubject): Check[] {
         for (const { method, calls, results } of methodSamples(catalogue)) {
           const declared = mapping.methods.find(({ name }) => name === method.name);
           if ([declared?.unsupportedFrom, declared?.embeddedFrom].flat().includes(calls[0]!.from)) continue;
-          await attempt(() => checkRoutes(subject, declared?.fate, calls));
-          await attempt(() => checkRoutes(subject, declared?.resultFate, results));
+          await attempt(() => checkRoutes(subject, declared?.fate, calls, declared?.partial));
+          await attempt(() => checkRoutes(subject, declared?.resultFate, results, declared?.partial));
         }
       },
     })),
