@@ -117,11 +117,11 @@ test('two replicas behind nginx serve one client, and stopping one loses no call
   const client = cleanup.closing(await connectClient((await load('grpc-calls')).clientTransport(url)));
   const labels = [];
   const caller = async () => {
-    while (labels.length < 1200) {
-      if (labels.push(await callText(client, 'sleep', { ms: 10 })) === 300) replicas[0].kill('SIGTERM');
+    while (labels.length < 1200 || replicas[0].exitCode === null) {
+      if (labels.push(await callText(client, 'sleep', { ms: 1 })) === 300) replicas[0].kill('SIGTERM');
     }
   };
-  await Promise.all(Array.from({ length: 8 }, caller));
+  await Promise.all(Array.from({ length: 16 }, caller));
   expect([new Set(labels.slice(0, 300)), new Set(labels.slice(-100))]).toEqual([
     new Set(['a', 'b']),
     new Set(['b']),

@@ -1,4 +1,4 @@
-import { createServer } from 'node:net';
+import { createServer, type Server, type Socket } from 'node:net';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import * as grpc from '@grpc/grpc-js';
 import { within } from '../../transport/base.js';
@@ -38,6 +38,8 @@ export interface Service {
 const ARRIVAL_MS = 100;
 
 const FAREWELL_MS = 2000;
+const QUEUE_MS = 2000;
+const QUIET_TURN_MS = 0.05;
 
 type Call = Pick<grpc.ServerUnaryCall<unknown, unknown>, 'metadata' | 'getPeer' | 'getAuthContext'>;
 
@@ -56,6 +58,23 @@ function credentialsFor(isSecure: boolean, { tls }: Options): grpc.ServerCredent
   if (!isSecure) return grpc.ServerCredentials.createInsecure();
   const pair = { private_key: pem(tls!.key)!, cert_chain: pem(tls!.cert)! };
   return grpc.ServerCredentials.createSsl(pem(tls!.ca) ?? null, [pair], tls!.ca !== undefined);
+}
+
+/**
+ * Closing a port resets the connections that wait in its queue, and a load balancer will not send their calls again.
+ * Node takes one from the queue in each turn, so this waits for a turn that brings none, and is too short to have missed one.
+ */
+async function closeWhenQuiet(port: Server): Promise<void> {
+  const deadline = performance.now() + QUEUE_MS;
+  let isQuiet = false;
+  port.on('connection', () => (isQuiet = false));
+  await setImmediate();
+  for (let start = performance.now(); !isQuiet && start < deadline; start = performance.now()) {
+    isQuiet = true;
+    await setImmediate();
+    isQuiet &&= performance.now() - start < QUIET_TURN_MS;
+  }
+  port.close();
 }
 
 /** Puts a service on a server. */
@@ -77,15 +96,21 @@ export async function host(where: GrpcAddress, service: Service, options: Option
   const injector = server.createConnectionInjector(
     options.credentials ?? credentialsFor(address.isSecure, options),
   );
-  const port = createServer({ noDelay: true }, (socket) => injector.injectConnection(socket));
+  let held: Socket[] | undefined;
+  const port = createServer({ noDelay: true }, (socket) =>
+    held ? held.push(socket.on('error', () => {})) : injector.injectConnection(socket),
+  );
   const destroySockets = trackSockets(port);
   let shutdown: Promise<unknown> | undefined;
   return {
     url: await bind(port, address, options),
     async stop() {
       stopExtras?.();
-      await setImmediate();
-      port.close();
+      // Callers who are kept waiting make no more calls, which lets the port fall quiet.
+      held = [];
+      await setTimeout(ARRIVAL_MS);
+      await closeWhenQuiet(port);
+      for (const socket of held) if (!socket.destroyed) injector.injectConnection(socket);
       await setTimeout(ARRIVAL_MS);
       shutdown = new Promise((resolve) => server.tryShutdown(resolve));
     },
