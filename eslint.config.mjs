@@ -40,7 +40,10 @@ export default typescript.config(
   {
     files: ['**/*.ts'],
     extends: [typescript.configs.recommended],
-    rules: { '@typescript-eslint/no-empty-object-type': 'off' },
+    rules: {
+      '@typescript-eslint/no-empty-object-type': 'off',
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+    },
   },
   boundary('runtime/**'),
   ...Object.entries(LIBRARIES).map(([files, allowed]) => boundary(files, allowed)),

@@ -1,10 +1,11 @@
+export { isLoopback } from './bindings/address.js';
 export { defineCodec } from './codec/codec.js';
 export type { Codec, Context, Frame, Loss, ReceivedFrame, Route } from './codec/codec.js';
 export { parseJson, printJson } from './codec/json-text.js';
 export type { JsonObject } from './codec/json-value.js';
 export { jsonEncoding } from './codec/json.js';
 export { TransportError, type TransportErrorKind } from './errors.js';
-export { MAX_DEPTH, MAX_MESSAGE_BYTES } from './limits.js';
+export { MAX_DEPTH, MAX_MESSAGE_BYTES, tooLarge } from './limits.js';
 export type { Message, RequestId, Side } from './message.js';
 export type { Binding } from './transport/binding.js';
 export type { ClientFactory } from './transport/client.js';

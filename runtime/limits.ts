@@ -8,6 +8,9 @@ export const MAX_DEPTH = 256;
 /** How long a closing end waits for answers in flight. */
 export const DRAIN_MS = 10_000;
 
+/** How long a session or an upstream is kept while nothing happens on it. */
+export const IDLE_MS = 600_000;
+
 export function tooLarge(size: number | undefined, limit: number): TransportError {
   const subject = size === undefined ? 'the message is' : `the message is ${size} bytes,`;
   return new TransportError('too-large', `${subject} over the limit of ${limit} bytes (maxMessageBytes)`);

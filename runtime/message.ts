@@ -49,6 +49,14 @@ export const Meta = {
 
 export const CANCELLED = 'notifications/cancelled';
 
+/** The request that lasts, and is answered only when its subscription ends. */
+export const LISTEN = 'subscriptions/listen';
+
+/** A server's notifications of these kinds come outside any request. */
+export const SPONTANEOUS = /\/list_changed$|\/updated$/;
+
+export const PROGRESS_TOKEN = ['params', '_meta', 'progressToken'];
+
 /** The first revision with no handshake and no sessions. */
 export const MODERN_REVISION = '2026-07-28';
 

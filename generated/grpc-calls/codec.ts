@@ -890,22 +890,37 @@ function readCallToolRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CallToolResponse`. */
 function writeCallToolResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeLogNotification)) {
       return true;
     }
-    if (w.answers === 'tools/call' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeResponse)) {
+    if (w.answers === 'tools/call' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeResponse)) {
       return true;
     }
-    if (w.answers === 'tools/call' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeInputRequiredResponse)) {
+    if (w.answers === 'tools/call' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeInputRequiredResponse)) {
       return true;
     }
-    if (w.answers === 'tools/call' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeTaskResponse)) {
+    if (w.answers === 'tools/call' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeTaskResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeErrorResponse)) {
       return true;
     }
   }
@@ -920,7 +935,8 @@ function readCallToolResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListToolsRequest`. */
 function writeListToolsRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tools/list' && value.id !== undefined && w.attempt(value, writeListToolsRequestAsParamsRequest)) {
+    if (value.method === 'tools/list' && value.id !== undefined &&
+      w.attempt(value, writeListToolsRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -935,16 +951,23 @@ function readListToolsRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListToolsResponse`. */
 function writeListToolsResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeListToolsResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeListToolsResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeListToolsResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeListToolsResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'tools/list' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeListToolsResponseAsResponse)) {
+    if (w.answers === 'tools/list' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeListToolsResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeListToolsResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeListToolsResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -959,7 +982,8 @@ function readListToolsResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ReadResourceRequest`. */
 function writeReadResourceRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/read' && value.id !== undefined && w.attempt(value, writeReadResourceRequestAsParamsRequest)) {
+    if (value.method === 'resources/read' && value.id !== undefined &&
+      w.attempt(value, writeReadResourceRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -974,19 +998,30 @@ function readReadResourceRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ReadResourceResponse`. */
 function writeReadResourceResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeReadResourceResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeReadResourceResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeReadResourceResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeReadResourceResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'resources/read' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeReadResourceResponseAsResponse)) {
+    if (w.answers === 'resources/read' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeReadResourceResponseAsResponse)) {
       return true;
     }
-    if (w.answers === 'resources/read' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeReadResourceResponseAsInputRequiredResponse)) {
+    if (w.answers === 'resources/read' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeReadResourceResponseAsInputRequiredResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeReadResourceResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeReadResourceResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1001,7 +1036,8 @@ function readReadResourceResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListResourcesRequest`. */
 function writeListResourcesRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/list' && value.id !== undefined && w.attempt(value, writeListResourcesRequestAsParamsRequest)) {
+    if (value.method === 'resources/list' && value.id !== undefined &&
+      w.attempt(value, writeListResourcesRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1016,16 +1052,23 @@ function readListResourcesRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListResourcesResponse`. */
 function writeListResourcesResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeListResourcesResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeListResourcesResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeListResourcesResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeListResourcesResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'resources/list' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeListResourcesResponseAsResponse)) {
+    if (w.answers === 'resources/list' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeListResourcesResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeListResourcesResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeListResourcesResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1040,7 +1083,8 @@ function readListResourcesResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListResourceTemplatesRequest`. */
 function writeListResourceTemplatesRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/templates/list' && value.id !== undefined && w.attempt(value, writeListResourceTemplatesRequestAsParamsRequest)) {
+    if (value.method === 'resources/templates/list' && value.id !== undefined &&
+      w.attempt(value, writeListResourceTemplatesRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1055,16 +1099,23 @@ function readListResourceTemplatesRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListResourceTemplatesResponse`. */
 function writeListResourceTemplatesResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeListResourceTemplatesResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeListResourceTemplatesResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeListResourceTemplatesResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeListResourceTemplatesResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'resources/templates/list' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeListResourceTemplatesResponseAsResponse)) {
+    if (w.answers === 'resources/templates/list' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeListResourceTemplatesResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeListResourceTemplatesResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeListResourceTemplatesResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1079,7 +1130,8 @@ function readListResourceTemplatesResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetPromptRequest`. */
 function writeGetPromptRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'prompts/get' && value.id !== undefined && w.attempt(value, writeGetPromptRequestAsParamsRequest)) {
+    if (value.method === 'prompts/get' && value.id !== undefined &&
+      w.attempt(value, writeGetPromptRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1094,19 +1146,30 @@ function readGetPromptRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetPromptResponse`. */
 function writeGetPromptResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeGetPromptResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeGetPromptResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeGetPromptResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeGetPromptResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'prompts/get' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeGetPromptResponseAsResponse)) {
+    if (w.answers === 'prompts/get' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeGetPromptResponseAsResponse)) {
       return true;
     }
-    if (w.answers === 'prompts/get' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeGetPromptResponseAsInputRequiredResponse)) {
+    if (w.answers === 'prompts/get' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeGetPromptResponseAsInputRequiredResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeGetPromptResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeGetPromptResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1121,7 +1184,8 @@ function readGetPromptResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListPromptsRequest`. */
 function writeListPromptsRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'prompts/list' && value.id !== undefined && w.attempt(value, writeListPromptsRequestAsParamsRequest)) {
+    if (value.method === 'prompts/list' && value.id !== undefined &&
+      w.attempt(value, writeListPromptsRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1136,16 +1200,23 @@ function readListPromptsRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListPromptsResponse`. */
 function writeListPromptsResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeListPromptsResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeListPromptsResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeListPromptsResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeListPromptsResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'prompts/list' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeListPromptsResponseAsResponse)) {
+    if (w.answers === 'prompts/list' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeListPromptsResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeListPromptsResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeListPromptsResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1160,7 +1231,8 @@ function readListPromptsResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CompleteRequest`. */
 function writeCompleteRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'completion/complete' && value.id !== undefined && w.attempt(value, writeCompleteRequestAsParamsRequest)) {
+    if (value.method === 'completion/complete' && value.id !== undefined &&
+      w.attempt(value, writeCompleteRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1175,16 +1247,23 @@ function readCompleteRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CompleteResponse`. */
 function writeCompleteResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeCompleteResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeCompleteResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeCompleteResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeCompleteResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'completion/complete' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeCompleteResponseAsResponse)) {
+    if (w.answers === 'completion/complete' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeCompleteResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeCompleteResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeCompleteResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1199,7 +1278,8 @@ function readCompleteResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.InitializeRequest`. */
 function writeInitializeRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'initialize' && value.id !== undefined && w.attempt(value, writeInitializeRequestAsParamsRequest)) {
+    if (value.method === 'initialize' && value.id !== undefined &&
+      w.attempt(value, writeInitializeRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1214,16 +1294,23 @@ function readInitializeRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.InitializeResponse`. */
 function writeInitializeResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeInitializeResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeInitializeResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeInitializeResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeInitializeResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'initialize' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeInitializeResponseAsResponse)) {
+    if (w.answers === 'initialize' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeInitializeResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeInitializeResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeInitializeResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1238,7 +1325,8 @@ function readInitializeResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.DiscoverRequest`. */
 function writeDiscoverRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'server/discover' && value.id !== undefined && w.attempt(value, writeDiscoverRequestAsParamsRequest)) {
+    if (value.method === 'server/discover' && value.id !== undefined &&
+      w.attempt(value, writeDiscoverRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1253,16 +1341,23 @@ function readDiscoverRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.DiscoverResponse`. */
 function writeDiscoverResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeDiscoverResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeDiscoverResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeDiscoverResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeDiscoverResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'server/discover' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeDiscoverResponseAsResponse)) {
+    if (w.answers === 'server/discover' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeDiscoverResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeDiscoverResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeDiscoverResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1277,7 +1372,8 @@ function readDiscoverResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListenRequest`. */
 function writeListenRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'subscriptions/listen' && value.id !== undefined && w.attempt(value, writeListenRequestAsParamsRequest)) {
+    if (value.method === 'subscriptions/listen' && value.id !== undefined &&
+      w.attempt(value, writeListenRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1311,10 +1407,15 @@ function writeListenResponse(w: Writer, value: unknown): boolean {
           break;
       }
     }
-    if (w.answers === 'subscriptions/listen' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeListenResponseAsResponse)) {
+    if (w.answers === 'subscriptions/listen' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeListenResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeListenResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeListenResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1344,16 +1445,20 @@ function readPingRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.PingResponse`. */
 function writePingResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writePingResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writePingResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writePingResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writePingResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'ping' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writePingResponseAsResponse)) {
+    if (w.answers === 'ping' && value.result !== undefined && value.method === undefined && value.error === undefined &&
+      w.attempt(value, writePingResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writePingResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writePingResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1368,7 +1473,8 @@ function readPingResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.SubscribeRequest`. */
 function writeSubscribeRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/subscribe' && value.id !== undefined && w.attempt(value, writeSubscribeRequestAsParamsRequest)) {
+    if (value.method === 'resources/subscribe' && value.id !== undefined &&
+      w.attempt(value, writeSubscribeRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1383,16 +1489,23 @@ function readSubscribeRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.SubscribeResponse`. */
 function writeSubscribeResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeSubscribeResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeSubscribeResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeSubscribeResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeSubscribeResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'resources/subscribe' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeSubscribeResponseAsResponse)) {
+    if (w.answers === 'resources/subscribe' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeSubscribeResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeSubscribeResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeSubscribeResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1407,7 +1520,8 @@ function readSubscribeResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.UnsubscribeRequest`. */
 function writeUnsubscribeRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/unsubscribe' && value.id !== undefined && w.attempt(value, writeUnsubscribeRequestAsParamsRequest)) {
+    if (value.method === 'resources/unsubscribe' && value.id !== undefined &&
+      w.attempt(value, writeUnsubscribeRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1422,16 +1536,23 @@ function readUnsubscribeRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.UnsubscribeResponse`. */
 function writeUnsubscribeResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeUnsubscribeResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeUnsubscribeResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeUnsubscribeResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeUnsubscribeResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'resources/unsubscribe' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeUnsubscribeResponseAsResponse)) {
+    if (w.answers === 'resources/unsubscribe' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeUnsubscribeResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeUnsubscribeResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeUnsubscribeResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1446,7 +1567,8 @@ function readUnsubscribeResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.SetLevelRequest`. */
 function writeSetLevelRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'logging/setLevel' && value.id !== undefined && w.attempt(value, writeSetLevelRequestAsParamsRequest)) {
+    if (value.method === 'logging/setLevel' && value.id !== undefined &&
+      w.attempt(value, writeSetLevelRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1461,16 +1583,23 @@ function readSetLevelRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.SetLevelResponse`. */
 function writeSetLevelResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeSetLevelResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeSetLevelResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeSetLevelResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeSetLevelResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'logging/setLevel' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeSetLevelResponseAsResponse)) {
+    if (w.answers === 'logging/setLevel' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeSetLevelResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeSetLevelResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeSetLevelResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1485,7 +1614,8 @@ function readSetLevelResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetTaskRequest`. */
 function writeGetTaskRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tasks/get' && value.id !== undefined && w.attempt(value, writeGetTaskRequestAsParamsRequest)) {
+    if (value.method === 'tasks/get' && value.id !== undefined &&
+      w.attempt(value, writeGetTaskRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1500,16 +1630,23 @@ function readGetTaskRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetTaskResponse`. */
 function writeGetTaskResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeGetTaskResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeGetTaskResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeGetTaskResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeGetTaskResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'tasks/get' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeGetTaskResponseAsResponse)) {
+    if (w.answers === 'tasks/get' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeGetTaskResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeGetTaskResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeGetTaskResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1524,7 +1661,8 @@ function readGetTaskResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CancelTaskRequest`. */
 function writeCancelTaskRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tasks/cancel' && value.id !== undefined && w.attempt(value, writeCancelTaskRequestAsParamsRequest)) {
+    if (value.method === 'tasks/cancel' && value.id !== undefined &&
+      w.attempt(value, writeCancelTaskRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1539,16 +1677,23 @@ function readCancelTaskRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CancelTaskResponse`. */
 function writeCancelTaskResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeCancelTaskResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeCancelTaskResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeCancelTaskResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeCancelTaskResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'tasks/cancel' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeCancelTaskResponseAsResponse)) {
+    if (w.answers === 'tasks/cancel' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeCancelTaskResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeCancelTaskResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeCancelTaskResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1563,7 +1708,8 @@ function readCancelTaskResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetTaskPayloadRequest`. */
 function writeGetTaskPayloadRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tasks/result' && value.id !== undefined && w.attempt(value, writeGetTaskPayloadRequestAsParamsRequest)) {
+    if (value.method === 'tasks/result' && value.id !== undefined &&
+      w.attempt(value, writeGetTaskPayloadRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1578,16 +1724,23 @@ function readGetTaskPayloadRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetTaskPayloadResponse`. */
 function writeGetTaskPayloadResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeGetTaskPayloadResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeGetTaskPayloadResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeGetTaskPayloadResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeGetTaskPayloadResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'tasks/result' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeGetTaskPayloadResponseAsResponse)) {
+    if (w.answers === 'tasks/result' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeGetTaskPayloadResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeGetTaskPayloadResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeGetTaskPayloadResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1602,7 +1755,8 @@ function readGetTaskPayloadResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListTasksRequest`. */
 function writeListTasksRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tasks/list' && value.id !== undefined && w.attempt(value, writeListTasksRequestAsParamsRequest)) {
+    if (value.method === 'tasks/list' && value.id !== undefined &&
+      w.attempt(value, writeListTasksRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -1617,16 +1771,23 @@ function readListTasksRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListTasksResponse`. */
 function writeListTasksResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined && w.attempt(value, writeListTasksResponseAsProgressNotification)) {
+    if (value.method === 'notifications/progress' && value.id === undefined &&
+      w.attempt(value, writeListTasksResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined && w.attempt(value, writeListTasksResponseAsLogNotification)) {
+    if (value.method === 'notifications/message' && value.id === undefined &&
+      w.attempt(value, writeListTasksResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'tasks/list' && value.result !== undefined && value.method === undefined && value.error === undefined && w.attempt(value, writeListTasksResponseAsResponse)) {
+    if (w.answers === 'tasks/list' &&
+      value.result !== undefined &&
+      value.method === undefined &&
+      value.error === undefined &&
+      w.attempt(value, writeListTasksResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeListTasksResponseAsErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeListTasksResponseAsErrorResponse)) {
       return true;
     }
   }
@@ -1685,10 +1846,10 @@ function readParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readCallToolParams);
         break;
       default:
@@ -1714,7 +1875,7 @@ function readCallToolRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -1752,11 +1913,11 @@ function readProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -1805,11 +1966,11 @@ function readLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -1845,7 +2006,8 @@ function writeResponse(w: Writer, value: unknown): boolean {
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' && result.task === undefined && w.message(6, result, writeCallToolResult))) {
+  if (!(isObject(result) && result.resultType !== 'input_required' && result.task === undefined &&
+    w.message(6, result, writeCallToolResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -1856,10 +2018,10 @@ function readResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readCallToolResult);
         break;
       default:
@@ -1887,7 +2049,8 @@ function writeInputRequiredResponse(w: Writer, value: unknown): boolean {
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType === 'input_required' && w.message(7, result, writeInputRequiredResult))) {
+  if (!(isObject(result) && result.resultType === 'input_required' &&
+    w.message(7, result, writeInputRequiredResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -1898,10 +2061,10 @@ function readInputRequiredResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 58: // input_required
+      case 58: // input_required = 7
         result = r.once(result).message(readInputRequiredResult);
         break;
       default:
@@ -1929,7 +2092,8 @@ function writeTaskResponse(w: Writer, value: unknown): boolean {
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.task !== undefined && result.resultType !== 'input_required' && w.message(8, result, writeCreateTaskResult))) {
+  if (!(isObject(result) && result.task !== undefined && result.resultType !== 'input_required' &&
+    w.message(8, result, writeCreateTaskResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -1940,10 +2104,10 @@ function readTaskResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 66: // task
+      case 66: // task = 8
         result = r.once(result).message(readCreateTaskResult);
         break;
       default:
@@ -1980,10 +2144,10 @@ function readErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -2006,7 +2170,7 @@ function readCallToolResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -2044,13 +2208,13 @@ function readListToolsRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 34: // params
+      case 34: // params = 4
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -2073,7 +2237,7 @@ function readListToolsRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -2111,11 +2275,11 @@ function readListToolsResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -2164,11 +2328,11 @@ function readListToolsResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -2213,10 +2377,10 @@ function readListToolsResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readListToolsResult);
         break;
       default:
@@ -2253,10 +2417,10 @@ function readListToolsResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -2279,7 +2443,7 @@ function readListToolsResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -2316,10 +2480,10 @@ function readReadResourceRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readReadResourceParams);
         break;
       default:
@@ -2345,7 +2509,7 @@ function readReadResourceRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -2383,11 +2547,11 @@ function readReadResourceResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -2436,11 +2600,11 @@ function readReadResourceResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -2476,7 +2640,8 @@ function writeReadResourceResponseAsResponse(w: Writer, value: unknown): boolean
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' && w.message(6, result, writeReadResourceResult))) {
+  if (!(isObject(result) && result.resultType !== 'input_required' &&
+    w.message(6, result, writeReadResourceResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -2487,10 +2652,10 @@ function readReadResourceResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readReadResourceResult);
         break;
       default:
@@ -2518,7 +2683,8 @@ function writeReadResourceResponseAsInputRequiredResponse(w: Writer, value: unkn
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType === 'input_required' && w.message(7, result, writeInputRequiredResult))) {
+  if (!(isObject(result) && result.resultType === 'input_required' &&
+    w.message(7, result, writeInputRequiredResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -2529,10 +2695,10 @@ function readReadResourceResponseAsInputRequiredResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 58: // input_required
+      case 58: // input_required = 7
         result = r.once(result).message(readInputRequiredResult);
         break;
       default:
@@ -2569,10 +2735,10 @@ function readReadResourceResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -2595,7 +2761,7 @@ function readReadResourceResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -2633,13 +2799,13 @@ function readListResourcesRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 34: // params
+      case 34: // params = 4
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -2662,7 +2828,7 @@ function readListResourcesRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -2700,11 +2866,11 @@ function readListResourcesResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -2753,11 +2919,11 @@ function readListResourcesResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -2802,10 +2968,10 @@ function readListResourcesResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readListResourcesResult);
         break;
       default:
@@ -2842,10 +3008,10 @@ function readListResourcesResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -2868,7 +3034,7 @@ function readListResourcesResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -2908,13 +3074,13 @@ function readListResourceTemplatesRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 34: // params
+      case 34: // params = 4
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -2941,7 +3107,7 @@ function readListResourceTemplatesRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -2979,11 +3145,11 @@ function readListResourceTemplatesResponseAsProgressNotification(r: Reader): unk
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -3032,11 +3198,11 @@ function readListResourceTemplatesResponseAsLogNotification(r: Reader): unknown 
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -3081,10 +3247,10 @@ function readListResourceTemplatesResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readListResourceTemplatesResult);
         break;
       default:
@@ -3121,10 +3287,10 @@ function readListResourceTemplatesResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -3147,7 +3313,7 @@ function readListResourceTemplatesResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -3184,10 +3350,10 @@ function readGetPromptRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readGetPromptParams);
         break;
       default:
@@ -3213,7 +3379,7 @@ function readGetPromptRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -3251,11 +3417,11 @@ function readGetPromptResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -3304,11 +3470,11 @@ function readGetPromptResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -3355,10 +3521,10 @@ function readGetPromptResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readGetPromptResult);
         break;
       default:
@@ -3386,7 +3552,8 @@ function writeGetPromptResponseAsInputRequiredResponse(w: Writer, value: unknown
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType === 'input_required' && w.message(7, result, writeInputRequiredResult))) {
+  if (!(isObject(result) && result.resultType === 'input_required' &&
+    w.message(7, result, writeInputRequiredResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -3397,10 +3564,10 @@ function readGetPromptResponseAsInputRequiredResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 58: // input_required
+      case 58: // input_required = 7
         result = r.once(result).message(readInputRequiredResult);
         break;
       default:
@@ -3437,10 +3604,10 @@ function readGetPromptResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -3463,7 +3630,7 @@ function readGetPromptResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -3501,13 +3668,13 @@ function readListPromptsRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 34: // params
+      case 34: // params = 4
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -3530,7 +3697,7 @@ function readListPromptsRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -3568,11 +3735,11 @@ function readListPromptsResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -3621,11 +3788,11 @@ function readListPromptsResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -3670,10 +3837,10 @@ function readListPromptsResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readListPromptsResult);
         break;
       default:
@@ -3710,10 +3877,10 @@ function readListPromptsResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -3736,7 +3903,7 @@ function readListPromptsResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -3775,10 +3942,10 @@ function readCompleteRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readCompleteParams);
         break;
       default:
@@ -3804,7 +3971,7 @@ function readCompleteRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -3842,11 +4009,11 @@ function readCompleteResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -3895,11 +4062,11 @@ function readCompleteResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -3944,10 +4111,10 @@ function readCompleteResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readCompleteResult);
         break;
       default:
@@ -3984,10 +4151,10 @@ function readCompleteResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -4010,7 +4177,7 @@ function readCompleteResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -4047,10 +4214,10 @@ function readInitializeRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readInitializeParams);
         break;
       default:
@@ -4076,7 +4243,7 @@ function readInitializeRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -4114,11 +4281,11 @@ function readInitializeResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -4167,11 +4334,11 @@ function readInitializeResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -4216,10 +4383,10 @@ function readInitializeResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readInitializeResult);
         break;
       default:
@@ -4256,10 +4423,10 @@ function readInitializeResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -4282,7 +4449,7 @@ function readInitializeResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -4320,13 +4487,13 @@ function readDiscoverRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 34: // params
+      case 34: // params = 4
         if (r.nonZero(params)) params = r.message(readRequestParams);
         break;
       default:
@@ -4349,7 +4516,7 @@ function readDiscoverRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -4387,11 +4554,11 @@ function readDiscoverResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -4440,11 +4607,11 @@ function readDiscoverResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -4489,10 +4656,10 @@ function readDiscoverResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readDiscoverResult);
         break;
       default:
@@ -4529,10 +4696,10 @@ function readDiscoverResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -4555,7 +4722,7 @@ function readDiscoverResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -4594,10 +4761,10 @@ function readListenRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readListenParams);
         break;
       default:
@@ -4623,7 +4790,7 @@ function readListenRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -4661,11 +4828,11 @@ function readAcknowledgedNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.acknowledged
+            case 18: // notification.acknowledged = 2
               params = r.once(params).message(readAcknowledgedParams);
               break;
             default:
@@ -4715,14 +4882,14 @@ function readToolsChangedNotification(r: Reader): unknown {
   let hasParams: unknown, params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 8: // notification.empty_params
+            case 8: // notification.empty_params = 1
               if (r.nonZero(hasParams)) hasParams = r.bool();
               break;
-            case 26: // notification.tools_changed
+            case 26: // notification.tools_changed = 3
               if (r.nonZero(params)) params = r.message(readNotificationParams);
               break;
             default:
@@ -4770,14 +4937,14 @@ function readPromptsChangedNotification(r: Reader): unknown {
   let hasParams: unknown, params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 8: // notification.empty_params
+            case 8: // notification.empty_params = 1
               if (r.nonZero(hasParams)) hasParams = r.bool();
               break;
-            case 34: // notification.prompts_changed
+            case 34: // notification.prompts_changed = 4
               if (r.nonZero(params)) params = r.message(readNotificationParams);
               break;
             default:
@@ -4825,14 +4992,14 @@ function readResourcesChangedNotification(r: Reader): unknown {
   let hasParams: unknown, params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 8: // notification.empty_params
+            case 8: // notification.empty_params = 1
               if (r.nonZero(hasParams)) hasParams = r.bool();
               break;
-            case 42: // notification.resources_changed
+            case 42: // notification.resources_changed = 5
               if (r.nonZero(params)) params = r.message(readNotificationParams);
               break;
             default:
@@ -4879,11 +5046,11 @@ function readResourceUpdatedNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 50: // notification.resource_updated
+            case 50: // notification.resource_updated = 6
               params = r.once(params).message(readResourceUpdatedParams);
               break;
             default:
@@ -4928,10 +5095,10 @@ function readListenResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readListenResult);
         break;
       default:
@@ -4968,10 +5135,10 @@ function readListenResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -4994,7 +5161,7 @@ function readListenResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -5032,13 +5199,13 @@ function readPingRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 34: // params
+      case 34: // params = 4
         if (r.nonZero(params)) params = r.message(readRequestParams);
         break;
       default:
@@ -5061,7 +5228,7 @@ function readPingRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -5099,11 +5266,11 @@ function readPingResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -5152,11 +5319,11 @@ function readPingResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -5201,10 +5368,10 @@ function readPingResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readEmptyResult);
         break;
       default:
@@ -5241,10 +5408,10 @@ function readPingResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -5267,7 +5434,7 @@ function readPingResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -5306,10 +5473,10 @@ function readSubscribeRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readSubscribeParams);
         break;
       default:
@@ -5335,7 +5502,7 @@ function readSubscribeRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -5373,11 +5540,11 @@ function readSubscribeResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -5426,11 +5593,11 @@ function readSubscribeResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -5475,10 +5642,10 @@ function readSubscribeResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readEmptyResult);
         break;
       default:
@@ -5515,10 +5682,10 @@ function readSubscribeResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -5541,7 +5708,7 @@ function readSubscribeResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -5580,10 +5747,10 @@ function readUnsubscribeRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readSubscribeParams);
         break;
       default:
@@ -5609,7 +5776,7 @@ function readUnsubscribeRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -5647,11 +5814,11 @@ function readUnsubscribeResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -5700,11 +5867,11 @@ function readUnsubscribeResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -5749,10 +5916,10 @@ function readUnsubscribeResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readEmptyResult);
         break;
       default:
@@ -5789,10 +5956,10 @@ function readUnsubscribeResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -5815,7 +5982,7 @@ function readUnsubscribeResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -5852,10 +6019,10 @@ function readSetLevelRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readSetLevelParams);
         break;
       default:
@@ -5881,7 +6048,7 @@ function readSetLevelRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -5919,11 +6086,11 @@ function readSetLevelResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -5972,11 +6139,11 @@ function readSetLevelResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -6021,10 +6188,10 @@ function readSetLevelResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readEmptyResult);
         break;
       default:
@@ -6061,10 +6228,10 @@ function readSetLevelResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -6087,7 +6254,7 @@ function readSetLevelResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -6124,10 +6291,10 @@ function readGetTaskRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readTaskParams);
         break;
       default:
@@ -6153,7 +6320,7 @@ function readGetTaskRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -6191,11 +6358,11 @@ function readGetTaskResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -6244,11 +6411,11 @@ function readGetTaskResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -6293,10 +6460,10 @@ function readGetTaskResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readTaskResult);
         break;
       default:
@@ -6333,10 +6500,10 @@ function readGetTaskResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -6359,7 +6526,7 @@ function readGetTaskResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -6396,10 +6563,10 @@ function readCancelTaskRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readTaskParams);
         break;
       default:
@@ -6425,7 +6592,7 @@ function readCancelTaskRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -6463,11 +6630,11 @@ function readCancelTaskResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -6516,11 +6683,11 @@ function readCancelTaskResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -6565,10 +6732,10 @@ function readCancelTaskResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readTaskResult);
         break;
       default:
@@ -6605,10 +6772,10 @@ function readCancelTaskResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -6631,7 +6798,7 @@ function readCancelTaskResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -6668,10 +6835,10 @@ function readGetTaskPayloadRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // params
+      case 34: // params = 4
         params = r.once(params).message(readTaskParams);
         break;
       default:
@@ -6697,7 +6864,7 @@ function readGetTaskPayloadRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -6735,11 +6902,11 @@ function readGetTaskPayloadResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -6788,11 +6955,11 @@ function readGetTaskPayloadResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -6837,10 +7004,10 @@ function readGetTaskPayloadResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readTaskPayloadResult);
         break;
       default:
@@ -6877,10 +7044,10 @@ function readGetTaskPayloadResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -6903,7 +7070,7 @@ function readGetTaskPayloadResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -6941,13 +7108,13 @@ function readListTasksRequestAsParamsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 34: // params
+      case 34: // params = 4
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -6970,7 +7137,7 @@ function readListTasksRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -7008,11 +7175,11 @@ function readListTasksResponseAsProgressNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // notification.progress
+            case 10: // notification.progress = 1
               params = r.once(params).message(readProgressParams);
               break;
             default:
@@ -7061,11 +7228,11 @@ function readListTasksResponseAsLogNotification(r: Reader): unknown {
   let params: unknown, afterNotification: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 42: // notification
+      case 42: // notification = 5
         afterNotification = r.once(afterNotification).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 18: // notification.log
+            case 18: // notification.log = 2
               params = r.once(params).message(readLogParams);
               break;
             default:
@@ -7110,10 +7277,10 @@ function readListTasksResponseAsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 50: // result
+      case 50: // result = 6
         result = r.once(result).message(readListTasksResult);
         break;
       default:
@@ -7150,10 +7317,10 @@ function readListTasksResponseAsErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -7176,7 +7343,7 @@ function readListTasksResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -7196,7 +7363,7 @@ function readOtherRequestEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         if (r.nonZero(value)) value = r.json();
         break;
       default:
@@ -7216,7 +7383,7 @@ function readOtherResponseEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         if (r.nonZero(value)) value = r.json();
         break;
       default:
@@ -7237,10 +7404,10 @@ function readId(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // number
+      case 8: // number = 1
         value = r.once(value).integer('int64');
         break;
-      case 18: // text
+      case 18: // text = 2
         value = r.once(value).string();
         break;
       default:
@@ -7277,7 +7444,9 @@ function writeCallToolParams(w: Writer, value: unknown): boolean {
     rest = keep(rest, 'arguments', itsArguments);
   }
   if (task !== undefined && !w.message(3, task, writeTaskMetadata)) rest = keep(rest, 'task', task);
-  if (inputResponses !== undefined && !(!isEmptyObject(inputResponses) && w.map(4, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+  if (inputResponses !== undefined &&
+    !(!isEmptyObject(inputResponses) &&
+    w.map(4, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(5, requestState)) {
@@ -7299,25 +7468,25 @@ function readCallToolParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // arguments
+      case 18: // arguments = 2
         if (r.nonZero(itsArguments)) itsArguments = r.json();
         break;
-      case 26: // task
+      case 26: // task = 3
         task = r.once(task).message(readTaskMetadata);
         break;
-      case 34: // input_responses
+      case 34: // input_responses = 4
         r.entry((inputResponses ??= {}), 18, () => r.message(readInputResponse));
         break;
-      case 42: // request_state
+      case 42: // request_state = 5
         requestState = r.once(requestState).string();
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7377,22 +7546,22 @@ function readProgressParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // progress_token
+      case 10: // progress_token = 1
         progressToken = r.once(progressToken).message(readId);
         break;
-      case 17: // progress
+      case 17: // progress = 2
         if (r.nonZero(progress)) progress = r.double();
         break;
-      case 25: // total
+      case 25: // total = 3
         total = r.once(total).double();
         break;
-      case 34: // message
+      case 34: // message = 4
         message = r.once(message).string();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7444,19 +7613,19 @@ function readLogParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // level
+      case 8: // level = 1
         if (r.nonZero(level)) level = r.enum(LOGGING_LEVEL_VALUES);
         break;
-      case 18: // logger
+      case 18: // logger = 2
         logger = r.once(logger).string();
         break;
-      case 26: // data
+      case 26: // data = 3
         if (r.nonZero(data)) data = r.json();
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7517,22 +7686,22 @@ function readCallToolResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // content
+      case 10: // content = 1
         (content ??= []).push(r.message(readContentBlock));
         break;
-      case 18: // structured_content
+      case 18: // structured_content = 2
         if (r.nonZero(structuredContent)) structuredContent = r.json();
         break;
-      case 24: // is_error
+      case 24: // is_error = 3
         isError = r.once(isError).bool();
         break;
-      case 32: // result_type
+      case 32: // result_type = 4
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7570,7 +7739,9 @@ function writeInputRequiredResult(w: Writer, value: unknown): boolean {
   if (resultType !== 'input_required') {
     return w.reject(value, 'resultType', 'expected "input_required"');
   }
-  if (inputRequests !== undefined && !(!isEmptyObject(inputRequests) && w.map(1, inputRequests, (item) => w.message(2, item, writeInputRequest)))) {
+  if (inputRequests !== undefined &&
+    !(!isEmptyObject(inputRequests) &&
+    w.map(1, inputRequests, (item) => w.message(2, item, writeInputRequest)))) {
     rest = keep(rest, 'inputRequests', inputRequests);
   }
   if (requestState !== undefined && !w.string(2, requestState)) {
@@ -7589,16 +7760,16 @@ function readInputRequiredResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // input_requests
+      case 10: // input_requests = 1
         r.entry((inputRequests ??= {}), 18, () => r.message(readInputRequest));
         break;
-      case 18: // request_state
+      case 18: // request_state = 2
         requestState = r.once(requestState).string();
         break;
-      case 26: // meta
+      case 26: // meta = 3
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7644,16 +7815,16 @@ function readCreateTaskResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // task
+      case 10: // task = 1
         task = r.once(task).message(readTask);
         break;
-      case 16: // result_type
+      case 16: // result_type = 2
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7700,16 +7871,16 @@ function readError(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // code
+      case 8: // code = 1
         if (r.nonZero(code)) code = r.integer('int64');
         break;
-      case 18: // message
+      case 18: // message = 2
         if (r.nonZero(message)) message = r.string();
         break;
-      case 26: // data
+      case 26: // data = 3
         if (r.nonZero(data)) data = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7747,13 +7918,13 @@ function readPaginatedParams(r: Reader): unknown {
   let cursor: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // cursor
+      case 10: // cursor = 1
         cursor = r.once(cursor).string();
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7818,25 +7989,25 @@ function readListToolsResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // tools
+      case 10: // tools = 1
         (tools ??= []).push(r.message(readTool));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // ttl_ms
+      case 24: // ttl_ms = 3
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 32: // cache_scope
+      case 32: // cache_scope = 4
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7869,7 +8040,9 @@ function writeReadResourceParams(w: Writer, value: unknown): boolean {
   }
   if (uri === undefined) return w.reject(value, 'uri', 'the wire cannot leave it out');
   if (uri !== '' && !w.string(1, uri)) rest = keep(rest, 'uri', uri);
-  if (inputResponses !== undefined && !(!isEmptyObject(inputResponses) && w.map(2, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+  if (inputResponses !== undefined &&
+    !(!isEmptyObject(inputResponses) &&
+    w.map(2, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(3, requestState)) {
@@ -7889,19 +8062,19 @@ function readReadResourceParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // input_responses
+      case 18: // input_responses = 2
         r.entry((inputResponses ??= {}), 18, () => r.message(readInputResponse));
         break;
-      case 26: // request_state
+      case 26: // request_state = 3
         requestState = r.once(requestState).string();
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7961,22 +8134,22 @@ function readReadResourceResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // contents
+      case 10: // contents = 1
         (contents ??= []).push(r.message(readResourceContents));
         break;
-      case 16: // ttl_ms
+      case 16: // ttl_ms = 2
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 24: // cache_scope
+      case 24: // cache_scope = 3
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 32: // result_type
+      case 32: // result_type = 4
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8046,25 +8219,25 @@ function readListResourcesResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // resources
+      case 10: // resources = 1
         (resources ??= []).push(r.message(readResource));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // ttl_ms
+      case 24: // ttl_ms = 3
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 32: // cache_scope
+      case 32: // cache_scope = 4
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8105,7 +8278,8 @@ function writeListResourceTemplatesResult(w: Writer, value: unknown): boolean {
   if (resourceTemplates === undefined) {
     return w.reject(value, 'resourceTemplates', 'the wire cannot leave it out');
   }
-  if (!isEmptyArray(resourceTemplates) && !w.list(resourceTemplates, (item) => w.message(1, item, writeResourceTemplate))) {
+  if (!isEmptyArray(resourceTemplates) &&
+    !w.list(resourceTemplates, (item) => w.message(1, item, writeResourceTemplate))) {
     rest = keep(rest, 'resourceTemplates', resourceTemplates);
   }
   if (nextCursor !== undefined && !w.string(2, nextCursor)) {
@@ -8134,25 +8308,25 @@ function readListResourceTemplatesResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // resource_templates
+      case 10: // resource_templates = 1
         (resourceTemplates ??= []).push(r.message(readResourceTemplate));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // ttl_ms
+      case 24: // ttl_ms = 3
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 32: // cache_scope
+      case 32: // cache_scope = 4
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8190,10 +8364,13 @@ function writeGetPromptParams(w: Writer, value: unknown): boolean {
   }
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (name !== '' && !w.string(1, name)) rest = keep(rest, 'name', name);
-  if (itsArguments !== undefined && !(!isEmptyObject(itsArguments) && w.map(2, itsArguments, (item) => w.string(2, item)))) {
+  if (itsArguments !== undefined &&
+    !(!isEmptyObject(itsArguments) && w.map(2, itsArguments, (item) => w.string(2, item)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
-  if (inputResponses !== undefined && !(!isEmptyObject(inputResponses) && w.map(3, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+  if (inputResponses !== undefined &&
+    !(!isEmptyObject(inputResponses) &&
+    w.map(3, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(4, requestState)) {
@@ -8214,22 +8391,22 @@ function readGetPromptParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // arguments
+      case 18: // arguments = 2
         r.entry((itsArguments ??= {}), 18, () => r.string());
         break;
-      case 26: // input_responses
+      case 26: // input_responses = 3
         r.entry((inputResponses ??= {}), 18, () => r.message(readInputResponse));
         break;
-      case 34: // request_state
+      case 34: // request_state = 4
         requestState = r.once(requestState).string();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8283,19 +8460,19 @@ function readGetPromptResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // description
+      case 10: // description = 1
         description = r.once(description).string();
         break;
-      case 18: // messages
+      case 18: // messages = 2
         (messages ??= []).push(r.message(readPromptMessage));
         break;
-      case 24: // result_type
+      case 24: // result_type = 3
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8365,25 +8542,25 @@ function readListPromptsResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // prompts
+      case 10: // prompts = 1
         (prompts ??= []).push(r.message(readPrompt));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // ttl_ms
+      case 24: // ttl_ms = 3
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 32: // cache_scope
+      case 32: // cache_scope = 4
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8414,7 +8591,8 @@ function writeCompleteParams(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (ref !== undefined && !((isObject(ref) && ref.type === 'ref/prompt' && w.message(1, ref, writePromptReference)) ||
+  if (ref !== undefined &&
+    !((isObject(ref) && ref.type === 'ref/prompt' && w.message(1, ref, writePromptReference)) ||
     (isObject(ref) && ref.type === 'ref/resource' && w.message(2, ref, writeResourceTemplateReference)))) {
     rest = keep(rest, 'ref', ref);
   }
@@ -8438,22 +8616,22 @@ function readCompleteParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // prompt
+      case 10: // prompt = 1
         ref = r.once(ref).message(readPromptReference);
         break;
-      case 18: // resource_template
+      case 18: // resource_template = 2
         ref = r.once(ref).message(readResourceTemplateReference);
         break;
-      case 26: // argument
+      case 26: // argument = 3
         argument = r.once(argument).message(readCompletionArgument);
         break;
-      case 34: // context
+      case 34: // context = 4
         context = r.once(context).message(readCompletionContext);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8501,16 +8679,16 @@ function readCompleteResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // completion
+      case 10: // completion = 1
         completion = r.once(completion).message(readCompletion);
         break;
-      case 16: // result_type
+      case 16: // result_type = 2
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8565,19 +8743,19 @@ function readInitializeParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // protocol_version
+      case 10: // protocol_version = 1
         if (r.nonZero(protocolVersion)) protocolVersion = r.string();
         break;
-      case 18: // capabilities
+      case 18: // capabilities = 2
         capabilities = r.once(capabilities).message(readClientCapabilities);
         break;
-      case 26: // client_info
+      case 26: // client_info = 3
         clientInfo = r.once(clientInfo).message(readImplementation);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8649,25 +8827,25 @@ function readInitializeResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // protocol_version
+      case 10: // protocol_version = 1
         if (r.nonZero(protocolVersion)) protocolVersion = r.string();
         break;
-      case 18: // capabilities
+      case 18: // capabilities = 2
         capabilities = r.once(capabilities).message(readServerCapabilities);
         break;
-      case 26: // server_info
+      case 26: // server_info = 3
         serverInfo = r.once(serverInfo).message(readImplementation);
         break;
-      case 34: // instructions
+      case 34: // instructions = 4
         instructions = r.once(instructions).string();
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8707,10 +8885,10 @@ function readRequestParams(r: Reader): unknown {
   let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // meta
+      case 10: // meta = 1
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8782,28 +8960,28 @@ function readDiscoverResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // supported_versions
+      case 10: // supported_versions = 1
         (supportedVersions ??= []).push(r.string());
         break;
-      case 18: // capabilities
+      case 18: // capabilities = 2
         capabilities = r.once(capabilities).message(readServerCapabilities);
         break;
-      case 26: // instructions
+      case 26: // instructions = 3
         instructions = r.once(instructions).string();
         break;
-      case 32: // ttl_ms
+      case 32: // ttl_ms = 4
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 40: // cache_scope
+      case 40: // cache_scope = 5
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 48: // result_type
+      case 48: // result_type = 6
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 58: // meta
+      case 58: // meta = 7
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8846,13 +9024,13 @@ function readListenParams(r: Reader): unknown {
   let notifications: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // notifications
+      case 10: // notifications = 1
         notifications = r.once(notifications).message(readSubscriptionFilter);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8893,13 +9071,13 @@ function readAcknowledgedParams(r: Reader): unknown {
   let notifications: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // notifications
+      case 10: // notifications = 1
         notifications = r.once(notifications).message(readSubscriptionFilter);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8936,10 +9114,10 @@ function readNotificationParams(r: Reader): unknown {
   let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // meta
+      case 10: // meta = 1
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8978,13 +9156,13 @@ function readResourceUpdatedParams(r: Reader): unknown {
   let uri: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9024,13 +9202,13 @@ function readListenResult(r: Reader): unknown {
   let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // result_type
+      case 8: // result_type = 1
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readListenResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9069,13 +9247,13 @@ function readEmptyResult(r: Reader): unknown {
   let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // result_type
+      case 8: // result_type = 1
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9113,13 +9291,13 @@ function readSubscribeParams(r: Reader): unknown {
   let uri: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9157,13 +9335,13 @@ function readSetLevelParams(r: Reader): unknown {
   let level: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // level
+      case 8: // level = 1
         if (r.nonZero(level)) level = r.enum(LOGGING_LEVEL_VALUES);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9201,13 +9379,13 @@ function readTaskParams(r: Reader): unknown {
   let taskId: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // task_id
+      case 10: // task_id = 1
         if (r.nonZero(taskId)) taskId = r.string();
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9289,29 +9467,29 @@ function readTaskResult(r: Reader): unknown {
     afterTask: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // task
+      case 10: // task = 1
         afterTask = r.once(afterTask).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // task.task_id
+            case 10: // task.task_id = 1
               if (r.nonZero(taskId)) taskId = r.string();
               break;
-            case 16: // task.status
+            case 16: // task.status = 2
               if (r.nonZero(status)) status = r.enum(TASK_STATUS_VALUES);
               break;
-            case 26: // task.status_message
+            case 26: // task.status_message = 3
               statusMessage = r.once(statusMessage).string();
               break;
-            case 34: // task.created_at
+            case 34: // task.created_at = 4
               createdAt = r.once(createdAt).string();
               break;
-            case 42: // task.last_updated_at
+            case 42: // task.last_updated_at = 5
               lastUpdatedAt = r.once(lastUpdatedAt).string();
               break;
-            case 48: // task.ttl
+            case 48: // task.ttl = 6
               ttl = r.once(ttl).integer('int64');
               break;
-            case 56: // task.poll_interval
+            case 56: // task.poll_interval = 7
               pollInterval = r.once(pollInterval).integer('int64');
               break;
             default:
@@ -9320,13 +9498,13 @@ function readTaskResult(r: Reader): unknown {
         }
         r.leave(afterTask);
         break;
-      case 16: // result_type
+      case 16: // result_type = 2
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9372,13 +9550,13 @@ function readTaskPayloadResult(r: Reader): unknown {
   let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // result_type
+      case 8: // result_type = 1
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9430,19 +9608,19 @@ function readListTasksResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // tasks
+      case 10: // tasks = 1
         (tasks ??= []).push(r.message(readTask));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // result_type
+      case 24: // result_type = 3
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9478,10 +9656,10 @@ function readTaskMetadata(r: Reader): unknown {
   let ttl: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // ttl
+      case 8: // ttl = 1
         ttl = r.once(ttl).integer('int64');
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9496,14 +9674,17 @@ function readTaskMetadata(r: Reader): unknown {
 
 /** Writes InputResponse as `omcp.v1.InputResponse`. */
 function writeInputResponse(w: Writer, value: unknown): boolean {
+  // The reason, should nothing below take the value.
   w.misfit('no field for this kind of InputResponse');
-  if (isObject(value) && value.roots === undefined && value.action === undefined && w.message(1, value, writeCreateMessageResult)) {
+  if (isObject(value) && value.roots === undefined && value.action === undefined &&
+    w.message(1, value, writeCreateMessageResult)) {
     return true;
   }
   if (isObject(value) && value.roots !== undefined && w.message(2, value, writeListRootsResult)) {
     return true;
   }
-  return isObject(value) && value.action !== undefined && value.roots === undefined && w.message(3, value, writeElicitResult);
+  return isObject(value) && value.action !== undefined && value.roots === undefined &&
+    w.message(3, value, writeElicitResult);
 }
 
 /** Reads `omcp.v1.InputResponse` as InputResponse. */
@@ -9511,13 +9692,13 @@ function readInputResponse(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // sampling
+      case 10: // sampling = 1
         value = r.once(value).message(readCreateMessageResult);
         break;
-      case 18: // roots
+      case 18: // roots = 2
         value = r.once(value).message(readListRootsResult);
         break;
-      case 26: // elicitation
+      case 26: // elicitation = 3
         value = r.once(value).message(readElicitResult);
         break;
       default:
@@ -9575,22 +9756,22 @@ function readRequestMeta(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // progress_token
+      case 10: // progress_token = 1
         progressToken = r.once(progressToken).message(readId);
         break;
-      case 18: // protocol_version
+      case 18: // protocol_version = 2
         protocolVersion = r.once(protocolVersion).string();
         break;
-      case 26: // client_info
+      case 26: // client_info = 3
         clientInfo = r.once(clientInfo).message(readImplementation);
         break;
-      case 34: // client_capabilities
+      case 34: // client_capabilities = 4
         clientCapabilities = r.once(clientCapabilities).message(readClientCapabilities);
         break;
-      case 40: // log_level
+      case 40: // log_level = 5
         if (r.nonZero(logLevel)) logLevel = r.enum(LOGGING_LEVEL_VALUES);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9634,10 +9815,10 @@ function readNotificationMeta(r: Reader): unknown {
   let subscriptionId: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // subscription_id
+      case 10: // subscription_id = 1
         subscriptionId = r.once(subscriptionId).message(readId);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9673,22 +9854,22 @@ function readContentBlock(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // text
+      case 10: // text = 1
         value = r.once(value).message(readTextContent);
         break;
-      case 18: // image
+      case 18: // image = 2
         value = r.once(value).message(readImageContent);
         break;
-      case 26: // audio
+      case 26: // audio = 3
         value = r.once(value).message(readAudioContent);
         break;
-      case 34: // resource_link
+      case 34: // resource_link = 4
         value = r.once(value).message(readResourceLink);
         break;
-      case 42: // resource
+      case 42: // resource = 5
         value = r.once(value).message(readEmbeddedResource);
         break;
-      case 50: // unknown
+      case 50: // unknown = 6
         value = r.once(value).json();
         break;
       default:
@@ -9721,10 +9902,10 @@ function readResultMeta(r: Reader): unknown {
   let serverInfo: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // server_info
+      case 10: // server_info = 1
         serverInfo = r.once(serverInfo).message(readImplementation);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9739,6 +9920,7 @@ function readResultMeta(r: Reader): unknown {
 
 /** Writes InputRequest as `omcp.v1.InputRequest`. */
 function writeInputRequest(w: Writer, value: unknown): boolean {
+  // The reason, should nothing below take the value.
   w.misfit('no field for this kind of InputRequest');
   if (isObject(value) && value.method === 'sampling/createMessage' && w.message(1, value, writeSamplingInput)) {
     return true;
@@ -9754,13 +9936,13 @@ function readInputRequest(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // sampling
+      case 10: // sampling = 1
         value = r.once(value).message(readSamplingInput);
         break;
-      case 18: // roots
+      case 18: // roots = 2
         value = r.once(value).message(readRootsInput);
         break;
-      case 26: // elicitation
+      case 26: // elicitation = 3
         value = r.once(value).message(readElicitationInput);
         break;
       default:
@@ -9825,28 +10007,28 @@ function readTask(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // task_id
+      case 10: // task_id = 1
         if (r.nonZero(taskId)) taskId = r.string();
         break;
-      case 16: // status
+      case 16: // status = 2
         if (r.nonZero(status)) status = r.enum(TASK_STATUS_VALUES);
         break;
-      case 26: // status_message
+      case 26: // status_message = 3
         statusMessage = r.once(statusMessage).string();
         break;
-      case 34: // created_at
+      case 34: // created_at = 4
         createdAt = r.once(createdAt).string();
         break;
-      case 42: // last_updated_at
+      case 42: // last_updated_at = 5
         lastUpdatedAt = r.once(lastUpdatedAt).string();
         break;
-      case 48: // ttl
+      case 48: // ttl = 6
         ttl = r.once(ttl).integer('int64');
         break;
-      case 56: // poll_interval
+      case 56: // poll_interval = 7
         pollInterval = r.once(pollInterval).integer('int64');
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9931,34 +10113,34 @@ function readTool(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // title
+      case 18: // title = 2
         title = r.once(title).string();
         break;
-      case 26: // description
+      case 26: // description = 3
         description = r.once(description).string();
         break;
-      case 34: // input_schema
+      case 34: // input_schema = 4
         if (r.nonZero(inputSchema)) inputSchema = r.json();
         break;
-      case 42: // output_schema
+      case 42: // output_schema = 5
         if (r.nonZero(outputSchema)) outputSchema = r.json();
         break;
-      case 50: // annotations
+      case 50: // annotations = 6
         annotations = r.once(annotations).message(readToolAnnotations);
         break;
-      case 58: // execution
+      case 58: // execution = 7
         execution = r.once(execution).message(readToolExecution);
         break;
-      case 66: // icons
+      case 66: // icons = 8
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 74: // meta
+      case 74: // meta = 9
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -9980,6 +10162,7 @@ function readTool(r: Reader): unknown {
 
 /** Writes ResourceContents as `omcp.v1.ResourceContents`. */
 function writeResourceContents(w: Writer, value: unknown): boolean {
+  // The reason, should nothing below take the value.
   w.misfit('no field for this kind of ResourceContents');
   if (isObject(value)) {
     if (value.blob !== undefined && w.attempt(value, writeBlobResourceContents)) return true;
@@ -10057,34 +10240,34 @@ function readResource(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         if (r.nonZero(name)) name = r.string();
         break;
-      case 26: // title
+      case 26: // title = 3
         title = r.once(title).string();
         break;
-      case 34: // description
+      case 34: // description = 4
         description = r.once(description).string();
         break;
-      case 42: // mime_type
+      case 42: // mime_type = 5
         mimeType = r.once(mimeType).string();
         break;
-      case 48: // size
+      case 48: // size = 6
         size = r.once(size).integer('int64');
         break;
-      case 58: // annotations
+      case 58: // annotations = 7
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 66: // icons
+      case 66: // icons = 8
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 74: // meta
+      case 74: // meta = 9
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10165,31 +10348,31 @@ function readResourceTemplate(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri_template
+      case 10: // uri_template = 1
         if (r.nonZero(uriTemplate)) uriTemplate = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         if (r.nonZero(name)) name = r.string();
         break;
-      case 26: // title
+      case 26: // title = 3
         title = r.once(title).string();
         break;
-      case 34: // description
+      case 34: // description = 4
         description = r.once(description).string();
         break;
-      case 42: // mime_type
+      case 42: // mime_type = 5
         mimeType = r.once(mimeType).string();
         break;
-      case 50: // annotations
+      case 50: // annotations = 6
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 58: // icons
+      case 58: // icons = 7
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 66: // meta
+      case 66: // meta = 8
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10234,13 +10417,13 @@ function readPromptMessage(r: Reader): unknown {
   let role: unknown, content: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // role
+      case 8: // role = 1
         if (r.nonZero(role)) role = r.enum(ROLE_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         content = r.once(content).message(readContentBlock);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10281,7 +10464,8 @@ function writePrompt(w: Writer, value: unknown): boolean {
   if (description !== undefined && !w.string(3, description)) {
     rest = keep(rest, 'description', description);
   }
-  if (itsArguments !== undefined && !(!isEmptyArray(itsArguments) && w.list(itsArguments, (item) => w.message(4, item, writePromptArgument)))) {
+  if (itsArguments !== undefined &&
+    !(!isEmptyArray(itsArguments) && w.list(itsArguments, (item) => w.message(4, item, writePromptArgument)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
   if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(5, item, writeIcon)))) {
@@ -10303,25 +10487,25 @@ function readPrompt(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // title
+      case 18: // title = 2
         title = r.once(title).string();
         break;
-      case 26: // description
+      case 26: // description = 3
         description = r.once(description).string();
         break;
-      case 34: // arguments
+      case 34: // arguments = 4
         (itsArguments ??= []).push(r.message(readPromptArgument));
         break;
-      case 42: // icons
+      case 42: // icons = 5
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 50: // meta
+      case 50: // meta = 6
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10364,13 +10548,13 @@ function readPromptReference(r: Reader): unknown {
   let name: unknown, title: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // title
+      case 18: // title = 2
         title = r.once(title).string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10407,10 +10591,10 @@ function readResourceTemplateReference(r: Reader): unknown {
   let uri: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10447,13 +10631,13 @@ function readCompletionArgument(r: Reader): unknown {
   let name: unknown, itsValue: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // value
+      case 18: // value = 2
         if (r.nonZero(itsValue)) itsValue = r.string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10478,7 +10662,8 @@ function writeCompletionContext(w: Writer, value: unknown): boolean {
     if (key === 'arguments') itsArguments = member;
     else rest = keep(rest, key, member);
   }
-  if (itsArguments !== undefined && !(!isEmptyObject(itsArguments) && w.map(1, itsArguments, (item) => w.string(2, item)))) {
+  if (itsArguments !== undefined &&
+    !(!isEmptyObject(itsArguments) && w.map(1, itsArguments, (item) => w.string(2, item)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
   w.rest(15, rest);
@@ -10490,10 +10675,10 @@ function readCompletionContext(r: Reader): unknown {
   let itsArguments: JsonObject | undefined, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // arguments
+      case 10: // arguments = 1
         r.entry((itsArguments ??= {}), 18, () => r.string());
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10537,16 +10722,16 @@ function readCompletion(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // values
+      case 10: // values = 1
         (values ??= []).push(r.string());
         break;
-      case 16: // total
+      case 16: // total = 2
         total = r.once(total).integer('int64');
         break;
-      case 24: // has_more
+      case 24: // has_more = 3
         hasMore = r.once(hasMore).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10610,25 +10795,25 @@ function readClientCapabilities(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // roots
+      case 10: // roots = 1
         roots = r.once(roots).message(readRootsCapability);
         break;
-      case 18: // sampling
+      case 18: // sampling = 2
         sampling = r.once(sampling).message(readSamplingCapability);
         break;
-      case 26: // elicitation
+      case 26: // elicitation = 3
         elicitation = r.once(elicitation).message(readElicitationCapability);
         break;
-      case 34: // tasks
+      case 34: // tasks = 4
         if (r.nonZero(tasks)) tasks = r.json();
         break;
-      case 42: // experimental
+      case 42: // experimental = 5
         if (r.nonZero(experimental)) experimental = r.json();
         break;
-      case 50: // extensions
+      case 50: // extensions = 6
         if (r.nonZero(extensions)) extensions = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10696,25 +10881,25 @@ function readImplementation(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // version
+      case 18: // version = 2
         if (r.nonZero(version)) version = r.string();
         break;
-      case 26: // title
+      case 26: // title = 3
         title = r.once(title).string();
         break;
-      case 34: // description
+      case 34: // description = 4
         description = r.once(description).string();
         break;
-      case 42: // website_url
+      case 42: // website_url = 5
         websiteUrl = r.once(websiteUrl).string();
         break;
-      case 50: // icons
+      case 50: // icons = 6
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10792,31 +10977,31 @@ function readServerCapabilities(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // tools
+      case 10: // tools = 1
         tools = r.once(tools).message(readListCapability);
         break;
-      case 18: // prompts
+      case 18: // prompts = 2
         prompts = r.once(prompts).message(readListCapability);
         break;
-      case 26: // resources
+      case 26: // resources = 3
         resources = r.once(resources).message(readResourcesCapability);
         break;
-      case 34: // logging
+      case 34: // logging = 4
         if (r.nonZero(logging)) logging = r.json();
         break;
-      case 42: // completions
+      case 42: // completions = 5
         if (r.nonZero(completions)) completions = r.json();
         break;
-      case 50: // tasks
+      case 50: // tasks = 6
         if (r.nonZero(tasks)) tasks = r.json();
         break;
-      case 58: // experimental
+      case 58: // experimental = 7
         if (r.nonZero(experimental)) experimental = r.json();
         break;
-      case 66: // extensions
+      case 66: // extensions = 8
         if (r.nonZero(extensions)) extensions = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10859,7 +11044,8 @@ function writeSubscriptionFilter(w: Writer, value: unknown): boolean {
   if (resourcesListChanged !== undefined && !w.bool(3, resourcesListChanged)) {
     rest = keep(rest, 'resourcesListChanged', resourcesListChanged);
   }
-  if (resourceSubscriptions !== undefined && !(!isEmptyArray(resourceSubscriptions) && w.list(resourceSubscriptions, (item) => w.string(4, item)))) {
+  if (resourceSubscriptions !== undefined &&
+    !(!isEmptyArray(resourceSubscriptions) && w.list(resourceSubscriptions, (item) => w.string(4, item)))) {
     rest = keep(rest, 'resourceSubscriptions', resourceSubscriptions);
   }
   w.rest(15, rest);
@@ -10875,19 +11061,19 @@ function readSubscriptionFilter(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // tools_list_changed
+      case 8: // tools_list_changed = 1
         toolsListChanged = r.once(toolsListChanged).bool();
         break;
-      case 16: // prompts_list_changed
+      case 16: // prompts_list_changed = 2
         promptsListChanged = r.once(promptsListChanged).bool();
         break;
-      case 24: // resources_list_changed
+      case 24: // resources_list_changed = 3
         resourcesListChanged = r.once(resourcesListChanged).bool();
         break;
-      case 34: // resource_subscriptions
+      case 34: // resource_subscriptions = 4
         (resourceSubscriptions ??= []).push(r.string());
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10930,13 +11116,13 @@ function readListenResultMeta(r: Reader): unknown {
   let subscriptionId: unknown, serverInfo: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // subscription_id
+      case 10: // subscription_id = 1
         subscriptionId = r.once(subscriptionId).message(readId);
         break;
-      case 18: // server_info
+      case 18: // server_info = 2
         serverInfo = r.once(serverInfo).message(readImplementation);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -10971,7 +11157,8 @@ function writeCreateMessageResult(w: Writer, value: unknown): boolean {
   }
   if (model === undefined) return w.reject(value, 'model', 'the wire cannot leave it out');
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
-  if (content !== undefined && !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
+  if (content !== undefined &&
+    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
     w.message(2, content, writeSamplingBlock))) {
     rest = keep(rest, 'content', content);
   }
@@ -10995,25 +11182,25 @@ function readCreateMessageResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // role
+      case 8: // role = 1
         if (r.nonZero(role)) role = r.enum(ROLE_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         content = r.once(content).message(readSamplingBlock);
         break;
-      case 26: // content_list
+      case 26: // content_list = 3
         (contentItems ??= []).push(r.message(readSamplingBlockArm));
         break;
-      case 34: // model
+      case 34: // model = 4
         if (r.nonZero(model)) model = r.string();
         break;
-      case 42: // stop_reason
+      case 42: // stop_reason = 5
         stopReason = r.once(stopReason).string();
         break;
-      case 50: // meta
+      case 50: // meta = 6
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11062,13 +11249,13 @@ function readListRootsResult(r: Reader): unknown {
   let roots: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // roots
+      case 10: // roots = 1
         (roots ??= []).push(r.message(readRoot));
         break;
-      case 18: // meta
+      case 18: // meta = 2
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11110,16 +11297,16 @@ function readElicitResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // action
+      case 8: // action = 1
         if (r.nonZero(action)) action = r.enum(ELICIT_ACTION_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         if (r.nonZero(content)) content = r.json();
         break;
-      case 26: // meta
+      case 26: // meta = 3
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11169,16 +11356,16 @@ function readTextContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // text
+      case 10: // text = 1
         if (r.nonZero(text)) text = r.string();
         break;
-      case 18: // annotations
+      case 18: // annotations = 2
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11233,19 +11420,19 @@ function readImageContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // data
+      case 10: // data = 1
         if (r.nonZero(data)) data = r.base64();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         if (r.nonZero(mimeType)) mimeType = r.string();
         break;
-      case 26: // annotations
+      case 26: // annotations = 3
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11302,19 +11489,19 @@ function readAudioContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // data
+      case 10: // data = 1
         if (r.nonZero(data)) data = r.base64();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         if (r.nonZero(mimeType)) mimeType = r.string();
         break;
-      case 26: // annotations
+      case 26: // annotations = 3
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11395,34 +11582,34 @@ function readResourceLink(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         if (r.nonZero(name)) name = r.string();
         break;
-      case 26: // title
+      case 26: // title = 3
         title = r.once(title).string();
         break;
-      case 34: // description
+      case 34: // description = 4
         description = r.once(description).string();
         break;
-      case 42: // mime_type
+      case 42: // mime_type = 5
         mimeType = r.once(mimeType).string();
         break;
-      case 48: // size
+      case 48: // size = 6
         size = r.once(size).integer('int64');
         break;
-      case 58: // annotations
+      case 58: // annotations = 7
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 66: // icons
+      case 66: // icons = 8
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 74: // meta
+      case 74: // meta = 9
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11477,16 +11664,16 @@ function readEmbeddedResource(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // resource
+      case 10: // resource = 1
         resource = r.once(resource).message(readResourceContents);
         break;
-      case 18: // annotations
+      case 18: // annotations = 2
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11528,10 +11715,10 @@ function readSamplingInput(r: Reader): unknown {
   let params: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // params
+      case 10: // params = 1
         params = r.once(params).message(readCreateMessageParams);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11567,10 +11754,10 @@ function readRootsInput(r: Reader): unknown {
   let params: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // params
+      case 10: // params = 1
         if (r.nonZero(params)) params = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11610,10 +11797,10 @@ function readElicitationInput(r: Reader): unknown {
   let params: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // params
+      case 10: // params = 1
         params = r.once(params).message(readElicitParams);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11672,22 +11859,22 @@ function readToolAnnotations(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // title
+      case 10: // title = 1
         title = r.once(title).string();
         break;
-      case 16: // read_only_hint
+      case 16: // read_only_hint = 2
         itsReadOnlyHint = r.once(itsReadOnlyHint).bool();
         break;
-      case 24: // destructive_hint
+      case 24: // destructive_hint = 3
         destructiveHint = r.once(destructiveHint).bool();
         break;
-      case 32: // idempotent_hint
+      case 32: // idempotent_hint = 4
         idempotentHint = r.once(idempotentHint).bool();
         break;
-      case 40: // open_world_hint
+      case 40: // open_world_hint = 5
         openWorldHint = r.once(openWorldHint).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11727,10 +11914,10 @@ function readToolExecution(r: Reader): unknown {
   let taskSupport: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // task_support
+      case 8: // task_support = 1
         if (r.nonZero(taskSupport)) taskSupport = r.enum(TASK_SUPPORT_VALUES);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11777,19 +11964,19 @@ function readIcon(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // src
+      case 10: // src = 1
         if (r.nonZero(src)) src = r.string();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         mimeType = r.once(mimeType).string();
         break;
-      case 26: // sizes
+      case 26: // sizes = 3
         (sizes ??= []).push(r.string());
         break;
-      case 32: // theme
+      case 32: // theme = 4
         if (r.nonZero(theme)) theme = r.enum(ICON_THEME_VALUES);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11837,19 +12024,19 @@ function readBlobResourceContents(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         mimeType = r.once(mimeType).string();
         break;
-      case 34: // blob
+      case 34: // blob = 4
         blob = r.once(blob).base64();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11897,19 +12084,19 @@ function readTextResourceContents(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         mimeType = r.once(mimeType).string();
         break;
-      case 26: // text
+      case 26: // text = 3
         text = r.once(text).string();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -11940,7 +12127,8 @@ function writeAnnotations(w: Writer, value: unknown): boolean {
     else if (key === 'lastModified') lastModified = member;
     else rest = keep(rest, key, member);
   }
-  if (audience !== undefined && !(!isEmptyArray(audience) && w.packed(1, audience, (item) => w.enum(0, item, ROLE_VALUES)))) {
+  if (audience !== undefined &&
+    !(!isEmptyArray(audience) && w.packed(1, audience, (item) => w.enum(0, item, ROLE_VALUES)))) {
     rest = keep(rest, 'audience', audience);
   }
   if (priority !== undefined && !w.double(2, priority)) rest = keep(rest, 'priority', priority);
@@ -11959,19 +12147,19 @@ function readAnnotations(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // audience
+      case 8: // audience = 1
         (audience ??= []).push(r.need(r.enum(ROLE_VALUES), 'a list item'));
         break;
-      case 10: // audience
+      case 10: // audience = 1
         if (r.nonZero(undefined)) r.packed((audience ??= []), () => r.enum(ROLE_VALUES));
         break;
-      case 17: // priority
+      case 17: // priority = 2
         priority = r.once(priority).double();
         break;
-      case 26: // last_modified
+      case 26: // last_modified = 3
         lastModified = r.once(lastModified).string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12020,19 +12208,19 @@ function readPromptArgument(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // title
+      case 18: // title = 2
         title = r.once(title).string();
         break;
-      case 26: // description
+      case 26: // description = 3
         description = r.once(description).string();
         break;
-      case 32: // required
+      case 32: // required = 4
         required = r.once(required).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12070,10 +12258,10 @@ function readRootsCapability(r: Reader): unknown {
   let listChanged: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // list_changed
+      case 8: // list_changed = 1
         listChanged = r.once(listChanged).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12109,13 +12297,13 @@ function readSamplingCapability(r: Reader): unknown {
   let context: unknown, tools: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // context
+      case 10: // context = 1
         if (r.nonZero(context)) context = r.json();
         break;
-      case 18: // tools
+      case 18: // tools = 2
         if (r.nonZero(tools)) tools = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12152,13 +12340,13 @@ function readElicitationCapability(r: Reader): unknown {
   let form: unknown, url: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // form
+      case 10: // form = 1
         if (r.nonZero(form)) form = r.json();
         break;
-      case 18: // url
+      case 18: // url = 2
         if (r.nonZero(url)) url = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12195,10 +12383,10 @@ function readListCapability(r: Reader): unknown {
   let listChanged: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // list_changed
+      case 8: // list_changed = 1
         listChanged = r.once(listChanged).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12236,13 +12424,13 @@ function readResourcesCapability(r: Reader): unknown {
   let subscribe: unknown, listChanged: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // list_changed
+      case 8: // list_changed = 1
         listChanged = r.once(listChanged).bool();
         break;
-      case 16: // subscribe
+      case 16: // subscribe = 2
         subscribe = r.once(subscribe).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12279,22 +12467,22 @@ function readSamplingBlockArm(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // text
+      case 10: // text = 1
         value = r.once(value).message(readTextContent);
         break;
-      case 18: // image
+      case 18: // image = 2
         value = r.once(value).message(readImageContent);
         break;
-      case 26: // audio
+      case 26: // audio = 3
         value = r.once(value).message(readAudioContent);
         break;
-      case 34: // tool_use
+      case 34: // tool_use = 4
         value = r.once(value).message(readToolUseContent);
         break;
-      case 42: // tool_result
+      case 42: // tool_result = 5
         value = r.once(value).message(readToolResultContent);
         break;
-      case 50: // unknown
+      case 50: // unknown = 6
         value = r.once(value).json();
         break;
       default:
@@ -12327,22 +12515,22 @@ function readSamplingBlock(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // text
+      case 10: // text = 1
         value = r.once(value).message(readTextContent);
         break;
-      case 18: // image
+      case 18: // image = 2
         value = r.once(value).message(readImageContent);
         break;
-      case 26: // audio
+      case 26: // audio = 3
         value = r.once(value).message(readAudioContent);
         break;
-      case 34: // tool_use
+      case 34: // tool_use = 4
         value = r.once(value).message(readToolUseContent);
         break;
-      case 42: // tool_result
+      case 42: // tool_result = 5
         value = r.once(value).message(readToolResultContent);
         break;
-      case 50: // unknown
+      case 50: // unknown = 6
         value = r.once(value).json();
         break;
       default:
@@ -12381,16 +12569,16 @@ function readRoot(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         name = r.once(name).string();
         break;
-      case 26: // meta
+      case 26: // meta = 3
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12457,7 +12645,8 @@ function writeCreateMessageParams(w: Writer, value: unknown): boolean {
   if (temperature !== undefined && !w.double(6, temperature)) {
     rest = keep(rest, 'temperature', temperature);
   }
-  if (stopSequences !== undefined && !(!isEmptyArray(stopSequences) && w.list(stopSequences, (item) => w.string(7, item)))) {
+  if (stopSequences !== undefined &&
+    !(!isEmptyArray(stopSequences) && w.list(stopSequences, (item) => w.string(7, item)))) {
     rest = keep(rest, 'stopSequences', stopSequences);
   }
   if (metadata !== undefined && !w.json(8, metadata)) rest = keep(rest, 'metadata', metadata);
@@ -12490,43 +12679,43 @@ function readCreateMessageParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // messages
+      case 10: // messages = 1
         (messages ??= []).push(r.message(readSamplingMessage));
         break;
-      case 16: // max_tokens
+      case 16: // max_tokens = 2
         if (r.nonZero(maxTokens)) maxTokens = r.integer('int64');
         break;
-      case 26: // system_prompt
+      case 26: // system_prompt = 3
         systemPrompt = r.once(systemPrompt).string();
         break;
-      case 34: // model_preferences
+      case 34: // model_preferences = 4
         modelPreferences = r.once(modelPreferences).message(readModelPreferences);
         break;
-      case 40: // include_context
+      case 40: // include_context = 5
         if (r.nonZero(includeContext)) includeContext = r.enum(INCLUDE_CONTEXT_VALUES);
         break;
-      case 49: // temperature
+      case 49: // temperature = 6
         temperature = r.once(temperature).double();
         break;
-      case 58: // stop_sequences
+      case 58: // stop_sequences = 7
         (stopSequences ??= []).push(r.string());
         break;
-      case 66: // metadata
+      case 66: // metadata = 8
         if (r.nonZero(metadata)) metadata = r.json();
         break;
-      case 74: // tools
+      case 74: // tools = 9
         (tools ??= []).push(r.message(readTool));
         break;
-      case 82: // tool_choice
+      case 82: // tool_choice = 10
         toolChoice = r.once(toolChoice).message(readToolChoice);
         break;
-      case 90: // task
+      case 90: // task = 11
         task = r.once(task).message(readTaskMetadata);
         break;
-      case 98: // meta
+      case 98: // meta = 12
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12550,6 +12739,7 @@ function readCreateMessageParams(r: Reader): unknown {
 
 /** Writes ElicitParams as `omcp.v1.ElicitParams`. */
 function writeElicitParams(w: Writer, value: unknown): boolean {
+  // The reason, should nothing below take the value.
   w.misfit('no field for this kind of ElicitParams');
   if (isObject(value) && value.mode !== 'url' && w.message(1, value, writeElicitFormParams)) {
     return true;
@@ -12562,10 +12752,10 @@ function readElicitParams(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // form
+      case 10: // form = 1
         value = r.once(value).message(readElicitFormParams);
         break;
-      case 18: // url
+      case 18: // url = 2
         value = r.once(value).message(readElicitUrlParams);
         break;
       default:
@@ -12614,19 +12804,19 @@ function readToolUseContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         if (r.nonZero(id)) id = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         if (r.nonZero(name)) name = r.string();
         break;
-      case 26: // input
+      case 26: // input = 3
         if (r.nonZero(input)) input = r.json();
         break;
-      case 34: // meta
+      case 34: // meta = 4
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12689,22 +12879,22 @@ function readToolResultContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // tool_use_id
+      case 10: // tool_use_id = 1
         if (r.nonZero(toolUseId)) toolUseId = r.string();
         break;
-      case 18: // content
+      case 18: // content = 2
         (content ??= []).push(r.message(readContentBlock));
         break;
-      case 26: // structured_content
+      case 26: // structured_content = 3
         if (r.nonZero(structuredContent)) structuredContent = r.json();
         break;
-      case 32: // is_error
+      case 32: // is_error = 4
         isError = r.once(isError).bool();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12739,7 +12929,8 @@ function writeSamplingMessage(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
-  if (content !== undefined && !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
+  if (content !== undefined &&
+    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
     w.message(2, content, writeSamplingBlock))) {
     rest = keep(rest, 'content', content);
   }
@@ -12757,19 +12948,19 @@ function readSamplingMessage(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // role
+      case 8: // role = 1
         if (r.nonZero(role)) role = r.enum(ROLE_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         content = r.once(content).message(readSamplingBlock);
         break;
-      case 26: // content_list
+      case 26: // content_list = 3
         (contentItems ??= []).push(r.message(readSamplingBlockArm));
         break;
-      case 34: // meta
+      case 34: // meta = 4
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12799,7 +12990,8 @@ function writeModelPreferences(w: Writer, value: unknown): boolean {
     else if (key === 'intelligencePriority') intelligencePriority = member;
     else rest = keep(rest, key, member);
   }
-  if (hints !== undefined && !(!isEmptyArray(hints) && w.list(hints, (item) => w.message(1, item, writeModelHint)))) {
+  if (hints !== undefined &&
+    !(!isEmptyArray(hints) && w.list(hints, (item) => w.message(1, item, writeModelHint)))) {
     rest = keep(rest, 'hints', hints);
   }
   if (costPriority !== undefined && !w.double(2, costPriority)) {
@@ -12824,19 +13016,19 @@ function readModelPreferences(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // hints
+      case 10: // hints = 1
         (hints ??= []).push(r.message(readModelHint));
         break;
-      case 17: // cost_priority
+      case 17: // cost_priority = 2
         costPriority = r.once(costPriority).double();
         break;
-      case 25: // speed_priority
+      case 25: // speed_priority = 3
         speedPriority = r.once(speedPriority).double();
         break;
-      case 33: // intelligence_priority
+      case 33: // intelligence_priority = 4
         intelligencePriority = r.once(intelligencePriority).double();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12873,10 +13065,10 @@ function readToolChoice(r: Reader): unknown {
   let mode: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // mode
+      case 8: // mode = 1
         if (r.nonZero(mode)) mode = r.enum(TOOL_MODE_VALUES);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -12932,22 +13124,22 @@ function readElicitFormParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // mode
+      case 8: // mode = 1
         if (r.nonZero(mode)) mode = r.enum(ELICIT_FORM_MODE_VALUES);
         break;
-      case 18: // message
+      case 18: // message = 2
         if (r.nonZero(message)) message = r.string();
         break;
-      case 26: // requested_schema
+      case 26: // requested_schema = 3
         if (r.nonZero(requestedSchema)) requestedSchema = r.json();
         break;
-      case 34: // task
+      case 34: // task = 4
         task = r.once(task).message(readTaskMetadata);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -13012,22 +13204,22 @@ function readElicitUrlParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // message
+      case 10: // message = 1
         if (r.nonZero(message)) message = r.string();
         break;
-      case 18: // url
+      case 18: // url = 2
         if (r.nonZero(url)) url = r.string();
         break;
-      case 26: // elicitation_id
+      case 26: // elicitation_id = 3
         elicitationId = r.once(elicitationId).string();
         break;
-      case 34: // task
+      case 34: // task = 4
         task = r.once(task).message(readTaskMetadata);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -13065,10 +13257,10 @@ function readModelHint(r: Reader): unknown {
   let name: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         name = r.once(name).string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:

@@ -317,7 +317,8 @@ function writeFrame(w: Writer, value: unknown): boolean {
           break;
       }
     }
-    if (value.error !== undefined && !(value.id !== undefined && value.method !== undefined) && value.method === undefined && value.result === undefined && w.attempt(value, writeErrorResponse)) {
+    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+      w.attempt(value, writeErrorResponse)) {
       return true;
     }
   }
@@ -356,10 +357,10 @@ function readCallToolRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 82: // call_tool
+      case 82: // call_tool = 10
         params = r.once(params).message(readCallToolParams);
         break;
       default:
@@ -403,13 +404,13 @@ function readListToolsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 90: // list_tools
+      case 90: // list_tools = 11
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -449,10 +450,10 @@ function readReadResourceRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 98: // read_resource
+      case 98: // read_resource = 12
         params = r.once(params).message(readReadResourceParams);
         break;
       default:
@@ -496,13 +497,13 @@ function readListResourcesRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 106: // list_resources
+      case 106: // list_resources = 13
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -545,13 +546,13 @@ function readListResourceTemplatesRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 114: // list_resource_templates
+      case 114: // list_resource_templates = 14
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -595,10 +596,10 @@ function readGetPromptRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 122: // get_prompt
+      case 122: // get_prompt = 15
         params = r.once(params).message(readGetPromptParams);
         break;
       default:
@@ -642,13 +643,13 @@ function readListPromptsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 130: // list_prompts
+      case 130: // list_prompts = 16
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -690,10 +691,10 @@ function readCompleteRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 138: // complete
+      case 138: // complete = 17
         params = r.once(params).message(readCompleteParams);
         break;
       default:
@@ -736,10 +737,10 @@ function readInitializeRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 146: // initialize
+      case 146: // initialize = 18
         params = r.once(params).message(readInitializeParams);
         break;
       default:
@@ -783,13 +784,13 @@ function readDiscoverRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 154: // discover
+      case 154: // discover = 19
         if (r.nonZero(params)) params = r.message(readRequestParams);
         break;
       default:
@@ -831,10 +832,10 @@ function readListenRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 162: // listen
+      case 162: // listen = 20
         params = r.once(params).message(readListenParams);
         break;
       default:
@@ -878,13 +879,13 @@ function readPingRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 170: // ping
+      case 170: // ping = 21
         if (r.nonZero(params)) params = r.message(readRequestParams);
         break;
       default:
@@ -926,10 +927,10 @@ function readSubscribeRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 178: // subscribe
+      case 178: // subscribe = 22
         params = r.once(params).message(readSubscribeParams);
         break;
       default:
@@ -974,10 +975,10 @@ function readUnsubscribeRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 186: // unsubscribe
+      case 186: // unsubscribe = 23
         params = r.once(params).message(readSubscribeParams);
         break;
       default:
@@ -1020,10 +1021,10 @@ function readSetLevelRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 194: // set_level
+      case 194: // set_level = 24
         params = r.once(params).message(readSetLevelParams);
         break;
       default:
@@ -1066,10 +1067,10 @@ function readGetTaskRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 202: // get_task
+      case 202: // get_task = 25
         params = r.once(params).message(readTaskParams);
         break;
       default:
@@ -1112,10 +1113,10 @@ function readCancelTaskRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 210: // cancel_task
+      case 210: // cancel_task = 26
         params = r.once(params).message(readTaskParams);
         break;
       default:
@@ -1158,10 +1159,10 @@ function readGetTaskPayloadRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 218: // get_task_payload
+      case 218: // get_task_payload = 27
         params = r.once(params).message(readTaskParams);
         break;
       default:
@@ -1205,13 +1206,13 @@ function readListTasksRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 226: // list_tasks
+      case 226: // list_tasks = 28
         if (r.nonZero(params)) params = r.message(readPaginatedParams);
         break;
       default:
@@ -1253,10 +1254,10 @@ function readCreateMessageRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 234: // create_message
+      case 234: // create_message = 29
         params = r.once(params).message(readCreateMessageParams);
         break;
       default:
@@ -1301,10 +1302,10 @@ function readElicitRequest(r: Reader): unknown {
   let id: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 242: // elicit
+      case 242: // elicit = 30
         params = r.once(params).message(readElicitParams);
         break;
       default:
@@ -1348,13 +1349,13 @@ function readListRootsRequest(r: Reader): unknown {
   let id: unknown, hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 250: // list_roots
+      case 250: // list_roots = 31
         if (r.nonZero(params)) params = r.message(readRequestParams);
         break;
       default:
@@ -1382,7 +1383,8 @@ function writeCallToolResponse(w: Writer, value: unknown): boolean {
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' && result.task === undefined && w.message(50, result, writeCallToolResult))) {
+  if (!(isObject(result) && result.resultType !== 'input_required' && result.task === undefined &&
+    w.message(50, result, writeCallToolResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -1393,10 +1395,10 @@ function readCallToolResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 402: // call_tool_result
+      case 402: // call_tool_result = 50
         result = r.once(result).message(readCallToolResult);
         break;
       default:
@@ -1433,10 +1435,10 @@ function readListToolsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 410: // list_tools_result
+      case 410: // list_tools_result = 51
         result = r.once(result).message(readListToolsResult);
         break;
       default:
@@ -1464,7 +1466,8 @@ function writeReadResourceResponse(w: Writer, value: unknown): boolean {
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' && w.message(52, result, writeReadResourceResult))) {
+  if (!(isObject(result) && result.resultType !== 'input_required' &&
+    w.message(52, result, writeReadResourceResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -1475,10 +1478,10 @@ function readReadResourceResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 418: // read_resource_result
+      case 418: // read_resource_result = 52
         result = r.once(result).message(readReadResourceResult);
         break;
       default:
@@ -1515,10 +1518,10 @@ function readListResourcesResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 426: // list_resources_result
+      case 426: // list_resources_result = 53
         result = r.once(result).message(readListResourcesResult);
         break;
       default:
@@ -1555,10 +1558,10 @@ function readListResourceTemplatesResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 434: // list_resource_templates_result
+      case 434: // list_resource_templates_result = 54
         result = r.once(result).message(readListResourceTemplatesResult);
         break;
       default:
@@ -1586,7 +1589,8 @@ function writeGetPromptResponse(w: Writer, value: unknown): boolean {
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' && w.message(55, result, writeGetPromptResult))) {
+  if (!(isObject(result) && result.resultType !== 'input_required' &&
+    w.message(55, result, writeGetPromptResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -1597,10 +1601,10 @@ function readGetPromptResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 442: // get_prompt_result
+      case 442: // get_prompt_result = 55
         result = r.once(result).message(readGetPromptResult);
         break;
       default:
@@ -1637,10 +1641,10 @@ function readListPromptsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 450: // list_prompts_result
+      case 450: // list_prompts_result = 56
         result = r.once(result).message(readListPromptsResult);
         break;
       default:
@@ -1677,10 +1681,10 @@ function readCompleteResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 458: // complete_result
+      case 458: // complete_result = 57
         result = r.once(result).message(readCompleteResult);
         break;
       default:
@@ -1717,10 +1721,10 @@ function readInitializeResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 466: // initialize_result
+      case 466: // initialize_result = 58
         result = r.once(result).message(readInitializeResult);
         break;
       default:
@@ -1757,10 +1761,10 @@ function readDiscoverResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 474: // discover_result
+      case 474: // discover_result = 59
         result = r.once(result).message(readDiscoverResult);
         break;
       default:
@@ -1797,10 +1801,10 @@ function readListenResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 482: // listen_result
+      case 482: // listen_result = 60
         result = r.once(result).message(readListenResult);
         break;
       default:
@@ -1837,10 +1841,10 @@ function readEmptyResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 490: // empty_result
+      case 490: // empty_result = 61
         result = r.once(result).message(readEmptyResult);
         break;
       default:
@@ -1877,10 +1881,10 @@ function readTaskResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 498: // task_result
+      case 498: // task_result = 62
         result = r.once(result).message(readTaskResult);
         break;
       default:
@@ -1917,10 +1921,10 @@ function readTaskPayloadResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 506: // task_payload_result
+      case 506: // task_payload_result = 63
         result = r.once(result).message(readTaskPayloadResult);
         break;
       default:
@@ -1957,10 +1961,10 @@ function readListTasksResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 514: // list_tasks_result
+      case 514: // list_tasks_result = 64
         result = r.once(result).message(readListTasksResult);
         break;
       default:
@@ -1999,10 +2003,10 @@ function readCreateMessageResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 522: // create_message_result
+      case 522: // create_message_result = 65
         result = r.once(result).message(readCreateMessageResultArm);
         break;
       default:
@@ -2030,7 +2034,8 @@ function writeElicitResponse(w: Writer, value: unknown): boolean {
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.action !== undefined && result.task === undefined && w.message(66, result, writeElicitResultArm))) {
+  if (!(isObject(result) && result.action !== undefined && result.task === undefined &&
+    w.message(66, result, writeElicitResultArm))) {
     return w.at(value, 'result');
   }
   return true;
@@ -2041,10 +2046,10 @@ function readElicitResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 530: // elicit_result
+      case 530: // elicit_result = 66
         result = r.once(result).message(readElicitResultArm);
         break;
       default:
@@ -2081,10 +2086,10 @@ function readListRootsResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 538: // list_roots_result
+      case 538: // list_roots_result = 67
         result = r.once(result).message(readListRootsResultArm);
         break;
       default:
@@ -2112,7 +2117,8 @@ function writeInputRequiredResponse(w: Writer, value: unknown): boolean {
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType === 'input_required' && w.message(68, result, writeInputRequiredResult))) {
+  if (!(isObject(result) && result.resultType === 'input_required' &&
+    w.message(68, result, writeInputRequiredResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -2123,10 +2129,10 @@ function readInputRequiredResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 546: // input_required_result
+      case 546: // input_required_result = 68
         result = r.once(result).message(readInputRequiredResult);
         break;
       default:
@@ -2154,7 +2160,8 @@ function writeCreateTaskResponse(w: Writer, value: unknown): boolean {
   if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.task !== undefined && result.resultType !== 'input_required' && w.message(69, result, writeCreateTaskResult))) {
+  if (!(isObject(result) && result.task !== undefined && result.resultType !== 'input_required' &&
+    w.message(69, result, writeCreateTaskResult))) {
     return w.at(value, 'result');
   }
   return true;
@@ -2165,10 +2172,10 @@ function readCreateTaskResponse(r: Reader): unknown {
   let id: unknown, result: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 554: // create_task_result
+      case 554: // create_task_result = 69
         result = r.once(result).message(readCreateTaskResult);
         break;
       default:
@@ -2207,7 +2214,7 @@ function readProgressNotification(r: Reader): unknown {
   let params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 722: // progress
+      case 722: // progress = 90
         params = r.once(params).message(readProgressParams);
         break;
       default:
@@ -2249,10 +2256,10 @@ function readCancelledNotification(r: Reader): unknown {
   let hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 730: // cancelled
+      case 730: // cancelled = 91
         if (r.nonZero(params)) params = r.message(readCancelledParams);
         break;
       default:
@@ -2291,7 +2298,7 @@ function readLogNotification(r: Reader): unknown {
   let params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 738: // log
+      case 738: // log = 92
         params = r.once(params).message(readLogParams);
         break;
       default:
@@ -2333,10 +2340,10 @@ function readInitializedNotification(r: Reader): unknown {
   let hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 746: // initialized
+      case 746: // initialized = 93
         if (r.nonZero(params)) params = r.message(readNotificationParams);
         break;
       default:
@@ -2376,10 +2383,10 @@ function readToolsChangedNotification(r: Reader): unknown {
   let hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 754: // tools_changed
+      case 754: // tools_changed = 94
         if (r.nonZero(params)) params = r.message(readNotificationParams);
         break;
       default:
@@ -2419,10 +2426,10 @@ function readPromptsChangedNotification(r: Reader): unknown {
   let hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 762: // prompts_changed
+      case 762: // prompts_changed = 95
         if (r.nonZero(params)) params = r.message(readNotificationParams);
         break;
       default:
@@ -2462,10 +2469,10 @@ function readResourcesChangedNotification(r: Reader): unknown {
   let hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 770: // resources_changed
+      case 770: // resources_changed = 96
         if (r.nonZero(params)) params = r.message(readNotificationParams);
         break;
       default:
@@ -2504,7 +2511,7 @@ function readResourceUpdatedNotification(r: Reader): unknown {
   let params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 778: // resource_updated
+      case 778: // resource_updated = 97
         params = r.once(params).message(readResourceUpdatedParams);
         break;
       default:
@@ -2546,10 +2553,10 @@ function readRootsChangedNotification(r: Reader): unknown {
   let hasParams: unknown, params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 16: // empty_params
+      case 16: // empty_params = 2
         if (r.nonZero(hasParams)) hasParams = r.bool();
         break;
-      case 786: // roots_changed
+      case 786: // roots_changed = 98
         if (r.nonZero(params)) params = r.message(readNotificationParams);
         break;
       default:
@@ -2588,7 +2595,7 @@ function readSubscriptionAcknowledgedNotification(r: Reader): unknown {
   let params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 794: // subscription_acknowledged
+      case 794: // subscription_acknowledged = 99
         params = r.once(params).message(readAcknowledgedParams);
         break;
       default:
@@ -2629,7 +2636,7 @@ function readElicitationCompleteNotification(r: Reader): unknown {
   let params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 802: // elicitation_complete
+      case 802: // elicitation_complete = 100
         params = r.once(params).message(readElicitationCompleteParams);
         break;
       default:
@@ -2670,7 +2677,7 @@ function readTaskStatusNotification(r: Reader): unknown {
   let params: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 810: // task_status
+      case 810: // task_status = 101
         params = r.once(params).message(readTaskStatusParams);
         break;
       default:
@@ -2709,10 +2716,10 @@ function readErrorResponse(r: Reader): unknown {
   let id: unknown, error: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         id = r.once(id).message(readId);
         break;
-      case 34: // error
+      case 34: // error = 4
         error = r.once(error).message(readError);
         break;
       default:
@@ -2735,7 +2742,7 @@ function readFrameEmbedded(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 26: // embedded
+      case 26: // embedded = 3
         value = r.once(value).json();
         break;
       default:
@@ -2756,10 +2763,10 @@ function readId(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // number
+      case 8: // number = 1
         value = r.once(value).integer('int64');
         break;
-      case 18: // text
+      case 18: // text = 2
         value = r.once(value).string();
         break;
       default:
@@ -2796,7 +2803,9 @@ function writeCallToolParams(w: Writer, value: unknown): boolean {
     rest = keep(rest, 'arguments', itsArguments);
   }
   if (task !== undefined && !w.message(3, task, writeTaskMetadata)) rest = keep(rest, 'task', task);
-  if (inputResponses !== undefined && !(!isEmptyObject(inputResponses) && w.map(4, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+  if (inputResponses !== undefined &&
+    !(!isEmptyObject(inputResponses) &&
+    w.map(4, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(5, requestState)) {
@@ -2818,25 +2827,25 @@ function readCallToolParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // arguments
+      case 18: // arguments = 2
         if (r.nonZero(itsArguments)) itsArguments = r.json();
         break;
-      case 26: // task
+      case 26: // task = 3
         task = r.once(task).message(readTaskMetadata);
         break;
-      case 34: // input_responses
+      case 34: // input_responses = 4
         r.entry((inputResponses ??= {}), 18, () => r.message(readInputResponse));
         break;
-      case 42: // request_state
+      case 42: // request_state = 5
         requestState = r.once(requestState).string();
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -2876,13 +2885,13 @@ function readPaginatedParams(r: Reader): unknown {
   let cursor: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // cursor
+      case 10: // cursor = 1
         cursor = r.once(cursor).string();
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -2912,7 +2921,9 @@ function writeReadResourceParams(w: Writer, value: unknown): boolean {
   }
   if (uri === undefined) return w.reject(value, 'uri', 'the wire cannot leave it out');
   if (uri !== '' && !w.string(1, uri)) rest = keep(rest, 'uri', uri);
-  if (inputResponses !== undefined && !(!isEmptyObject(inputResponses) && w.map(2, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+  if (inputResponses !== undefined &&
+    !(!isEmptyObject(inputResponses) &&
+    w.map(2, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(3, requestState)) {
@@ -2932,19 +2943,19 @@ function readReadResourceParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // input_responses
+      case 18: // input_responses = 2
         r.entry((inputResponses ??= {}), 18, () => r.message(readInputResponse));
         break;
-      case 26: // request_state
+      case 26: // request_state = 3
         requestState = r.once(requestState).string();
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -2980,10 +2991,13 @@ function writeGetPromptParams(w: Writer, value: unknown): boolean {
   }
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (name !== '' && !w.string(1, name)) rest = keep(rest, 'name', name);
-  if (itsArguments !== undefined && !(!isEmptyObject(itsArguments) && w.map(2, itsArguments, (item) => w.string(2, item)))) {
+  if (itsArguments !== undefined &&
+    !(!isEmptyObject(itsArguments) && w.map(2, itsArguments, (item) => w.string(2, item)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
-  if (inputResponses !== undefined && !(!isEmptyObject(inputResponses) && w.map(3, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+  if (inputResponses !== undefined &&
+    !(!isEmptyObject(inputResponses) &&
+    w.map(3, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(4, requestState)) {
@@ -3004,22 +3018,22 @@ function readGetPromptParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // arguments
+      case 18: // arguments = 2
         r.entry((itsArguments ??= {}), 18, () => r.string());
         break;
-      case 26: // input_responses
+      case 26: // input_responses = 3
         r.entry((inputResponses ??= {}), 18, () => r.message(readInputResponse));
         break;
-      case 34: // request_state
+      case 34: // request_state = 4
         requestState = r.once(requestState).string();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3049,7 +3063,8 @@ function writeCompleteParams(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (ref !== undefined && !((isObject(ref) && ref.type === 'ref/prompt' && w.message(1, ref, writePromptReference)) ||
+  if (ref !== undefined &&
+    !((isObject(ref) && ref.type === 'ref/prompt' && w.message(1, ref, writePromptReference)) ||
     (isObject(ref) && ref.type === 'ref/resource' && w.message(2, ref, writeResourceTemplateReference)))) {
     rest = keep(rest, 'ref', ref);
   }
@@ -3073,22 +3088,22 @@ function readCompleteParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // prompt
+      case 10: // prompt = 1
         ref = r.once(ref).message(readPromptReference);
         break;
-      case 18: // resource_template
+      case 18: // resource_template = 2
         ref = r.once(ref).message(readResourceTemplateReference);
         break;
-      case 26: // argument
+      case 26: // argument = 3
         argument = r.once(argument).message(readCompletionArgument);
         break;
-      case 34: // context
+      case 34: // context = 4
         context = r.once(context).message(readCompletionContext);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3144,19 +3159,19 @@ function readInitializeParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // protocol_version
+      case 10: // protocol_version = 1
         if (r.nonZero(protocolVersion)) protocolVersion = r.string();
         break;
-      case 18: // capabilities
+      case 18: // capabilities = 2
         capabilities = r.once(capabilities).message(readClientCapabilities);
         break;
-      case 26: // client_info
+      case 26: // client_info = 3
         clientInfo = r.once(clientInfo).message(readImplementation);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3194,10 +3209,10 @@ function readRequestParams(r: Reader): unknown {
   let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // meta
+      case 10: // meta = 1
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3235,13 +3250,13 @@ function readListenParams(r: Reader): unknown {
   let notifications: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // notifications
+      case 10: // notifications = 1
         notifications = r.once(notifications).message(readSubscriptionFilter);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3279,13 +3294,13 @@ function readSubscribeParams(r: Reader): unknown {
   let uri: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3323,13 +3338,13 @@ function readSetLevelParams(r: Reader): unknown {
   let level: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // level
+      case 8: // level = 1
         if (r.nonZero(level)) level = r.enum(LOGGING_LEVEL_VALUES);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3367,13 +3382,13 @@ function readTaskParams(r: Reader): unknown {
   let taskId: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // task_id
+      case 10: // task_id = 1
         if (r.nonZero(taskId)) taskId = r.string();
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3439,7 +3454,8 @@ function writeCreateMessageParams(w: Writer, value: unknown): boolean {
   if (temperature !== undefined && !w.double(6, temperature)) {
     rest = keep(rest, 'temperature', temperature);
   }
-  if (stopSequences !== undefined && !(!isEmptyArray(stopSequences) && w.list(stopSequences, (item) => w.string(7, item)))) {
+  if (stopSequences !== undefined &&
+    !(!isEmptyArray(stopSequences) && w.list(stopSequences, (item) => w.string(7, item)))) {
     rest = keep(rest, 'stopSequences', stopSequences);
   }
   if (metadata !== undefined && !w.json(8, metadata)) rest = keep(rest, 'metadata', metadata);
@@ -3472,43 +3488,43 @@ function readCreateMessageParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // messages
+      case 10: // messages = 1
         (messages ??= []).push(r.message(readSamplingMessage));
         break;
-      case 16: // max_tokens
+      case 16: // max_tokens = 2
         if (r.nonZero(maxTokens)) maxTokens = r.integer('int64');
         break;
-      case 26: // system_prompt
+      case 26: // system_prompt = 3
         systemPrompt = r.once(systemPrompt).string();
         break;
-      case 34: // model_preferences
+      case 34: // model_preferences = 4
         modelPreferences = r.once(modelPreferences).message(readModelPreferences);
         break;
-      case 40: // include_context
+      case 40: // include_context = 5
         if (r.nonZero(includeContext)) includeContext = r.enum(INCLUDE_CONTEXT_VALUES);
         break;
-      case 49: // temperature
+      case 49: // temperature = 6
         temperature = r.once(temperature).double();
         break;
-      case 58: // stop_sequences
+      case 58: // stop_sequences = 7
         (stopSequences ??= []).push(r.string());
         break;
-      case 66: // metadata
+      case 66: // metadata = 8
         if (r.nonZero(metadata)) metadata = r.json();
         break;
-      case 74: // tools
+      case 74: // tools = 9
         (tools ??= []).push(r.message(readTool));
         break;
-      case 82: // tool_choice
+      case 82: // tool_choice = 10
         toolChoice = r.once(toolChoice).message(readToolChoice);
         break;
-      case 90: // task
+      case 90: // task = 11
         task = r.once(task).message(readTaskMetadata);
         break;
-      case 98: // meta
+      case 98: // meta = 12
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3532,6 +3548,7 @@ function readCreateMessageParams(r: Reader): unknown {
 
 /** Writes ElicitParams as `omcp.v1.ElicitParams`. */
 function writeElicitParams(w: Writer, value: unknown): boolean {
+  // The reason, should nothing below take the value.
   w.misfit('no field for this kind of ElicitParams');
   if (isObject(value) && value.mode !== 'url' && w.message(1, value, writeElicitFormParams)) {
     return true;
@@ -3544,10 +3561,10 @@ function readElicitParams(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // form
+      case 10: // form = 1
         value = r.once(value).message(readElicitFormParams);
         break;
-      case 18: // url
+      case 18: // url = 2
         value = r.once(value).message(readElicitUrlParams);
         break;
       default:
@@ -3602,22 +3619,22 @@ function readCallToolResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // content
+      case 10: // content = 1
         (content ??= []).push(r.message(readContentBlock));
         break;
-      case 18: // structured_content
+      case 18: // structured_content = 2
         if (r.nonZero(structuredContent)) structuredContent = r.json();
         break;
-      case 24: // is_error
+      case 24: // is_error = 3
         isError = r.once(isError).bool();
         break;
-      case 32: // result_type
+      case 32: // result_type = 4
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3689,25 +3706,25 @@ function readListToolsResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // tools
+      case 10: // tools = 1
         (tools ??= []).push(r.message(readTool));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // ttl_ms
+      case 24: // ttl_ms = 3
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 32: // cache_scope
+      case 32: // cache_scope = 4
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3769,22 +3786,22 @@ function readReadResourceResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // contents
+      case 10: // contents = 1
         (contents ??= []).push(r.message(readResourceContents));
         break;
-      case 16: // ttl_ms
+      case 16: // ttl_ms = 2
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 24: // cache_scope
+      case 24: // cache_scope = 3
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 32: // result_type
+      case 32: // result_type = 4
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3854,25 +3871,25 @@ function readListResourcesResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // resources
+      case 10: // resources = 1
         (resources ??= []).push(r.message(readResource));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // ttl_ms
+      case 24: // ttl_ms = 3
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 32: // cache_scope
+      case 32: // cache_scope = 4
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -3913,7 +3930,8 @@ function writeListResourceTemplatesResult(w: Writer, value: unknown): boolean {
   if (resourceTemplates === undefined) {
     return w.reject(value, 'resourceTemplates', 'the wire cannot leave it out');
   }
-  if (!isEmptyArray(resourceTemplates) && !w.list(resourceTemplates, (item) => w.message(1, item, writeResourceTemplate))) {
+  if (!isEmptyArray(resourceTemplates) &&
+    !w.list(resourceTemplates, (item) => w.message(1, item, writeResourceTemplate))) {
     rest = keep(rest, 'resourceTemplates', resourceTemplates);
   }
   if (nextCursor !== undefined && !w.string(2, nextCursor)) {
@@ -3942,25 +3960,25 @@ function readListResourceTemplatesResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // resource_templates
+      case 10: // resource_templates = 1
         (resourceTemplates ??= []).push(r.message(readResourceTemplate));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // ttl_ms
+      case 24: // ttl_ms = 3
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 32: // cache_scope
+      case 32: // cache_scope = 4
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4015,19 +4033,19 @@ function readGetPromptResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // description
+      case 10: // description = 1
         description = r.once(description).string();
         break;
-      case 18: // messages
+      case 18: // messages = 2
         (messages ??= []).push(r.message(readPromptMessage));
         break;
-      case 24: // result_type
+      case 24: // result_type = 3
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4097,25 +4115,25 @@ function readListPromptsResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // prompts
+      case 10: // prompts = 1
         (prompts ??= []).push(r.message(readPrompt));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // ttl_ms
+      case 24: // ttl_ms = 3
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 32: // cache_scope
+      case 32: // cache_scope = 4
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4164,16 +4182,16 @@ function readCompleteResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // completion
+      case 10: // completion = 1
         completion = r.once(completion).message(readCompletion);
         break;
-      case 16: // result_type
+      case 16: // result_type = 2
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4243,25 +4261,25 @@ function readInitializeResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // protocol_version
+      case 10: // protocol_version = 1
         if (r.nonZero(protocolVersion)) protocolVersion = r.string();
         break;
-      case 18: // capabilities
+      case 18: // capabilities = 2
         capabilities = r.once(capabilities).message(readServerCapabilities);
         break;
-      case 26: // server_info
+      case 26: // server_info = 3
         serverInfo = r.once(serverInfo).message(readImplementation);
         break;
-      case 34: // instructions
+      case 34: // instructions = 4
         instructions = r.once(instructions).string();
         break;
-      case 40: // result_type
+      case 40: // result_type = 5
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 50: // meta
+      case 50: // meta = 6
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4339,28 +4357,28 @@ function readDiscoverResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // supported_versions
+      case 10: // supported_versions = 1
         (supportedVersions ??= []).push(r.string());
         break;
-      case 18: // capabilities
+      case 18: // capabilities = 2
         capabilities = r.once(capabilities).message(readServerCapabilities);
         break;
-      case 26: // instructions
+      case 26: // instructions = 3
         instructions = r.once(instructions).string();
         break;
-      case 32: // ttl_ms
+      case 32: // ttl_ms = 4
         ttlMs = r.once(ttlMs).integer('int64');
         break;
-      case 40: // cache_scope
+      case 40: // cache_scope = 5
         if (r.nonZero(cacheScope)) cacheScope = r.enum(CACHE_SCOPE_VALUES);
         break;
-      case 48: // result_type
+      case 48: // result_type = 6
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 58: // meta
+      case 58: // meta = 7
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4405,13 +4423,13 @@ function readListenResult(r: Reader): unknown {
   let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // result_type
+      case 8: // result_type = 1
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readListenResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4450,13 +4468,13 @@ function readEmptyResult(r: Reader): unknown {
   let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // result_type
+      case 8: // result_type = 1
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4539,29 +4557,29 @@ function readTaskResult(r: Reader): unknown {
     afterTask: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // task
+      case 10: // task = 1
         afterTask = r.once(afterTask).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // task.task_id
+            case 10: // task.task_id = 1
               if (r.nonZero(taskId)) taskId = r.string();
               break;
-            case 16: // task.status
+            case 16: // task.status = 2
               if (r.nonZero(status)) status = r.enum(TASK_STATUS_VALUES);
               break;
-            case 26: // task.status_message
+            case 26: // task.status_message = 3
               statusMessage = r.once(statusMessage).string();
               break;
-            case 34: // task.created_at
+            case 34: // task.created_at = 4
               createdAt = r.once(createdAt).string();
               break;
-            case 42: // task.last_updated_at
+            case 42: // task.last_updated_at = 5
               lastUpdatedAt = r.once(lastUpdatedAt).string();
               break;
-            case 48: // task.ttl
+            case 48: // task.ttl = 6
               ttl = r.once(ttl).integer('int64');
               break;
-            case 56: // task.poll_interval
+            case 56: // task.poll_interval = 7
               pollInterval = r.once(pollInterval).integer('int64');
               break;
             default:
@@ -4570,13 +4588,13 @@ function readTaskResult(r: Reader): unknown {
         }
         r.leave(afterTask);
         break;
-      case 16: // result_type
+      case 16: // result_type = 2
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4622,13 +4640,13 @@ function readTaskPayloadResult(r: Reader): unknown {
   let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // result_type
+      case 8: // result_type = 1
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4680,19 +4698,19 @@ function readListTasksResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // tasks
+      case 10: // tasks = 1
         (tasks ??= []).push(r.message(readTask));
         break;
-      case 18: // next_cursor
+      case 18: // next_cursor = 2
         nextCursor = r.once(nextCursor).string();
         break;
-      case 24: // result_type
+      case 24: // result_type = 3
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4728,7 +4746,8 @@ function writeCreateMessageResultArm(w: Writer, value: unknown): boolean {
   }
   if (model === undefined) return w.reject(value, 'model', 'the wire cannot leave it out');
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
-  if (content !== undefined && !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
+  if (content !== undefined &&
+    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
     w.message(2, content, writeSamplingBlock))) {
     rest = keep(rest, 'content', content);
   }
@@ -4752,25 +4771,25 @@ function readCreateMessageResultArm(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // role
+      case 8: // role = 1
         if (r.nonZero(role)) role = r.enum(ROLE_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         content = r.once(content).message(readSamplingBlock);
         break;
-      case 26: // content_list
+      case 26: // content_list = 3
         (contentItems ??= []).push(r.message(readSamplingBlockArm));
         break;
-      case 34: // model
+      case 34: // model = 4
         if (r.nonZero(model)) model = r.string();
         break;
-      case 42: // stop_reason
+      case 42: // stop_reason = 5
         stopReason = r.once(stopReason).string();
         break;
-      case 50: // meta
+      case 50: // meta = 6
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4820,16 +4839,16 @@ function readElicitResultArm(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // action
+      case 8: // action = 1
         if (r.nonZero(action)) action = r.enum(ELICIT_ACTION_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         if (r.nonZero(content)) content = r.json();
         break;
-      case 26: // meta
+      case 26: // meta = 3
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4872,13 +4891,13 @@ function readListRootsResultArm(r: Reader): unknown {
   let roots: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // roots
+      case 10: // roots = 1
         (roots ??= []).push(r.message(readRoot));
         break;
-      case 18: // meta
+      case 18: // meta = 2
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4908,7 +4927,9 @@ function writeInputRequiredResult(w: Writer, value: unknown): boolean {
   if (resultType !== 'input_required') {
     return w.reject(value, 'resultType', 'expected "input_required"');
   }
-  if (inputRequests !== undefined && !(!isEmptyObject(inputRequests) && w.map(1, inputRequests, (item) => w.message(2, item, writeInputRequest)))) {
+  if (inputRequests !== undefined &&
+    !(!isEmptyObject(inputRequests) &&
+    w.map(1, inputRequests, (item) => w.message(2, item, writeInputRequest)))) {
     rest = keep(rest, 'inputRequests', inputRequests);
   }
   if (requestState !== undefined && !w.string(2, requestState)) {
@@ -4927,16 +4948,16 @@ function readInputRequiredResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // input_requests
+      case 10: // input_requests = 1
         r.entry((inputRequests ??= {}), 18, () => r.message(readInputRequest));
         break;
-      case 18: // request_state
+      case 18: // request_state = 2
         requestState = r.once(requestState).string();
         break;
-      case 26: // meta
+      case 26: // meta = 3
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -4982,16 +5003,16 @@ function readCreateTaskResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // task
+      case 10: // task = 1
         task = r.once(task).message(readTask);
         break;
-      case 16: // result_type
+      case 16: // result_type = 2
         if (r.nonZero(resultType)) resultType = r.enum(RESULT_TYPE_VALUES);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         meta = r.once(meta).message(readResultMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5051,22 +5072,22 @@ function readProgressParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // progress_token
+      case 10: // progress_token = 1
         progressToken = r.once(progressToken).message(readId);
         break;
-      case 17: // progress
+      case 17: // progress = 2
         if (r.nonZero(progress)) progress = r.double();
         break;
-      case 25: // total
+      case 25: // total = 3
         total = r.once(total).double();
         break;
-      case 34: // message
+      case 34: // message = 4
         message = r.once(message).string();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5115,16 +5136,16 @@ function readCancelledParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // request_id
+      case 10: // request_id = 1
         requestId = r.once(requestId).message(readId);
         break;
-      case 18: // reason
+      case 18: // reason = 2
         reason = r.once(reason).string();
         break;
-      case 26: // meta
+      case 26: // meta = 3
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5174,19 +5195,19 @@ function readLogParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // level
+      case 8: // level = 1
         if (r.nonZero(level)) level = r.enum(LOGGING_LEVEL_VALUES);
         break;
-      case 18: // logger
+      case 18: // logger = 2
         logger = r.once(logger).string();
         break;
-      case 26: // data
+      case 26: // data = 3
         if (r.nonZero(data)) data = r.json();
         break;
-      case 34: // meta
+      case 34: // meta = 4
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5225,10 +5246,10 @@ function readNotificationParams(r: Reader): unknown {
   let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // meta
+      case 10: // meta = 1
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5267,13 +5288,13 @@ function readResourceUpdatedParams(r: Reader): unknown {
   let uri: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5313,13 +5334,13 @@ function readAcknowledgedParams(r: Reader): unknown {
   let notifications: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // notifications
+      case 10: // notifications = 1
         notifications = r.once(notifications).message(readSubscriptionFilter);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5363,13 +5384,13 @@ function readElicitationCompleteParams(r: Reader): unknown {
   let elicitationId: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // elicitation_id
+      case 10: // elicitation_id = 1
         if (r.nonZero(elicitationId)) elicitationId = r.string();
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5449,29 +5470,29 @@ function readTaskStatusParams(r: Reader): unknown {
     afterTask: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // task
+      case 10: // task = 1
         afterTask = r.once(afterTask).enter();
         while (r.more()) {
           switch (r.tag()) {
-            case 10: // task.task_id
+            case 10: // task.task_id = 1
               if (r.nonZero(taskId)) taskId = r.string();
               break;
-            case 16: // task.status
+            case 16: // task.status = 2
               if (r.nonZero(status)) status = r.enum(TASK_STATUS_VALUES);
               break;
-            case 26: // task.status_message
+            case 26: // task.status_message = 3
               statusMessage = r.once(statusMessage).string();
               break;
-            case 34: // task.created_at
+            case 34: // task.created_at = 4
               createdAt = r.once(createdAt).string();
               break;
-            case 42: // task.last_updated_at
+            case 42: // task.last_updated_at = 5
               lastUpdatedAt = r.once(lastUpdatedAt).string();
               break;
-            case 48: // task.ttl
+            case 48: // task.ttl = 6
               ttl = r.once(ttl).integer('int64');
               break;
-            case 56: // task.poll_interval
+            case 56: // task.poll_interval = 7
               pollInterval = r.once(pollInterval).integer('int64');
               break;
             default:
@@ -5480,10 +5501,10 @@ function readTaskStatusParams(r: Reader): unknown {
         }
         r.leave(afterTask);
         break;
-      case 18: // meta
+      case 18: // meta = 2
         meta = r.once(meta).message(readNotificationMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5532,16 +5553,16 @@ function readError(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // code
+      case 8: // code = 1
         if (r.nonZero(code)) code = r.integer('int64');
         break;
-      case 18: // message
+      case 18: // message = 2
         if (r.nonZero(message)) message = r.string();
         break;
-      case 26: // data
+      case 26: // data = 3
         if (r.nonZero(data)) data = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5577,10 +5598,10 @@ function readTaskMetadata(r: Reader): unknown {
   let ttl: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // ttl
+      case 8: // ttl = 1
         ttl = r.once(ttl).integer('int64');
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5595,14 +5616,17 @@ function readTaskMetadata(r: Reader): unknown {
 
 /** Writes InputResponse as `omcp.v1.InputResponse`. */
 function writeInputResponse(w: Writer, value: unknown): boolean {
+  // The reason, should nothing below take the value.
   w.misfit('no field for this kind of InputResponse');
-  if (isObject(value) && value.roots === undefined && value.action === undefined && w.message(1, value, writeCreateMessageResult)) {
+  if (isObject(value) && value.roots === undefined && value.action === undefined &&
+    w.message(1, value, writeCreateMessageResult)) {
     return true;
   }
   if (isObject(value) && value.roots !== undefined && w.message(2, value, writeListRootsResult)) {
     return true;
   }
-  return isObject(value) && value.action !== undefined && value.roots === undefined && w.message(3, value, writeElicitResult);
+  return isObject(value) && value.action !== undefined && value.roots === undefined &&
+    w.message(3, value, writeElicitResult);
 }
 
 /** Reads `omcp.v1.InputResponse` as InputResponse. */
@@ -5610,13 +5634,13 @@ function readInputResponse(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // sampling
+      case 10: // sampling = 1
         value = r.once(value).message(readCreateMessageResult);
         break;
-      case 18: // roots
+      case 18: // roots = 2
         value = r.once(value).message(readListRootsResult);
         break;
-      case 26: // elicitation
+      case 26: // elicitation = 3
         value = r.once(value).message(readElicitResult);
         break;
       default:
@@ -5674,22 +5698,22 @@ function readRequestMeta(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // progress_token
+      case 10: // progress_token = 1
         progressToken = r.once(progressToken).message(readId);
         break;
-      case 18: // protocol_version
+      case 18: // protocol_version = 2
         protocolVersion = r.once(protocolVersion).string();
         break;
-      case 26: // client_info
+      case 26: // client_info = 3
         clientInfo = r.once(clientInfo).message(readImplementation);
         break;
-      case 34: // client_capabilities
+      case 34: // client_capabilities = 4
         clientCapabilities = r.once(clientCapabilities).message(readClientCapabilities);
         break;
-      case 40: // log_level
+      case 40: // log_level = 5
         if (r.nonZero(logLevel)) logLevel = r.enum(LOGGING_LEVEL_VALUES);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5736,13 +5760,13 @@ function readPromptReference(r: Reader): unknown {
   let name: unknown, title: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // title
+      case 18: // title = 2
         title = r.once(title).string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5779,10 +5803,10 @@ function readResourceTemplateReference(r: Reader): unknown {
   let uri: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5819,13 +5843,13 @@ function readCompletionArgument(r: Reader): unknown {
   let name: unknown, itsValue: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // value
+      case 18: // value = 2
         if (r.nonZero(itsValue)) itsValue = r.string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5850,7 +5874,8 @@ function writeCompletionContext(w: Writer, value: unknown): boolean {
     if (key === 'arguments') itsArguments = member;
     else rest = keep(rest, key, member);
   }
-  if (itsArguments !== undefined && !(!isEmptyObject(itsArguments) && w.map(1, itsArguments, (item) => w.string(2, item)))) {
+  if (itsArguments !== undefined &&
+    !(!isEmptyObject(itsArguments) && w.map(1, itsArguments, (item) => w.string(2, item)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
   w.rest(15, rest);
@@ -5862,10 +5887,10 @@ function readCompletionContext(r: Reader): unknown {
   let itsArguments: JsonObject | undefined, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // arguments
+      case 10: // arguments = 1
         r.entry((itsArguments ??= {}), 18, () => r.string());
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -5928,25 +5953,25 @@ function readClientCapabilities(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // roots
+      case 10: // roots = 1
         roots = r.once(roots).message(readRootsCapability);
         break;
-      case 18: // sampling
+      case 18: // sampling = 2
         sampling = r.once(sampling).message(readSamplingCapability);
         break;
-      case 26: // elicitation
+      case 26: // elicitation = 3
         elicitation = r.once(elicitation).message(readElicitationCapability);
         break;
-      case 34: // tasks
+      case 34: // tasks = 4
         if (r.nonZero(tasks)) tasks = r.json();
         break;
-      case 42: // experimental
+      case 42: // experimental = 5
         if (r.nonZero(experimental)) experimental = r.json();
         break;
-      case 50: // extensions
+      case 50: // extensions = 6
         if (r.nonZero(extensions)) extensions = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6014,25 +6039,25 @@ function readImplementation(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // version
+      case 18: // version = 2
         if (r.nonZero(version)) version = r.string();
         break;
-      case 26: // title
+      case 26: // title = 3
         title = r.once(title).string();
         break;
-      case 34: // description
+      case 34: // description = 4
         description = r.once(description).string();
         break;
-      case 42: // website_url
+      case 42: // website_url = 5
         websiteUrl = r.once(websiteUrl).string();
         break;
-      case 50: // icons
+      case 50: // icons = 6
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6073,7 +6098,8 @@ function writeSubscriptionFilter(w: Writer, value: unknown): boolean {
   if (resourcesListChanged !== undefined && !w.bool(3, resourcesListChanged)) {
     rest = keep(rest, 'resourcesListChanged', resourcesListChanged);
   }
-  if (resourceSubscriptions !== undefined && !(!isEmptyArray(resourceSubscriptions) && w.list(resourceSubscriptions, (item) => w.string(4, item)))) {
+  if (resourceSubscriptions !== undefined &&
+    !(!isEmptyArray(resourceSubscriptions) && w.list(resourceSubscriptions, (item) => w.string(4, item)))) {
     rest = keep(rest, 'resourceSubscriptions', resourceSubscriptions);
   }
   w.rest(15, rest);
@@ -6089,19 +6115,19 @@ function readSubscriptionFilter(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // tools_list_changed
+      case 8: // tools_list_changed = 1
         toolsListChanged = r.once(toolsListChanged).bool();
         break;
-      case 16: // prompts_list_changed
+      case 16: // prompts_list_changed = 2
         promptsListChanged = r.once(promptsListChanged).bool();
         break;
-      case 24: // resources_list_changed
+      case 24: // resources_list_changed = 3
         resourcesListChanged = r.once(resourcesListChanged).bool();
         break;
-      case 34: // resource_subscriptions
+      case 34: // resource_subscriptions = 4
         (resourceSubscriptions ??= []).push(r.string());
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6131,7 +6157,8 @@ function writeSamplingMessage(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
-  if (content !== undefined && !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
+  if (content !== undefined &&
+    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
     w.message(2, content, writeSamplingBlock))) {
     rest = keep(rest, 'content', content);
   }
@@ -6149,19 +6176,19 @@ function readSamplingMessage(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // role
+      case 8: // role = 1
         if (r.nonZero(role)) role = r.enum(ROLE_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         content = r.once(content).message(readSamplingBlock);
         break;
-      case 26: // content_list
+      case 26: // content_list = 3
         (contentItems ??= []).push(r.message(readSamplingBlockArm));
         break;
-      case 34: // meta
+      case 34: // meta = 4
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6191,7 +6218,8 @@ function writeModelPreferences(w: Writer, value: unknown): boolean {
     else if (key === 'intelligencePriority') intelligencePriority = member;
     else rest = keep(rest, key, member);
   }
-  if (hints !== undefined && !(!isEmptyArray(hints) && w.list(hints, (item) => w.message(1, item, writeModelHint)))) {
+  if (hints !== undefined &&
+    !(!isEmptyArray(hints) && w.list(hints, (item) => w.message(1, item, writeModelHint)))) {
     rest = keep(rest, 'hints', hints);
   }
   if (costPriority !== undefined && !w.double(2, costPriority)) {
@@ -6216,19 +6244,19 @@ function readModelPreferences(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // hints
+      case 10: // hints = 1
         (hints ??= []).push(r.message(readModelHint));
         break;
-      case 17: // cost_priority
+      case 17: // cost_priority = 2
         costPriority = r.once(costPriority).double();
         break;
-      case 25: // speed_priority
+      case 25: // speed_priority = 3
         speedPriority = r.once(speedPriority).double();
         break;
-      case 33: // intelligence_priority
+      case 33: // intelligence_priority = 4
         intelligencePriority = r.once(intelligencePriority).double();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6311,34 +6339,34 @@ function readTool(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // title
+      case 18: // title = 2
         title = r.once(title).string();
         break;
-      case 26: // description
+      case 26: // description = 3
         description = r.once(description).string();
         break;
-      case 34: // input_schema
+      case 34: // input_schema = 4
         if (r.nonZero(inputSchema)) inputSchema = r.json();
         break;
-      case 42: // output_schema
+      case 42: // output_schema = 5
         if (r.nonZero(outputSchema)) outputSchema = r.json();
         break;
-      case 50: // annotations
+      case 50: // annotations = 6
         annotations = r.once(annotations).message(readToolAnnotations);
         break;
-      case 58: // execution
+      case 58: // execution = 7
         execution = r.once(execution).message(readToolExecution);
         break;
-      case 66: // icons
+      case 66: // icons = 8
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 74: // meta
+      case 74: // meta = 9
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6379,10 +6407,10 @@ function readToolChoice(r: Reader): unknown {
   let mode: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // mode
+      case 8: // mode = 1
         if (r.nonZero(mode)) mode = r.enum(TOOL_MODE_VALUES);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6438,22 +6466,22 @@ function readElicitFormParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // mode
+      case 8: // mode = 1
         if (r.nonZero(mode)) mode = r.enum(ELICIT_FORM_MODE_VALUES);
         break;
-      case 18: // message
+      case 18: // message = 2
         if (r.nonZero(message)) message = r.string();
         break;
-      case 26: // requested_schema
+      case 26: // requested_schema = 3
         if (r.nonZero(requestedSchema)) requestedSchema = r.json();
         break;
-      case 34: // task
+      case 34: // task = 4
         task = r.once(task).message(readTaskMetadata);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6518,22 +6546,22 @@ function readElicitUrlParams(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // message
+      case 10: // message = 1
         if (r.nonZero(message)) message = r.string();
         break;
-      case 18: // url
+      case 18: // url = 2
         if (r.nonZero(url)) url = r.string();
         break;
-      case 26: // elicitation_id
+      case 26: // elicitation_id = 3
         elicitationId = r.once(elicitationId).string();
         break;
-      case 34: // task
+      case 34: // task = 4
         task = r.once(task).message(readTaskMetadata);
         break;
-      case 42: // meta
+      case 42: // meta = 5
         meta = r.once(meta).message(readRequestMeta);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6573,22 +6601,22 @@ function readContentBlock(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // text
+      case 10: // text = 1
         value = r.once(value).message(readTextContent);
         break;
-      case 18: // image
+      case 18: // image = 2
         value = r.once(value).message(readImageContent);
         break;
-      case 26: // audio
+      case 26: // audio = 3
         value = r.once(value).message(readAudioContent);
         break;
-      case 34: // resource_link
+      case 34: // resource_link = 4
         value = r.once(value).message(readResourceLink);
         break;
-      case 42: // resource
+      case 42: // resource = 5
         value = r.once(value).message(readEmbeddedResource);
         break;
-      case 50: // unknown
+      case 50: // unknown = 6
         value = r.once(value).json();
         break;
       default:
@@ -6621,10 +6649,10 @@ function readResultMeta(r: Reader): unknown {
   let serverInfo: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // server_info
+      case 10: // server_info = 1
         serverInfo = r.once(serverInfo).message(readImplementation);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6639,6 +6667,7 @@ function readResultMeta(r: Reader): unknown {
 
 /** Writes ResourceContents as `omcp.v1.ResourceContents`. */
 function writeResourceContents(w: Writer, value: unknown): boolean {
+  // The reason, should nothing below take the value.
   w.misfit('no field for this kind of ResourceContents');
   if (isObject(value)) {
     if (value.blob !== undefined && w.attempt(value, writeBlobResourceContents)) return true;
@@ -6716,34 +6745,34 @@ function readResource(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         if (r.nonZero(name)) name = r.string();
         break;
-      case 26: // title
+      case 26: // title = 3
         title = r.once(title).string();
         break;
-      case 34: // description
+      case 34: // description = 4
         description = r.once(description).string();
         break;
-      case 42: // mime_type
+      case 42: // mime_type = 5
         mimeType = r.once(mimeType).string();
         break;
-      case 48: // size
+      case 48: // size = 6
         size = r.once(size).integer('int64');
         break;
-      case 58: // annotations
+      case 58: // annotations = 7
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 66: // icons
+      case 66: // icons = 8
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 74: // meta
+      case 74: // meta = 9
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6824,31 +6853,31 @@ function readResourceTemplate(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri_template
+      case 10: // uri_template = 1
         if (r.nonZero(uriTemplate)) uriTemplate = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         if (r.nonZero(name)) name = r.string();
         break;
-      case 26: // title
+      case 26: // title = 3
         title = r.once(title).string();
         break;
-      case 34: // description
+      case 34: // description = 4
         description = r.once(description).string();
         break;
-      case 42: // mime_type
+      case 42: // mime_type = 5
         mimeType = r.once(mimeType).string();
         break;
-      case 50: // annotations
+      case 50: // annotations = 6
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 58: // icons
+      case 58: // icons = 7
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 66: // meta
+      case 66: // meta = 8
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6893,13 +6922,13 @@ function readPromptMessage(r: Reader): unknown {
   let role: unknown, content: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // role
+      case 8: // role = 1
         if (r.nonZero(role)) role = r.enum(ROLE_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         content = r.once(content).message(readContentBlock);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -6940,7 +6969,8 @@ function writePrompt(w: Writer, value: unknown): boolean {
   if (description !== undefined && !w.string(3, description)) {
     rest = keep(rest, 'description', description);
   }
-  if (itsArguments !== undefined && !(!isEmptyArray(itsArguments) && w.list(itsArguments, (item) => w.message(4, item, writePromptArgument)))) {
+  if (itsArguments !== undefined &&
+    !(!isEmptyArray(itsArguments) && w.list(itsArguments, (item) => w.message(4, item, writePromptArgument)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
   if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(5, item, writeIcon)))) {
@@ -6962,25 +6992,25 @@ function readPrompt(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // title
+      case 18: // title = 2
         title = r.once(title).string();
         break;
-      case 26: // description
+      case 26: // description = 3
         description = r.once(description).string();
         break;
-      case 34: // arguments
+      case 34: // arguments = 4
         (itsArguments ??= []).push(r.message(readPromptArgument));
         break;
-      case 42: // icons
+      case 42: // icons = 5
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 50: // meta
+      case 50: // meta = 6
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7028,16 +7058,16 @@ function readCompletion(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // values
+      case 10: // values = 1
         (values ??= []).push(r.string());
         break;
-      case 16: // total
+      case 16: // total = 2
         total = r.once(total).integer('int64');
         break;
-      case 24: // has_more
+      case 24: // has_more = 3
         hasMore = r.once(hasMore).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7111,31 +7141,31 @@ function readServerCapabilities(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // tools
+      case 10: // tools = 1
         tools = r.once(tools).message(readListCapability);
         break;
-      case 18: // prompts
+      case 18: // prompts = 2
         prompts = r.once(prompts).message(readListCapability);
         break;
-      case 26: // resources
+      case 26: // resources = 3
         resources = r.once(resources).message(readResourcesCapability);
         break;
-      case 34: // logging
+      case 34: // logging = 4
         if (r.nonZero(logging)) logging = r.json();
         break;
-      case 42: // completions
+      case 42: // completions = 5
         if (r.nonZero(completions)) completions = r.json();
         break;
-      case 50: // tasks
+      case 50: // tasks = 6
         if (r.nonZero(tasks)) tasks = r.json();
         break;
-      case 58: // experimental
+      case 58: // experimental = 7
         if (r.nonZero(experimental)) experimental = r.json();
         break;
-      case 66: // extensions
+      case 66: // extensions = 8
         if (r.nonZero(extensions)) extensions = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7182,13 +7212,13 @@ function readListenResultMeta(r: Reader): unknown {
   let subscriptionId: unknown, serverInfo: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // subscription_id
+      case 10: // subscription_id = 1
         subscriptionId = r.once(subscriptionId).message(readId);
         break;
-      case 18: // server_info
+      case 18: // server_info = 2
         serverInfo = r.once(serverInfo).message(readImplementation);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7257,28 +7287,28 @@ function readTask(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // task_id
+      case 10: // task_id = 1
         if (r.nonZero(taskId)) taskId = r.string();
         break;
-      case 16: // status
+      case 16: // status = 2
         if (r.nonZero(status)) status = r.enum(TASK_STATUS_VALUES);
         break;
-      case 26: // status_message
+      case 26: // status_message = 3
         statusMessage = r.once(statusMessage).string();
         break;
-      case 34: // created_at
+      case 34: // created_at = 4
         createdAt = r.once(createdAt).string();
         break;
-      case 42: // last_updated_at
+      case 42: // last_updated_at = 5
         lastUpdatedAt = r.once(lastUpdatedAt).string();
         break;
-      case 48: // ttl
+      case 48: // ttl = 6
         ttl = r.once(ttl).integer('int64');
         break;
-      case 56: // poll_interval
+      case 56: // poll_interval = 7
         pollInterval = r.once(pollInterval).integer('int64');
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7319,22 +7349,22 @@ function readSamplingBlockArm(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // text
+      case 10: // text = 1
         value = r.once(value).message(readTextContent);
         break;
-      case 18: // image
+      case 18: // image = 2
         value = r.once(value).message(readImageContent);
         break;
-      case 26: // audio
+      case 26: // audio = 3
         value = r.once(value).message(readAudioContent);
         break;
-      case 34: // tool_use
+      case 34: // tool_use = 4
         value = r.once(value).message(readToolUseContent);
         break;
-      case 42: // tool_result
+      case 42: // tool_result = 5
         value = r.once(value).message(readToolResultContent);
         break;
-      case 50: // unknown
+      case 50: // unknown = 6
         value = r.once(value).json();
         break;
       default:
@@ -7367,22 +7397,22 @@ function readSamplingBlock(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // text
+      case 10: // text = 1
         value = r.once(value).message(readTextContent);
         break;
-      case 18: // image
+      case 18: // image = 2
         value = r.once(value).message(readImageContent);
         break;
-      case 26: // audio
+      case 26: // audio = 3
         value = r.once(value).message(readAudioContent);
         break;
-      case 34: // tool_use
+      case 34: // tool_use = 4
         value = r.once(value).message(readToolUseContent);
         break;
-      case 42: // tool_result
+      case 42: // tool_result = 5
         value = r.once(value).message(readToolResultContent);
         break;
-      case 50: // unknown
+      case 50: // unknown = 6
         value = r.once(value).json();
         break;
       default:
@@ -7421,16 +7451,16 @@ function readRoot(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         name = r.once(name).string();
         break;
-      case 26: // meta
+      case 26: // meta = 3
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7446,6 +7476,7 @@ function readRoot(r: Reader): unknown {
 
 /** Writes InputRequest as `omcp.v1.InputRequest`. */
 function writeInputRequest(w: Writer, value: unknown): boolean {
+  // The reason, should nothing below take the value.
   w.misfit('no field for this kind of InputRequest');
   if (isObject(value) && value.method === 'sampling/createMessage' && w.message(1, value, writeSamplingInput)) {
     return true;
@@ -7461,13 +7492,13 @@ function readInputRequest(r: Reader): unknown {
   let value: unknown;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // sampling
+      case 10: // sampling = 1
         value = r.once(value).message(readSamplingInput);
         break;
-      case 18: // roots
+      case 18: // roots = 2
         value = r.once(value).message(readRootsInput);
         break;
-      case 26: // elicitation
+      case 26: // elicitation = 3
         value = r.once(value).message(readElicitationInput);
         break;
       default:
@@ -7500,10 +7531,10 @@ function readNotificationMeta(r: Reader): unknown {
   let subscriptionId: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // subscription_id
+      case 10: // subscription_id = 1
         subscriptionId = r.once(subscriptionId).message(readId);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7537,7 +7568,8 @@ function writeCreateMessageResult(w: Writer, value: unknown): boolean {
   }
   if (model === undefined) return w.reject(value, 'model', 'the wire cannot leave it out');
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
-  if (content !== undefined && !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
+  if (content !== undefined &&
+    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
     w.message(2, content, writeSamplingBlock))) {
     rest = keep(rest, 'content', content);
   }
@@ -7561,25 +7593,25 @@ function readCreateMessageResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // role
+      case 8: // role = 1
         if (r.nonZero(role)) role = r.enum(ROLE_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         content = r.once(content).message(readSamplingBlock);
         break;
-      case 26: // content_list
+      case 26: // content_list = 3
         (contentItems ??= []).push(r.message(readSamplingBlockArm));
         break;
-      case 34: // model
+      case 34: // model = 4
         if (r.nonZero(model)) model = r.string();
         break;
-      case 42: // stop_reason
+      case 42: // stop_reason = 5
         stopReason = r.once(stopReason).string();
         break;
-      case 50: // meta
+      case 50: // meta = 6
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7628,13 +7660,13 @@ function readListRootsResult(r: Reader): unknown {
   let roots: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // roots
+      case 10: // roots = 1
         (roots ??= []).push(r.message(readRoot));
         break;
-      case 18: // meta
+      case 18: // meta = 2
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7676,16 +7708,16 @@ function readElicitResult(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // action
+      case 8: // action = 1
         if (r.nonZero(action)) action = r.enum(ELICIT_ACTION_VALUES);
         break;
-      case 18: // content
+      case 18: // content = 2
         if (r.nonZero(content)) content = r.json();
         break;
-      case 26: // meta
+      case 26: // meta = 3
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7725,10 +7757,10 @@ function readRootsCapability(r: Reader): unknown {
   let listChanged: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // list_changed
+      case 8: // list_changed = 1
         listChanged = r.once(listChanged).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7764,13 +7796,13 @@ function readSamplingCapability(r: Reader): unknown {
   let context: unknown, tools: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // context
+      case 10: // context = 1
         if (r.nonZero(context)) context = r.json();
         break;
-      case 18: // tools
+      case 18: // tools = 2
         if (r.nonZero(tools)) tools = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7807,13 +7839,13 @@ function readElicitationCapability(r: Reader): unknown {
   let form: unknown, url: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // form
+      case 10: // form = 1
         if (r.nonZero(form)) form = r.json();
         break;
-      case 18: // url
+      case 18: // url = 2
         if (r.nonZero(url)) url = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7861,19 +7893,19 @@ function readIcon(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // src
+      case 10: // src = 1
         if (r.nonZero(src)) src = r.string();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         mimeType = r.once(mimeType).string();
         break;
-      case 26: // sizes
+      case 26: // sizes = 3
         (sizes ??= []).push(r.string());
         break;
-      case 32: // theme
+      case 32: // theme = 4
         if (r.nonZero(theme)) theme = r.enum(ICON_THEME_VALUES);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7909,10 +7941,10 @@ function readModelHint(r: Reader): unknown {
   let name: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         name = r.once(name).string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -7971,22 +8003,22 @@ function readToolAnnotations(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // title
+      case 10: // title = 1
         title = r.once(title).string();
         break;
-      case 16: // read_only_hint
+      case 16: // read_only_hint = 2
         itsReadOnlyHint = r.once(itsReadOnlyHint).bool();
         break;
-      case 24: // destructive_hint
+      case 24: // destructive_hint = 3
         destructiveHint = r.once(destructiveHint).bool();
         break;
-      case 32: // idempotent_hint
+      case 32: // idempotent_hint = 4
         idempotentHint = r.once(idempotentHint).bool();
         break;
-      case 40: // open_world_hint
+      case 40: // open_world_hint = 5
         openWorldHint = r.once(openWorldHint).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8026,10 +8058,10 @@ function readToolExecution(r: Reader): unknown {
   let taskSupport: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // task_support
+      case 8: // task_support = 1
         if (r.nonZero(taskSupport)) taskSupport = r.enum(TASK_SUPPORT_VALUES);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8075,16 +8107,16 @@ function readTextContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // text
+      case 10: // text = 1
         if (r.nonZero(text)) text = r.string();
         break;
-      case 18: // annotations
+      case 18: // annotations = 2
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8139,19 +8171,19 @@ function readImageContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // data
+      case 10: // data = 1
         if (r.nonZero(data)) data = r.base64();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         if (r.nonZero(mimeType)) mimeType = r.string();
         break;
-      case 26: // annotations
+      case 26: // annotations = 3
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8208,19 +8240,19 @@ function readAudioContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // data
+      case 10: // data = 1
         if (r.nonZero(data)) data = r.base64();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         if (r.nonZero(mimeType)) mimeType = r.string();
         break;
-      case 26: // annotations
+      case 26: // annotations = 3
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 34: // meta
+      case 34: // meta = 4
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8301,34 +8333,34 @@ function readResourceLink(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         if (r.nonZero(name)) name = r.string();
         break;
-      case 26: // title
+      case 26: // title = 3
         title = r.once(title).string();
         break;
-      case 34: // description
+      case 34: // description = 4
         description = r.once(description).string();
         break;
-      case 42: // mime_type
+      case 42: // mime_type = 5
         mimeType = r.once(mimeType).string();
         break;
-      case 48: // size
+      case 48: // size = 6
         size = r.once(size).integer('int64');
         break;
-      case 58: // annotations
+      case 58: // annotations = 7
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 66: // icons
+      case 66: // icons = 8
         (icons ??= []).push(r.message(readIcon));
         break;
-      case 74: // meta
+      case 74: // meta = 9
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8383,16 +8415,16 @@ function readEmbeddedResource(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // resource
+      case 10: // resource = 1
         resource = r.once(resource).message(readResourceContents);
         break;
-      case 18: // annotations
+      case 18: // annotations = 2
         annotations = r.once(annotations).message(readAnnotations);
         break;
-      case 26: // meta
+      case 26: // meta = 3
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8440,19 +8472,19 @@ function readBlobResourceContents(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         mimeType = r.once(mimeType).string();
         break;
-      case 34: // blob
+      case 34: // blob = 4
         blob = r.once(blob).base64();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8500,19 +8532,19 @@ function readTextResourceContents(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // uri
+      case 10: // uri = 1
         if (r.nonZero(uri)) uri = r.string();
         break;
-      case 18: // mime_type
+      case 18: // mime_type = 2
         mimeType = r.once(mimeType).string();
         break;
-      case 26: // text
+      case 26: // text = 3
         text = r.once(text).string();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8543,7 +8575,8 @@ function writeAnnotations(w: Writer, value: unknown): boolean {
     else if (key === 'lastModified') lastModified = member;
     else rest = keep(rest, key, member);
   }
-  if (audience !== undefined && !(!isEmptyArray(audience) && w.packed(1, audience, (item) => w.enum(0, item, ROLE_VALUES)))) {
+  if (audience !== undefined &&
+    !(!isEmptyArray(audience) && w.packed(1, audience, (item) => w.enum(0, item, ROLE_VALUES)))) {
     rest = keep(rest, 'audience', audience);
   }
   if (priority !== undefined && !w.double(2, priority)) rest = keep(rest, 'priority', priority);
@@ -8562,19 +8595,19 @@ function readAnnotations(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // audience
+      case 8: // audience = 1
         (audience ??= []).push(r.need(r.enum(ROLE_VALUES), 'a list item'));
         break;
-      case 10: // audience
+      case 10: // audience = 1
         if (r.nonZero(undefined)) r.packed((audience ??= []), () => r.enum(ROLE_VALUES));
         break;
-      case 17: // priority
+      case 17: // priority = 2
         priority = r.once(priority).double();
         break;
-      case 26: // last_modified
+      case 26: // last_modified = 3
         lastModified = r.once(lastModified).string();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8623,19 +8656,19 @@ function readPromptArgument(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // name
+      case 10: // name = 1
         if (r.nonZero(name)) name = r.string();
         break;
-      case 18: // title
+      case 18: // title = 2
         title = r.once(title).string();
         break;
-      case 26: // description
+      case 26: // description = 3
         description = r.once(description).string();
         break;
-      case 32: // required
+      case 32: // required = 4
         required = r.once(required).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8673,10 +8706,10 @@ function readListCapability(r: Reader): unknown {
   let listChanged: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // list_changed
+      case 8: // list_changed = 1
         listChanged = r.once(listChanged).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8714,13 +8747,13 @@ function readResourcesCapability(r: Reader): unknown {
   let subscribe: unknown, listChanged: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 8: // list_changed
+      case 8: // list_changed = 1
         listChanged = r.once(listChanged).bool();
         break;
-      case 16: // subscribe
+      case 16: // subscribe = 2
         subscribe = r.once(subscribe).bool();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8773,19 +8806,19 @@ function readToolUseContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // id
+      case 10: // id = 1
         if (r.nonZero(id)) id = r.string();
         break;
-      case 18: // name
+      case 18: // name = 2
         if (r.nonZero(name)) name = r.string();
         break;
-      case 26: // input
+      case 26: // input = 3
         if (r.nonZero(input)) input = r.json();
         break;
-      case 34: // meta
+      case 34: // meta = 4
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8848,22 +8881,22 @@ function readToolResultContent(r: Reader): unknown {
     rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // tool_use_id
+      case 10: // tool_use_id = 1
         if (r.nonZero(toolUseId)) toolUseId = r.string();
         break;
-      case 18: // content
+      case 18: // content = 2
         (content ??= []).push(r.message(readContentBlock));
         break;
-      case 26: // structured_content
+      case 26: // structured_content = 3
         if (r.nonZero(structuredContent)) structuredContent = r.json();
         break;
-      case 32: // is_error
+      case 32: // is_error = 4
         isError = r.once(isError).bool();
         break;
-      case 42: // meta
+      case 42: // meta = 5
         if (r.nonZero(meta)) meta = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8911,10 +8944,10 @@ function readSamplingInput(r: Reader): unknown {
   let params: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // params
+      case 10: // params = 1
         params = r.once(params).message(readCreateMessageParams);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8950,10 +8983,10 @@ function readRootsInput(r: Reader): unknown {
   let params: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // params
+      case 10: // params = 1
         if (r.nonZero(params)) params = r.json();
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:
@@ -8993,10 +9026,10 @@ function readElicitationInput(r: Reader): unknown {
   let params: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
-      case 10: // params
+      case 10: // params = 1
         params = r.once(params).message(readElicitParams);
         break;
-      case 122: // rest
+      case 122: // rest = 15
         if (r.nonZero(rest)) rest = r.rest();
         break;
       default:

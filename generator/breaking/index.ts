@@ -1,3 +1,4 @@
+import { travels } from '../../runtime/harness/declared.js';
 import type { BindingPlan, Plan } from '../plan/plan.js';
 import { NodeComparison, type Finding } from './nodes.js';
 
@@ -68,14 +69,19 @@ function compareWire(before: Plan, after: Plan, report: Finding): void {
     if (name && newRoots.get(where)) comparison.compare(name, newRoots.get(where)!);
 }
 
+const HIDDEN_FROM = {
+  client: 'initialize',
+  server: 'the result of initialize',
+  modernServer: 'the result of server/discover',
+};
+
 function compareCoverage(before: Plan, after: Plan, report: Finding): void {
   for (const revision of before.revisions.filter((each) => !after.revisions.includes(each)))
     report(revision, 'this revision is no longer covered');
-  const travels = (fate: string | undefined): boolean => fate === 'typed' || fate === 'embedded';
   const methods = new Map(after.methods.map((method) => [method.name, method]));
-  for (const { name, fate } of before.methods.filter((method) => travels(method.fate))) {
+  for (const { name, fate } of before.methods.filter((method) => travels(method))) {
     const now = methods.get(name) ?? after.otherMethods;
-    if (!travels(now.fate)) report(name, `it was ${fate}, and no longer travels`);
+    if (!travels(now)) report(name, `it was ${fate}, and no longer travels`);
   }
   if (before.embeds && !after.embeds)
     report('the embedded route', 'it is gone, so what has no field is refused');
@@ -83,18 +89,12 @@ function compareCoverage(before: Plan, after: Plan, report: Finding): void {
   const isMethod = (subject: string, detail: string): boolean =>
     !detail.startsWith('from') && methods.has(subject);
   for (const { subject, detail, reason } of after.losses) {
-    // Hiding fewer capabilities changes the words, and loses nothing.
-    const hidesNoMore =
-      subject === 'capabilities' &&
-      Object.values(after.lifecycle!.hide)
-        .flat()
-        .every((name) =>
-          Object.values(before.lifecycle?.hide ?? {})
-            .flat()
-            .includes(name),
-        );
-    if (!oldLosses.has(`${subject} ${detail}`) && !isMethod(subject, detail) && !hidesNoMore)
+    if (!oldLosses.has(`${subject} ${detail}`) && !isMethod(subject, detail) && subject !== 'capabilities')
       report(subject, `a new loss: ${detail} (${reason})`);
+  }
+  for (const [list, where] of Object.entries(HIDDEN_FROM) as [keyof typeof HIDDEN_FROM, string][]) {
+    const hidden = after.lifecycle?.hide[list].filter((name) => !before.lifecycle?.hide[list].includes(name));
+    if (hidden?.length) report('capabilities', `a new loss: ${hidden.join(', ')} hidden from ${where}`);
   }
 }
 

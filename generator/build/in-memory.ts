@@ -9,7 +9,7 @@ import type { Plan } from '../plan/plan.js';
 import { Files } from '../read/files.js';
 import { compileMapping, type Compiled } from './compile.js';
 
-export function compileOrThrow(path: string, include: string[]): Compiled {
+function compileOrThrow(path: string, include: string[]): Compiled {
   const report = new Report();
   const compiled = compileMapping(path, include, new Files(report), report);
   if (!compiled) throw new MappingError(report.diagnostics);

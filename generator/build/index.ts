@@ -1,9 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
-import { join, relative, resolve, sep } from 'node:path';
+import { join, resolve } from 'node:path';
 import { Report, type Diagnostic } from '../diagnostics/report.js';
-import { Source } from '../diagnostics/source.js';
+import { Source, type Place } from '../diagnostics/source.js';
 import type { Plan } from '../plan/plan.js';
-import { Files } from '../read/files.js';
+import { Files, portablePath } from '../read/files.js';
 import { compileMapping, type Compiled } from './compile.js';
 import { discoverMappings } from './discover.js';
 import { applyChanges, compareFolder, generatedFolders, isManifest, type Change } from './output.js';
@@ -30,7 +30,7 @@ export interface BuildResult {
 /** What each folder was last given, so that a rebuild prints only the mappings that changed. */
 export type BuildCache = Map<string, { key: string; files: Map<string, string> }>;
 
-export const DEFAULT_MAPPINGS = 'mappings';
+export const DEFAULT_FOLDER = 'mappings';
 
 function compileAll(paths: string[], include: string[], files: Files, report: Report): Compiled[] {
   const compiled: Compiled[] = [];
@@ -51,7 +51,7 @@ function compileAll(paths: string[], include: string[], files: Files, report: Re
       );
       const result = isFolder && isOverlaid ? undefined : compileMapping(file, include, files, report);
       const twin = result && compiled.find(({ plan }) => plan.name === result.plan.name);
-      const placeOfName = ({ model }: Compiled) => model.places.value(model.mapping, 'name');
+      const placeOfName = ({ model }: Compiled): Place => model.places.value(model.mapping, 'name');
       if (twin)
         report.add('duplicate-name', placeOfName(result), { name: twin.plan.name }, placeOfName(twin));
       else if (result) compiled.push(result);
@@ -68,9 +68,7 @@ async function filesOf(
   const { emitFiles } = await import('../emit/index.js');
   const specifier =
     channel &&
-    relative(folder, channel)
-      .split(sep)
-      .join('/')
+    portablePath(folder, channel)
       .replace(/\.([cm]?)ts$/, '.$1js')
       .replace(/^(?!\.\.\/)/, './');
   const key = cache
@@ -88,7 +86,7 @@ export async function build(options: BuildOptions = {}, cache?: BuildCache): Pro
   const out = resolve(options.out ?? 'generated');
   const report = new Report();
   const files = new Files(report);
-  const compiled = compileAll(mappings.length > 0 ? mappings : [DEFAULT_MAPPINGS], include, files, report);
+  const compiled = compileAll(mappings.length > 0 ? mappings : [DEFAULT_FOLDER], include, files, report);
   const built: BuildResult['built'] = [];
   const changes: Change[] = [];
   if (report.errorCount === 0) {

@@ -5,7 +5,8 @@ import { packagePath } from '../../runtime/package-path.js';
 import { breakingChanges } from '../breaking/index.js';
 import { loadMapping } from '../load.js';
 import { PLAN_FORMAT, PLAN_SCHEMA, type Plan } from '../plan/plan.js';
-import { count, Exit, UsageError } from './exit.js';
+import { count } from './count.js';
+import { Exit, UsageError } from './exit.js';
 
 function readPublished(path: string): Plan {
   const text = new TextDecoder().decode(readFileSync(path));

@@ -1,17 +1,18 @@
-import { existsSync, watch, type FSWatcher } from 'node:fs';
+import { existsSync, statSync, watch, type FSWatcher } from 'node:fs';
 import { dirname, relative, resolve, sep } from 'node:path';
 import { packagePath } from '../../runtime/package-path.js';
 import {
   build,
-  DEFAULT_MAPPINGS,
+  DEFAULT_FOLDER,
   type BuildCache,
   type BuildOptions,
   type BuildResult,
 } from '../build/index.js';
 import { formatDiagnostics, type Format } from '../diagnostics/print.js';
 import { isShipped } from '../shipped.js';
+import { count } from './count.js';
 import { coverageLine } from './coverage.js';
-import { count, Exit, UsageError } from './exit.js';
+import { Exit, UsageError } from './exit.js';
 
 interface Arguments extends BuildOptions {
   watch?: boolean;
@@ -64,7 +65,8 @@ function watchAndBuild(options: Arguments): Promise<never> {
     }
     console.error(`built in ${Math.round(performance.now() - start)} ms; watching for changes`);
   }
-  if (!options.mappings?.length) follow(resolve(DEFAULT_MAPPINGS), true);
+  for (const path of options.mappings?.length ? options.mappings : [DEFAULT_FOLDER])
+    if (statSync(path).isDirectory()) follow(resolve(path), true);
   for (const folder of options.include ?? []) follow(resolve(folder), false);
   running = rebuild();
   return new Promise(() => {});
@@ -73,7 +75,7 @@ function watchAndBuild(options: Arguments): Promise<never> {
 export async function runBuild(argv: Arguments): Promise<number> {
   const mappings =
     argv.mappings?.map((name) => (isShipped(name) ? packagePath('mappings', name) : name)) ?? [];
-  const missing = [...(mappings.length > 0 ? mappings : [DEFAULT_MAPPINGS]), ...(argv.include ?? [])].find(
+  const missing = [...(mappings.length > 0 ? mappings : [DEFAULT_FOLDER]), ...(argv.include ?? [])].find(
     (path) => !existsSync(path),
   );
   if (missing)

@@ -1,5 +1,5 @@
 import type { Plan } from '../plan/plan.js';
-import { count } from './exit.js';
+import { count } from './count.js';
 
 export const FATE_WORDS = {
   typed: 'typed',

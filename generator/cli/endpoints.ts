@@ -5,7 +5,7 @@ import type { Wire } from '../../runtime/transport/types.js';
 import { loadMapping } from '../load.js';
 import { UsageError } from './exit.js';
 
-const DEFAULT_MAPPINGS: [scheme: RegExp, mapping: string][] = [
+const MAPPINGS_BY_SCHEME: [scheme: RegExp, mapping: string][] = [
   [/^grpcs?:/, 'grpc'],
   [/^wss?:/, 'websocket'],
   [/^(stdio$|tcp:|tls:|unix:|ssh:)/, 'socket'],
@@ -34,14 +34,14 @@ export async function bindingFor(
       listen: () => Promise.reject(new UsageError('HTTP+SSE is deprecated, and is for connecting only')),
     };
   }
-  const name = mapping ?? DEFAULT_MAPPINGS.find(([scheme]) => scheme.test(address))?.[1];
+  const name = mapping ?? MAPPINGS_BY_SCHEME.find(([scheme]) => scheme.test(address))?.[1];
   if (name === undefined) {
     throw new UsageError(
       `"${shown(address)}" is no endpoint: use stdio, http(s)://, grpc(s)://, ws(s)://, tcp://, tls://, unix:, ssh:// or nats://, or name a mapping`,
     );
   }
   const loaded = await loadMapping(name, include);
-  const scheme = DEFAULT_MAPPINGS.find(
+  const scheme = MAPPINGS_BY_SCHEME.find(
     ([, each]) => mapping !== undefined && loaded.plan.binding.kind.startsWith(each),
   )?.[0];
   if (scheme && !scheme.test(address))

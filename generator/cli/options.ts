@@ -1,14 +1,20 @@
 import type { InferredOptionTypes, Options } from 'yargs';
 
-function text(describe: string, group?: string) {
+type TextOption = Options & { type: 'string' };
+
+function text(describe: string, group?: string): TextOption {
   return { type: 'string', requiresArg: true, describe, group } as const;
 }
 
-function texts(describe: string, group?: string) {
+function texts(describe: string, group?: string): TextOption & { array: true } {
   return { ...text(describe, group), array: true } as const;
 }
 
-function positive(name: string, describe: string, group: string) {
+function positive(
+  name: string,
+  describe: string,
+  group: string,
+): Options & { type: 'number'; coerce: (value: unknown) => number } {
   const coerce = (value: unknown): number => {
     if (typeof value === 'number' && value > 0 && value <= 2 ** 31 - 1) return value;
     throw new Error(`--${name} takes one positive number`);

@@ -1,25 +1,17 @@
-import { closeSync, openSync, writeSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
 import { checkClient, parseAddress } from '../../runtime/bindings/address.js';
-import { HEALTH_PATH, sendHealth } from '../../runtime/bindings/http/listen.js';
-import { bind } from '../../runtime/bindings/server.js';
+import { HEALTH_PATH } from '../../runtime/bindings/http/listen.js';
 import { sshCommand } from '../../runtime/bindings/socket/ssh.js';
-import { printJson } from '../../runtime/codec/json-text.js';
-import { describeError, TransportError } from '../../runtime/errors.js';
+import { TransportError } from '../../runtime/errors.js';
 import { startProxy } from '../../runtime/proxy/relay.js';
-import type { ProxyOptions } from '../../runtime/proxy/types.js';
 import type { ClientOptions, ListenOptions, OnTransport } from '../../runtime/transport/types.js';
 import { clientOptions, readTls, readToken } from './credentials.js';
 import { bindingFor } from './endpoints.js';
 import { Exit, UsageError } from './exit.js';
 import type { ProxyArguments } from './options.js';
+import { createLog, recorder, serveHealth } from './proxy-operations.js';
 import { readTarget, type Target } from './servers-config.js';
 
 const MAX_CONNECTIONS = 1000;
-
-/** If nothing reads stderr, this much of the log waits, and the rest is dropped. */
-const LOG_BUFFER_BYTES = 8 * 1024 * 1024;
 
 function targetOf(argv: ProxyArguments): Target {
   const [command, ...args] = ((argv['--'] ?? []) as unknown[]).map(String);
@@ -77,26 +69,17 @@ function listenOptions(argv: ProxyArguments): ListenOptions {
   };
 }
 
-function recorder(path: string, log: Logger): { onmessage: ProxyOptions['onmessage']; close(): void } {
-  // A recording holds payloads, so only its owner may read it.
-  const file = openSync(path, 'a', 0o600);
-  return {
-    onmessage(from, message, connection) {
-      try {
-        writeSync(file, `{"from":"${from}","connection":${connection},"message":${printJson(message)}}\n`);
-      } catch (error) {
-        log.error(`a message was not recorded: ${describeError(error)}`);
-      }
-    },
-    close: () => closeSync(file),
+/** On stdio there is one client, and the proxy ends with it. */
+function whenClientCloses(onTransport: OnTransport, then: () => void): OnTransport {
+  return (client) => {
+    const started = onTransport(client);
+    const { onclose } = client;
+    client.onclose = () => {
+      onclose?.();
+      then();
+    };
+    return started;
   };
-}
-
-async function serveHealth(where: string, isDraining: () => boolean): Promise<string> {
-  const server = createServer(({ url }, response) =>
-    url === HEALTH_PATH ? sendHealth(response, isDraining()) : response.writeHead(404).end(),
-  );
-  return bind(server, parseAddress(where, 'http', 'http'), {});
 }
 
 export async function runProxy(argv: ProxyArguments): Promise<number> {
@@ -112,19 +95,12 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
   const target = targetOf(argv);
   const { endpoint, headers } = target;
   const forwards = argv['forward-authorization'] === true;
-  checkEndpoint(target, {
-    ...connecting,
-    token: forwards || headers?.authorization ? 'some' : connecting.token,
-  });
+  const sendsOtherCredential = forwards || headers?.authorization !== undefined;
+  checkEndpoint(target, sendsOtherCredential ? { ...connecting, token: 'not-yet-known' } : connecting);
   const near = await bindingFor(argv.listen, argv['listen-mapping'], argv.include);
   const far = await bindingFor(endpoint, argv['connect-mapping'], argv.include);
 
-  const stderr = destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES });
-  const formatters = { level: (level: string) => ({ level }) };
-  const log = pino(
-    { level: argv['log-level'], base: undefined, timestamp: stdTimeFunctions.isoTime, formatters },
-    stderr,
-  );
+  const { log, flush } = createLog(argv['log-level']);
   let hasFailed = false;
   const onerror = (error: Error, connection?: number): void => {
     const kind = error instanceof TransportError ? error.kind : undefined;
@@ -136,30 +112,24 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
 
   let stop!: (cause: 'signal' | 'client') => void;
   const stopped = new Promise<'signal' | 'client'>((resolve) => (stop = resolve));
-  /** On stdio there is one client, and the proxy ends with it. */
-  const watched =
-    (onTransport: OnTransport): OnTransport =>
-    (client) => {
-      const started = onTransport(client);
-      const { onclose } = client;
-      client.onclose = () => {
-        onclose?.();
-        stop('client');
-      };
-      return started;
-    };
+  // HTTP and WebSocket read the one, and gRPC the other.
+  const sentAlong = { headers, metadata: headers };
   const isChild = typeof endpoint !== 'string' || endpoint.startsWith('ssh:');
   const proxy = await startProxy({
     listen: (onTransport) =>
-      near.listen(argv.listen, argv.listen === 'stdio' ? watched(onTransport) : onTransport, {
-        ...listening,
-        onerror,
-        onLoss,
-      }),
+      near.listen(
+        argv.listen,
+        argv.listen === 'stdio' ? whenClientCloses(onTransport, () => stop('client')) : onTransport,
+        {
+          ...listening,
+          onerror,
+          onLoss,
+        },
+      ),
     connect: (caller) =>
       far.clientTransport(endpoint as never, {
         ...connecting,
-        ...{ headers, metadata: headers },
+        ...sentAlong,
         onLoss,
         ...(forwards && { token: caller?.token }),
       }),
@@ -189,6 +159,6 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
   log.info('draining');
   await proxy.close();
   record?.close();
-  await new Promise((resolve) => stderr.once('close', resolve).end());
+  await flush();
   process.exit(code);
 }

@@ -14,7 +14,7 @@ import { Conversation } from '../../runtime/transport/conversation.js';
 import { LAST_LEGACY_REVISION } from '../../runtime/transport/lifecycle.js';
 import { Numbering } from '../../runtime/transport/numbering.js';
 import type { Plan } from '../plan/plan.js';
-import { count } from './exit.js';
+import { count } from './count.js';
 import type { Line } from './lines.js';
 
 /** A recording can hold any number of requests that are never answered. */

@@ -18,7 +18,11 @@ function readServers(path: string): JsonObject {
   try {
     config = parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
   } catch (error) {
-    throw new UsageError(`${path}: ${error instanceof TypeError ? 'it is not UTF-8' : describeError(error)}`);
+    const isLax = /^\s*\/[/*]|,\s*[}\]]/m.test(bytes.toString());
+    const problem = error instanceof TypeError ? 'it is not UTF-8' : describeError(error);
+    throw new UsageError(
+      `${path}: ${problem}${isLax ? ' (JSON has no comments, and no comma before a bracket)' : ''}`,
+    );
   }
   const servers = memberAt(config, 'mcpServers') ?? memberAt(config, 'servers');
   if (!isObject(servers)) throw new UsageError(`${path} has no \`mcpServers\` object`);

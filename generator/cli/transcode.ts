@@ -4,7 +4,8 @@ import type { ReceivedFrame } from '../../runtime/codec/codec.js';
 import { printJson } from '../../runtime/codec/json-text.js';
 import { TransportError } from '../../runtime/errors.js';
 import { loadMapping } from '../load.js';
-import { count, Exit, UsageError } from './exit.js';
+import { count } from './count.js';
+import { Exit, UsageError } from './exit.js';
 import { LineReader, type Line } from './lines.js';
 import { messageOf, Replay } from './replay.js';
 

@@ -1,9 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { TransportError } from '../../runtime/errors.js';
 import { formatFailure, formatReport, runChecks, type Check } from '../../runtime/harness/check.js';
-import { roundTrip, Violation } from '../../runtime/harness/fates.js';
+import { Violation } from '../../runtime/harness/expect.js';
+import { roundTrip } from '../../runtime/harness/fates.js';
 import { loadMapping, type LoadedMapping } from '../load.js';
-import { count, Exit } from './exit.js';
+import { count } from './count.js';
+import { Exit } from './exit.js';
 import { LineReader, type Line } from './lines.js';
 import type { ClientArguments } from './options.js';
 import { messageOf, Replay } from './replay.js';

@@ -116,6 +116,17 @@ export const DIAGNOSTICS = {
     message: `${a.message}.${a.field} reads as ${a.zero} when unset, but MCP takes an absent \`${a.member}\` as ${a.default}: the meaning would flip`,
     help: `make the field \`optional\`, or set \`zero: value\` on this field, so that an absent member is sent as ${a.default}`,
   }),
+  'other-default': (a: {
+    message: string;
+    field: string;
+    member: string;
+    unset: string;
+    default: string;
+  }) => ({
+    message: `${a.message}.${a.field} defaults to ${a.unset}, but MCP takes an absent \`${a.member}\` as ${a.default}`,
+    help: `set \`zero: value\` on this field if peers leave it unset to say ${a.unset}, or \`zero: absent\` if they do not`,
+    severity: 'warning',
+  }),
   'type-mismatch': (a: {
     message: string;
     field: string;

@@ -102,9 +102,8 @@ export function and(...conditions: (string | undefined | false)[]): string {
   const given = conditions.filter(
     (condition) => typeof condition === 'string' && condition !== '',
   ) as string[];
-  return given
-    .map((condition) => (given.length > 1 && hasTopLevel(condition, '||') ? `(${condition})` : condition))
-    .join(' && ');
+  const parts = given.map((each) => (given.length > 1 && hasTopLevel(each, '||') ? `(${each})` : each));
+  return parts.join(parts.join('').length > WIDTH ? ' &&\n  ' : ' && ');
 }
 
 export function or(...conditions: string[]): string {

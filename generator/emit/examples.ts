@@ -1,8 +1,15 @@
 import type { Codec, Frame } from '../../runtime/codec/codec.js';
 import { catalogueFor } from '../../runtime/harness/corpus.js';
+import { travels } from '../../runtime/harness/declared.js';
 import { carriedPart } from '../../runtime/harness/fates.js';
-import { errorSamples, methodSamples, SMALLEST, type Sample } from '../../runtime/harness/samples.js';
-import { MODERN_REVISION, type Message, type Side } from '../../runtime/message.js';
+import {
+  errorSamples,
+  methodSamples,
+  plainestRevision,
+  SMALLEST,
+  type Sample,
+} from '../../runtime/harness/samples.js';
+import type { Message, Side } from '../../runtime/message.js';
 import type { Plan } from '../plan/plan.js';
 
 /** A message that the generated codec has really carried. */
@@ -11,11 +18,6 @@ export interface Example {
   sample: Sample;
   frame: Frame;
   arrives: Message;
-}
-
-/** The revision whose messages show a method best: the 2026 era's are longer, and say no more about the mapping. */
-export function plainestRevision(revisions: string[]): string {
-  return revisions.findLast((revision) => revision < MODERN_REVISION) ?? revisions.at(-1)!;
 }
 
 /** By method, and under `error`: the smallest messages that the mapping carries. */
@@ -30,8 +32,7 @@ export function workedExamples(plan: Plan, codec: Codec): Map<string, Example[]>
   const examples = new Map<string, Example[]>();
   for (const revision of plan.revisions) {
     const methods = plan.methods.filter(
-      ({ fate, revisions }) =>
-        ['typed', 'embedded'].includes(fate) && plainestRevision(revisions) === revision,
+      (method) => travels(method) && plainestRevision(method.revisions) === revision,
     );
     const all = methods.length > 0 ? methodSamples(catalogueFor(revision, plan), [SMALLEST]) : [];
     const bySender = new Map(all.map((each) => [`${each.calls[0]!.from} ${each.method.name}`, each]));

@@ -3,37 +3,15 @@ import type { Codec } from '../../runtime/codec/codec.js';
 import { packagePath } from '../../runtime/package-path.js';
 import { PLAN_SCHEMA, type Plan } from '../plan/plan.js';
 import { ANNOTATIONS_FILE, type Protos } from '../read/protos.js';
-import { literal } from './code.js';
 import { emitCodec } from './codec/index.js';
 import { emitDocument } from './document/index.js';
 import { emitPage } from './document/page.js';
 import { workedExamples } from './examples.js';
 import { runScript, toScript } from './load.js';
-import { MARK } from './module.js';
-import { render } from './templates.js';
+import { emitTest } from './test.js';
 import { emitIndex, emitTransport } from './transport.js';
 import { emitTypes } from './types.js';
 import { emitVectors } from './vectors.js';
-
-/** Where the generated tests listen. A custom channel has no address that we could know. */
-const TEST_ADDRESSES = {
-  grpc: 'grpc://127.0.0.1:0',
-  'grpc-calls': 'grpc://127.0.0.1:0',
-  websocket: 'ws://127.0.0.1:0',
-  socket: 'tcp://127.0.0.1:0',
-  custom: undefined,
-};
-
-function emitTest({ name, binding }: Plan): string {
-  const address = TEST_ADDRESSES[binding.kind];
-  const variable = `OMCP_${name.replace(/\W/g, '_').toUpperCase()}_ADDRESS`;
-  return render('test/roundtrip.test.ts', {
-    mark: MARK,
-    name: literal(name),
-    address: address && literal(address),
-    variable,
-  });
-}
 
 function protoCopies(protos: Protos | undefined): [string, string][] {
   const copies =

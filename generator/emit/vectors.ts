@@ -3,10 +3,9 @@ import { printJson } from '../../runtime/codec/json-text.js';
 import { difference } from '../../runtime/codec/json-value.js';
 import { catalogueFor, oddSamples } from '../../runtime/harness/corpus.js';
 import { carriedPart, contextOf, roundTrip, type Trip } from '../../runtime/harness/fates.js';
-import { errorSamples, methodSamples, type Sample } from '../../runtime/harness/samples.js';
+import { errorSamples, methodSamples, plainestRevision, type Sample } from '../../runtime/harness/samples.js';
 import type { Message, Side } from '../../runtime/message.js';
 import type { Plan } from '../plan/plan.js';
-import { plainestRevision } from './examples.js';
 
 /** One line of vectors.jsonl. MAPPING.md says what each kind asks of an implementation. */
 export interface Vector extends Partial<Omit<Frame, 'bytes'>> {
@@ -88,8 +87,10 @@ export function craftedVectors(plan: Plan, codec: Codec): Vector[] {
   const list = frameOf('tools/list', { cursor: 'next' });
   const withRest = frameOf('tools/call', { name: 'marker', zzzz: 'other' });
   const unknown = frameOf('tools/lisx', {});
-  const change = (frame: Frame | undefined, how: (bytes: Uint8Array) => Uint8Array) =>
-    frame && { rpc: frame.rpc, bytes: how(frame.bytes) };
+  const change = (
+    frame: Frame | undefined,
+    how: (bytes: Uint8Array) => Uint8Array,
+  ): Pick<Frame, 'rpc' | 'bytes'> | undefined => frame && { rpc: frame.rpc, bytes: how(frame.bytes) };
   const joined = (...parts: (Uint8Array | number[])[]): Buffer =>
     Buffer.concat(parts.map((part) => Buffer.from(part)));
   const crafted = {
@@ -146,7 +147,7 @@ export function craftedVectors(plan: Plan, codec: Codec): Vector[] {
   });
 }
 
-export function vectorsOf(plan: Plan, codec: Codec): Vector[] {
+function vectorsOf(plan: Plan, codec: Codec): Vector[] {
   return [...messageVectors(plan, codec), ...craftedVectors(plan, codec)];
 }
 

@@ -6,7 +6,7 @@ import { tagOf } from '../plan/arms.js';
 import { plainMessageOf } from '../plan/wire.js';
 import { fullName, type Protos } from '../read/protos.js';
 import type { Draft } from './draft.js';
-import { GUESS, memberGuesses } from './guesses.js';
+import { GUESS, memberGuesses, Score } from './guesses.js';
 
 // Which arms of MCP's unions the messages of a proto are meant for.
 
@@ -59,13 +59,13 @@ export function adoptArm(message: protobuf.Type, arm: string, draft: Draft): boo
   const found = needed.map(
     (name) =>
       guesses
-        .filter(({ rule, score }) => rule.json === name && score >= 4)
+        .filter(({ rule, score }) => rule.json === name && score >= Score.longerName)
         .sort((a, b) => b.score - a.score)[0],
   );
   const isMarked = shape.when !== undefined || hasOwnTag(message, shape);
   if (!isMarked || (shape.when?.any ? !found.some(Boolean) : !found.every(Boolean))) return false;
   const changes = found.map((guess) => {
-    if (!guess || guess.score === 10) return false;
+    if (!guess || guess.score === Score.sameWords) return false;
     const path = ['messages', fullName(guess.field.parent!), 'cases', shape.name, 'fields', guess.field.name];
     return guess.field.parent === message
       ? draft.set(path, guess.rule, GUESS)

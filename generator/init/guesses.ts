@@ -8,10 +8,27 @@ import { own } from '../plan/rules.js';
 import { enumOf, isSingular, oneofOf, plainMessageOf, plainName, wellKnown } from '../plan/wire.js';
 import { MEMBER_NAMES, methodNamed, wordsOf } from './words.js';
 
+/** What a guess rests on. Higher is likelier. */
+export const Score = {
+  sameWords: 10,
+  structure: 9,
+  commonName: 8,
+  sameLastWords: 7,
+  fieldsInside: 6,
+  partOfName: 5,
+  longerName: 4,
+  kindOfContent: 3,
+  onlyOneLeft: 1,
+  none: 0,
+} as const;
+
 export interface Guess {
   rule: FieldRule;
-  /** Higher is likelier. */
   score: number;
+}
+
+export function needsChecking({ score }: Guess): boolean {
+  return score < Score.fieldsInside || score === Score.commonName;
 }
 
 export const GUESS = 'Matched by a similar name: check that it means the same.';
@@ -69,20 +86,17 @@ function likeness(field: protobuf.Field, { path, member }: Place, owner: string)
   ) as [string[], string[], string[]];
   const isWithin = (some: string[], all: string[]): boolean => some.every((word) => all.includes(word));
   const isSame = (a: string[], b: string[]): boolean => isWithin(a, b) && isWithin(b, a);
-  if (isSame(its, whole)) return 10;
+  if (isSame(its, whole)) return Score.sameWords;
   if (
     path.length === 1 &&
     MEMBER_NAMES[member.name]?.some((name) => plainName(name) === plainName(field.name))
   )
-    return 8;
-  if (isSame(its, last)) return 7;
+    return Score.commonName;
+  if (isSame(its, last)) return Score.sameLastWords;
   // A longer name may say whose member it is, as `tool_name` does; a shorter one may leave a word out, as `ttl` does.
-  return isWithin(its, last)
-    ? 5
-    : isWithin(last, its) &&
-        (isWithin(its, [...whole, ...wordsOf(owner)]) || last.length > 1 || its[0] === last[0])
-      ? 4
-      : 0;
+  if (isWithin(its, last)) return Score.partOfName;
+  const isQualified = isWithin(its, [...whole, ...wordsOf(owner)]) || last.length > 1 || its[0] === last[0];
+  return isWithin(last, its) && isQualified ? Score.longerName : Score.none;
 }
 
 /** The arm of a union whose name has every word of the field's type. */
@@ -105,9 +119,9 @@ export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set
         isSingular(field) &&
         member.type.kind === 'union' &&
         namesakes(field, guardedArms(member.type)).length > 0;
-      if (isArm && path.length === 1) return [{ rule: { json }, score: 9 }];
+      if (isArm && path.length === 1) return [{ rule: { json }, score: Score.structure }];
       const when = isSingular(field) && path.length === 1 ? armLike(field, member.type) : undefined;
-      if (when) return [{ rule: { json, when }, score: 5 }];
+      if (when) return [{ rule: { json, when }, score: Score.partOfName }];
       const conversion = suitability(field, member.type);
       // A flag leaves room for fields that carry what is inside its object.
       const isUnderFlag = path.length === 2 && field.type === 'bool' && !taken.has(json);
@@ -119,8 +133,12 @@ export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set
         member.type.kind !== 'const' &&
         path.length === 1 &&
         (field.repeated ? !conversion.as : plainMessageOf(field));
-      const score = isInside ? 9 : likeness(field, place, shape.name) || (isLastNeeded ? 1 : 0);
-      return score > 0 && (isFree(place) || score === 10) ? [{ rule: { json, ...conversion }, score }] : [];
+      const score = isInside
+        ? Score.structure
+        : likeness(field, place, shape.name) || (isLastNeeded ? Score.onlyOneLeft : Score.none);
+      return score > Score.none && (isFree(place) || score === Score.sameWords)
+        ? [{ rule: { json, ...conversion }, score }]
+        : [];
     }),
   );
 }
@@ -132,23 +150,27 @@ function inputGuesses(field: protobuf.Field, shapes: Shape[]): Guess[] {
   const result = method && loadCatalogue(REVISIONS).methods.get(method)?.result;
   if (!result || !/^(sampling|roots|elicitation)\//.test(method)) return [];
   if (shapes.some(({ name }) => name.endsWith('Input')))
-    return [{ rule: { json: 'params', when: method }, score: 9 }];
+    return [{ rule: { json: 'params', when: method }, score: Score.structure }];
   const isAnswers = shapes.some(({ name }) => /^(ListRoots|Elicit|CreateMessage)Result$/.test(name));
-  return isAnswers ? [{ rule: { when: mergedShape(armsOf(result).at(-1)!)!.name }, score: 9 }] : [];
+  return isAnswers
+    ? [{ rule: { when: mergedShape(armsOf(result).at(-1)!)!.name }, score: Score.structure }]
+    : [];
 }
 
 /** For a string or bytes field in a `oneof` that is named after a kind of content, and holds its payload. */
 function payloadGuesses(field: protobuf.Field): Guess[] {
   const isBare = ['string', 'bytes'].includes(field.type) && oneofOf(field);
   const json = isBare && own(PAYLOADS, field.name);
-  return json ? [{ rule: { json, when: field.name }, score: 3 }] : [];
+  return json ? [{ rule: { json, when: field.name }, score: Score.kindOfContent }] : [];
 }
 
 /** What a field that the conventions do not place may be for, the likeliest first. */
 export function guessesFor(field: protobuf.Field, shapes: Shape[], taken: Set<string>): Guess[] {
   const inner = isSingular(field) ? (plainMessageOf(field)?.fieldsArray ?? []) : [];
-  const matching = inner.filter((each) => memberGuesses(each, shapes, taken).some(({ score }) => score >= 7));
-  const flatten = matching.length > 0 ? [{ rule: { json: '.' }, score: 6 }] : [];
+  const matching = inner.filter((each) =>
+    memberGuesses(each, shapes, taken).some(({ score }) => score >= Score.sameLastWords),
+  );
+  const flatten = matching.length > 0 ? [{ rule: { json: '.' }, score: Score.fieldsInside }] : [];
   return [
     ...inputGuesses(field, shapes),
     ...memberGuesses(field, shapes, taken),

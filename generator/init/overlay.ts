@@ -1,9 +1,9 @@
-import { dirname, relative, resolve, sep } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import type { Mapping } from '../../spec/mapping.js';
 import { Report } from '../diagnostics/report.js';
 import { MappingError } from '../load.js';
 import { readAnnotations } from '../read/annotations.js';
-import { Files } from '../read/files.js';
+import { Files, portablePath } from '../read/files.js';
 import { findNamed } from '../read/names.js';
 import { Places } from '../read/places.js';
 import { Protos } from '../read/protos.js';
@@ -44,7 +44,7 @@ export function draftOverlay({ path, name, from, include, service }: OverlayRequ
       : undefined;
   if (report.errorCount > 0) throw new MappingError(report.diagnostics);
 
-  const near = (target: string): string => relative(dirname(path), target).split(sep).join('/') || '.';
+  const near = (target: string): string => portablePath(dirname(path), target) || '.';
   const draft = new Draft();
   draft.set(['name'], name);
   draft.set(['encoding'], {

@@ -1,8 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join, relative, resolve, sep } from 'node:path';
+import { join, resolve, sep } from 'node:path';
+import { travels } from '../../runtime/harness/declared.js';
 import { packagePath } from '../../runtime/package-path.js';
 import { render } from '../emit/templates.js';
+import { TEST_ADDRESSES } from '../emit/test.js';
 import type { Plan } from '../plan/plan.js';
+import { portablePath } from '../read/files.js';
 
 const GRPC_LIBRARIES = ['@grpc/grpc-js', '@grpc/reflection', 'grpc-health-check'];
 
@@ -13,7 +16,7 @@ function readJson<T>(path: string): T {
 /** How the new package gets this very omcp-mapgen: from where it was installed, or from this checkout. */
 function ownSource(folder: string, version: string): string {
   const root = packagePath();
-  const fileSource = (path: string): string => `file:${relative(folder, path).split(sep).join('/')}`;
+  const fileSource = (path: string): string => `file:${portablePath(folder, path)}`;
   const record = join(root, '../.package-lock.json');
   if (!existsSync(record))
     return root.includes(`${sep}node_modules${sep}`) ? `^${version}` : fileSource(root);
@@ -76,10 +79,8 @@ export function scaffold(folder: string, plan: Plan, mappingFile: string): Map<s
     name,
     mappingFile,
     packageName: (manifest(folder, plan) as { name: string }).name,
-    scheme: binding.kind === 'socket' ? 'tcp' : 'grpc',
-    callsTools: methods.some(
-      (method) => method.name === 'tools/call' && ['typed', 'embedded'].includes(method.fate),
-    ),
+    address: TEST_ADDRESSES[binding.kind] ?? 'ADDRESS',
+    callsTools: binding.kind !== 'custom' && travels(methods.find((method) => method.name === 'tools/call')),
   };
   const files = [
     'README.md',

@@ -12,7 +12,7 @@ import { named } from '../read/names.js';
 import { fullName } from '../read/protos.js';
 import { adoptArm, nameArms } from './arms.js';
 import type { Draft } from './draft.js';
-import { GUESS, guessesFor } from './guesses.js';
+import { GUESS, guessesFor, needsChecking } from './guesses.js';
 
 const MOST_ROUNDS = 100;
 
@@ -60,7 +60,9 @@ class Settler {
       new Report(),
     );
     planMapping({ ...model, mapping: mapping as unknown as Mapping }, report);
-    return report.diagnostics.filter(({ severity }) => severity === 'error');
+    return report.diagnostics.filter(
+      ({ severity, code }) => severity === 'error' || code === 'other-default',
+    );
   }
 
   private each(errors: Diagnostic[], settle: (diagnostic: Diagnostic) => boolean): boolean {
@@ -113,7 +115,7 @@ class Settler {
     }
     for (const { field, rule, score } of best.values()) {
       this.tried.set(field, (this.tried.get(field) ?? new Set<string>()).add(JSON.stringify(rule)));
-      this.draft.setField(field, rule, score < 6 || score === 8 ? GUESS : undefined);
+      this.draft.setField(field, rule, needsChecking({ rule, score }) ? GUESS : undefined);
     }
     return best.size > 0;
   }
@@ -188,6 +190,11 @@ class Settler {
       case 'unsafe-default': {
         const field = this.field(details)!;
         const comment = `MCP takes an absent ${details.member} as ${details.default}, so that is what is sent. Beware: a peer that\nleaves this field unset is saying ${details.zero}.`;
+        return draft.setField(field, { ...draft.field(field), zero: 'value' }, comment);
+      }
+      case 'other-default': {
+        const field = this.field(details)!;
+        const comment = `Unset, it says ${details.unset}. An absent ${details.member} is sent as MCP's default, ${details.default}.`;
         return draft.setField(field, { ...draft.field(field), zero: 'value' }, comment);
       }
       default:

@@ -1,7 +1,7 @@
 import type protobuf from 'protobufjs';
 import { loadCatalogue } from '../../runtime/catalogue/load.js';
 import { REVISIONS } from '../../runtime/catalogue/types.js';
-import { INTEGERS } from '../../runtime/codec/protobuf/integers.js';
+import { INTEGERS } from '../../runtime/codec/protobuf/scalars.js';
 import type { Side } from '../../runtime/message.js';
 import { isBidirectional } from '../plan/services.js';
 import { enumOf, isSingular, oneofOf, plainMessageOf, wellKnown } from '../plan/wire.js';
@@ -125,8 +125,10 @@ class EnvelopeReader {
 
   /** A field for several methods: either it has a field for each, or an enum that says which. */
   private group(field: protobuf.Field, type: protobuf.Type, sides: Side[], seen: protobuf.Type[]): boolean {
-    if (type.fieldsArray.some(oneofOf) && this.routes(type, sides, [...seen, type]))
-      return this.draft.setField(field, { json: '.' }) || true;
+    if (type.fieldsArray.some(oneofOf) && this.routes(type, sides, [...seen, type])) {
+      this.draft.setField(field, { json: '.' });
+      return true;
+    }
     if (!/notif|event/i.test(field.name + type.name)) return false;
     const kind = type.fieldsArray.find(
       (each) => enumOf(each) && Object.keys(enumOf(each)!.values).some((name) => this.enumMethod(name)),

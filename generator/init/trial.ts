@@ -1,8 +1,7 @@
 import type { Codec } from '../../runtime/codec/codec.js';
 import { catalogueFor } from '../../runtime/harness/corpus.js';
 import { roundTrip } from '../../runtime/harness/fates.js';
-import { methodSamples, SMALLEST, type Sample } from '../../runtime/harness/samples.js';
-import { plainestRevision } from '../emit/examples.js';
+import { methodSamples, plainestRevision, SMALLEST, type Sample } from '../../runtime/harness/samples.js';
 import type { Plan } from '../plan/plan.js';
 
 /** What the SDKs make of a tool with one described argument. */

@@ -1,5 +1,5 @@
 import type protobuf from 'protobufjs';
-import { armsOf, type Method } from '../../runtime/catalogue/types.js';
+import { anyMethod, armsOf, type Method } from '../../runtime/catalogue/types.js';
 import { DEFAULT_ERRORS, STATUS_NAMES, type ErrorTables } from '../../runtime/codec/protobuf/status.js';
 import type { Bindings, Mapping, MethodRule } from '../../spec/mapping.js';
 import { fullName } from '../read/protos.js';
@@ -9,12 +9,17 @@ import { isEnvelope, planBare, planEnvelope, routeOf, type Envelope } from './en
 import type { Routes } from './methods.js';
 import { followPath } from './paths.js';
 import type { BindingPlan, RpcPlan } from './plan.js';
-import { findRpc, findService, invalidBinding, rpcPath } from './services.js';
+import { findRpc, findService, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
 
 interface PlannedRpc {
   plan: RpcPlan;
   request: Envelope;
   response?: Envelope;
+}
+
+interface NotificationStream {
+  envelope: Envelope;
+  plan: { name: string; path: string; response: string };
 }
 
 function errorTables({ errors = {} }: Mapping): ErrorTables {
@@ -58,7 +63,7 @@ function planRpc(
   rpc: protobuf.Method,
   rules: [string, MethodRule][],
   impliesId: boolean,
-) {
+): PlannedRpc | undefined {
   const { catalogue } = planning;
   if (rpc.requestStream) {
     return invalidBinding(
@@ -68,7 +73,7 @@ function planRpc(
       rpc,
     );
   }
-  const methods = rules.map(([name]) => catalogue.methods.get(name) ?? catalogue.dormantMethods.get(name));
+  const methods = rules.map(([name]) => anyMethod(catalogue, name));
   const [only] = methods.length === 1 ? methods : [];
   const side = (
     message: protobuf.Type,
@@ -111,7 +116,7 @@ function planNotificationStream(
   planning: Planning,
   service: protobuf.Service,
   settings: { notifications?: string },
-) {
+): NotificationStream | undefined {
   const rpc =
     settings.notifications === undefined ? undefined : findRpc(planning, service, settings, 'notifications');
   if (!rpc) return undefined;
@@ -132,7 +137,7 @@ export function planCalls(
   planning: Planning,
   settings: NonNullable<Bindings['grpc-calls']>,
   impliesId: boolean,
-) {
+): PlannedBinding | undefined {
   const { mapping } = planning.model;
   const wanted = Object.entries(mapping.methods ?? {}).filter(([, rule]) => rule.rpc !== undefined);
   const service = findService(planning, settings, (each) =>

@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs';
 import { armsOf, typeName, type Type } from '../../runtime/catalogue/types.js';
-import { WireType } from '../../runtime/codec/protobuf/integers.js';
+import { WireType } from '../../runtime/codec/protobuf/scalars.js';
 import type { CaseRule } from '../../spec/mapping.js';
 import { armsName, guardedArms, isShapeArm, type Arm } from './arms.js';
 import type { Planning } from './context.js';
@@ -42,7 +42,7 @@ export function excludeArms(
   type: Type,
   missing: Arm[],
   at: protobuf.ReflectionObject,
-) {
+): ExcludedArm[] {
   return missing.filter(isShapeArm).flatMap(({ type: { name: arm, dormant }, guard }): ExcludedArm[] => {
     const { rules, report, protos } = planning;
     const rule =
@@ -92,7 +92,13 @@ function fitItem(
     : fit;
 }
 
-function fitCollection(planning: Planning, leaf: Leaf, all: Arm[], site: Site, isSole: boolean) {
+function fitCollection(
+  planning: Planning,
+  leaf: Leaf,
+  all: Arm[],
+  site: Site,
+  isSole: boolean,
+): (Fit & Pick<Carrier, 'collect'>) | undefined {
   const { field, rule } = leaf;
   const kinds = field.map ? ['map', 'object', 'any'] : ['array', 'any'];
   const arm = all.find(({ type }) => kinds.includes(type.kind));
@@ -147,7 +153,7 @@ export function placeValue(
   type: Type,
   site: Site,
   all = guardedArms(type),
-) {
+): Placement {
   const placement: Placement = { carriers: [], arms: [], excluded: [] };
   const [first] = leaves;
   const isAlone = leaves.length === 1 && !site.partial && !first!.field.repeated && !first!.field.map;

@@ -61,6 +61,25 @@ function signOf(record: PlannedRecord, { arm }: RecordTarget, isShared: boolean)
   return { wire: combine('all', tests), rank };
 }
 
+function readOrder(signs: Sign[]): number[] {
+  const paths = signs.map(({ wire }) => ('field' in wire ? wire.field.path : []));
+  const holders = new Set(paths.filter(({ length }) => length > 1).map(([outer]) => outer));
+  // A field inside a flattened message is a surer sign than that message.
+  const isHolder = paths.map((path) => Number(path.length === 1 && holders.has(path[0])));
+  return [...signs.keys()].sort((a, b) => signs[a]!.rank - signs[b]!.rank || isHolder[a]! - isHolder[b]!);
+}
+
+function reportAmbiguous(planning: Planning, { cases }: CasesNode, message: protobuf.Type): void {
+  const seen = new Map<string, string>();
+  for (const { wire, node } of cases) {
+    const [key, second] = [JSON.stringify(wire), planning.nodes[node]!.type];
+    const first = seen.get(key);
+    const details = { message: planning.shortName(message), first: first!, second };
+    if (first !== undefined) planning.report.add('ambiguous-cases', planning.protos.place(message), details);
+    seen.set(key, second);
+  }
+}
+
 /** Plans a message that is read in several ways, each with a JSON guard for writers and a wire test for readers. */
 export function planCases(
   planning: Planning,
@@ -112,21 +131,7 @@ export function planCases(
     verify: !isByPresence && !(rank === RANK.selector && wire.test === 'has') && index < targets.length,
     kind: targets[index]?.kind,
   }));
-  // A field inside a flattened message is a surer sign than that message.
-  const paths = signs.map(({ wire }) => ('field' in wire ? wire.field.path : []));
-  const holders = new Set(paths.filter(({ length }) => length > 1).map(([outer]) => outer));
-  const yields = paths.map((path) => (path.length === 1 && holders.has(path[0]) ? 0.5 : 0));
-  node.readOrder = [...signs.keys()].sort(
-    (a, b) => signs[a]!.rank + yields[a]! - signs[b]!.rank - yields[b]!,
-  );
-
-  const seen = new Map<string, string>();
-  for (const { wire, node: each } of node.cases) {
-    const [key, second] = [JSON.stringify(wire), planning.nodes[each]!.type];
-    const first = seen.get(key);
-    const details = { message: planning.shortName(message), first: first!, second };
-    if (first !== undefined) planning.report.add('ambiguous-cases', planning.protos.place(message), details);
-    seen.set(key, second);
-  }
+  node.readOrder = readOrder(signs);
+  reportAmbiguous(planning, node, message);
   return node;
 }

@@ -1,8 +1,8 @@
-import { INTEGERS, WireType } from '../../runtime/codec/protobuf/integers.js';
+import { INTEGERS, WireType } from '../../runtime/codec/protobuf/scalars.js';
 import type { Planning } from './context.js';
 import type { Leaf } from './leaves.js';
 import type { Constant } from './nodes.js';
-import { enumOf, isSingular, messageOf } from './wire.js';
+import { enumOf, hasRequired, isSingular } from './wire.js';
 
 /** The value to write for `const`. Annotations give every constant as text. */
 export function wireConstant(planning: Planning, { field, rule }: Leaf): Constant['value'] | undefined {
@@ -29,17 +29,8 @@ export function placeholder(planning: Planning, leaf: Leaf): Constant[] {
   let value: Constant['value'] | undefined;
   if (rule.const !== undefined) value = wireConstant(planning, leaf);
   else if (field.type === 'bool') value = false;
-  else if (wire.wireType === WireType.varint) value = Object.values(enumOf(field)?.values ?? {})[0] ?? 0;
-  else if (
-    wire.wireType === WireType.delimited &&
-    !messageOf(field)?.fieldsArray.some((each) => each.required)
-  )
-    value = '';
-  else
-    planning.invalidField(
-      field,
-      'is required, but another field holds the whole value',
-      'make it `optional`',
-    );
+  else if (wire.wireType !== WireType.delimited && !field.delimited)
+    value = Object.values(enumOf(field)?.values ?? {})[0] ?? 0;
+  else if (wire.wireType === WireType.delimited && !hasRequired(field)) value = '';
   return value === undefined ? [] : [{ field: wire, value }];
 }

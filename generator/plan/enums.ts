@@ -5,10 +5,10 @@ import type { Planning } from './context.js';
 import type { EnumPlan } from './nodes.js';
 import { enumOf, plainName } from './wire.js';
 
-export const NO_VALUE = /(^|_)(UNSPECIFIED|UNKNOWN|UNSET|INVALID|UNDEFINED)$/i;
+const NO_VALUE = /(^|_)(UNSPECIFIED|UNKNOWN|UNSET|INVALID|UNDEFINED)$/i;
 
 /** The longest of `wanted` that the name ends in, word for word: `ROLE_USER` is `user`. */
-export function conventionalValue(name: string, wanted: string[]): string | undefined {
+function conventionalValue(name: string, wanted: string[]): string | undefined {
   const words = name.split('_');
   const endings = words.map((_, index) => plainName(words.slice(index).join('')));
   return endings.flatMap((ending) =>
@@ -25,7 +25,12 @@ function declaredValues(
 }
 
 /** The number of the enum value that stands for one JSON string. */
-export function enumNumber(planning: Planning, field: protobuf.Field, rule: FieldRule, json: string) {
+export function enumNumber(
+  planning: Planning,
+  field: protobuf.Field,
+  rule: FieldRule,
+  json: string,
+): number | undefined {
   const enumeration = enumOf(field)!;
   const declared = declaredValues(planning, enumeration, rule);
   const names = Object.keys(enumeration.values);
@@ -45,7 +50,7 @@ export function planEnum(
   rule: FieldRule,
   wanted: string[],
   byName: boolean,
-) {
+): string {
   const { report, protos, rules } = planning;
   const enumeration = enumOf(field)!;
   const declared = declaredValues(planning, enumeration, rule);

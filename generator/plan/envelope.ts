@@ -1,21 +1,26 @@
 import protobuf from 'protobufjs';
-import { pascalCase } from '../../runtime/catalogue/resolve.js';
-import { armsOf, type Member, type Method, type Shape, type Type } from '../../runtime/catalogue/types.js';
-import { WireType } from '../../runtime/codec/protobuf/integers.js';
-import type { MessageKind } from '../../runtime/message.js';
-import { listOf } from '../read/mapping.js';
+import type { Method, Shape } from '../../runtime/catalogue/types.js';
+import { WireType } from '../../runtime/codec/protobuf/scalars.js';
 import { guardedArms, type ShapeArm } from './arms.js';
 import { excludeArms } from './carriers.js';
-import { planCases, type CasesRequest } from './cases.js';
+import { planCases } from './cases.js';
 import type { Planning } from './context.js';
-import { isCatchAll, isFlattened, isRoute, ROUTE_KEYS, type Leaf } from './leaves.js';
+import { isCatchAll, type Leaf } from './leaves.js';
 import { shapesCarried } from './matching.js';
 import { ownLeaves } from './messages.js';
-import { carriersOf, childrenOf, type ExcludedArm, type Guard, type RecordNode } from './nodes.js';
+import type { Route } from './methods.js';
+import { carriersOf, childrenOf, type ExcludedArm, type RecordNode } from './nodes.js';
 import { planRecord } from './record.js';
-import { plainMessageOf, plainName } from './wire.js';
-
-export type RouteKind = (typeof ROUTE_KEYS)[number];
+import {
+  findRoutes,
+  kindOf,
+  ROLES,
+  routeArm,
+  routeTargets,
+  type EnvelopeTarget,
+  type RouteKind,
+} from './routes.js';
+import { plainName } from './wire.js';
 
 /** What one message type can carry of JSON-RPC. */
 export interface Envelope {
@@ -25,106 +30,6 @@ export interface Envelope {
   /** Cases that serve any method, or those that `methods` lists. */
   generic: Partial<Record<RouteKind | 'error', { node: string; methods?: string[] }>>;
   embeds: boolean;
-}
-
-type EnvelopeTarget = CasesRequest['targets'][number] & { role: RouteKind | 'error'; methods?: Method[] };
-
-const ROLES: Record<string, EnvelopeTarget['role']> = {
-  Request: 'request',
-  Notification: 'notification',
-  Response: 'result',
-  ErrorResponse: 'error',
-};
-
-function kindOf(role: EnvelopeTarget['role']): MessageKind {
-  return role === 'result' || role === 'error' ? 'response' : role;
-}
-
-function resultType(methods: Method[]): Type {
-  const arms = [...new Set(methods.flatMap(({ result }) => armsOf(result!)))];
-  return methods.length === 1 || arms.length === 1 ? methods[0]!.result! : { kind: 'union', arms };
-}
-
-/** The JSON-RPC message for one method, or for the results of several. */
-function routeArm(planning: Planning, role: RouteKind, methods: Method[]): ShapeArm {
-  const method = methods[0]!;
-  const generic = planning.catalogue.type(Object.keys(ROLES).find((name) => ROLES[name] === role)!) as Shape;
-  const particular: Record<string, Partial<Member>> = {
-    method: { type: { kind: 'const', value: method.name } },
-    params: { type: method.params, required: method.paramsRequired },
-    result: role === 'result' ? { type: resultType(methods) } : {},
-  };
-  const names = methods.map(({ name }) => name);
-  const equals = { member: 'method', values: names };
-  const guards: Record<RouteKind, Guard> = {
-    request: { equals, has: ['id'] },
-    notification: { equals, not: [{ has: ['id'] }] },
-    result: { answers: names, has: ['result'], not: [{ has: ['method'] }, { has: ['error'] }] },
-  };
-  const type: Shape = {
-    kind: 'shape',
-    name: `${names.join(', ')} ${role}`,
-    members: generic.members.map((member) => ({ ...member, ...particular[member.name] })),
-    dormant: methods.every(({ revisions }) => revisions.length === 0),
-  };
-  return { type, guard: guards[role] };
-}
-
-function findRoutes(
-  planning: Planning,
-  message: protobuf.Type,
-  via: protobuf.Field[] = [],
-): protobuf.Field[][] {
-  return message.fieldsArray.flatMap((field) => {
-    const rule = planning.rules.field(field);
-    if (isRoute(rule)) return [[...via, field]];
-    const isWayIn = isFlattened(field, rule) && !via.includes(field);
-    return isWayIn ? findRoutes(planning, plainMessageOf(field)!, [...via, field]) : [];
-  });
-}
-
-function routeTargets(planning: Planning, route: protobuf.Field[], union: ShapeArm[]): EnvelopeTarget[] {
-  const { catalogue, rules, report } = planning;
-  const field = route.at(-1)!;
-  const rule = rules.field(field);
-  planning.employed.add(field);
-  const roles = ROUTE_KEYS.filter((key) => rule[key] !== undefined);
-  if (roles.length > 1 || field.repeated || field.map) {
-    planning.invalidField(
-      field,
-      'cannot be this route',
-      'a route is a singular field with one of `request`, `result` and `notification`',
-    );
-    return [];
-  }
-  const role = roles[0]!;
-  const suits = (method: Method): boolean => (method.result === undefined) === (role === 'notification');
-  const methods = listOf(rule[role]).flatMap((name) => {
-    const method = catalogue.methods.get(name) ?? catalogue.dormantMethods.get(name);
-    if (method && suits(method)) return [method];
-    const choices = [...catalogue.methods.values()].filter(suits).map((each) => each.name);
-    const what = role === 'notification' ? role : 'request';
-    report.add('unknown-method', rules.fieldPlace(field, role), { what, name, choices });
-    return [];
-  });
-  const groups = role === 'result' ? [methods] : methods.map((method) => [method]);
-  return groups
-    .filter((group) => group.length > 0)
-    .map((group) => {
-      const stem = pascalCase(field.name).replace(/(Request|Result|Response|Notification)$/, '');
-      const wish = stem + pascalCase(kindOf(role));
-      const partial = role === 'result' ? 'result' : undefined;
-      return {
-        arm: routeArm(planning, role, group),
-        union,
-        route,
-        role,
-        methods: group,
-        kind: kindOf(role),
-        wish,
-        partial,
-      };
-    });
 }
 
 /** The MCP types that a node stands for, through any number of unions. */
@@ -253,10 +158,10 @@ export function planBare(
 }
 
 /** How an envelope carries a method's request, result or notification, and in which nodes. */
-export function routeOf(envelope: Envelope, role: RouteKind, method: string) {
+export function routeOf(envelope: Envelope, role: RouteKind, method: string): Route | undefined {
   const generic = envelope.generic[role];
   const isGeneric = generic !== undefined && (generic.methods?.includes(method) ?? true);
   const nodes = envelope.typed[role].get(method) ?? (isGeneric ? [generic.node] : undefined);
-  if (nodes) return { fate: 'typed' as const, nodes };
-  return envelope.embeds ? { fate: 'embedded' as const, nodes: [] } : undefined;
+  if (nodes) return { fate: 'typed', nodes };
+  return envelope.embeds ? { fate: 'embedded', nodes: [] } : undefined;
 }

@@ -1,3 +1,4 @@
+import type protobuf from 'protobufjs';
 import { loadCatalogue } from '../../runtime/catalogue/load.js';
 import type { Catalogue, Definitions } from '../../runtime/catalogue/types.js';
 import type { Side } from '../../runtime/message.js';
@@ -9,14 +10,14 @@ import { binaryPaths } from './binary.js';
 import { planCalls } from './calls.js';
 import { checkPlanning, openGaps } from './checks.js';
 import { Planning } from './context.js';
-import { planEnvelope, routeOf, type Envelope } from './envelope.js';
+import { planEnvelope, routeOf } from './envelope.js';
 import { checkedExtensions } from './extensions.js';
 import { planLifecycle } from './lifecycle.js';
 import { listLosses } from './losses.js';
 import { planMethods, type Routes } from './methods.js';
 import { PLAN_FORMAT, type BindingPlan, type EncodingPlan, type Plan } from './plan.js';
 import { describeSchema } from './schema.js';
-import { findStream, invalidBinding, rpcPath } from './services.js';
+import { findStream, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
 
 interface Wire {
   encoding: EncodingPlan;
@@ -85,7 +86,7 @@ function planSchemaless({ mapping, places }: Model, catalogue: Catalogue, report
   };
 }
 
-function planFrames(planning: Planning) {
+function planFrames(planning: Planning): PlannedBinding | undefined {
   const { mapping, places } = planning.model;
   const { grpc } = bindingsOf(mapping);
   const rpc = grpc && findStream(planning, grpc);
@@ -94,7 +95,7 @@ function planFrames(planning: Planning) {
   if (!rpc && !envelope) {
     return invalidBinding(planning, 'nothing says which message is a frame', 'name it with `envelope`');
   }
-  const typeOf = (side: Side) => {
+  const typeOf = (side: Side): protobuf.Type | undefined => {
     if (rpc) return (side === 'client' ? rpc.resolvedRequestType : rpc.resolvedResponseType)!;
     const name = typeof envelope === 'string' ? envelope : envelope![side];
     return findNamed(
@@ -126,7 +127,7 @@ function planFrames(planning: Planning) {
   return {
     binding,
     routes,
-    envelopes: [client, server] as Envelope[],
+    envelopes: [client, server],
     sides: { client: client.node, server: server.node },
   };
 }
@@ -146,7 +147,7 @@ function planProtobuf(
     kind: 'protobuf',
     files: planning.protos.files.map(({ name }) => name),
     unknownFields: model.mapping.unknownFields ?? 'refuse',
-    envelopes: 'sides' in wire ? wire.sides : undefined,
+    envelopes: wire.sides,
     schema: describeSchema(planning),
     nodes: planning.nodes,
     enums: planning.enums,

@@ -51,7 +51,7 @@ export function inferShape(planning: Planning, message: protobuf.Type): Shape {
   return shape;
 }
 
-export function inferItemType(planning: Planning, field: protobuf.Field, rule: FieldRule): Type {
+function inferItemType(planning: Planning, field: protobuf.Field, rule: FieldRule): Type {
   const known = wellKnown(field.resolvedType);
   const message = messageOf(field);
   if (rule.as === 'json') return { kind: 'any' };

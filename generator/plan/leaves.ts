@@ -132,7 +132,7 @@ export function leavesOf(
   target: Target,
   parent?: Leaf,
   seen = [message],
-) {
+): Leaf[] {
   const { arm, union, route } = target;
   return fieldsFor(planning, message, target).flatMap((field): Leaf[] => {
     const rule = planning.rules.field(field, arm.type.name);

@@ -1,13 +1,18 @@
 import type { Catalogue } from '../../runtime/catalogue/types.js';
 import type { JsonObject } from '../../runtime/codec/json-value.js';
-import { MODERN_REVISION, withMember, type Side } from '../../runtime/message.js';
+import { travels } from '../../runtime/harness/declared.js';
+import {
+  LISTEN,
+  MODERN_REVISION,
+  otherSide,
+  SPONTANEOUS,
+  withMember,
+  type Side,
+} from '../../runtime/message.js';
 import { ADAPTED_METHODS, type LifecycleFacts } from '../../runtime/transport/lifecycle.js';
 import type { Mapping } from '../../spec/mapping.js';
 import { membersOf, type Node } from './nodes.js';
 import type { Plan } from './plan.js';
-
-/** A server's notifications of these kinds come outside any request. */
-const SPONTANEOUS = /list_changed$|\/updated$/;
 
 function refusedIn(nodes: Record<string, Node>, node: Node | undefined): string[] {
   if (node?.kind !== 'record') return [];
@@ -28,84 +33,80 @@ function refusedCapabilities(encoding: Plan['encoding'], type: string): string[]
   );
 }
 
+type Wire = Pick<Plan, 'methods' | 'otherMethods' | 'binding' | 'encoding'>;
+
+type Era = 'legacy' | 'modern';
+
+/** By capability, whether the wire carries it, for what `side` offers in one era. */
+function offered(
+  { methods, binding }: Wire,
+  catalogue: Catalogue,
+  side: Side,
+  era: Era,
+): Map<string, boolean> {
+  const isStateless = binding.kind === 'grpc-calls';
+  const carries = (name: string, from: Side): boolean =>
+    travels(
+      methods.find((each) => each.name === name),
+      from,
+    );
+  const isOfEra = (revision: string): boolean => (revision < MODERN_REVISION ? 'legacy' : 'modern') === era;
+  const serverStream =
+    era === 'modern' ? carries(LISTEN, 'client') : !isStateless || binding.notifications !== undefined;
+  const hasStream = side === 'server' ? serverStream : !isStateless;
+  const found = new Map<string, boolean>();
+  for (const { name, capability, result, from, revisions } of catalogue.methods.values()) {
+    const sender = result ? otherSide(side) : side;
+    if (!capability || !from.includes(sender) || !revisions.some(isOfEra)) continue;
+    const isCarried = carries(name, sender) && (hasStream || !SPONTANEOUS.test(name));
+    // A feature is there if any of its requests is; a refinement needs everything that it names.
+    const isRefinement = capability.includes('.');
+    const earlier = found.get(capability) ?? isRefinement;
+    found.set(capability, isRefinement ? earlier && isCarried : earlier || isCarried);
+  }
+  // Without a session, what one call sets up is gone by the next.
+  if (isStateless && era === 'legacy' && side === 'server') found.set('resources.subscribe', false);
+  return found;
+}
+
+function hidden(wire: Wire, catalogue: Catalogue, side: Side, era: Era): string[] {
+  const uncarried = [...offered(wire, catalogue, side, era)].flatMap(([name, isCarried]) =>
+    isCarried ? [] : name,
+  );
+  const type = side === 'client' ? 'ClientCapabilities' : 'ServerCapabilities';
+  return [...new Set([...uncarried, ...refusedCapabilities(wire.encoding, type)])];
+}
+
+/** What the adapter says that a server can do, unless the author says otherwise. */
+function carriedCapabilities(wire: Wire, catalogue: Catalogue): JsonObject {
+  return [...offered(wire, catalogue, 'server', 'legacy'), ...offered(wire, catalogue, 'server', 'modern')]
+    .flatMap(([name, isCarried]) => (isCarried && !name.startsWith('tasks') ? name : []))
+    .sort()
+    .reduce<JsonObject>((all, name) => {
+      const [feature, refinement] = name.split('.') as [string, string?];
+      return refinement && !all[feature] ? all : withMember(all, name.split('.'), refinement ? true : {});
+    }, {});
+}
+
 /** The facts that the lifecycle adapter needs, or undefined if the wire needs no adapter. */
 export function planLifecycle(
   mapping: Mapping,
   catalogue: Catalogue,
-  plan: Pick<Plan, 'methods' | 'otherMethods' | 'binding' | 'encoding'>,
-) {
-  const { methods, otherMethods, binding } = plan;
-  const isStateless = binding.kind === 'grpc-calls';
-  const travels = (name: string, from: Side): boolean => {
-    const method = methods.find((each) => each.name === name);
-    return (
-      method !== undefined &&
-      ['typed', 'embedded'].includes(method.fate) &&
-      !method.unsupportedFrom?.includes(from)
-    );
-  };
-  /** By capability, whether the wire carries it, for what `side` offers in one era. */
-  const offered = (side: Side, isModern: boolean): Map<string, boolean> => {
-    const found = new Map<string, boolean>();
-    for (const { name, capability, result, from, revisions } of catalogue.methods.values()) {
-      const sender: Side = result ? (side === 'server' ? 'client' : 'server') : side;
-      if (
-        !capability ||
-        !from.includes(sender) ||
-        !revisions.some((each) => each >= MODERN_REVISION === isModern)
-      )
-        continue;
-      const hasStream = isModern
-        ? travels('subscriptions/listen', 'client')
-        : !isStateless || binding.notifications !== undefined;
-      const isCarried =
-        travels(name, sender) && (!SPONTANEOUS.test(name) || (side === 'server' ? hasStream : !isStateless));
-      // A feature is there if any of its requests is; a refinement needs everything that it names.
-      const earlier = found.get(capability) ?? capability.includes('.');
-      found.set(capability, capability.includes('.') ? earlier && isCarried : earlier || isCarried);
-    }
-    // Without a session, what one call sets up is gone by the next.
-    if (isStateless && !isModern && side === 'server') found.set('resources.subscribe', false);
-    return found;
-  };
-  const hidden = (side: Side, isModern: boolean): string[] => [
-    ...new Set([
-      ...[...offered(side, isModern)].filter(([, isCarried]) => !isCarried).map(([capability]) => capability),
-      ...refusedCapabilities(plan.encoding, side === 'client' ? 'ClientCapabilities' : 'ServerCapabilities'),
-    ]),
-  ];
-
+  wire: Wire,
+): LifecycleFacts | undefined {
   const local = ADAPTED_METHODS.filter((name) => {
-    const method = methods.find((each) => each.name === name);
-    return method ? method.fate === 'local' : ['drop', 'refuse'].includes(otherMethods.fate);
+    const method = wire.methods.find((each) => each.name === name);
+    return method ? method.fate === 'local' : !travels(wire.otherMethods);
   });
   const hide = {
-    client: hidden('client', false),
-    server: hidden('server', false),
-    modernServer: hidden('server', true),
+    client: hidden(wire, catalogue, 'client', 'legacy'),
+    server: hidden(wire, catalogue, 'server', 'legacy'),
+    modernServer: hidden(wire, catalogue, 'server', 'modern'),
   };
-  if (!isStateless && local.length === 0 && Object.values(hide).every((list) => list.length === 0))
-    return undefined;
-
-  const features = [...offered('server', false), ...offered('server', true)].filter(
-    ([name, isCarried]) => isCarried && !name.startsWith('tasks'),
-  );
-  const derived = features
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .reduce<JsonObject>((all, [name]) => {
-      const [feature, refinement] = name.split('.') as [string, string?];
-      return refinement && !all[feature] ? all : withMember(all, name.split('.'), refinement ? true : {});
-    }, {});
-  const { serverInfo, clientInfo, capabilities = derived, instructions } = mapping.lifecycle ?? {};
+  const isWhole = [local, ...Object.values(hide)].every(({ length }) => length === 0);
+  if (isWhole && wire.binding.kind !== 'grpc-calls') return undefined;
   const unnamed = { name: mapping.name, version: '0.0.0' };
-  const facts: LifecycleFacts = {
-    revisions: catalogue.revisions,
-    local,
-    hide,
-    serverInfo: serverInfo ?? unnamed,
-    clientInfo: clientInfo ?? unnamed,
-    capabilities,
-    instructions,
-  };
-  return facts;
+  const { serverInfo = unnamed, clientInfo = unnamed, instructions } = mapping.lifecycle ?? {};
+  const capabilities = mapping.lifecycle?.capabilities ?? carriedCapabilities(wire, catalogue);
+  return { revisions: catalogue.revisions, local, hide, serverInfo, clientInfo, capabilities, instructions };
 }

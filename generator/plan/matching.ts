@@ -114,7 +114,7 @@ export function shapesCarried(
   arms: Arm[],
   union: Arm[],
   orBest = true,
-) {
+): ShapeArm[] {
   const shapes = arms.filter(isShapeArm);
   if (shapes.length === 1 && orBest) return shapes;
   const evidence = shapes.map((arm) => weigh(planning, message, arm, union));

@@ -44,7 +44,7 @@ export function planEither(
   leaves: Leaf[],
   type: Type,
   arms: Arm[],
-) {
+): EitherNode {
   const own = ownLeaves(planning, message);
   const constants = own
     .filter(({ field }) => field.required && !leaves.some((leaf) => leaf.field === field))

@@ -1,11 +1,11 @@
-import type { Catalogue, Method } from '../../runtime/catalogue/types.js';
+import { anyMethod, type Catalogue, type Method } from '../../runtime/catalogue/types.js';
 import { CANCELLED, otherSide, type Side } from '../../runtime/message.js';
 import { ADAPTED_METHODS } from '../../runtime/transport/lifecycle.js';
 import type { MethodRule } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Model } from '../read/mapping.js';
-import type { RouteKind } from './envelope.js';
 import type { MethodPlan, Plan } from './plan.js';
+import type { RouteKind } from './routes.js';
 import { own } from './rules.js';
 import { joinComments } from './wire.js';
 
@@ -53,7 +53,7 @@ function judge(routes: Routes, method: Pick<Method, 'name' | 'from'>, isRequest:
 
 function checkRules({ mapping, places }: Model, catalogue: Catalogue, routes: Routes, report: Report): void {
   for (const [name, rule] of Object.entries(mapping.methods ?? {})) {
-    const method = catalogue.methods.get(name) ?? catalogue.dormantMethods.get(name);
+    const method = anyMethod(catalogue, name);
     const invalid = (key: string, problem: string, help: string): void =>
       report.add('invalid-value', places.key(rule, key), { problem, help });
     if (!method && name !== '*') {
@@ -121,7 +121,7 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
       embeddedFrom: embeddedFrom.length > 0 ? embeddedFrom : undefined,
       rpc: verdict.senders.includes('client') ? routes.rpc?.(name) : undefined,
       nodes,
-      partial: routes.hasGaps?.(nodes) || undefined,
+      complete: (nodes.length > 0 && routes.hasGaps?.(nodes) === false) || undefined,
     };
   }
   if (ADAPTED_METHODS.includes(name) && !verdict.missing)
@@ -137,7 +137,12 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
 }
 
 /** Gives every method a fate, or reports that it has none. */
-export function planMethods(model: Model, catalogue: Catalogue, routes: Routes, report: Report) {
+export function planMethods(
+  model: Model,
+  catalogue: Catalogue,
+  routes: Routes,
+  report: Report,
+): Pick<Plan, 'methods' | 'otherMethods'> {
   checkRules(model, catalogue, routes, report);
   const methods = [...catalogue.methods.values()].map((method) => planMethod(model, method, routes, report));
   const [route] = judge(routes, { name: ANY_METHOD, from: ['client'] }, true).routes;
@@ -145,7 +150,9 @@ export function planMethods(model: Model, catalogue: Catalogue, routes: Routes, 
     ruledFate(model.mapping.methods?.['*'], false) ??
     (route ? { fate: route.fate } : { fate: 'refuse', reason: 'the wire has no place for this method' });
   return {
-    methods: methods.sort((a, b) => a.kind.localeCompare(b.kind, 'en') * -1 || (a.name < b.name ? -1 : 1)),
+    methods: methods.sort(
+      (a, b) => Number(b.kind === 'request') - Number(a.kind === 'request') || (a.name < b.name ? -1 : 1),
+    ),
     otherMethods,
   };
 }

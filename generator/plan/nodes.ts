@@ -1,4 +1,4 @@
-import type { IntegerType } from '../../runtime/codec/protobuf/integers.js';
+import type { IntegerType } from '../../runtime/codec/protobuf/scalars.js';
 import type { MessageKind } from '../../runtime/message.js';
 
 // How protobuf messages stand for JSON values. All of it is plain data, and is published in mapping.json.
@@ -85,6 +85,8 @@ export interface MemberPlan {
   implied?: boolean;
   /** Its field marks the case, and so is written even if the member is absent. */
   selects?: boolean;
+  /** That field's message has `required` fields, so a writer cannot say that the member is absent. */
+  neverEmpty?: boolean;
   /**
    * What the zero of a field without presence means. `exact` reads as absent, and a zero in JSON
    * is a misfit. `absent` and `value` on an optional member are declared losses.
@@ -232,4 +234,10 @@ export function showsMember(member: MemberPlan): WireTest {
     ...(flag ? [flag] : []),
   ]);
   return combine('any', fields.map(isSet));
+}
+
+/** A guard's `not`, without those that another of them implies. */
+export function exclusionsOf({ not = [] }: Guard): Guard[] {
+  const lacking = not.flatMap(({ equals, has }) => (!equals && has?.length === 1 ? has : []));
+  return not.filter(({ has = [] }) => has.length < 2 || !has.some((each) => lacking.includes(each)));
 }

@@ -81,8 +81,8 @@ export interface MethodPlan {
   unsupportedFrom?: Side[];
   /** Senders for whom a typed method goes embedded. */
   embeddedFrom?: Side[];
-  /** Its fields lack a place for something that MCP allows, and a message with that goes embedded. */
-  partial?: boolean;
+  /** Its fields have a place for all that MCP allows, so that its ordinary messages go typed. */
+  complete?: boolean;
   rpc?: string;
   /** The nodes that carry it and its result. */
   nodes: string[];

@@ -4,10 +4,11 @@ import { fullName } from '../read/protos.js';
 import { mergedShape, tagOf } from './arms.js';
 import { wireConstant } from './constants.js';
 import type { Planning } from './context.js';
+import { draftOf, type Draft, type DraftMember } from './drafts.js';
 import { enumNumber } from './enums.js';
 import { inferType } from './infer.js';
 import { leavesOf, type Leaf, type Target } from './leaves.js';
-import { planScope, type Draft, type DraftMember } from './members.js';
+import { planScope } from './members.js';
 import { wireOnlyRule } from './messages.js';
 import { combine, type RecordNode, type WireField, type WireTest } from './nodes.js';
 import { followPath, pathOfField, type MemberPath } from './paths.js';
@@ -28,10 +29,6 @@ export interface PlannedRecord {
   /** Tests of the fields whose value marks this case. */
   tagTests: WireTest[];
   hasOwnConstant: boolean;
-}
-
-function draftOf(shape: Shape): Draft {
-  return { shape, members: new Map(shape.members.map((member) => [member.name, { member, leaves: [] }])) };
 }
 
 /** The draft of the member at `path`, making nested objects on the way. */
@@ -59,7 +56,7 @@ function tagValue(planning: Planning, { field, rule }: Leaf, json: string): stri
 class RecordPlanner {
   private readonly planning: Planning;
   private readonly shape: Shape;
-  private readonly draft: Draft;
+  readonly draft: Draft;
   readonly result: PlannedRecord;
 
   constructor(planning: Planning, node: RecordNode, shape: Shape) {
@@ -105,10 +102,6 @@ class RecordPlanner {
       const isInsideField = path && this.draft.members.get(path[0]!.name)?.leaves.length;
       if (path && (path.length === 1 || !isInsideField)) reach(this.draft, path, () => ({ kind: 'any' }));
     }
-  }
-
-  finish(): Draft {
-    return this.draft;
   }
 
   private addRest({ field, wire }: Leaf): void {
@@ -206,6 +199,6 @@ export function planRecord(
   const planner = new RecordPlanner(planning, node, arm.type);
   for (const leaf of leaves) planner.add(leaf, leaves);
   planner.addSupplied(layers.flatMap(({ supply }) => Object.keys(supply ?? {})));
-  node.scope = planScope({ planning, name, message, node, layers, target }, planner.finish(), []);
+  node.scope = planScope({ planning, name, message, node, layers, target }, planner.draft, []);
   return planner.result;
 }

@@ -1,6 +1,6 @@
 import type protobuf from 'protobufjs';
 import { typeName, type Type } from '../../runtime/catalogue/types.js';
-import { INTEGERS, type IntegerType } from '../../runtime/codec/protobuf/integers.js';
+import { INTEGERS, type IntegerType } from '../../runtime/codec/protobuf/scalars.js';
 import type { FieldRule } from '../../spec/mapping.js';
 import type { Arm } from './arms.js';
 import type { Planning } from './context.js';
@@ -48,7 +48,7 @@ export function fitScalar(
     item: Conversion,
     zero?: unknown,
     narrow?: (type: Type) => string | undefined,
-  ) => {
+  ): Fit | undefined => {
     const arms = all.filter(({ type }) => kinds.includes(type.kind) || type.kind === 'any');
     const isAny = arms[0]?.type.kind === 'any' && !kinds.includes('any');
     if (arms.length === 0) return undefined;

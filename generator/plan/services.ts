@@ -1,7 +1,20 @@
 import type protobuf from 'protobufjs';
+import type { Side } from '../../runtime/message.js';
 import { findNamed } from '../read/names.js';
 import { fullName } from '../read/protos.js';
 import type { Planning } from './context.js';
+import type { Envelope } from './envelope.js';
+import type { Routes } from './methods.js';
+import type { BindingPlan } from './plan.js';
+
+/** A binding, and what its messages have a place for. */
+export interface PlannedBinding {
+  binding: BindingPlan;
+  routes: Routes;
+  envelopes: Envelope[];
+  /** The node for what each side sends, where that is always the same. */
+  sides?: Record<Side, string>;
+}
 
 export function rpcPath(rpc: protobuf.Method): string {
   return `/${fullName(rpc.parent!)}/${rpc.name}`;
@@ -26,7 +39,7 @@ export function findService(
   planning: Planning,
   settings: { service?: string },
   suits: (service: protobuf.Service) => boolean,
-) {
+): protobuf.Service | undefined {
   const { protos, model, report } = planning;
   if (settings.service !== undefined) {
     return findNamed(
@@ -54,7 +67,7 @@ export function findRpc<K extends string>(
   service: protobuf.Service,
   holder: { [key in K]?: string },
   key: K,
-) {
+): protobuf.Method | undefined {
   const place = planning.model.places.value(holder, key);
   return findNamed(
     service.methodsArray,

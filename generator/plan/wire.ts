@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs';
-import { WireType } from '../../runtime/codec/protobuf/integers.js';
+import { WireType } from '../../runtime/codec/protobuf/scalars.js';
 import { fullName } from '../read/protos.js';
 import type { WireField } from './nodes.js';
 
@@ -21,6 +21,11 @@ export function wellKnown(type: protobuf.ReflectionObject | null | undefined): s
 /** The field's message type, if that is mapped field by field. */
 export function plainMessageOf(field: protobuf.Field): protobuf.Type | undefined {
   return wellKnown(field.resolvedType) ? undefined : messageOf(field);
+}
+
+/** Whether the field's message is invalid when it is empty. */
+export function hasRequired(field: protobuf.Field): boolean {
+  return messageOf(field)?.fieldsArray.some(({ required }) => required) ?? false;
 }
 
 export function isSingular(field: protobuf.Field): boolean {

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { relative, sep } from 'node:path';
 import type { Report } from '../diagnostics/report.js';
 import { Source, type Place } from '../diagnostics/source.js';
 
@@ -40,4 +41,9 @@ export class Files {
       return undefined;
     }
   }
+}
+
+/** A relative path as it is written in a file, whatever the system. */
+export function portablePath(from: string, to: string): string {
+  return relative(from, to).split(sep).join('/');
 }

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import protobuf from 'protobufjs';
 import { describeError } from '../../runtime/errors.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place, Source } from '../diagnostics/source.js';
-import type { Files } from './files.js';
+import { portablePath, type Files } from './files.js';
 import { ProtoIndex, type Declaration } from './proto-index.js';
 import { qualify } from './scopes.js';
 import { DESCRIPTOR_FILE, wellKnownFile } from './well-known.js';
@@ -32,7 +32,7 @@ export function fullName(object: protobuf.ReflectionObject): string {
   return object.fullName.slice(1);
 }
 
-export function nestedIn(namespace: protobuf.NamespaceBase): protobuf.ReflectionObject[] {
+function nestedIn(namespace: protobuf.NamespaceBase): protobuf.ReflectionObject[] {
   return namespace.nestedArray.flatMap((object) =>
     object instanceof protobuf.Namespace ? [object, ...nestedIn(object)] : [object],
   );
@@ -133,7 +133,12 @@ export class Protos {
     return found ? found[0].find(found[1], words) : this.files[0]!.index.source.at();
   }
 
-  private load(path: string, name: string | undefined, namedAt: Place | undefined, chain: string[]) {
+  private load(
+    path: string,
+    name: string | undefined,
+    namedAt: Place | undefined,
+    chain: string[],
+  ): ProtoFile | undefined {
     if (chain.includes(path)) {
       const names = [...chain.slice(chain.indexOf(path)), path].map((step) => basename(step));
       this.report.add('import-cycle', namedAt!, { chain: names });
@@ -205,8 +210,8 @@ export class Protos {
   /** The import path of a file that nothing imports. */
   private ownName(path: string, packageName: string | undefined): string {
     const byPackage = `${packageName?.replaceAll('.', '/')}/${basename(path)}`;
-    if (path.split(sep).join('/').endsWith(`/${byPackage}`)) return byPackage;
-    const inside = this.folders.slice(1).map((folder) => relative(folder, path).split(sep).join('/'));
+    if (path.endsWith(join(sep, byPackage))) return byPackage;
+    const inside = this.folders.slice(1).map((folder) => portablePath(folder, path));
     return inside.find((name) => !name.startsWith('..')) ?? basename(path);
   }
 }

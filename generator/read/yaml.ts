@@ -73,6 +73,9 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
     fail(
       code === 'MULTIPLE_DOCS' ? 'a mapping is one YAML document' : message,
       source.at(pos[0], pos[1] - pos[0]),
+      source.text.includes(':\u00a0')
+        ? 'a colon is followed by a no-break space: use an ordinary one'
+        : undefined,
     );
   }
   if (report.errorCount > before) return undefined;

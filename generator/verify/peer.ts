@@ -1,10 +1,10 @@
 import { NotApplicable, type Attempt, type Check } from '../../runtime/harness/check.js';
-import { expectSame, preview, Violation } from '../../runtime/harness/fates.js';
+import { expectSame, preview, Violation } from '../../runtime/harness/expect.js';
 import { ODD_IDS } from '../../runtime/harness/oddities.js';
+import { plainestRevision } from '../../runtime/harness/samples.js';
 import { memberAt, type Message, type RequestId } from '../../runtime/message.js';
 import type { ClientOptions } from '../../runtime/transport/types.js';
-import { plainestRevision } from '../emit/examples.js';
-import { craftedVectors } from '../emit/vectors.js';
+import { craftedVectors, type Vector } from '../emit/vectors.js';
 import type { LoadedMapping } from '../load.js';
 import { Probe, type Peer } from './probe.js';
 import { checkTranslation } from './translation.js';
@@ -48,7 +48,7 @@ async function unknownMethod(probe: Probe): Promise<void> {
   if (!answer.error) throw new Violation(parcel.name, `expected an error, but got ${preview(answer)}`);
 }
 
-function forgeries({ plan, binding }: Peer, expect: 'decode' | 'malformed') {
+function forgeries({ plan, binding }: Peer, expect: 'decode' | 'malformed'): (Vector & { bytes: Buffer })[] {
   const vectors = craftedVectors(plan, binding.wire.codec).filter((vector) => vector.expect === expect);
   if (vectors.length === 0) throw new NotApplicable('the mapping has no such frames');
   return vectors.map((vector) => ({ ...vector, bytes: Buffer.from(vector.frame!, 'base64') }));

@@ -3,11 +3,11 @@ import { parseJson, printJson } from '../../runtime/codec/json-text.js';
 import { seek } from '../../runtime/codec/protobuf/cases.js';
 import { TransportError } from '../../runtime/errors.js';
 import { NotApplicable } from '../../runtime/harness/check.js';
-import { preview, Violation } from '../../runtime/harness/fates.js';
+import { preview, Violation } from '../../runtime/harness/expect.js';
 import { Session } from '../../runtime/harness/session.js';
 import { isResponse, memberAt, MODERN_REVISION, type Message } from '../../runtime/message.js';
 import type { Binding } from '../../runtime/transport/binding.js';
-import type { ClientOptions, Wire } from '../../runtime/transport/types.js';
+import type { ClientOptions, Transport, Wire } from '../../runtime/transport/types.js';
 import { carriersOf } from '../plan/nodes.js';
 import type { Plan } from '../plan/plan.js';
 import { MIRROR_TOOL, type MirrorOrders } from './mirror.js';
@@ -102,7 +102,7 @@ export class Probe extends Session {
     return marker === 'heard' ? lines.filter(Boolean).map((line) => parseJson(line) as Message) : undefined;
   }
 
-  private dial() {
+  private dial(): Transport {
     const { binding, plan, address, options } = this.peer;
     const { codec } = binding.wire;
     const routeOf = routeReader(plan);

@@ -1,7 +1,8 @@
 import { printJson } from '../../runtime/codec/json-text.js';
 import { NotApplicable, type Attempt } from '../../runtime/harness/check.js';
 import { oddSamples } from '../../runtime/harness/corpus.js';
-import { roundTrip, Violation } from '../../runtime/harness/fates.js';
+import { Violation } from '../../runtime/harness/expect.js';
+import { roundTrip } from '../../runtime/harness/fates.js';
 import { replaceAt } from '../../runtime/harness/mutate.js';
 import { errorSamples, methodSamples, type Sample } from '../../runtime/harness/samples.js';
 import type { Parcel } from '../../runtime/harness/session.js';
@@ -10,16 +11,15 @@ import {
   memberAt,
   Meta,
   MODERN_REVISION,
+  PROGRESS_TOKEN,
   withMember,
   type Message,
   type RequestId,
 } from '../../runtime/message.js';
-import { withEnvelope } from '../../runtime/transport/lifecycle.js';
+import { withModernMeta } from '../../runtime/transport/lifecycle.js';
 import type { Probe } from './probe.js';
 
 // With the mirror behind the peer, each message is compared on both sides of it.
-
-const TOKEN = ['params', '_meta', 'progressToken'];
 
 /** A proxy acts on these, and need not pass them on as they are. */
 const ACTED_ON = ['initialize', 'notifications/initialized', CANCELLED];
@@ -28,8 +28,8 @@ async function expectHeard(probe: Probe, parcel: Parcel): Promise<void> {
   const heard = (await probe.mirror({}))?.at(-1);
   if (!heard) throw new Violation(parcel.name, 'it did not reach the server behind the peer');
   // A proxy for a stateless wire shares its server, and has to rename progress tokens.
-  const token = probe.isStateless ? memberAt(parcel.expected, ...TOKEN) : undefined;
-  const seen = token === undefined ? heard : withMember(heard, TOKEN, token);
+  const token = probe.isStateless ? memberAt(parcel.expected, ...PROGRESS_TOKEN) : undefined;
+  const seen = token === undefined ? heard : withMember(heard, PROGRESS_TOKEN, token);
   probe.compare(
     { ...parcel, name: `${parcel.name}, as the peer decoded it` },
     probe.isStateless ? { ...seen, id: parcel.expected.id } : seen,
@@ -113,7 +113,7 @@ export async function checkTranslation(probe: Probe, attempt: Attempt): Promise<
         ...odd[index]!,
         message:
           probe.revision >= MODERN_REVISION
-            ? withEnvelope(message, { name: 'verify', version: '1' })
+            ? withModernMeta(message, { name: 'verify', version: '1' })
             : message,
       },
       odd[index + 1],

@@ -1,17 +1,25 @@
 import { connect, createInbox, ErrorCode, type NatsConnection, type NatsError } from 'nats';
-import { TransportError, type ChannelDefinition, type CommonOptions } from 'omcp-mapgen/runtime';
+import { isLoopback, TransportError, type ChannelDefinition, type CommonOptions } from 'omcp-mapgen/runtime';
 import { Link } from './link.js';
 
 const QUEUE_GROUP = 'mcp';
 const HANDSHAKE_MS = 5000;
 
-async function dial(address: string, { token, tls }: CommonOptions): Promise<[NatsConnection, string]> {
+async function dial(
+  address: string,
+  { token, tls, insecure }: CommonOptions,
+): Promise<[NatsConnection, string]> {
   const [, servers, subject = 'mcp'] = /^nats:\/\/([^/@]+)(?:\/([\w-]+(?:\.[\w-]+)*)?)?$/.exec(address) ?? [];
   if (!servers) throw new TransportError('configuration', 'an address has the form nats://host:port/subject');
   const pems =
     tls &&
     Object.fromEntries(Object.entries(tls).map(([key, pem]) => [key, pem && Buffer.from(pem).toString()]));
-  return [await connect({ servers, token, tls: pems, reconnect: false }), subject];
+  // With any settings for TLS, the client insists on it, so a token never goes far in the clear.
+  const mayBeClear = token === undefined || insecure || isLoopback(servers.replace(/:\d+$/, ''));
+  return [
+    await connect({ servers, token, tls: pems ?? (mayBeClear ? undefined : {}), reconnect: false }),
+    subject,
+  ];
 }
 
 const channel: ChannelDefinition = {

@@ -1,6 +1,7 @@
 import { ErrorCode, type Msg, type NatsConnection, type NatsError, type Subscription } from 'nats';
 import {
   MAX_MESSAGE_BYTES,
+  tooLarge,
   TransportError,
   type Channel,
   type CommonOptions,
@@ -138,11 +139,7 @@ export class Link implements Channel {
     [this.pieces, this.size] = [[], 0];
     if (size <= this.limit)
       return this.receiver?.receive(pieces.length === 1 ? bytes : Buffer.concat(pieces));
-    const error = new TransportError(
-      'too-large',
-      `the message is ${size} bytes, over the limit of ${this.limit} bytes (maxMessageBytes)`,
-    );
-    this.receiver?.reject(error, pieces[0], bytes);
+    this.receiver?.reject(tooLarge(size, this.limit), pieces[0], bytes);
   }
 
   private lose(error?: Error): void {

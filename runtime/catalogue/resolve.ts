@@ -154,7 +154,7 @@ export function resolveCatalogue(definitions: Required<Definitions>, revisions: 
   const byName = (isPinned: boolean): Map<string, Method> =>
     new Map(
       methods
-        .filter((method) => method.revisions.length > 0 === isPinned)
+        .filter(({ revisions: { length } }) => (isPinned ? length > 0 : length === 0))
         .map((method) => [method.name, method]),
     );
   return {

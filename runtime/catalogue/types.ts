@@ -144,3 +144,8 @@ export function typeName(type: Type): string {
       return type.kind;
   }
 }
+
+/** A method of the pinned revisions, or of any other. */
+export function anyMethod({ methods, dormantMethods }: Catalogue, name: string): Method | undefined {
+  return methods.get(name) ?? dormantMethods.get(name);
+}

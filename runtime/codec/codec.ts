@@ -53,8 +53,6 @@ export interface Codec {
   fromFrame(frame: ReceivedFrame, context: Context): Message;
   /** Finds what it can in the first and last bytes of a frame that does not decode. Never throws. */
   identify(head: Uint8Array, tail: Uint8Array, context: Context): Identity;
-  /** Whether the mapping turns this method away. */
-  refuses(method: string): boolean;
 }
 
 /** The part of a codec that differs from one encoding to the next. */
@@ -137,6 +135,5 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
         return {};
       }
     },
-    refuses: (method) => 'refuse' in (ruleFor(method) ?? {}),
   };
 }

@@ -2,7 +2,7 @@ export { difference, isEmptyArray, isEmptyObject, isObject, isZero, setMember } 
 export { callsEncoding, type Calls } from '../codec/protobuf/calls.js';
 export { all, any, CaseTable, has, hasNonZero, holds } from '../codec/protobuf/cases.js';
 export { protobufEncoding, type Envelope } from '../codec/protobuf/envelope.js';
-export { enumTable } from '../codec/protobuf/integers.js';
+export { enumTable } from '../codec/protobuf/scalars.js';
 export { keep } from '../codec/protobuf/outcome.js';
 export { fitsString, type Reader } from '../codec/protobuf/reader.js';
 export * from '../codec/protobuf/struct.js';

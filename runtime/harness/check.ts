@@ -1,5 +1,5 @@
 import { describeError } from '../errors.js';
-import { Violation } from './fates.js';
+import { Violation } from './expect.js';
 
 /** Thrown by a check that does not apply to its subject. */
 export class NotApplicable extends Error {}

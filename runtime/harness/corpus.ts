@@ -1,6 +1,6 @@
 import { loadCatalogue } from '../catalogue/load.js';
 import type { Catalogue } from '../catalogue/types.js';
-import type { DeclaredMapping } from './fates.js';
+import type { DeclaredMapping } from './declared.js';
 import { ODD_IDS, ODDITIES } from './oddities.js';
 import type { Random } from './random.js';
 import { errorSamples, methodSamples, type Sample, type Style } from './samples.js';

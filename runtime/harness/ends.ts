@@ -1,8 +1,8 @@
 import { describeError } from '../errors.js';
 import type { Message, Side } from '../message.js';
-import { within } from '../transport/base.js';
 import type { SendOptions } from '../transport/types.js';
-import { Violation } from './fates.js';
+import { within } from '../transport/within.js';
+import { Violation } from './expect.js';
 import type { AnyTransport, Connection, Subject } from './subject.js';
 import { Tap } from './tap.js';
 

@@ -1,86 +1,14 @@
-import type { Definitions } from '../catalogue/types.js';
 import type { Codec, Context, Frame, Loss } from '../codec/codec.js';
-import { printJson } from '../codec/json-text.js';
-import { difference, formatPath, parsePath, visit, type JsonPath } from '../codec/json-value.js';
+import { parsePath } from '../codec/json-value.js';
 import { TransportError } from '../errors.js';
-import { memberAt, type Message, type RequestId, type Side } from '../message.js';
-import type { LifecycleFacts } from '../transport/lifecycle.js';
+import type { Message, RequestId } from '../message.js';
+import type { DeclaredMapping } from './declared.js';
+import { expectSame, valueAt, Violation } from './expect.js';
 import { replaceAt } from './mutate.js';
 import type { Sample } from './samples.js';
 
-/** What the harness needs of a published `mapping.json`. */
-export interface DeclaredMapping {
-  name: string;
-  revisions: string[];
-  ids: string;
-  embeds: boolean;
-  methods: {
-    name: string;
-    fate: string;
-    resultFate?: string;
-    unsupportedFrom?: Side[];
-    embeddedFrom?: Side[];
-    partial?: boolean;
-    rpc?: string;
-  }[];
-  otherMethods: { fate: string };
-  losses: { effect: string; reason: string }[];
-  lifecycle?: LifecycleFacts;
-  extensions?: Definitions;
-}
-
-/** What went wrong, with the message and the place in it. */
-export class Violation extends Error {
-  override readonly name = 'Violation';
-  readonly subject: string;
-  readonly path: string | undefined;
-
-  constructor(subject: string, detail: string, path?: string) {
-    super(detail);
-    this.subject = subject;
-    this.path = path;
-  }
-}
-
-export function preview(value: unknown): string {
-  const text = value === undefined ? 'nothing' : printJson(value);
-  return text.length > 120 ? `${text.slice(0, 120)}…` : text;
-}
-
-function valueAt(root: unknown, path: JsonPath): unknown {
-  return path.reduce((value, key) => (value as Record<string, unknown> | undefined)?.[key], root);
-}
-
-/** Free-form objects, whose members keep their order. */
-const ORDERED = [
-  ['params', 'arguments'],
-  ['result', 'structuredContent'],
-];
-
-export function expectSame(subject: string, expected: unknown, actual: unknown): void {
-  const path = difference(expected, actual);
-  if (path)
-    throw new Violation(
-      subject,
-      `expected ${preview(valueAt(expected, path))}, but got ${preview(valueAt(actual, path))}`,
-      formatPath(path),
-    );
-}
-
-/** Only where the member is free-form on the wire too can its order be asked for. */
-export function expectSameOrder(subject: string, expected: unknown, actual: unknown): void {
-  for (const path of ORDERED) {
-    const [before, after] = [expected, actual].map((message) => {
-      const names: string[] = [];
-      visit(memberAt(message, ...path), (_, steps) => names.push(steps.join('.')));
-      return names.join();
-    });
-    if (before !== after) throw new Violation(subject, 'the members came in another order', formatPath(path));
-  }
-}
-
 /** The message as it arrives after its declared losses. */
-export function afterLosses(message: Message, losses: Loss[]): Message {
+function afterLosses(message: Message, losses: Loss[]): Message {
   const depthFirst = ({ steps: a }: Loss, { steps: b }: Loss): number =>
     b.length - a.length || Number(b.at(-1)) - Number(a.at(-1)) || 0;
   return losses
@@ -153,7 +81,11 @@ export function roundTrip(
 const MOST_CUTS = 60;
 
 /** The sample without the parts that the mapping refuses, if what is left is carried. */
-export function carriedPart(codec: Codec, mapping: DeclaredMapping, sample: Sample) {
+export function carriedPart(
+  codec: Codec,
+  mapping: DeclaredMapping,
+  sample: Sample,
+): (Extract<Trip, { outcome: 'carried' }> & { sample: Sample }) | undefined {
   for (let cuts = 0, current = sample; cuts < MOST_CUTS; cuts++) {
     const trip = roundTrip(codec, mapping, current);
     if (trip.outcome === 'carried') return { sample: current, ...trip };

@@ -1,6 +1,6 @@
 import { armsOf, type Catalogue, type Method, type Shape, type Type } from '../catalogue/types.js';
 import type { JsonObject } from '../codec/json-value.js';
-import { otherSide, type Message, type Side } from '../message.js';
+import { MODERN_REVISION, otherSide, type Message, type Side } from '../message.js';
 
 /** One message, and what a codec needs to know of it. */
 export interface Sample {
@@ -57,7 +57,7 @@ function live(type: Type): Type[] {
   return armsOf(type).filter(({ dormant }) => !dormant);
 }
 
-export class Sampler {
+class Sampler {
   private readonly style: Style;
   private readonly revision: string;
 
@@ -208,4 +208,9 @@ export function errorSamples({ errors, revisions }: Catalogue): Sample[] {
       error: data === undefined ? { code, message: name } : { code, message: name, data },
     },
   }));
+}
+
+/** The revision whose messages show a method best: the 2026 era's are longer, and say no more about the mapping. */
+export function plainestRevision(revisions: string[]): string {
+  return revisions.findLast((revision) => revision < MODERN_REVISION) ?? revisions.at(-1)!;
 }

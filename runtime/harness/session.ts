@@ -9,12 +9,14 @@ import {
   type RequestId,
   type Side,
 } from '../message.js';
-import { hideCapabilities, withEnvelope } from '../transport/lifecycle.js';
+import { hideCapabilities, withModernMeta } from '../transport/lifecycle.js';
 import { NotApplicable, type Attempt, type Check } from './check.js';
 import { catalogueFor } from './corpus.js';
+import { travels } from './declared.js';
 import { Ends, type Arrival } from './ends.js';
-import { carriedPart, expectSame, expectSameOrder, preview, Violation } from './fates.js';
-import { methodSamples, type Sample } from './samples.js';
+import { expectSame, expectSameOrder, preview, Violation } from './expect.js';
+import { carriedPart } from './fates.js';
+import { methodSamples, plainestRevision, type Sample } from './samples.js';
 import type { AnyTransport, Subject } from './subject.js';
 
 /** A message that is fit to send, and what should come out at the other end. */
@@ -56,11 +58,7 @@ export class Session extends Ends {
   travels(method: string, from: Side): boolean {
     const { mapping } = this.subject;
     const declared = mapping?.methods.find(({ name }) => name === method);
-    return (
-      !mapping ||
-      (['typed', 'embedded'].includes((declared ?? mapping.otherMethods).fate) &&
-        !declared?.unsupportedFrom?.includes(from))
-    );
+    return !mapping || travels(declared ?? mapping.otherMethods, from);
   }
 
   /** Undefined if the mapping does not carry the sample. Parts that it refuses are cut out. */
@@ -93,7 +91,7 @@ export class Session extends Ends {
   request(name: string, method: string, params: object, id?: RequestId): Parcel | undefined {
     const bare: Message = { jsonrpc: '2.0', id: 1, method, params };
     const message =
-      this.revision >= MODERN_REVISION ? withEnvelope(bare, { name: 'harness', version: '1' }) : bare;
+      this.revision >= MODERN_REVISION ? withModernMeta(bare, { name: 'harness', version: '1' }) : bare;
     return this.parcel({ name, from: 'client', method, message }, id);
   }
 
@@ -223,9 +221,7 @@ export function sessionCheck(
   run: (session: Session, attempt: Attempt) => Promise<void>,
   options: SessionOptions = {},
 ): Check {
-  const revisions = revisionsOf(subject);
-  const revision =
-    options.revision ?? revisions.findLast((each) => each < MODERN_REVISION) ?? revisions.at(-1)!;
+  const revision = options.revision ?? plainestRevision(revisionsOf(subject));
   return {
     name,
     async run(attempt) {

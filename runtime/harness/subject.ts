@@ -1,6 +1,6 @@
 import type { Codec } from '../codec/codec.js';
 import type { Binding } from '../transport/binding.js';
-import type { DeclaredMapping } from './fates.js';
+import type { DeclaredMapping } from './declared.js';
 import type { Tap } from './tap.js';
 
 /** The `Transport` of any MCP SDK. */

@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs/minimal.js';
-import { INTEGERS, shortestFloat, WireType, type IntegerType } from '../codec/protobuf/integers.js';
+import { INTEGERS, shortestFloat, WireType, type IntegerType } from '../codec/protobuf/scalars.js';
 import type { Annotation } from './annotation.js';
 
 export interface SchemaField {

@@ -1,4 +1,4 @@
-import { cancelledId, isRequest, memberAt, otherSide, type Message, type Side } from '../message.js';
+import { cancelledId, isRequest, LISTEN, memberAt, otherSide, type Message, type Side } from '../message.js';
 import type { Call, ProxyOptions } from './types.js';
 
 const LONGEST_NAME = 200;
@@ -64,7 +64,7 @@ export class Ledger {
 
   private cancel(from: Side, id: unknown): void {
     const open = this.inFlight.client.get(id);
-    if (from === 'client' || open?.method !== 'subscriptions/listen') return this.end(from, id, 'cancelled');
+    if (from === 'client' || open?.method !== LISTEN) return this.end(from, id, 'cancelled');
     setTimeout(
       () => this.inFlight.client.get(id) === open && this.end('client', id, 'cancelled'),
       TEARDOWN_MS,

@@ -1,4 +1,5 @@
 import { toTransportError, TransportError } from '../errors.js';
+import { IDLE_MS } from '../limits.js';
 import {
   ErrorCode,
   failureResponse,
@@ -9,11 +10,11 @@ import {
   type Message,
   type RequestId,
 } from '../message.js';
-import { rejection } from '../transport/answers.js';
+import { rejection, unsentAnswer } from '../transport/answers.js';
 import type { ServerTransport } from '../transport/types.js';
 import type { Ledger } from './ledger.js';
 import type { ProxyOptions } from './types.js';
-import { IDLE_MS, MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
+import { MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
 import { Valve } from './valve.js';
 
 /** One client's connection, and an upstream of its own. Messages pass as they are. */
@@ -32,14 +33,16 @@ export class Pipe {
     this.upstreams = upstreams;
     this.ledger = ledger;
     this.maxInFlight = maxInFlight;
-    const stalled = (reader: string) => (): void => {
-      const error = new TransportError(
-        'timeout',
-        `the ${reader} has read nothing for ${idleMs} ms (--idle-timeout)`,
-      );
-      ledger.warn(error);
-      this.lose(error);
-    };
+    const stalled =
+      (reader: string): (() => void) =>
+      (): void => {
+        const error = new TransportError(
+          'timeout',
+          `the ${reader} has read nothing for ${idleMs} ms (--idle-timeout)`,
+        );
+        ledger.warn(error);
+        this.lose(error);
+      };
     this.up = new Valve(() => client, idleMs, stalled('upstream'));
     this.down = new Valve(() => this.upstream, idleMs, stalled('client'));
     client.onmessage = (message) => this.fromClient(message);
@@ -94,9 +97,7 @@ export class Pipe {
   }
 
   private fail(id: RequestId, error: TransportError): void {
-    const isRefused = error.kind === 'refused' && error.path === '$.method';
-    if (this.ledger.owed('client').has(id))
-      this.toClient(isRefused ? rejection(id, error) : failureResponse(id, error));
+    if (this.ledger.owed('client').has(id)) this.toClient(unsentAnswer(id, error));
   }
 
   private lose(error: TransportError): void {

@@ -1,4 +1,5 @@
 import { toTransportError, TransportError } from '../errors.js';
+import { IDLE_MS } from '../limits.js';
 import {
   cancellation,
   cancelledId,
@@ -11,22 +12,21 @@ import {
   memberAt,
   Meta,
   MODERN_REVISION,
+  PROGRESS_TOKEN,
   subscriptionPath,
   withMember,
   type Message,
   type Request,
 } from '../message.js';
-import { rejection } from '../transport/answers.js';
+import { unsentAnswer } from '../transport/answers.js';
 import { Opener } from '../transport/opener.js';
 import type { AuthInfo, ServerTransport } from '../transport/types.js';
 import { TEARDOWN_MS, type Ledger } from './ledger.js';
 import type { ProxyOptions } from './types.js';
-import { IDLE_MS, MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
+import { MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
 
 /** A shared upstream cannot wait for one client, so a client that is this many messages behind loses its call. */
 const MOST_UNSENT = 1024;
-
-const TOKEN = ['params', '_meta', 'progressToken'];
 
 interface Caller {
   client: ServerTransport;
@@ -83,10 +83,14 @@ class SharedUpstream {
   call(request: Request, client: ServerTransport, ledger: Ledger): () => void {
     const { maxInFlight = MAX_IN_FLIGHT } = this.options;
     const number = ++this.lastId;
-    const token = memberAt(request, ...TOKEN);
+    const token = memberAt(request, ...PROGRESS_TOKEN);
     this.callers.set(number, { client, ledger, id: request.id, token, unsent: 0 });
     if (this.callers.size > maxInFlight) this.route(failureResponse(number, tooManyInFlight(maxInFlight)));
-    else this.send({ ...(token === undefined ? request : withMember(request, TOKEN, number)), id: number });
+    else
+      this.send({
+        ...(token === undefined ? request : withMember(request, PROGRESS_TOKEN, number)),
+        id: number,
+      });
     return () => this.cancel(number, 'the client has gone');
   }
 
@@ -99,8 +103,7 @@ class SharedUpstream {
     this.upstream.send(message).catch((error: unknown) => {
       const failure = toTransportError(error, 'connection');
       if (!isRequest(message)) return this.options.onerror?.(failure);
-      const answer =
-        failure.path === '$.method' ? rejection(message.id, failure) : failureResponse(message.id, failure);
+      const answer = unsentAnswer(message.id, failure);
       if (!this.opener?.fromServer(answer)) this.route(answer);
     });
   }

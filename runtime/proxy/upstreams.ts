@@ -5,7 +5,6 @@ import type { ProxyOptions } from './types.js';
 
 const MAX_UPSTREAMS = 64;
 export const MAX_IN_FLIGHT = 1024;
-export const IDLE_MS = 600_000;
 
 export function tooManyInFlight(limit: number): TransportError {
   return new TransportError(

@@ -1,13 +1,21 @@
-import type { Codec, Context } from '../codec/codec.js';
+import type { Codec, Context, Frame } from '../codec/codec.js';
 import { METADATA_MISMATCH } from '../codec/header-value.js';
 import { TransportError } from '../errors.js';
 import { ErrorCode, failureResponse, type Message, type RequestId } from '../message.js';
 
+function isMethodRefusal({ kind, path }: TransportError): boolean {
+  return kind === 'refused' && path === '$.method';
+}
+
+/** The answer to a request that could not be passed on. */
+export function unsentAnswer(id: RequestId | undefined, error: TransportError): Message {
+  return failureResponse(id, error, isMethodRefusal(error) ? ErrorCode.methodNotFound : undefined);
+}
+
 /** The answer to a request that arrived, but could not be decoded or is not carried. */
 export function rejection(id: RequestId | undefined, error: TransportError): Message {
   if (error.cause === METADATA_MISMATCH) return failureResponse(id, error, ErrorCode.headerMismatch);
-  if (error.kind === 'refused' && error.path === '$.method')
-    return failureResponse(id, error, ErrorCode.methodNotFound);
+  if (isMethodRefusal(error)) return unsentAnswer(id, error);
   return failureResponse(
     id,
     error,
@@ -16,7 +24,7 @@ export function rejection(id: RequestId | undefined, error: TransportError): Mes
 }
 
 /** The frame of an error that we made, without its data if the mapping has no place for that. */
-export function frameOfFailure(codec: Codec, failure: Message, context: Context) {
+export function frameOfFailure(codec: Codec, failure: Message, context: Context): Frame | undefined {
   const { code, message } = failure.error as { code: number; message: string };
   for (const candidate of [
     failure,

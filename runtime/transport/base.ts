@@ -19,16 +19,6 @@ export function contextFor(from: Side, options: CommonOptions): Context {
   };
 }
 
-/** Waits for `promise`, but no longer than `ms`. Tells whether it settled. */
-export async function within(ms: number, promise: Promise<unknown> | void): Promise<boolean> {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  const late = new Promise<boolean>((resolve) => (timer = setTimeout(resolve, ms, false)));
-  const settled = (): boolean => true;
-  const result = await Promise.race([Promise.resolve(promise).then(settled, settled), late]);
-  clearTimeout(timer);
-  return result;
-}
-
 /**
  * How many messages are delivered in one turn of the event loop. The first answers then leave while the rest
  * are worked on, so that both ends are busy at once, and no connection starves the others.
@@ -116,8 +106,9 @@ export abstract class BaseTransport implements Transport {
       this.inbox = this.inbox.slice(this.delivered);
       this.delivered = 0;
     }
-    if (this.isBehind !== this.inbox.length - this.delivered > MOST_WAITING) {
-      this.isBehind = !this.isBehind;
+    const isBehind = this.inbox.length - this.delivered > MOST_WAITING;
+    if (isBehind !== this.isBehind) {
+      this.isBehind = isBehind;
       this.regulate();
     }
     if (this.ending !== 'soon' || this.inbox.length > 0) return;

@@ -1,9 +1,9 @@
 import { toTransportError, TransportError } from '../errors.js';
 import { ErrorCode, errorResponse, isResponse, type Message } from '../message.js';
-import { within } from './base.js';
+import { adaptClient } from './client-adapter.js';
 import { FramedTransport } from './framed.js';
-import { adaptClient } from './lifecycle.js';
 import type { Channel, ChannelDefinition, ClientOptions, Receiver, Transport, Wire } from './types.js';
+import { within } from './within.js';
 
 export const CONNECT_TIMEOUT_MS = 10_000;
 const DISCOVER_TIMEOUT_MS = 5000;
@@ -102,7 +102,7 @@ export type ClientFactory<Target, Options> = (target: Target, options?: ClientOp
 export function framedClient<Options, Target>(
   wire: Wire,
   open: ChannelDefinition<Options, object, Target>['open'],
-) {
+): ClientFactory<Target, Options> {
   const clientTransport: ClientFactory<Target, Options> = (target, options = {} as ClientOptions & Options) =>
     adaptClient(
       new FramedClient(wire, options, (receiver) => open(target, receiver, options)),

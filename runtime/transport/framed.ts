@@ -5,21 +5,22 @@ import { DRAIN_MS } from '../limits.js';
 import {
   closedError,
   ErrorCode,
-  errorResponse,
   failureResponse,
   isId,
   isRequest,
   isResponse,
+  LISTEN,
   otherSide,
   type Message,
   type RequestId,
   type Side,
 } from '../message.js';
 import { frameOfFailure, isRounded, rejection, roundedIdError } from './answers.js';
-import { BaseTransport, contextFor, within } from './base.js';
+import { BaseTransport, contextFor } from './base.js';
 import { Conversation } from './conversation.js';
 import { Numbering } from './numbering.js';
 import type { Channel, CommonOptions, Receiver, Wire } from './types.js';
+import { within } from './within.js';
 
 /** With this much unsent, a server takes no more requests from a client that is not reading. */
 const BACKLOG_PAUSE_BYTES = 16 * 1024 * 1024;
@@ -134,11 +135,6 @@ export abstract class FramedTransport extends BaseTransport {
     else this.channel.pause?.();
   }
 
-  /** Answers one of this end's own requests, in place of the peer. */
-  protected answerLocally(response: Message): void {
-    this.accept(response);
-  }
-
   protected accept(message: Message): void {
     this.conversation.observe(message, this.peer);
     const restored = this.numbering ? this.numbering.inbound(message) : message;
@@ -149,9 +145,7 @@ export abstract class FramedTransport extends BaseTransport {
   private checkDrained(): void {
     if (!this.drained) return;
     // A subscription is answered only when it ends.
-    const owed = [...this.conversation.inFlight[this.peer].values()].some(
-      (method) => method !== 'subscriptions/listen',
-    );
+    const owed = [...this.conversation.inFlight[this.peer].values()].some((method) => method !== LISTEN);
     if (!owed || this.failure) this.drained();
   }
 
@@ -224,7 +218,7 @@ export abstract class FramedTransport extends BaseTransport {
     const isOurs = id !== undefined && this.conversation.inFlight[this.side].has(id);
     // Where the kind is lost, a client's bad frame is most likely a request, and a server's an answer.
     const role = kind ?? (this.side === 'client' ? 'response' : 'request');
-    if (role === 'response' && isOurs) this.answerLocally(failureResponse(id, error));
+    if (role === 'response' && isOurs) this.accept(failureResponse(id, error));
     // A client never answers mere noise, which could start a loop.
     else if (role === 'request' && (id !== undefined || this.side === 'server'))
       this.sendFailure(rejection(id, error));
@@ -232,9 +226,7 @@ export abstract class FramedTransport extends BaseTransport {
 
   private failInFlight(error: TransportError): void {
     for (const id of [...this.conversation.inFlight[this.side].keys()] as RequestId[]) {
-      this.answerLocally(
-        errorResponse(id, ErrorCode.connectionClosed, error.message, { transportError: error.kind }),
-      );
+      this.accept(failureResponse(id, error, ErrorCode.connectionClosed));
     }
   }
 

@@ -1,18 +1,5 @@
 import { isObject, type JsonObject } from '../codec/json-value.js';
-import {
-  claimedRevision,
-  ErrorCode,
-  errorResponse,
-  isRequest,
-  memberAt,
-  Meta,
-  MODERN_REVISION,
-  withMember,
-  type Message,
-  type Request,
-} from '../message.js';
-import { Adapter } from './adapter.js';
-import type { SendOptions, Transport } from './types.js';
+import { memberAt, Meta, MODERN_REVISION, withMember, type Message } from '../message.js';
 
 /** What the adapter answers where the wire has no place for it. */
 export const ADAPTED_METHODS = ['initialize', 'notifications/initialized', 'server/discover', 'ping'];
@@ -52,92 +39,14 @@ export function hideCapabilities(message: Message, method: unknown, { hide }: Li
 }
 
 /** A request with the `_meta` that the 2026 era asks for. */
-export function withEnvelope(request: Message, clientInfo: unknown): Message {
-  const envelope = {
+export function withModernMeta(request: Message, clientInfo: unknown): Message {
+  const meta = {
     [Meta.protocolVersion]: MODERN_REVISION,
     [Meta.clientInfo]: clientInfo,
     [Meta.clientCapabilities]: {},
   };
   return withMember(request, ['params', '_meta'], {
     ...(memberAt(request.params, '_meta') as object),
-    ...envelope,
+    ...meta,
   });
-}
-
-const CACHEABLE = /\/list$|^resources\/read$/;
-
-class ClientAdapter extends Adapter {
-  private readonly facts: LifecycleFacts;
-  private readonly inFlight = new Map<unknown, { method: string; isModern: boolean }>();
-  /** Set where a 2025 client talks over a wire that knows only the 2026 era. */
-  private legacyClient: unknown;
-
-  constructor(inner: Transport, facts: LifecycleFacts) {
-    super(inner);
-    this.facts = facts;
-  }
-
-  override async send(message: Message, options?: SendOptions): Promise<void> {
-    const isLocal = this.facts.local.includes(message.method as string);
-    if (!isRequest(message)) {
-      this.inFlight.delete(memberAt(message.params, 'requestId'));
-      return isLocal ? undefined : super.send(message, options);
-    }
-    const { id, method } = message;
-    this.inFlight.set(id, { method, isModern: claimedRevision(message) !== undefined });
-    if (isLocal) return queueMicrotask(() => this.receive(this.answer(message)));
-    options?.requestSignal?.addEventListener('abort', () => this.inFlight.delete(id), { once: true });
-    const request = this.legacyClient ? withEnvelope(message, this.legacyClient) : message;
-    await super.send(hideCapabilities(request, method, this.facts), options).catch((error: unknown) => {
-      this.inFlight.delete(id);
-      throw error;
-    });
-  }
-
-  protected override receive(message: Message): void {
-    const request = message.method === undefined ? this.inFlight.get(message.id) : undefined;
-    if (!request) return super.receive(message);
-    this.inFlight.delete(message.id);
-    const answer = hideCapabilities(message, request.method, this.facts);
-    // We told the client that the server is of the 2026 era, so its results must look it.
-    const isVouchedFor =
-      request.isModern && this.facts.local.includes('server/discover') && isObject(answer.result);
-    const cache =
-      CACHEABLE.test(request.method) && !memberAt(answer.result, 'resultType')
-        ? { ttlMs: 0, cacheScope: 'private' }
-        : {};
-    super.receive(
-      isVouchedFor
-        ? { ...answer, result: { resultType: 'complete', ...cache, ...(answer.result as object) } }
-        : answer,
-    );
-  }
-
-  private answer({ id, method, params }: Request): Message {
-    const { revisions, capabilities, serverInfo, instructions, clientInfo } = this.facts;
-    const told = instructions === undefined ? { capabilities } : { capabilities, instructions };
-    const legacy = revisions.filter((revision) => revision < MODERN_REVISION);
-    const supportedVersions = revisions.filter((revision) => revision >= MODERN_REVISION);
-    if (method === 'ping') return { jsonrpc: '2.0', id, result: {} };
-    if (method === 'initialize') {
-      const asked = memberAt(params, 'protocolVersion') as string;
-      const protocolVersion = asked <= LAST_LEGACY_REVISION ? asked : (legacy.at(-1) ?? LAST_LEGACY_REVISION);
-      if (legacy.length === 0) this.legacyClient = memberAt(params, 'clientInfo') ?? clientInfo;
-      this.setProtocolVersion(protocolVersion);
-      return { jsonrpc: '2.0', id, result: { protocolVersion, serverInfo, ...told } };
-    }
-    if (supportedVersions.length === 0)
-      return errorResponse(id, ErrorCode.methodNotFound, 'this wire carries the 2025 era only');
-    const _meta = { [Meta.serverInfo]: serverInfo };
-    return {
-      jsonrpc: '2.0',
-      id,
-      result: { resultType: 'complete', supportedVersions, ...told, ttlMs: 0, cacheScope: 'private', _meta },
-    };
-  }
-}
-
-/** Lets a stock client of either era use a wire that lacks part of the lifecycle. */
-export function adaptClient(transport: Transport, facts: LifecycleFacts | undefined): Transport {
-  return facts ? new ClientAdapter(transport, facts) : transport;
 }

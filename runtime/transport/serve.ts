@@ -33,7 +33,7 @@ export type ServeFunction<Address, Options> = (
   options?: ListenOptions & Options,
 ) => Promise<RunningServer>;
 
-async function loadSdk() {
+async function loadSdk(): Promise<typeof import('@modelcontextprotocol/server/stdio')> {
   try {
     return await import('@modelcontextprotocol/server/stdio');
   } catch (error) {
@@ -46,7 +46,10 @@ async function loadSdk() {
 }
 
 /** The `serve` of a binding: its `listen`, with the SDK's entry for both eras on each connection. */
-export function serveOver<Address, Options>(listen: ListenFunction<Address, Options>, isStateless = false) {
+export function serveOver<Address, Options>(
+  listen: ListenFunction<Address, Options>,
+  isStateless = false,
+): ServeFunction<Address, Options> {
   const serve: ServeFunction<Address, Options> = async (
     address,
     factory,
@@ -87,8 +90,10 @@ export function serveOver<Address, Options>(listen: ListenFunction<Address, Opti
     };
     // The SDK answers without a handshake, which on a stateless wire would be paid for on every call.
     const listener = await listen(address, onTransport, { handshake: !isStateless, ...options });
-    const changed = (feature: string) => (): void =>
-      broadcast({ method: `notifications/${feature}/list_changed` });
+    const changed =
+      (feature: string): (() => void) =>
+      (): void =>
+        broadcast({ method: `notifications/${feature}/list_changed` });
     const notify: RunningServer['notify'] = {
       toolsChanged: changed('tools'),
       promptsChanged: changed('prompts'),

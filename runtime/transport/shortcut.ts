@@ -1,8 +1,8 @@
-import { cancelledId, isRequest, type Message } from '../message.js';
+import { cancelledId, isRequest, LISTEN, type Message } from '../message.js';
 import type { ServerTransport, Transport } from './types.js';
 
 /** The SDK's entry acts on these itself. */
-const FOR_THE_ENTRY = new Set(['initialize', 'server/discover', 'subscriptions/listen']);
+const FOR_THE_ENTRY = new Set(['initialize', 'server/discover', LISTEN]);
 
 /**
  * Joins a server to its transport past the SDK's entry, which chooses the era and then validates each message

@@ -20,7 +20,6 @@ export interface SendOptions {
   relatedRequestId?: RequestId | undefined;
   requestSignal?: AbortSignal | undefined;
   onRequestStreamEnd?: (() => void) | undefined;
-  headers?: Readonly<Record<string, string>> | undefined;
 }
 
 /** Fits the `Transport` of MCP SDK v1 and v2, and needs neither. */

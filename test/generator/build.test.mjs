@@ -156,6 +156,22 @@ test('--watch builds again at a change, and outlives an error', async () => {
   await until(() => readFileSync(join(cwd, 'generated/acme/MAPPING.md'), 'utf8').includes('Second thoughts'));
 });
 
+test('--watch finds a new mapping in a folder that was named', async () => {
+  const cwd = cleanup.folder({ 'maps/a/a.yaml': JSON_MAPPING, 'maps/b/notes.txt': '' });
+  await cleanup.start(process.execPath, [CLI, 'build', 'maps', '--watch'], { cwd }).said(/watching/);
+  writeFileSync(join(cwd, 'maps/b/b.yaml'), JSON_MAPPING.replace('acme', 'second'));
+  await until(() => existsSync(join(cwd, 'generated/second/index.ts')));
+});
+
+test('breaking tells a capability that is newly hidden in one era', () => {
+  const plan = JSON.parse(readFileSync(join(ROOT, 'generated/grpc-calls/mapping.json'), 'utf8'));
+  plan.lifecycle.hide.modernServer.push('tools.listChanged');
+  const { stdout } = cli(['breaking', 'grpc-calls', 'new.json'], {
+    cwd: cleanup.folder({ 'new.json': JSON.stringify(plan) }),
+  });
+  expect(stdout).toContain('tools.listChanged hidden from the result of server/discover');
+});
+
 test('hostile text and reserved words stay text in every output', async () => {
   const hostile = "*/ x(); </script><img src=x> | `tick` [a](javascript:b) ${c} {{d}} \\' \u2028 <!--";
   const quoted = JSON.stringify(hostile);

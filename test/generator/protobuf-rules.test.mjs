@@ -9,11 +9,15 @@ import { request } from '../support/wires.mjs';
 const hex = (text) => text.replaceAll(' ', '');
 
 /** `Frame` has the id as 1, the embedded message as 2, a call as 3 and a list of tools as 4. */
-async function wire(syntax, declarations, { id = 'optional', messages = {}, files = {} } = {}) {
+async function wire(
+  syntax,
+  declarations,
+  { id = 'optional', idType = 'int64', messages = {}, files = {} } = {},
+) {
   const fields = { embedded: { json: '.' }, call: { request: 'tools/call' }, page: { result: 'tools/list' } };
   const folder = cleanup.folder({
     'a.proto': `syntax = "${syntax}"; package p; ${declarations} ${declarations.includes('message Page') ? '' : 'message Page {}'}
-      message Frame { ${id} int64 id = 1; oneof body { string embedded = 2; Call call = 3; Page page = 4; } }`,
+      message Frame { ${id} ${idType} id = 1; oneof body { string embedded = 2; Call call = 3; Page page = 4; } }`,
     'm.yaml': JSON.stringify({
       ...{
         name: 'a',
@@ -55,17 +59,24 @@ test.each([
   expect(call({ arguments: { start: 1, end: 9 } })).toBe(hex('0801 1a06 1204 0801 1009'));
 });
 
-test("a declared default that is not MCP's is what an unset field says, and MCP's is sent", async () => {
-  const { write, read } = await wire(
-    'proto2',
-    `message Call {} message Page { repeated Tool tools = 1; } message Tool { optional Hints annotations = 1; }
+test.each([
+  [undefined, {}],
+  ['value', { readOnlyHint: true }],
+])(
+  "with a declared default that is not MCP's, MCP's is sent, and with zero: %s unset reads as %j",
+  async (zero, annotations) => {
+    const { write, read } = await wire(
+      'proto2',
+      `message Call {} message Page { repeated Tool tools = 1; } message Tool { optional Hints annotations = 1; }
     message Hints { optional bool read_only_hint = 1 [default = true]; }`,
-  );
-  expect(write({ jsonrpc: '2.0', id: 1, result: { tools: [{ annotations: {} }] } })).toBe(
-    hex('0801 2206 0a04 0a02 0800'),
-  );
-  expect(read('0801 2204 0a02 0a00').result.tools).toEqual([{ annotations: { readOnlyHint: true } }]);
-});
+      { messages: { Hints: { fields: { read_only_hint: { zero } } } } },
+    );
+    expect(write({ jsonrpc: '2.0', id: 1, result: { tools: [{ annotations: {} }] } })).toBe(
+      hex('0801 2206 0a04 0a02 0800'),
+    );
+    expect(read('0801 2204 0a02 0a00').result.tools).toEqual([{ annotations }]);
+  },
+);
 
 test('no frame lacks a required field', async () => {
   const { call, read } = await wire('proto2', 'message Call { required string name = 1; }', {
@@ -77,7 +88,13 @@ test('no frame lacks a required field', async () => {
     request(1, 'tools/call'),
     request(1, 'tools/call'),
   ]);
+  expect(() => read('0801 1a00')).toThrow('name is missing');
   expect(() => read(`0807${embedded.slice(4)}`)).toThrow('field 1 must be 0');
+});
+
+test('a required field of fixed width holds zero beside an embedded message', async () => {
+  const { call } = await wire('proto2', 'message Call {}', { id: 'required', idType: 'fixed32' });
+  expect(call({ name: 'a' }).slice(0, 12)).toBe(hex('0d 00000000 12'));
 });
 
 test('a constant is taken once, holding its value or unset', async () => {

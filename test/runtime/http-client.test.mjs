@@ -83,6 +83,16 @@ test('a broken stream is polled until its answer comes, and then let go', async 
   await until(() => isClosed);
 });
 
+test('a server that has nothing more for a request, and names no time to come back, is given up on', async () => {
+  let polls = 0;
+  const ending = (response, event) => events(response, event).then(() => response.end());
+  const seen = await session({
+    post: (response) => ending(response, 'id: 7\ndata:'),
+    get: (response) => ending(response, `: ${++polls}`),
+  });
+  expect([(await ask(seen)).error.message, polls]).toEqual(['the stream ended before the answer', 3]);
+});
+
 test.each([
   ['is too large', answer(1, { text: 'x'.repeat(3000) }), 'too-large'],
   ['has a member twice', 'data: {"jsonrpc":"2.0","id":1,"result":{"a":1,"a":2}}', 'malformed'],

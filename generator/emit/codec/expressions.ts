@@ -1,5 +1,7 @@
 import { isObject } from '../../../runtime/codec/json-value.js';
+import { WireType } from '../../../runtime/codec/protobuf/scalars.js';
 import {
+  exclusionsOf,
   isCollection,
   type Carrier,
   type Constant,
@@ -66,11 +68,18 @@ export function writeCall({ field, item, collect, embeds }: Carrier, value: stri
   }
 }
 
-export function writeConstant({ field, value }: Constant): Lines {
-  if (!value && !field.presence) return [];
-  const number = fieldNumber(field);
-  if (typeof value === 'number') return [`w.integer(${number}, ${value}, 'int32');`];
-  return [`w.${typeof value === 'string' ? 'string' : 'bool'}(${number}, ${literal(value)});`];
+/** How a constant goes into its field. Whatever its type, a small integer or a zero is an `int32` as a varint. */
+export function constantItem({ field, value }: Constant): Conversion {
+  if (typeof value !== 'number') return { as: typeof value === 'string' ? 'string' : 'bool' };
+  if (field.wireType === WireType.varint) return { as: 'integer', type: 'int32' };
+  return { as: 'integer', type: field.wireType === WireType.fixed32 ? 'fixed32' : 'fixed64' };
+}
+
+export function writeConstant(constant: Constant): Lines {
+  const { field, value } = constant;
+  return value || field.presence
+    ? [`${writeItem(constantItem(constant), fieldNumber(field), literal(value))};`]
+    : [];
 }
 
 /** One item, read with `reader`. */
@@ -97,7 +106,7 @@ export function guardCondition(guard: Guard | undefined, value: string): string 
     guard.answers && oneOf('w.answers', guard.answers),
     guard.equals && oneOf(access(value, guard.equals.member), guard.equals.values),
     ...(guard.has ?? []).map((name) => `${access(value, name)} !== undefined`),
-    ...(guard.not ?? []).map((other) => not(guardCondition(other, value))),
+    ...exclusionsOf(guard).map((other) => not(guardCondition(other, value))),
     guard.result && and(`isObject(${result})`, guardCondition(guard.result, result)),
   );
 }

@@ -1,29 +1,26 @@
 import type { MethodRules } from '../../../runtime/codec/codec.js';
 import { RUNTIME_VERSION } from '../../../runtime/version.js';
-import { carriersOf, childrenOf, type Node } from '../../plan/nodes.js';
+import { carriersOf, type Node } from '../../plan/nodes.js';
 import type { BindingPlan, EncodingPlan, Plan } from '../../plan/plan.js';
+import { envelopeNodes, reachableNodes } from '../../plan/reach.js';
 import { constantName, Expression, literal, type Lines } from '../code.js';
 import { printModule, type Declaration } from '../module.js';
 import { readCall } from './expressions.js';
+import { PROTOBUF_EXPORTS, used } from './imports.js';
 import { KNOWN_FIELDS } from './read-fields.js';
 import { readRecord } from './read-record.js';
 import { caseTable, readEither, writeCases, writeEither } from './unions.js';
 import { writeRecord } from './write-record.js';
 
-type Protobuf = Extract<EncodingPlan, { kind: 'protobuf' }>;
+export type Protobuf = Extract<EncodingPlan, { kind: 'protobuf' }>;
 type CallsPlan = Extract<BindingPlan, { kind: 'grpc-calls' }>;
 
-const PROTOBUF_EXPORTS = [
-  ...'all any callsEncoding CaseTable difference enumTable fitsString has hasNonZero holds keep protobufEncoding'.split(
-    ' ',
-  ),
-  ...'isEmptyArray isEmptyObject isObject isZero setMember'.split(' '),
-  ...['Struct', 'Value', 'ListValue', 'StructText', 'DurationMs', 'Timestamp'].flatMap((name) => [
-    `read${name}`,
-    `write${name}`,
-  ]),
-  ...['Calls', 'Envelope', 'Reader', 'Writer'].map((name) => `type ${name}`),
-];
+/** The expression for the encoding, and the declarations that go around the codec. */
+interface CodecParts {
+  expression: string;
+  before: Declaration[];
+  after: Declaration[];
+}
 
 function methodRules({ methods, otherMethods }: Plan): MethodRules {
   const ruleOf = ({ fate, reason }: Plan['otherMethods']): MethodRules[string] =>
@@ -131,25 +128,7 @@ function callsTable({ rpcs, notifications, errors }: CallsPlan): Declaration {
   return { constant: 'calls', doc: 'The RPCs, and what each carries.', type: 'Calls', value, exported: true };
 }
 
-export function envelopeNodes({ encoding, binding }: Plan): string[] {
-  if (binding.kind !== 'grpc-calls')
-    return [...new Set(Object.values((encoding as Protobuf).envelopes ?? {}))];
-  const names = [
-    ...binding.rpcs.flatMap(({ request, response }) => [request, response]),
-    binding.notifications?.response,
-  ];
-  return [...new Set(names.filter((name) => name !== undefined))];
-}
-
-/** The nodes that a message can reach, each after the one that first uses it. */
-export function reachableNodes(plan: Plan): string[] {
-  const found = new Set(envelopeNodes(plan));
-  for (const name of found)
-    for (const child of childrenOf((plan.encoding as Protobuf).nodes[name]!)) found.add(child);
-  return [...found];
-}
-
-function protobufParts(plan: Plan, encoding: Protobuf) {
+function protobufParts(plan: Plan, encoding: Protobuf): CodecParts {
   const nodes = reachableNodes(plan).map((name) => [name, encoding.nodes[name]!] as const);
   const dropsItems = nodes.some(
     ([, node]) => node.kind !== 'record' && node.excluded.some(({ fate }) => fate === 'drop'),
@@ -184,22 +163,6 @@ function protobufParts(plan: Plan, encoding: Protobuf) {
     ],
     after: nodes.flatMap(([name, node]) => functionsFor(name, node, encoding, dropsItems)),
   };
-}
-
-/** Those of `names` that the code uses, other than in strings, comments or as a property. */
-function used(names: string[], declarations: Declaration[]): string[] {
-  const code = declarations
-    .map((each) =>
-      'code' in each
-        ? each.code
-        : 'body' in each
-          ? [each.parameters, ...each.body].join('\n')
-          : `${each.type} ${each.value}`,
-    )
-    .join('\n')
-    .replace(/'(?:[^'\\\n]|\\.)*'|\/\/.*/g, '');
-  const words = new Set(code.match(/(?<![.\w])\w+\b(?!:)/g));
-  return names.filter((name) => words.has(name.replace('type ', '')));
 }
 
 export function emitCodec(plan: Plan): string {

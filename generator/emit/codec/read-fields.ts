@@ -1,4 +1,4 @@
-import { WireType } from '../../../runtime/codec/protobuf/integers.js';
+import { WireType } from '../../../runtime/codec/protobuf/scalars.js';
 import {
   isCollection,
   type Carrier,
@@ -8,7 +8,7 @@ import {
   type WireOnly,
 } from '../../plan/nodes.js';
 import { access, block, indent, literal, when, type Lines } from '../code.js';
-import { fieldNumber, readCall, tagOf } from './expressions.js';
+import { constantItem, fieldNumber, readCall, tagOf } from './expressions.js';
 
 /** The table of each message's field numbers, for a mapping that skips unknown fields. */
 export const KNOWN_FIELDS = 'KNOWN_FIELDS';
@@ -33,8 +33,9 @@ export function readCarrier(carrier: Carrier, target: string, emptyIsAbsent = fa
     lines,
   });
   const read = readCall(item);
+  const entryValueTag = 2 * 8 + itemWireType;
   if (collect === 'map')
-    return [step(WireType.delimited, [`r.entry((${target} ??= {}), ${16 + itemWireType}, () => ${read});`])];
+    return [step(WireType.delimited, [`r.entry((${target} ??= {}), ${entryValueTag}, () => ${read});`])];
   if (collect) {
     const one = step(itemWireType, [
       `(${target} ??= []).push(${item.as === 'enum' ? `r.need(${read}, 'a list item')` : read});`,
@@ -52,11 +53,10 @@ export function readCarrier(carrier: Carrier, target: string, emptyIsAbsent = fa
 }
 
 /** A field that always holds the same. One that is unset is taken, as it carries no member. */
-export function readConstant({ field, value }: Constant, seen: string): ReadStep {
-  const reader = field.presence ? `r.once(${seen})` : 'r';
-  const read =
-    typeof value === 'string' ? 'string()' : typeof value === 'number' ? "integer('int32')" : 'bool()';
-  const check = `${seen} = r.expect(${reader}.${read}, ${literal(value)});`;
+export function readConstant(constant: Constant, seen: string): ReadStep {
+  const { field, value } = constant;
+  const read = readCall(constantItem(constant), field.presence ? `r.once(${seen})` : 'r');
+  const check = `${seen} = r.expect(${read}, ${literal(value)});`;
   return {
     field,
     tags: [tagOf(field)],
@@ -94,7 +94,8 @@ export function readLoop(
     .toSorted((a, b) => fieldNumber(a.field) - fieldNumber(b.field))
     .flatMap(({ field, tags, lines }) => {
       const labels = tags.map(
-        (tag, index) => `case ${tag}:${index === tags.length - 1 ? ` // ${field.name}` : ''}`,
+        (tag, index) =>
+          `case ${tag}:${index === tags.length - 1 ? ` // ${field.name} = ${fieldNumber(field)}` : ''}`,
       );
       const ends = lines[0]!.startsWith('r.forbid') ? [`return ${lines[0]}`] : [...lines, 'break;'];
       return [...labels, ...indent(ends)];

@@ -140,7 +140,7 @@ class RecordReader {
   }
 
   /** The expression for a member that is always there, or undefined for one that may not be. */
-  private certain(member: MemberPlan): string | undefined {
+  private certainValue(member: MemberPlan): string | undefined {
     const name = this.locals.for(member);
     if (member.constant !== undefined) return literal(member.constant);
     if (member.implied) return member.required ? "r.need(r.context.id, 'the id of the call')" : undefined;
@@ -161,7 +161,7 @@ class RecordReader {
     return canBeNull ? `${name} === undefined ? ${fill} : ${name}` : `${name} ?? ${fill}`;
   }
 
-  private possible(member: MemberPlan, holder: string): Lines {
+  private assignIfPresent(member: MemberPlan, holder: string): Lines {
     const name = this.locals.for(member);
     const assign = (value: string): Lines =>
       when(`${value} !== undefined`, assignment(holder, member.name, value));
@@ -180,7 +180,7 @@ class RecordReader {
     const inner = scope.members.flatMap((member) =>
       member.scope ? this.assembleInner(member, [...path, member.name]) : [],
     );
-    const certain = scope.members.map((member) => this.certain(member));
+    const certain = scope.members.map((member) => this.certainValue(member));
     const leading = certain.findIndex(
       (code, index) => code === undefined && this.mayBeThere(scope.members[index]!),
     );
@@ -190,7 +190,9 @@ class RecordReader {
       .flatMap((member, index) => (certain[index] ? [property(member.name, certain[index])] : []));
     const later = scope.members.slice(count).flatMap((member, index) => {
       const code = certain[count + index];
-      return code === undefined ? this.possible(member, holder) : [assignment(holder, member.name, code)];
+      return code === undefined
+        ? this.assignIfPresent(member, holder)
+        : [assignment(holder, member.name, code)];
     });
     const flat = properties.join(', ');
     const object =

@@ -1,4 +1,4 @@
-import type { Case, CasesNode, EitherNode, ExcludedArm, Guard } from '../../plan/nodes.js';
+import type { Carrier, Case, CasesNode, EitherNode, ExcludedArm, Guard } from '../../plan/nodes.js';
 import {
   access,
   and,
@@ -33,12 +33,15 @@ function exclusions(excluded: ExcludedArm[]): Lines {
   });
 }
 
-function noField(type: string): string {
-  return `w.misfit(${literal(`no field for this kind of ${type}`)});`;
+function noField(type: string): Lines {
+  return [
+    '// The reason, should nothing below take the value.',
+    `w.misfit(${literal(`no field for this kind of ${type}`)});`,
+  ];
 }
 
 /** The carrier whose zero is what an empty message stands for. */
-function defaultCarrier({ carriers }: EitherNode) {
+function defaultCarrier({ carriers }: EitherNode): Carrier | undefined {
   return carriers.find(({ zero }) => zero !== undefined);
 }
 
@@ -52,7 +55,7 @@ export function writeEither(node: EitherNode): Lines {
   return [
     ...exclusions(node.excluded),
     ...(node.constants ?? []).flatMap(writeConstant),
-    ...(node.carriers.every(({ guard }) => guard) ? [noField(node.type)] : []),
+    ...(node.carriers.every(({ guard }) => guard) ? noField(node.type) : []),
     ...attempts.slice(0, -1).flatMap((attempt) => when(attempt, 'return true;')),
     `return ${attempts.at(-1) ?? 'false'};`,
   ];
@@ -119,7 +122,7 @@ export function writeCases(name: string, node: CasesNode): Lines {
   const others = node.cases.filter(({ guard }) => !guard);
   return [
     ...exclusions(node.excluded),
-    ...(others.length === 0 ? [noField(node.type)] : []),
+    ...(others.length === 0 ? noField(node.type) : []),
     ...when('isObject(value)', ...guarded),
     ...others.slice(0, -1).flatMap((each) => tryCase(each, undefined)),
     `return ${others.length > 0 ? attempt(others.at(-1)!) : 'false'};`,

@@ -80,7 +80,7 @@ class RecordWriter {
       ...(node.bare
         ? slots.filter(({ member }) => member.carriers.length > 0).flatMap((slot) => this.member(slot))
         : []),
-      ...fragile.flatMap((slot) => this.visible(slot)),
+      ...fragile.flatMap((slot) => this.checkVisible(slot)),
       'return true;',
     ];
   }
@@ -147,10 +147,14 @@ class RecordWriter {
       if (member.carriers.length > 0) return when(isAbsent, lose);
       const isOther = `${name} !== undefined && difference(${name}, ${literal(member.supply.value)})`;
       if (member.rule?.fate === 'refuse')
-        return branches([isOther, [this.declared(slot, member.rule)]], [isAbsent, [lose]]);
+        return branches([isOther, [this.applyRule(slot, member.rule)]], [isAbsent, [lose]]);
       return when(and(inScope, `difference(${name}, ${fillExpression(member, 'w')})`), lose);
     }
-    if (member.mandatory || (member.required && (member.zero === 'value' || member.selects)))
+    if (
+      member.mandatory ||
+      member.neverEmpty ||
+      (member.required && (member.zero === 'value' || member.selects))
+    )
       return when(isAbsent, reject('the wire cannot leave it out'));
     const sentAs = member.absentAs ?? (member.zero === 'value' ? member.carriers[0]!.zero : undefined);
     return sentAs === undefined
@@ -200,7 +204,7 @@ class RecordWriter {
     ];
   }
 
-  private declared({ holder, member }: Slot, { fate, reason }: Rule): string {
+  private applyRule({ holder, member }: Slot, { fate, reason }: Rule): string {
     const args = [holder, literal(member.name), literal(reason)];
     if (fate === 'refuse' || member.mandatory) return `w.forbid(${args.join(', ')});`;
     return `w.lose(${[...args, ...[fillExpression(member, 'w') ?? []].flat()].join(', ')});`;
@@ -209,7 +213,7 @@ class RecordWriter {
   /** What to do with a value that its field does not take. */
   private misfit(slot: Slot): string {
     const { member, name, holder, scope } = slot;
-    if (member.rule) return this.declared(slot, member.rule);
+    if (member.rule) return this.applyRule(slot, member.rule);
     if (!this.node.rest || member.mandatory || member.selects)
       return `return w.at(${holder}, ${literal(member.name)});`;
     return `rest = keep(${['rest', literal(member.name), name, ...scope.map((each) => literal(each))].join(', ')});`;
@@ -220,9 +224,9 @@ class RecordWriter {
     const { carriers, zero, excluded } = member;
     const arms = excluded.map((arm): Branch => [
       objectCondition(arm.guard, name),
-      [this.declared(slot, arm)],
+      [this.applyRule(slot, arm)],
     ]);
-    if (member.selects) return branches(...arms, ...this.selector(slot));
+    if (member.selects) return branches(...arms, ...this.writeSelector(slot));
     const hasReason = !member.rule && !this.node.rest;
     const attempts = carriers.map((carrier) => {
       const write = writeCall(carrier, name);
@@ -238,15 +242,15 @@ class RecordWriter {
       attempts.unshift(`w.misfit(${literal(`no field for this kind of ${member.type}`)})`);
     const isZero = zero === 'value' || zero === 'absent' ? isZeroValue(carriers[0]!.zero, name) : undefined;
     const lost: Branch[] =
-      zero === 'absent' ? [[isZero, [this.declared(slot, { fate: 'drop', reason: REASONS.zero })]]] : [];
+      zero === 'absent' ? [[isZero, [this.applyRule(slot, { fate: 'drop', reason: REASONS.zero })]]] : [];
     const isPresent =
       !member.mandatory && (zero !== 'value' || slot.inScope !== '') && `${name} !== undefined`;
     const fails = and(isPresent, zero === 'value' && not(isZero!), not(or(...attempts)));
-    return branches(...arms, ...lost, [fails, [this.misfit(slot)]], ...this.emptied(slot));
+    return branches(...arms, ...lost, [fails, [this.misfit(slot)]], ...this.checkEmptied(slot));
   }
 
   /** A list or map that has had all its items dropped would come back as absent. */
-  private emptied(slot: Slot): Branch[] {
+  private checkEmptied(slot: Slot): Branch[] {
     const { carriers, zero } = slot.member;
     const isCollection = carriers.every(({ collect }) => collect === 'list' || collect === 'map');
     if (!isCollection || carriers.length === 0 || !this.dropsItems || zero === 'value' || !zero) return [];
@@ -255,16 +259,16 @@ class RecordWriter {
 
   /** What to do with a value that was written, but left nothing on the wire. */
   private readsAsAbsent(slot: Slot): string {
-    if (slot.member.zero === 'absent') return this.declared(slot, { fate: 'drop', reason: REASONS.zero });
+    if (slot.member.zero === 'absent') return this.applyRule(slot, { fate: 'drop', reason: REASONS.zero });
     return `return w.reject(${slot.holder}, ${literal(slot.member.name)}, ${ZERO_MISFIT});`;
   }
 
   /** A field that is written even without its member, so that being empty has to stand for absent. */
-  private selector(slot: Slot): Branch[] {
+  private writeSelector(slot: Slot): Branch[] {
     const { member, name } = slot;
     const carrier = member.carriers[0]!;
     const fails = not(and(objectCondition(carrier.guard, name), writeCall(carrier, name)));
-    if (member.required) return [[fails, [this.misfit(slot)]]];
+    if (member.required || member.neverEmpty) return [[fails, [this.misfit(slot)]]];
     const isBare = carrier.field.path.length === 0;
     const ifEmpty = member.flag ? `w.bool(${fieldNumber(member.flag)}, true);` : this.readsAsAbsent(slot);
     const present: Branch[] = [
@@ -276,7 +280,7 @@ class RecordWriter {
   }
 
   /** An optional object must leave a trace on the wire, or it would come back as absent. */
-  private visible(slot: Slot): Lines {
+  private checkVisible(slot: Slot): Lines {
     const { member, name, holder } = slot;
     const isUnseen = `${name} !== undefined && !w.shows(start, ${testExpression(showsMember(member))})`;
     const args = `${holder}, ${literal(member.name)}, ${literal(REASONS.empty)}`;

@@ -6,31 +6,20 @@ import {
 import { MAX_METADATA_LENGTH } from '../../../runtime/codec/protobuf/metadata.js';
 import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../../../runtime/limits.js';
 import { MODERN_REVISION } from '../../../runtime/message.js';
-import { carriersOf, type EitherNode, type Node, type RecordNode } from '../../plan/nodes.js';
-import type { BindingPlan, EncodingPlan, Plan } from '../../plan/plan.js';
-import { envelopeNodes, reachableNodes } from '../codec/index.js';
+import type { BindingPlan, Plan } from '../../plan/plan.js';
 import type { Example } from '../examples.js';
 import { MARK } from '../module.js';
 import { render } from '../templates.js';
-import { code, json, link, series, table, text } from './markdown.js';
-import { describeNode } from './messages.js';
-import { describeCases, describeMethod, envelopeCases, exampleBlock, fateWords } from './methods.js';
-import { conversionName, enumRows, fieldName, headingOf, rulePhrase } from './phrases.js';
-
-function paragraphs(parts: string[]): string {
-  return parts.filter(Boolean).join('\n\n');
-}
-
-function isGeneric(node: Node): boolean {
-  return node.kind === 'record' && !node.guard?.equals && !node.guard?.answers;
-}
+import { code, json, link, paragraphs, series, table, text } from './markdown.js';
+import { describeMethod, envelopeCases, exampleBlock, fateWords, isGeneric } from './methods.js';
+import { protobufView } from './protobuf.js';
 
 function summaryView(plan: Plan): object {
   const count = (fate: string): number => plan.methods.filter((method) => method.fate === fate).length;
   const counts = Object.entries({
     typed: 'typed',
     embedded: 'embedded',
-    local: 'handled locally',
+    local: 'answered locally',
     drop: 'dropped',
     refuse: 'refused',
   });
@@ -104,79 +93,6 @@ function bindingView({ binding }: Plan): object {
       text(binding[key] ?? unsaid),
     ]),
   );
-}
-
-function protobufView(plan: Plan, encoding: Extract<EncodingPlan, { kind: 'protobuf' }>) {
-  const { nodes, enums, envelopes, files } = encoding;
-  const cases = envelopeCases(plan);
-  const roots = envelopeNodes(plan).map((name) => nodes[name]!);
-  const reached = reachableNodes(plan);
-  const carriers = reached.flatMap((name) => carriersOf(nodes[name]!));
-  const embedding = [...cases.keys()].flatMap((name) =>
-    carriersOf(nodes[name]!)
-      .filter(({ embeds }) => embeds)
-      .map((carrier) => ({ carrier, node: nodes[name] as EitherNode })),
-  );
-  const spare = [
-    ...new Set(
-      embedding.flatMap(({ node }) => [
-        ...(node.constants ?? []).map(
-          ({ field, value }) => `But ${fieldName(field)} is required, and holds ${json(value)}.`,
-        ),
-        ...node.wireOnly.map(
-          ({ field, ...rule }) => `${fieldName(field)} is never written; if set, it is ${rulePhrase(rule)}`,
-        ),
-      ]),
-    ),
-  ];
-  const sections = reached.filter((name) => !cases.has(name) && !roots.includes(nodes[name]!)).sort();
-  const tables = [
-    ...new Set(carriers.flatMap(({ item }) => (item.as === 'enum' ? [item.table] : []))),
-  ].sort();
-  return {
-    rules: {
-      files: series(files.map((name) => code(`proto/${name}`))),
-      skipsUnknown: encoding.unknownFields === 'drop',
-      uses: Object.fromEntries(
-        carriers
-          .flatMap(({ item, collect }) => [conversionName(item), collect ?? ''])
-          .map((name) => [name.replace(/[ -]/g, '_'), true]),
-      ),
-      hasRest: reached.some((name) => (nodes[name] as RecordNode).rest),
-      sides: envelopes && {
-        client: code(nodes[envelopes.client]!.message),
-        server: code(nodes[envelopes.server]!.message),
-      },
-      embedded: series(
-        [
-          ...new Set(
-            embedding.map(({ carrier }) => `${fieldName(carrier.field)}, as ${conversionName(carrier.item)}`),
-          ),
-        ],
-        'or',
-      ),
-      spare: spare.join(' '),
-      comments: paragraphs([
-        ...new Set(
-          roots.filter((root) => root.kind === 'cases' && envelopes).map(({ comment }) => text(comment)),
-        ),
-      ]),
-      generic: paragraphs(
-        describeCases(
-          plan,
-          [...cases.keys()].filter((name) => isGeneric(nodes[name]!)),
-          cases,
-        ),
-      ),
-    },
-    messages: [
-      ...sections.map((name) => ({ heading: headingOf(name), body: paragraphs(describeNode(nodes[name]!)) })),
-      ...tables.map((name) => ({
-        heading: headingOf(name, 'enum'),
-        body: paragraphs([`${code(enums[name]!.enum)}.`, table(['Value', 'JSON'], enumRows(enums[name]!))]),
-      })),
-    ],
-  };
 }
 
 function lifecycleView({ lifecycle, revisions }: Plan): object {

@@ -46,3 +46,7 @@ export function table(header: string[], rows: string[][]): string {
 export function sentences(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join(' ');
 }
+
+export function paragraphs(parts: string[]): string {
+  return parts.filter(Boolean).join('\n\n');
+}

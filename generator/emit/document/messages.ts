@@ -11,7 +11,8 @@ import { carried, fieldName, guardPhrase, nodeLink, rulePhrase, wirePhrase } fro
 
 export const FIELD_COLUMNS = ['Member', 'Field', 'Type', 'As', 'Notes'];
 
-function zeroNote({ zero, selects, required, carriers, flag, absentAs }: MemberPlan): string | undefined {
+function zeroNote(member: MemberPlan): string | undefined {
+  const { zero, selects, required, carriers, flag, absentAs, neverEmpty } = member;
   if (selects) {
     if (required) return undefined;
     const empty = flag
@@ -19,11 +20,15 @@ function zeroNote({ zero, selects, required, carriers, flag, absentAs }: MemberP
       : zero === 'absent'
         ? '`{}` **arrives as absent**.'
         : zero && '`{}` does not fit.';
-    return sentences('Always set; empty means absent.', empty);
+    return sentences(
+      'Always set; empty means absent.',
+      empty,
+      neverEmpty && 'Absent does not fit, as the message has required fields.',
+    );
   }
-  if (!zero) return undefined;
   const value = json(carriers.find((carrier) => carrier.zero !== undefined)?.zero ?? '');
   const absent = absentAs !== undefined && `Absent **is sent as ${json(absentAs)}**.`;
+  if (!zero) return absent || undefined;
   if (zero === 'exact') return `${value} does not fit.`;
   if (zero === 'absent') return sentences(`${value} **arrives as absent**.`, absent);
   return sentences(`Unset is ${value}.`, required ? 'Needed.' : absent || `Absent **is sent as ${value}**.`);

@@ -4,9 +4,9 @@ import { STATUS_NAMES } from '../../../runtime/codec/protobuf/status.js';
 import { annotateCbor } from '../../../runtime/playground/annotate-cbor.js';
 import { annotateProtobuf } from '../../../runtime/playground/annotate-protobuf.js';
 import { toHex } from '../../../runtime/playground/annotation.js';
-import type { Case, RecordNode } from '../../plan/nodes.js';
+import type { Case, Node, RecordNode } from '../../plan/nodes.js';
 import type { MethodPlan, Plan } from '../../plan/plan.js';
-import { envelopeNodes } from '../codec/index.js';
+import { envelopeNodes } from '../../plan/reach.js';
 import { frameType, frameTypes, type Example } from '../examples.js';
 import { code, link, sentences, series, table, text } from './markdown.js';
 import { describeRecord, FIELD_COLUMNS } from './messages.js';
@@ -53,15 +53,14 @@ export function envelopeCases(plan: Plan): Map<string, Case | undefined> {
 }
 
 /** One case of an envelope: how it is recognised, and its fields. */
-export function describeCase(node: RecordNode, entry: Case | undefined, messages = [node.message]): string[] {
+function describeCase(node: RecordNode, entry: Case | undefined, messages = [node.message]): string[] {
   const { rows, notes } = describeRecord(node, true);
   const title = /(request|result|notification)$/.exec(node.type)?.[0] ?? node.type;
   const where = series(messages.map(code), 'or');
-  const isGeneric = !node.guard?.equals && !node.guard?.answers;
   const marks = entry ? `${where} in which ${wirePhrase(entry.wire)}.` : `${where}.`;
   const opening = sentences(
     `**${text(title.replace(/^./, (first) => first.toUpperCase()))}:** ${marks}`,
-    isGeneric && entry && `In JSON, ${guardPhrase(entry.guard)}.`,
+    isGeneric(node) && entry && `In JSON, ${guardPhrase(entry.guard)}.`,
     notes,
   );
   return [opening, table(FIELD_COLUMNS, rows)];
@@ -110,4 +109,8 @@ export function describeMethod(
     text(comment),
   );
   return [opening, ...describeCases(plan, nodes, cases), exampleBlock(plan, examples)];
+}
+
+export function isGeneric(node: Node): boolean {
+  return node.kind === 'record' && !node.guard?.equals && !node.guard?.answers;
 }

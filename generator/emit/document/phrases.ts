@@ -1,4 +1,13 @@
-import type { Carrier, Conversion, EnumPlan, Guard, Rule, WireField, WireTest } from '../../plan/nodes.js';
+import {
+  exclusionsOf,
+  type Carrier,
+  type Conversion,
+  type EnumPlan,
+  type Guard,
+  type Rule,
+  type WireField,
+  type WireTest,
+} from '../../plan/nodes.js';
 import { code, json, link, series, text } from './markdown.js';
 
 /** The heading of a node's or enum's section, which no method or chapter can share. */
@@ -43,14 +52,11 @@ export function guardPhrase(guard: Guard | undefined, prefix = ''): string {
       ? `it has no ${name(other.has[0]!)}`
       : `not (${guardPhrase(other, prefix)})`;
   };
-  const lacking = (guard.not ?? []).flatMap(({ equals, has }) => (!equals && has?.length === 1 ? has : []));
-  const isImplied = ({ has = [] }: Guard): boolean =>
-    has.length > 1 && has.some((each) => lacking.includes(each));
   return [
     guard.answers && `it answers ${series(guard.answers.map(code), 'or')}`,
     guard.equals && `${name(guard.equals.member)} is ${series(guard.equals.values.map(json), 'or')}`,
     guard.has && `it has ${series(guard.has.map(name))}`,
-    ...(guard.not ?? []).filter((other) => !isImplied(other)).map(negative),
+    ...exclusionsOf(guard).map(negative),
     guardPhrase(guard.result, 'result.'),
   ]
     .filter(Boolean)

@@ -9,12 +9,14 @@ import {
   failureResponse,
   isRequest,
   isResponse,
+  LISTEN,
   type Message,
 } from '../../message.js';
 import { frameOfFailure } from '../../transport/answers.js';
-import { BaseTransport, within } from '../../transport/base.js';
-import type { Accepted } from '../../transport/listener.js';
+import { BaseTransport } from '../../transport/base.js';
+import type { Accepted } from '../../transport/connections.js';
 import type { AuthInfo } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { drained } from '../writable.js';
 import { statusFor, writeMetadata } from './shared.js';
 
@@ -124,8 +126,7 @@ export class CallTransport extends BaseTransport implements Accepted {
   }
 
   async settle(ms: number): Promise<void> {
-    if (!this.isOver && this.rpc.request && this.context.method !== 'subscriptions/listen')
-      await within(ms, this.ended);
+    if (!this.isOver && this.rpc.request && this.context.method !== LISTEN) await within(ms, this.ended);
   }
 
   private answer(response: Message): void {

@@ -9,6 +9,7 @@ import {
   failureResponse,
   isRequest,
   isResponse,
+  LISTEN,
   memberAt,
   subscriptionPath,
   withMember,
@@ -148,7 +149,7 @@ export class CallsClient extends BaseTransport {
   }
 
   private request(id: RequestId, frame: Frame, context: Context, options: SendOptions | undefined): Call {
-    const isSubscription = context.method === 'subscriptions/listen';
+    const isSubscription = context.method === LISTEN;
     /** The answer waits for the end of the call: what a server sends in parts must not pass for whole. */
     let held: Message | undefined;
     const answer = (response: Message): void => {

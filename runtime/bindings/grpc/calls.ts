@@ -6,8 +6,10 @@ import { claimedRevision, isId, type Message } from '../../message.js';
 import { frameOfFailure, isRounded, rejection, roundedIdError } from '../../transport/answers.js';
 import { contextFor } from '../../transport/base.js';
 import type { Binding } from '../../transport/binding.js';
-import { adaptClient, LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
-import { Connections, type ListenFunction } from '../../transport/listener.js';
+import { adaptClient } from '../../transport/client-adapter.js';
+import { Connections } from '../../transport/connections.js';
+import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
+import type { ListenFunction } from '../../transport/listener.js';
 import { serveOver } from '../../transport/serve.js';
 import type { AuthInfo, ListenOptions, Wire } from '../../transport/types.js';
 import { CallTransport, endWithFrame, endWithStatus, type IncomingCall } from './call-transport.js';
@@ -114,8 +116,10 @@ class Dispatcher {
 }
 
 function serviceFor({ calls, service, descriptors }: CallsService, dispatcher: Dispatcher): Service {
-  const handler = (rpc: Rpc) => (call: IncomingCall['call'], reply?: IncomingCall['reply']) =>
-    dispatcher.handle(rpc, { call, reply });
+  const handler =
+    (rpc: Rpc): ((call: IncomingCall['call'], reply?: IncomingCall['reply']) => void) =>
+    (call: IncomingCall['call'], reply?: IncomingCall['reply']) =>
+      dispatcher.handle(rpc, { call, reply });
   return {
     definition: Object.fromEntries(
       calls.rpcs.map(({ name, path, streaming }) => [name, rawMethod(path, false, streaming)]),

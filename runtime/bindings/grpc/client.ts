@@ -1,6 +1,6 @@
 import * as grpc from '@grpc/grpc-js';
-import { within } from '../../transport/base.js';
 import type { ClientOptions } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { checkClient, parseAddress } from '../address.js';
 import { pem } from '../server.js';
 import { grpcOptions, statusError, writeMetadata } from './shared.js';

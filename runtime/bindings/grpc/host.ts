@@ -1,8 +1,8 @@
 import { createServer, type Server, type Socket } from 'node:net';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import * as grpc from '@grpc/grpc-js';
-import { within } from '../../transport/base.js';
 import type { AuthInfo, ChannelListener, ListenOptions } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { checkListener, parseAddress } from '../address.js';
 import {
   bearerToken,
@@ -38,8 +38,7 @@ export interface Service {
 const ARRIVAL_MS = 100;
 
 const FAREWELL_MS = 2000;
-const QUEUE_MS = 2000;
-const QUIET_TURN_MS = 0.05;
+const QUEUE_MS = 1000;
 
 type Call = Pick<grpc.ServerUnaryCall<unknown, unknown>, 'metadata' | 'getPeer' | 'getAuthContext'>;
 
@@ -65,14 +64,15 @@ function credentialsFor(isSecure: boolean, { tls }: Options): grpc.ServerCredent
  * Node takes one from the queue in each turn, so this waits for a turn that brings none, and is too short to have missed one.
  */
 async function closeWhenQuiet(port: Server): Promise<void> {
-  const deadline = performance.now() + QUEUE_MS;
+  const began = performance.now();
   let isQuiet = false;
   port.on('connection', () => (isQuiet = false));
   await setImmediate();
-  for (let start = performance.now(); !isQuiet && start < deadline; start = performance.now()) {
+  for (let start = performance.now(); !isQuiet && start - began < QUEUE_MS; start = performance.now()) {
     isQuiet = true;
     await setImmediate();
-    isQuiet &&= performance.now() - start < QUIET_TURN_MS;
+    // A busy process has no short turns, so the longer this takes, the more will do.
+    isQuiet &&= performance.now() - start < (start - began) / 100;
   }
   port.close();
 }

@@ -1,10 +1,10 @@
 import type { Writable } from 'node:stream';
 import * as grpc from '@grpc/grpc-js';
 import { TransportError } from '../../errors.js';
-import { within } from '../../transport/base.js';
 import { framedBinding, type Binding } from '../../transport/binding.js';
 import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
 import type { Accept, AuthInfo, Channel, ClientOptions, Receiver, Wire } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { drained } from '../writable.js';
 import { dial, verdict, type GrpcClientOptions } from './client.js';
 import { host, identifyCaller, type GrpcAddress, type GrpcListenOptions } from './host.js';
@@ -35,7 +35,7 @@ async function open(
   target: string,
   receiver: Receiver,
   options: ClientOptions & GrpcClientOptions,
-) {
+): Promise<Channel> {
   const { client, metadata } = dial(target, options);
   const call = client.makeBidiStreamRequest(path, asBuffer, asBuffer, metadata());
   const ended = new Promise<grpc.StatusObject>((resolve) => call.once('status', resolve));

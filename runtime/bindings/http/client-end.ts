@@ -38,6 +38,7 @@ export function statusError({ statusCode }: HttpResponse): TransportError {
 export abstract class HttpClientEnd extends BaseTransport {
   protected readonly url: URL;
   protected readonly limit: number;
+  protected readonly connectTimeoutMs: number;
   protected readonly agent: Agent;
   protected isClosed = false;
   private readonly headers: Record<string, string>;
@@ -50,6 +51,7 @@ export abstract class HttpClientEnd extends BaseTransport {
     const address = parseAddress(target, 'http', 'https', [80, 443]);
     checkClient(address, options);
     this.url = address.url;
+    this.connectTimeoutMs = options.connectTimeoutMs ?? CONNECT_TIMEOUT_MS;
     this.limit = options.maxMessageBytes ?? MAX_MESSAGE_BYTES;
     this.sending = contextFor('client', options);
     this.receiving = contextFor('server', options);
@@ -59,7 +61,7 @@ export abstract class HttpClientEnd extends BaseTransport {
       ...(options.token !== undefined && { authorization: `Bearer ${options.token}` }),
     };
     // A tool may take any time, and a stream may be quiet for any time.
-    const connect = { ...clientTls(options.tls), timeout: options.connectTimeoutMs ?? CONNECT_TIMEOUT_MS };
+    const connect = { ...clientTls(options.tls), timeout: this.connectTimeoutMs };
     this.agent = new Agent({ headersTimeout: 0, bodyTimeout: 0, connect });
   }
 

@@ -13,8 +13,8 @@ import {
   type Message,
   type Request,
 } from '../../message.js';
-import { within } from '../../transport/base.js';
 import type { Transport } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { readBody } from './body.js';
 import {
   hasType,
@@ -51,7 +51,7 @@ class HttpClient extends HttpClientEnd {
       return;
     }
     // The server may be waiting for this before it answers `initialize`.
-    if (isResponse(message)) return this.notify(message, body);
+    if (isResponse(message) && !this.revision) return this.notify(message, body);
     const cancelled = this.inFlight.get(cancelledId(message));
     this.inFlight.delete(cancelledId(message));
     cancelled?.stop.abort();
@@ -67,11 +67,11 @@ class HttpClient extends HttpClientEnd {
     this.isClosed = this.isStarted = true;
     this.finish(true);
     this.closed.abort();
-    for (const { stop } of this.inFlight.values()) stop.abort();
     const farewell = async (): Promise<unknown> =>
       (await this.request('DELETE', this.sessionHeaders())).body.dump();
     await within(DELETE_MS, this.earlier);
     if (this.session) await within(DELETE_MS, farewell());
+    for (const { stop } of this.inFlight.values()) stop.abort();
     await this.agent.destroy();
   }
 
@@ -174,7 +174,7 @@ class HttpClient extends HttpClientEnd {
     const { signal } = this.closed;
     const report = (error: TransportError): void => void (this.isClosed || this.report(error));
     new EventStream(this.eventSource(signal), (message) => this.deliver(message), signal)
-      .stand(report)
+      .stand(this.session !== undefined, report)
       .catch((error: TransportError) => this.isClosed || this.lose(error));
   }
 

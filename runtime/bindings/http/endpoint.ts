@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { REVISIONS } from '../../catalogue/types.js';
 import { isObject } from '../../codec/json-value.js';
 import type { TransportError } from '../../errors.js';
-import { MAX_MESSAGE_BYTES } from '../../limits.js';
+import { IDLE_MS, MAX_MESSAGE_BYTES } from '../../limits.js';
 import {
   claimedRevision,
   ErrorCode,
@@ -17,9 +17,10 @@ import {
   type RequestId,
 } from '../../message.js';
 import { rejection } from '../../transport/answers.js';
-import { contextFor, within } from '../../transport/base.js';
-import type { Connections } from '../../transport/listener.js';
+import { contextFor } from '../../transport/base.js';
+import type { Connections } from '../../transport/connections.js';
 import type { AuthInfo, ListenOptions } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { readBody } from './body.js';
 import { Exchange } from './exchange.js';
 import { PARAM_PREFIX, SESSION_HEADER, ToolHeaders, VERSION_HEADER } from './headers.js';
@@ -27,9 +28,11 @@ import { accepts, Reply, sendMessage } from './reply.js';
 import { httpCodec } from './server-end.js';
 import { HttpSession } from './session.js';
 
-export const IDLE_MS = 600_000;
 const LIST_TOOLS_MS = 5000;
 const MOST_CALLERS = 1000;
+
+/** The code that the SDKs give. */
+const NO_SUCH_SESSION = -32001;
 
 /** Turns a request away, with a JSON-RPC error as its body. */
 export class Refusal extends Error {
@@ -90,7 +93,7 @@ export class Endpoint {
     const session = this.sessions.get(headers[SESSION_HEADER]);
     // Knowing a session's id does not make it one's own.
     if (!session || session.authInfo?.clientId !== authInfo?.clientId)
-      throw new Refusal(404, 'there is no such session', ErrorCode.timeout, id);
+      throw new Refusal(404, 'there is no such session', NO_SUCH_SESSION, id);
     checkRevision(headers[VERSION_HEADER], session.revision, id);
     return session;
   }

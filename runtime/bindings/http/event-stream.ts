@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { toTransportError, TransportError } from '../../errors.js';
+import { IDLE_MS } from '../../limits.js';
 import type { Message } from '../../message.js';
 import { hasType, statusError, type HttpResponse } from './client-end.js';
 
@@ -8,7 +9,7 @@ export const EVENT_STREAM = 'text/event-stream';
 const RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 30_000;
 
-/** How often in a row a request's stream may fail to open again. */
+/** How often in a row a stream may fail to open again. */
 const MOST_FAILURES = 3;
 
 export interface EventSource {
@@ -29,7 +30,7 @@ export function isEventStream(response: HttpResponse): boolean {
 }
 
 function isPassing({ statusCode }: HttpResponse): boolean {
-  return statusCode >= 500 || statusCode === 408 || statusCode === 409 || statusCode === 429;
+  return [408, 409, 429, 500, 502, 503, 504].includes(statusCode);
 }
 
 /** The messages of one event stream, across the connections that it may take. */
@@ -40,6 +41,8 @@ export class EventStream {
   private readonly signal: AbortSignal;
   /** How many attempts in a row have opened no stream. */
   private failures = 0;
+  /** How many in a row have not even reached the server. */
+  private unreached = 0;
   private hasOpened = false;
 
   constructor(source: EventSource, take: (message: Message) => void, signal: AbortSignal) {
@@ -51,26 +54,31 @@ export class EventStream {
   /** Reads a request's stream until `isAnswered`, and takes it up again if the server has said from where. */
   async follow(first: HttpResponse, isAnswered: () => boolean, canResume: boolean): Promise<void> {
     let problem = await this.read(first);
-    for (let before: string | undefined; !isAnswered();) {
-      const { lastEventId } = this.cursor;
-      if (!canResume || lastEventId === undefined || this.failures > MOST_FAILURES) break;
-      await this.wait(lastEventId === before);
-      before = lastEventId;
+    let last = { id: this.cursor.lastEventId, at: Date.now(), polls: 0 };
+    while (!isAnswered() && canResume && last.id !== undefined && this.failures <= MOST_FAILURES) {
+      // A server that has said when to come back is having us poll. Any other that has nothing new has lost the request.
+      const isLost =
+        this.cursor.retryMs === undefined ? last.polls >= MOST_FAILURES : Date.now() - last.at > IDLE_MS;
+      if (isLost) break;
+      await this.wait(last.polls++ > 0, true);
       const outcome = await this.reopen();
       if (typeof outcome === 'number') break;
       problem = outcome;
+      if (this.cursor.lastEventId !== last.id)
+        last = { id: this.cursor.lastEventId, at: Date.now(), polls: 0 };
     }
     if (!isAnswered())
       throw problem ?? new TransportError('connection', 'the stream ended before the answer');
   }
 
-  /** Keeps the standing GET stream open. It is optional, so only the end of the session is an error. */
-  async stand(report: (error: TransportError) => void): Promise<void> {
-    for (; ; await this.wait(true)) {
+  /** Keeps the standing GET stream open, for as long as the server offers one. Rejects if the server or the session is gone. */
+  async stand(hasSession: boolean, report: (error: TransportError) => void): Promise<void> {
+    for (; ; await this.wait(true, false)) {
       const outcome = await this.reopen().catch((error: TransportError) => report(error));
-      if (outcome === 404 && this.hasOpened)
+      if (outcome === 404 && hasSession && this.hasOpened)
         throw new TransportError('connection', 'the server has ended the session');
       if (typeof outcome === 'number') return;
+      if (outcome && this.unreached > MOST_FAILURES) throw outcome;
       if (outcome && this.failures === 1) report(outcome);
     }
   }
@@ -79,6 +87,7 @@ export class EventStream {
   private async reopen(): Promise<TransportError | number | undefined> {
     this.failures++;
     const response = await this.source.get(this.cursor.lastEventId).catch((error: TransportError) => error);
+    this.unreached = response instanceof TransportError ? this.unreached + 1 : 0;
     if (response instanceof TransportError) return response;
     if (isEventStream(response)) return this.read(response);
     await response.body.dump();
@@ -98,9 +107,10 @@ export class EventStream {
     );
   }
 
-  private wait(isIdle: boolean): Promise<void> {
+  /** With `isAwaited`, the wait keeps the process alive. */
+  private wait(isIdle: boolean, isAwaited: boolean): Promise<void> {
     const backOff = this.failures > 0 ? Math.min(LONGEST_RETRY_MS, RETRY_MS * 2 ** (this.failures - 1)) : 0;
     const ms = Math.max(backOff, this.cursor.retryMs ?? (isIdle ? RETRY_MS : 0));
-    return setTimeout(Math.min(ms, 2 ** 31 - 1), undefined, { signal: this.signal });
+    return setTimeout(Math.min(ms, 2 ** 31 - 1), undefined, { signal: this.signal, ref: isAwaited });
   }
 }

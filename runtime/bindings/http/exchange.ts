@@ -6,13 +6,14 @@ import {
   failureResponse,
   isRequest,
   isResponse,
+  LISTEN,
   memberAt,
   Meta,
   type Message,
   type Request,
 } from '../../message.js';
-import { within } from '../../transport/base.js';
 import type { AuthInfo } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import type { Reply } from './reply.js';
 import { HttpServerEnd, statusForFailure, type HttpServerOptions } from './server-end.js';
 
@@ -66,7 +67,7 @@ export class Exchange extends HttpServerEnd {
   abort(error: TransportError): void {
     if (this.isOver) return;
     const { id, method } = this.request as Request;
-    if (method !== 'subscriptions/listen' || error.kind !== 'closed')
+    if (method !== LISTEN || error.kind !== 'closed')
       return this.answer(failureResponse(id, error), statusForFailure(error));
     // A subscription that its server ends on purpose is answered with a result.
     this.answer(
@@ -76,7 +77,7 @@ export class Exchange extends HttpServerEnd {
   }
 
   async settle(ms: number): Promise<void> {
-    if (this.request.method !== 'subscriptions/listen') await within(ms, this.ended);
+    if (this.request.method !== LISTEN) await within(ms, this.ended);
   }
 
   protected override statusOf(response: Message): number | undefined {

@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { toTransportError } from '../../errors.js';
 import { ErrorCode } from '../../message.js';
-import { within } from '../../transport/base.js';
-import { Connections } from '../../transport/listener.js';
+import { Connections } from '../../transport/connections.js';
 import type { Listener, ListenOptions, OnTransport } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { checkListener, parseAddress } from '../address.js';
 import { createServer, guardFor, pathOf, peerOfRequest, type HttpGuardOptions } from '../http-server.js';
 import { bind, demandsCredential, identifyPeer } from '../server.js';

@@ -3,7 +3,7 @@ import { jsonEncoding } from '../../codec/json.js';
 import { TransportError } from '../../errors.js';
 import { failureResponse, isId, isResponse, memberAt, type Message } from '../../message.js';
 import { BaseTransport, contextFor } from '../../transport/base.js';
-import type { Accepted } from '../../transport/listener.js';
+import type { Accepted } from '../../transport/connections.js';
 import type { AuthInfo, CommonOptions } from '../../transport/types.js';
 
 export const httpCodec = defineCodec(jsonEncoding);

@@ -9,18 +9,16 @@ import {
   isRequest,
   isResponse,
   memberAt,
+  SPONTANEOUS,
   type Message,
 } from '../../message.js';
-import { within } from '../../transport/base.js';
 import type { AuthInfo, SendOptions } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import type { Reply } from './reply.js';
 import { HttpServerEnd, statusForFailure, type HttpServerOptions } from './server-end.js';
 
 /** What a server says while the client has no stream open waits, up to this size. */
 const MOST_WAITING_BYTES = 4 * 1024 * 1024;
-
-/** Notifications that are about no request. */
-const SPONTANEOUS = /\/list_changed$|\/updated$/;
 
 interface Open {
   reply: Reply;

@@ -1,8 +1,7 @@
 import { toTransportError, TransportError } from '../../errors.js';
 import { closedError, failureResponse, isRequest, type Message } from '../../message.js';
-import { within } from '../../transport/base.js';
-import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
 import type { Transport } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { HttpClientEnd, statusError, type HttpClientOptions } from './client-end.js';
 import { EVENT_STREAM, isEventStream } from './event-stream.js';
 
@@ -13,7 +12,7 @@ class SseClient extends HttpClientEnd {
 
   override async start(): Promise<void> {
     const opened = this.open();
-    if (!(await within(CONNECT_TIMEOUT_MS, opened)))
+    if (!(await within(this.connectTimeoutMs, opened)))
       throw new TransportError('timeout', 'the server named no endpoint');
     await opened;
     await super.start();

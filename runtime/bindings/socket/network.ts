@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { chmodSync, lstatSync, unlinkSync } from 'node:fs';
 import net from 'node:net';
 import tls from 'node:tls';
-import { within } from '../../transport/base.js';
 import type {
   Accept,
   Channel,
@@ -12,6 +11,7 @@ import type {
   ListenOptions,
   Receiver,
 } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { checkClient, checkListener, misconfigured, parseAddress } from '../address.js';
 import { bind, clientTls, identifyPeer, peerOf, serverTls, trackSockets } from '../server.js';
 import type { Framing } from './framing.js';

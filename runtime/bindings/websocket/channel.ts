@@ -1,8 +1,8 @@
 import type { Socket } from 'node:net';
 import type { WebSocket } from 'ws';
 import { TransportError } from '../../errors.js';
-import { within } from '../../transport/base.js';
 import type { Channel, Receiver } from '../../transport/types.js';
+import { within } from '../../transport/within.js';
 import { corkForTick, drained } from '../writable.js';
 import { CloseCode, closeError, HIGH_WATER_BYTES, type WebSocketSettings } from './protocol.js';
 
@@ -39,11 +39,18 @@ function keepAlive(websocket: WebSocket, socket: Socket, intervalMs: number, rec
 }
 
 export function channelOver(websocket: WebSocket, socket: Socket, { binary }: WebSocketSettings): Channel {
+  let failure: TransportError | undefined;
+  const closed = new Promise((resolve) =>
+    websocket.once('close', (code, reason) => resolve((failure = closeError(code, String(reason))))),
+  );
+  const failToSend = async (): Promise<never> => {
+    await within(CLOSE_MS, closed);
+    throw failure ?? new TransportError('closed', 'the peer closed the connection');
+  };
   return {
     send(frame) {
       // ws would drop it without a word.
-      if (websocket.readyState !== websocket.OPEN)
-        throw new TransportError('closed', 'the peer closed the connection');
+      if (websocket.readyState !== websocket.OPEN) return failToSend();
       corkForTick(socket);
       websocket.send(frame, { binary });
       return websocket.bufferedAmount > HIGH_WATER_BYTES ? drained(socket) : undefined;
@@ -56,7 +63,7 @@ export function channelOver(websocket: WebSocket, socket: Socket, { binary }: We
           ? CloseCode.tryLater
           : CloseCode.failed;
       websocket.close(code, reason?.message.slice(0, LONGEST_REASON));
-      await within(CLOSE_MS, new Promise((resolve) => websocket.once('close', resolve)));
+      await within(CLOSE_MS, closed);
       websocket.terminate();
     },
     pause: () => websocket.pause(),

@@ -31,7 +31,11 @@ export type WebSocketListenOptions = HttpGuardOptions & PingOptions;
 /** A message within the limit is taken if its fragments are of this size on average. */
 const SMALLEST_FRAGMENT = 256;
 
-function socketOptions({ maxMessageBytes }: CommonOptions) {
+function socketOptions({ maxMessageBytes }: CommonOptions): {
+  maxPayload: number;
+  maxFragments: number;
+  perMessageDeflate: boolean;
+} {
   const maxPayload = hardLimit(maxMessageBytes);
   return { maxPayload, maxFragments: Math.ceil(maxPayload / SMALLEST_FRAGMENT), perMessageDeflate: false };
 }

@@ -122,7 +122,10 @@ export class CborReader extends Tokenizer {
   private measureChunks(): number {
     const start = this._pos;
     let length = 0;
-    this.eachChunk(() => (length += -this.span() + this._pos));
+    this.eachChunk(() => {
+      const from = this.span();
+      length += this._pos - from;
+    });
     this._pos = start;
     return length;
   }

@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs/minimal.js';
 import type { MessageKind } from '../../message.js';
-import { WireType } from './integers.js';
+import { WireType } from './scalars.js';
 import { skipZero, type Read, type Reader } from './reader.js';
 import type { Write } from './writer.js';
 

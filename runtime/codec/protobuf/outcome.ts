@@ -25,7 +25,12 @@ function extend(path: JsonPath | undefined, { key }: Place): JsonPath {
 }
 
 /** Adds a member to a `rest`. With `scope`, it goes inside the nested object of that path. */
-export function keep(rest: JsonObject | undefined, key: string, value: unknown, ...scope: string[]) {
+export function keep(
+  rest: JsonObject | undefined,
+  key: string,
+  value: unknown,
+  ...scope: string[]
+): JsonObject | undefined {
   if (value === undefined) return rest;
   rest ??= {};
   let holder = rest;

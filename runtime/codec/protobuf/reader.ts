@@ -12,7 +12,7 @@ import {
   WireType,
   type EnumTable,
   type IntegerType,
-} from './integers.js';
+} from './scalars.js';
 import { Pass } from './pass.js';
 
 export type Read = (r: Reader) => unknown;

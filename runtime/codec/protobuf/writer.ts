@@ -13,7 +13,7 @@ import {
   WireType,
   type EnumTable,
   type IntegerType,
-} from './integers.js';
+} from './scalars.js';
 import { Outcome } from './outcome.js';
 
 export type Write = (w: Writer, value: unknown) => boolean;

@@ -3,7 +3,9 @@ import { TransportError } from '../../errors.js';
 import { MAX_DEPTH } from '../../limits.js';
 import type { Check } from '../check.js';
 import { catalogueFor, catalogueSamples, oddSamples, randomSamples } from '../corpus.js';
-import { carriedPart, contextOf, preview, roundTrip, Violation, type DeclaredMapping } from '../fates.js';
+import type { DeclaredMapping } from '../declared.js';
+import { preview, Violation } from '../expect.js';
+import { carriedPart, contextOf, roundTrip } from '../fates.js';
 import { damage, mutate } from '../mutate.js';
 import { Random } from '../random.js';
 import { methodSamples, type Sample } from '../samples.js';
@@ -22,7 +24,7 @@ function checkRoutes(
   { codec, mapping }: CodecSubject,
   fate: string | undefined,
   samples: Sample[],
-  isPartial = false,
+  isComplete = false,
 ): void {
   const [first] = samples;
   if (!first || fate === undefined || fate === 'local') return;
@@ -35,7 +37,7 @@ function checkRoutes(
     const isRight =
       routes.has(fate) ||
       routes.has('typed') ||
-      (routes.has('embedded') && (isPartial || samples.every(isRefused)));
+      (routes.has('embedded') && (!isComplete || samples.every(isRefused)));
     if (!isRight && !isAllRefused)
       throw new Violation(first.name, `the mapping says ${fate}, but no sample went that way`);
   } else if (routes.has('typed') || routes.has('embedded'))
@@ -95,8 +97,8 @@ export function codecChecks(subject: CodecSubject): Check[] {
         for (const { method, calls, results } of methodSamples(catalogue)) {
           const declared = mapping.methods.find(({ name }) => name === method.name);
           if ([declared?.unsupportedFrom, declared?.embeddedFrom].flat().includes(calls[0]!.from)) continue;
-          await attempt(() => checkRoutes(subject, declared?.fate, calls, declared?.partial));
-          await attempt(() => checkRoutes(subject, declared?.resultFate, results, declared?.partial));
+          await attempt(() => checkRoutes(subject, declared?.fate, calls, declared?.complete));
+          await attempt(() => checkRoutes(subject, declared?.resultFate, results, declared?.complete));
         }
       },
     })),

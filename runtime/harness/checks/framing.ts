@@ -1,7 +1,7 @@
 import type { RequestId } from '../../message.js';
-import { within } from '../../transport/base.js';
+import { within } from '../../transport/within.js';
 import { NotApplicable, type Check } from '../check.js';
-import { Violation } from '../fates.js';
+import { Violation } from '../expect.js';
 import { sessionCheck, type OpenRequest, type Parcel, type Session } from '../session.js';
 import type { Subject } from '../subject.js';
 

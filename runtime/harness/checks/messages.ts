@@ -1,6 +1,6 @@
 import { CANCELLED, cancellation, cancelledId, type RequestId } from '../../message.js';
 import { NotApplicable, type Attempt, type Check } from '../check.js';
-import { expectSame } from '../fates.js';
+import { expectSame } from '../expect.js';
 import { ODD_IDS, ODDITIES } from '../oddities.js';
 import { errorSamples, methodSamples, type MethodSamples } from '../samples.js';
 import { revisionsOf, sessionCheck, type OpenRequest, type Session } from '../session.js';

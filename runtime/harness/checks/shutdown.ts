@@ -1,7 +1,7 @@
 import { cancelledId } from '../../message.js';
-import { within } from '../../transport/base.js';
+import { within } from '../../transport/within.js';
 import type { Check } from '../check.js';
-import { Violation } from '../fates.js';
+import { Violation } from '../expect.js';
 import { sessionCheck, type Session } from '../session.js';
 import type { AnyTransport, Subject } from '../subject.js';
 import { needsTap } from './framing.js';

@@ -1,0 +1,87 @@
+import { toTransportError, TransportError } from '../errors.js';
+import { DRAIN_MS } from '../limits.js';
+import { adaptServer } from './server-adapter.js';
+import type {
+  ChannelListener,
+  Listener,
+  ListenOptions,
+  OnTransport,
+  ServerTransport,
+  Wire,
+} from './types.js';
+import { within } from './within.js';
+
+const MAX_CONNECTIONS = 10_000;
+
+/** A server's transport as its listener sees it. */
+export interface Accepted extends ServerTransport {
+  /** Resolves when the connection is over, whoever ended it. */
+  readonly ended: Promise<void>;
+  /** Resolves when the answers in flight are out, or after `ms`. */
+  settle(ms: number): Promise<void>;
+  /** Ends the connection, and gives the requests in flight this reason. */
+  abort(error: TransportError): void;
+}
+
+/** The open connections of one listener. */
+export class Connections {
+  private readonly open = new Set<Accepted>();
+  private readonly wire: Wire;
+  private readonly onTransport: OnTransport;
+  private readonly options: ListenOptions;
+  private closing: Promise<void> | undefined;
+
+  constructor(wire: Wire, onTransport: OnTransport, options: ListenOptions) {
+    this.wire = wire;
+    this.onTransport = onTransport;
+    this.options = options;
+  }
+
+  add(transport: Accepted): void {
+    const { maxConnections = MAX_CONNECTIONS, handshake, onerror } = this.options;
+    const turnAway = (error: TransportError): void => {
+      onerror?.(error);
+      transport.abort(error);
+    };
+    // A channel that knows nothing of `authenticate` must not leave the door open in silence.
+    if (this.options.authenticate && !transport.authInfo) {
+      return turnAway(new TransportError('unauthenticated', 'this channel does not call `authenticate`'));
+    }
+    if (this.open.size >= maxConnections) {
+      return turnAway(
+        new TransportError(
+          'overloaded',
+          `the server has its limit of ${maxConnections} connections (maxConnections)`,
+        ),
+      );
+    }
+    this.open.add(transport);
+    void transport.ended.then(() => this.open.delete(transport));
+    const unserved = 'the connection could not be served';
+    (async () => this.onTransport(adaptServer(transport, this.wire.lifecycle, handshake)))().catch(
+      (error: unknown) => {
+        onerror?.(toTransportError(error, 'connection', unserved));
+        // What the handler threw is not the peer's to know.
+        transport.abort(new TransportError('connection', unserved));
+      },
+    );
+  }
+
+  listener(source: ChannelListener): Listener {
+    return { url: source.url, close: () => (this.closing ??= this.shutDown(source)) };
+  }
+
+  private async shutDown(source: ChannelListener): Promise<void> {
+    await source.stop?.();
+    const deadline = Date.now() + (this.options.drainMs ?? DRAIN_MS);
+    const finish = async (transport: Accepted): Promise<void> => {
+      await transport.settle(Math.max(0, deadline - Date.now()));
+      await within(1000, transport.onshutdown?.());
+      await transport.close();
+      this.open.delete(transport);
+    };
+    // One that was being authenticated may still arrive.
+    while (this.open.size > 0) await Promise.all([...this.open].map(finish));
+    await source.close();
+  }
+}
