@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { loadMapping } from 'omcp-mapgen';
 import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { expect, test } from 'vitest';
@@ -49,10 +49,12 @@ test('the recording in the reference gives the frame beside it', () => {
   expect(cli(['encode', 'grpc'], { input: recording }).stdout).toBe(`${frame}\n`);
 });
 
-test.each(PAGES)('the links in %s lead somewhere', (page) => {
+test.each(PAGES)('the links in %s lead to files of the package', (page) => {
   const links = Array.from(
     readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\((?!https?:)([^)#]+)/g),
     (match) => match[1],
   );
-  expect(links.filter((link) => !existsSync(join(ROOT, dirname(page), link)))).toEqual([]);
+  const { files } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  const isPacked = (path) => existsSync(join(ROOT, path)) && files.includes(path.split(sep)[0]);
+  expect(links.filter((link) => !isPacked(join(dirname(page), link)))).toEqual([]);
 });
