@@ -18,13 +18,19 @@ async function startPair(cleanup, name, address, era) {
   return async (ms, bytes) => client.send({ ms, bytes }) && (await once(client, 'message'))[0];
 }
 
-/** By wire: the calls a second with small and with large texts. */
+/** By wire: the calls a second with texts of 16 B, 64 KiB and 640 KiB. */
 async function measureEra(era, wires) {
   const cleanup = new Cleanup();
   try {
     const pairs = [];
     for (const [name, address] of [['http', era], ...wires])
-      pairs.push({ name, measure: await startPair(cleanup, name, address, era), small: [], large: [] });
+      pairs.push({
+        name,
+        measure: await startPair(cleanup, name, address, era),
+        small: [],
+        large: [],
+        huge: [],
+      });
     for (const { measure } of pairs) await measure(2500, 16);
     for (let round = 0; round < 3; round++) {
       for (const { measure, small, large } of pairs) {
@@ -32,7 +38,10 @@ async function measureEra(era, wires) {
         large.push(await measure(400, 65_536));
       }
     }
-    return pairs.map(({ name, small, large }) => ({ name, small: median(small), large: median(large) }));
+    // Last, as the heap that these leave would slow the others.
+    for (let round = 0; round < 3; round++)
+      for (const { measure, huge } of pairs) huge.push(await measure(600, 655_360));
+    return pairs.map(({ name, small, large, huge }) => ({ name, rates: [small, large, huge].map(median) }));
   } finally {
     await cleanup.run();
   }
@@ -49,16 +58,13 @@ export async function benchWires() {
   ]) {
     const results = await measureEra(era, wires);
     const [http] = results;
-    const rows = results.map(({ name, small, large }) => [
+    const rows = results.map(({ name, rates }) => [
       name === 'http' ? 'Streamable HTTP' : name,
-      Math.round(small),
-      times(small / http.small),
-      Math.round(large),
-      times(large / http.large),
+      ...rates.flatMap((rate, size) => [Math.round(rate), times(rate / http.rates[size])]),
     ]);
     printTable(
       `Wires, ${title} era: tools/call, SDK to SDK in two processes, 32 in flight`,
-      ['Wire', 'Calls a second, 16 B', 'Ratio', 'Calls a second, 64 KiB', 'Ratio'],
+      ['Wire', 'Calls a second, 16 B', 'Ratio', '64 KiB', 'Ratio', '640 KiB', 'Ratio'],
       rows,
     );
   }

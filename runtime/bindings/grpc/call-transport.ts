@@ -12,9 +12,8 @@ import {
   LISTEN,
   type Message,
 } from '../../message.js';
+import { AcceptedEnd } from '../../transport/accepted-end.js';
 import { frameOfFailure } from '../../transport/answers.js';
-import { BaseTransport } from '../../transport/base.js';
-import type { Accepted } from '../../transport/connections.js';
 import type { AuthInfo } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import { drained } from '../writable.js';
@@ -54,19 +53,14 @@ export function endWithFrame(
 const NOTIFICATION_MS = 1000;
 
 /** The server's end of one call: it delivers one message, and ends with the answer. */
-export class CallTransport extends BaseTransport implements Accepted {
+export class CallTransport extends AcceptedEnd {
   readonly isCall = true;
-  readonly authInfo: AuthInfo | undefined;
-  readonly ended: Promise<void>;
-  onshutdown?: () => Promise<void>;
   /** The same client's stream of notifications, for what this call cannot carry. */
   sideStream: (() => CallTransport | undefined) | undefined;
   private readonly incoming: IncomingCall;
   private readonly rpc: Rpc;
   private readonly codec: Codec;
   private readonly context: Context;
-  private isOver = false;
-  private markEnded!: () => void;
 
   constructor(
     incoming: IncomingCall,
@@ -75,14 +69,11 @@ export class CallTransport extends BaseTransport implements Accepted {
     context: Context,
     authInfo: AuthInfo | undefined,
   ) {
-    super();
+    super(authInfo);
     this.incoming = incoming;
     this.rpc = rpc;
     this.codec = codec;
     this.context = context;
-    this.authInfo = authInfo;
-    this.extra = authInfo && { authInfo };
-    this.ended = new Promise((resolve) => (this.markEnded = resolve));
     incoming.call.once('cancelled', () => this.cancelled());
   }
 
@@ -155,11 +146,5 @@ export class CallTransport extends BaseTransport implements Accepted {
     this.isOver = true;
     if (this.context.id !== undefined) this.deliver(cancellation(this.context.id, 'the call was cancelled'));
     setImmediate(() => this.end());
-  }
-
-  private end(): void {
-    this.isOver = true;
-    this.finish();
-    this.markEnded();
   }
 }

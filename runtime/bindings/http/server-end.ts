@@ -2,8 +2,8 @@ import { defineCodec, type Context } from '../../codec/codec.js';
 import { jsonEncoding } from '../../codec/json.js';
 import { TransportError } from '../../errors.js';
 import { failureResponse, isId, isResponse, memberAt, type Message } from '../../message.js';
-import { BaseTransport, contextFor } from '../../transport/base.js';
-import type { Accepted } from '../../transport/connections.js';
+import { AcceptedEnd } from '../../transport/accepted-end.js';
+import { contextFor } from '../../transport/base.js';
 import type { AuthInfo, CommonOptions } from '../../transport/types.js';
 
 export const httpCodec = defineCodec(jsonEncoding);
@@ -14,26 +14,15 @@ export interface HttpServerOptions extends CommonOptions {
 }
 
 /** What a session and a lone request share, as a server's transport. */
-export abstract class HttpServerEnd extends BaseTransport implements Accepted {
-  readonly authInfo: AuthInfo | undefined;
-  readonly ended: Promise<void>;
-  onshutdown?: () => Promise<void>;
-  protected isOver = false;
+export abstract class HttpServerEnd extends AcceptedEnd {
   private readonly context: Context;
   private readonly forwardsCredential: boolean;
-  private markEnded!: () => void;
 
   constructor(options: HttpServerOptions, authInfo: AuthInfo | undefined) {
-    super();
-    this.authInfo = authInfo;
-    this.extra = authInfo && { authInfo };
+    super(authInfo);
     this.forwardsCredential = options.forwardsCredential === true;
     this.context = contextFor('server', options);
-    this.ended = new Promise((resolve) => (this.markEnded = resolve));
   }
-
-  abstract settle(ms: number): Promise<void>;
-  abstract abort(error: TransportError): void;
 
   async close(): Promise<void> {
     this.abort(new TransportError('closed', 'the server closed the connection'));
@@ -55,12 +44,6 @@ export abstract class HttpServerEnd extends BaseTransport implements Accepted {
     return this.forwardsCredential && memberAt(error, 'data', 'transportError') === 'unauthenticated'
       ? 401
       : undefined;
-  }
-
-  protected end(): void {
-    this.isOver = true;
-    this.finish();
-    this.markEnded();
   }
 }
 
