@@ -26,6 +26,10 @@ function usesOf(node: Node): Use[] {
     field,
     job: fate === 'drop' ? 'ignored' : 'refused',
   }));
+  const constants = (node.constants ?? []).map(({ field, value }) => ({
+    field,
+    job: `the constant ${JSON.stringify(value)}`,
+  }));
   if (node.kind === 'either')
     return [
       ...node.carriers.map((carrier) => ({
@@ -33,6 +37,7 @@ function usesOf(node: Node): Use[] {
         carrier,
         job: `the value as ${carrierJob(carrier)}`,
       })),
+      ...constants,
       ...spare,
     ];
   return [
@@ -47,7 +52,7 @@ function usesOf(node: Node): Use[] {
       }));
       return flag ? [...uses, { field: flag, member, job: `the flag for \`${member}\`` }] : uses;
     }),
-    ...node.constants.map(({ field, value }) => ({ field, job: `the constant ${JSON.stringify(value)}` })),
+    ...constants,
     ...(node.rest ? [{ field: node.rest, job: '`rest`' }] : []),
     ...spare,
   ];

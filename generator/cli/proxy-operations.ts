@@ -1,4 +1,4 @@
-import { closeSync, openSync, writeSync } from 'node:fs';
+import { closeSync, fchmodSync, fstatSync, openSync, writeSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
 import { parseAddress } from '../../runtime/bindings/address.js';
@@ -15,6 +15,7 @@ const LOG_BUFFER_BYTES = 8 * 1024 * 1024;
 export function recorder(path: string, log: Logger): { onmessage: ProxyOptions['onmessage']; close(): void } {
   // A recording holds payloads, so only its owner may read it.
   const file = openSync(path, 'a', 0o600);
+  if (fstatSync(file).isFile()) fchmodSync(file, 0o600);
   return {
     onmessage(from, message, connection) {
       try {

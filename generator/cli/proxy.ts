@@ -13,6 +13,8 @@ import { readTarget, type Target } from './servers-config.js';
 
 const MAX_CONNECTIONS = 1000;
 
+type StopCause = 'signal' | 'client' | 'listener';
+
 function targetOf(argv: ProxyArguments): Target {
   const [command, ...args] = ((argv['--'] ?? []) as unknown[]).map(String);
   if ([command, argv.connect, argv.config].filter((each) => each !== undefined).length !== 1) {
@@ -110,8 +112,8 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
   const onLoss: ListenOptions['onLoss'] = ({ path, reason }) => log.info({ path, reason }, 'declared loss');
   const record = argv.record === undefined ? undefined : recorder(argv.record, log);
 
-  let stop!: (cause: 'signal' | 'client') => void;
-  const stopped = new Promise<'signal' | 'client'>((resolve) => (stop = resolve));
+  let stop!: (cause: StopCause) => void;
+  const stopped = new Promise<StopCause>((resolve) => (stop = resolve));
   // HTTP and WebSocket read the one, and gRPC the other.
   const sentAlong = { headers, metadata: headers };
   const isChild = typeof endpoint !== 'string' || endpoint.startsWith('ssh:');
@@ -151,10 +153,13 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
   // A second signal does not wait. Children are then stopped by their watchdog.
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'])
     process.on(signal, () => (isDraining ? process.exit(Exit.findings) : stop('signal')));
+  // With nothing left to wait for, a custom channel's listener has died.
+  process.once('beforeExit', () => stop('listener'));
   log.info({ url: proxy.url, health: health && health + HEALTH_PATH }, 'listening');
 
   const cause = await stopped;
-  const code = cause === 'client' && hasFailed ? Exit.findings : Exit.fine;
+  if (cause === 'listener') log.error('the listener holds nothing open, so no client can reach it');
+  const code = cause === 'listener' || (cause === 'client' && hasFailed) ? Exit.findings : Exit.fine;
   isDraining = true;
   log.info('draining');
   await proxy.close();

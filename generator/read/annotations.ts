@@ -151,7 +151,7 @@ export function readAnnotations(protos: Protos, places: Places, report: Report):
       const locate: Locate = (...words) => protos.place(field, ...words);
       translator.rule(
         [...path, 'fields', field.name],
-        annotation(field.parsedOptions, 'field'),
+        annotation((field.declaringField ?? field).parsedOptions, 'field'),
         FIELD_TABLES,
         locate,
       );

@@ -1,13 +1,24 @@
-import { connect, createInbox, ErrorCode, type NatsConnection, type NatsError } from 'nats';
+import {
+  connect,
+  createInbox,
+  ErrorCode,
+  Events,
+  type ConnectionOptions,
+  type NatsConnection,
+  type NatsError,
+} from 'nats';
 import { isLoopback, TransportError, type ChannelDefinition, type CommonOptions } from 'omcp-mapgen/runtime';
 import { Link } from './link.js';
 
 const QUEUE_GROUP = 'mcp';
 const HANDSHAKE_MS = 5000;
 
+const KEEP_TRYING = { maxReconnectAttempts: -1, reconnectTimeWait: 500, ignoreAuthErrorAbort: true };
+
 async function dial(
   address: string,
   { token, tls, insecure }: CommonOptions,
+  reconnecting: ConnectionOptions,
 ): Promise<[NatsConnection, string]> {
   const [, servers, subject = 'mcp'] = /^nats:\/\/([^/@]+)(?:\/([\w-]+(?:\.[\w-]+)*)?)?$/.exec(address) ?? [];
   if (!servers) throw new TransportError('configuration', 'an address has the form nats://host:port/subject');
@@ -16,15 +27,27 @@ async function dial(
     Object.fromEntries(Object.entries(tls).map(([key, pem]) => [key, pem && Buffer.from(pem).toString()]));
   // With any settings for TLS, the client insists on it, so a token never goes far in the clear.
   const mayBeClear = token === undefined || insecure || isLoopback(servers.replace(/:\d+$/, ''));
-  return [
-    await connect({ servers, token, tls: pems ?? (mayBeClear ? undefined : {}), reconnect: false }),
-    subject,
-  ];
+  try {
+    return [
+      await connect({ servers, token, tls: pems ?? (mayBeClear ? undefined : {}), ...reconnecting }),
+      subject,
+    ];
+  } catch (error) {
+    if ((error as NatsError).code !== ErrorCode.ServerOptionNotAvailable) throw error;
+    throw new TransportError(
+      'connection',
+      'the broker does not offer TLS, which `tls` and a `token` off loopback need',
+    );
+  }
+}
+
+async function onEachDisconnect(nats: NatsConnection, then: () => void): Promise<void> {
+  for await (const { type } of nats.status()) if (type === Events.Disconnect) then();
 }
 
 const channel: ChannelDefinition = {
   async open(address, receiver, options) {
-    const [nats, subject] = await dial(address, options);
+    const [nats, subject] = await dial(address, options, { reconnect: false });
     const link = new Link(nats, createInbox(), options, () => nats.close());
     link.receiver = receiver;
     void nats.closed().then((error) => receiver.close(error ?? undefined));
@@ -39,7 +62,14 @@ const channel: ChannelDefinition = {
   },
 
   async listen(address, accept, options) {
-    const [nats, subject] = await dial(address, options);
+    const [nats, subject] = await dial(address, options, KEEP_TRYING);
+    if (options.token !== undefined && !nats.info!.auth_required && !options.insecure) {
+      await nats.close();
+      throw new TransportError(
+        'configuration',
+        'the broker asks for no credential, so the token would keep no one out',
+      );
+    }
     const links = new Set<Link>();
     const subscription = nats.subscribe(subject, {
       queue: QUEUE_GROUP,
@@ -54,15 +84,19 @@ const channel: ChannelDefinition = {
         link.receiver = accept(link);
       },
     });
-    void nats
-      .closed()
-      .then((error) =>
-        links.forEach((link) => link.receiver?.close(error ?? new Error('the broker went away'))),
+    // The subscription comes back with the broker. Connections cannot, as what was published meanwhile is lost.
+    void onEachDisconnect(nats, () => {
+      const error = new TransportError(
+        'connection',
+        'the broker went away; listening resumes when it is back',
       );
+      options.onerror?.(error);
+      for (const link of links) link.lose(error);
+    });
     await nats.flush();
     return {
       url: address,
-      stop: () => (nats.isClosed() ? undefined : subscription.drain()),
+      stop: () => subscription.drain().catch(() => subscription.unsubscribe()),
       close: () => nats.close(),
     };
   },

@@ -142,7 +142,8 @@ export class Link implements Channel {
     this.receiver?.reject(tooLarge(size, this.limit), pieces[0], bytes);
   }
 
-  private lose(error?: Error): void {
+  /** Ends the connection without a word to the peer. */
+  lose(error?: Error): void {
     this.isPeerGone = true;
     clearInterval(this.pings);
     for (const { sent } of this.outbox.splice(0))

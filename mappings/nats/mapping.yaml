@@ -21,7 +21,8 @@ binding:
       empty.
     shutdown: >-
       A message of kind 4 ends the connection. So does a ping that has no responders, and the loss of the broker.
-      Nothing reconnects, as NATS does not keep what was published meanwhile.
+      No connection is resumed, as NATS does not keep what was published meanwhile. A server subscribes again when the
+      broker is back.
     credentials: >-
       The broker authenticates both sides, and its permissions decide who may use the subject. A token and TLS
       settings are for the broker.

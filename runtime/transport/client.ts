@@ -1,5 +1,5 @@
 import { toTransportError, TransportError } from '../errors.js';
-import { ErrorCode, errorResponse, isResponse, type Message } from '../message.js';
+import { ErrorCode, errorResponse, isResponse, memberAt, type Message } from '../message.js';
 import { adaptClient } from './client-adapter.js';
 import { FramedTransport } from './framed.js';
 import type { Channel, ChannelDefinition, ClientOptions, Receiver, Transport, Wire } from './types.js';
@@ -27,6 +27,7 @@ class FramedClient extends FramedTransport {
   private hasBeenAnswered = false;
   /** Requests that were answered in the server's place, and whose real answer would be a second one. */
   private readonly givenUp = new Set<unknown>();
+  private lastError: unknown;
   private giveUp = (): void => {};
 
   constructor(wire: Wire, options: ClientOptions, open: (receiver: Receiver) => Promise<Channel>) {
@@ -48,8 +49,16 @@ class FramedClient extends FramedTransport {
 
   protected override accept(message: Message): void {
     if (!this.hasBeenAnswered) this.hasBeenAnswered = isResponse(message);
+    this.lastError = message.error;
     if (this.givenUp.size === 0 || message.method !== undefined || !this.givenUp.delete(message.id))
       super.accept(message);
+  }
+
+  /** A proxy says why in its last answer. The SDK drops that if it was to `server/discover`, and tries again. */
+  protected override closedByPeer(): TransportError {
+    const closed = super.closedByPeer();
+    if (memberAt(this.lastError, 'data', 'transportError') === undefined) return closed;
+    return new TransportError('closed', `${closed.message}: ${String(memberAt(this.lastError, 'message'))}`);
   }
 
   protected override deliver(message: Message): void {

@@ -230,18 +230,23 @@ export abstract class FramedTransport extends BaseTransport {
     }
   }
 
+  /** Why nothing more can be sent, once the peer has closed in good order. */
+  protected closedByPeer(): TransportError {
+    return new TransportError('closed', 'the peer closed the connection');
+  }
+
   private async endOfInput(graceMs = DRAIN_MS): Promise<void> {
     if (this.peerHasEnded || this.failure) return;
     if (this.side === 'client') return this.lose(undefined);
     this.peerHasEnded = true;
-    this.failInFlight(new TransportError('closed', 'the peer closed the connection'));
+    this.failInFlight(this.closedByPeer());
     await this.drain(graceMs);
     this.lose(undefined);
   }
 
   private lose(error: TransportError | undefined): void {
     if (this.failure) return;
-    const failure = (this.failure = error ?? new TransportError('closed', 'the peer closed the connection'));
+    const failure = (this.failure = error ?? this.closedByPeer());
     this.closing ??= this.release();
     this.checkDrained();
     // A `send` that is waiting fails first, as it has the better error to give.

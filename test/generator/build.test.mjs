@@ -172,6 +172,17 @@ test('breaking tells a capability that is newly hidden in one era', () => {
   expect(stdout).toContain('tools.listChanged hidden from the result of server/discover');
 });
 
+test('breaking tells a field that is newly required beside the embedded one', () => {
+  const frame = (label) => `syntax = "proto2"; import "omcp/mapping.proto";
+    option (omcp.mapping) = { name: "a" mcp: "2025-11-25" binding: "socket" envelope: "Frame" };
+    message Ping {} message Frame { ${label} int64 id = 1; oneof body {
+      string embedded = 2 [(omcp.field).json = "."]; Ping ping = 3 [(omcp.field).request = "ping"]; } }`;
+  const cwd = cleanup.folder({ 'old.proto': frame('optional'), 'new.proto': frame('required') });
+  expect(cli(['breaking', 'old.proto', 'new.proto'], { cwd }).stdout).toContain(
+    'wire: Frame.id (1): it is new',
+  );
+});
+
 test('hostile text and reserved words stay text in every output', async () => {
   const hostile = "*/ x(); </script><img src=x> | `tick` [a](javascript:b) ${c} {{d}} \\' \u2028 <!--";
   const quoted = JSON.stringify(hostile);

@@ -117,6 +117,21 @@ test('a group can be dropped, and an extension has its own name', async () => {
   expect(read('0801 1a08 0a02 2801 13 0801 14').params).toEqual({ arguments: { trace: true } });
 });
 
+test('an annotation counts on an extension', async () => {
+  const { read } = await wire(
+    'proto2',
+    `import "omcp/mapping.proto"; message Call { extensions 5 to 9; }
+    extend Call { optional string tool = 5 [(omcp.field).json = "name"]; }`,
+  );
+  expect(read('0801 1a03 2a0161').params).toEqual({ name: 'a' });
+});
+
+test('a frame that is cut short says so', async () => {
+  const { read } = await wire('proto3', 'message Call { string name = 1; }');
+  for (const frame of ['ffff', '0801 1a05 0a01', '0801 1a02 0a01 61'])
+    expect(() => read(frame)).toThrow(/runs past the end of its message \(at byte \d\)/);
+});
+
 test('a list that starts with zero keeps the object that holds it', async () => {
   const { call, read } = await wire(
     'proto2',

@@ -3,13 +3,13 @@ import { promisify } from 'node:util';
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
 import { condaBin } from '../support/peers.mjs';
 import { INITIALIZE, post } from '../support/http.mjs';
-import { fixture, memoryOf, ROOT, until } from '../support/processes.mjs';
+import { fixture, freePort, memoryOf, ROOT, until } from '../support/processes.mjs';
 import { callText, connectClient, makeServer } from '../support/sdk.mjs';
-import { makeCertificate, startNats, startNginx, startSshd } from '../support/servers.mjs';
+import { makeCertificate, startBroker, startNats, startNginx, startSshd } from '../support/servers.mjs';
 import { ADDRESSES, load, WIRES } from '../support/wires.mjs';
 
 async function startServer(wire, address, label = 'fixture') {
@@ -32,6 +32,7 @@ test.each([
   expect(await callText(cleanup.closing(await connect({ ...ada, ca: server.cert })), 'whoami')).toBe('ada');
   await expect(connect({ ...stranger, ca: server.cert })).rejects.toThrow();
   await expect(connect({ ...ada, ca: stranger.cert })).rejects.toMatchObject({ name: 'TransportError' });
+  await expect(connect({ ...ada, key: stranger.key })).rejects.toMatchObject({ name: 'TransportError' });
 });
 
 test.each(['https', 'grpcs', 'wss', 'tls'])(
@@ -103,6 +104,37 @@ test('two nats servers share the load in a queue group, and a killed one fails i
   const answer = callText(clients[0], 'sleep', { ms: 600_000 });
   servers[labels[0]].kill('SIGKILL');
   await expect(answer).rejects.toThrow(/peer is gone/);
+});
+
+test('a nats listener reports the loss of its broker, serves again after it, and can close meanwhile', async () => {
+  const { serve, clientTransport } = await load('nats');
+  const [port, errors] = [await freePort(), []];
+  const url = `nats://127.0.0.1:${port}/tools`;
+  const first = await startBroker(cleanup, port);
+  const server = await serve(url, makeServer, { onerror: ({ message }) => errors.push(message) });
+  const answer = callText(cleanup.closing(await connectClient(clientTransport(url))), 'sleep', {
+    ms: 600_000,
+  });
+  first.kill('SIGKILL');
+  await expect(answer).rejects.toThrow();
+  const second = await startBroker(cleanup, port);
+  expect(errors[0]).toContain('the broker went away');
+  const client = await vi.waitFor(() => connectClient(clientTransport(url)), 10_000);
+  expect(await callText(cleanup.closing(client), 'sleep', { ms: 1 })).toEqual(expect.any(String));
+  errors.length = 0;
+  second.kill('SIGKILL');
+  await until(() => errors.length > 0);
+  await server.close();
+});
+
+test('a nats token needs a broker that asks for one, and tls one that offers it', async () => {
+  const { serve, clientTransport } = await load('nats');
+  const [open, guarded] = [await startNats(cleanup), await startNats(cleanup, '--auth', 'sesame')];
+  await expect(serve(open, makeServer, { token: 'sesame' })).rejects.toThrow('would keep no one out');
+  await expect(clientTransport(open, { tls: {} }).start()).rejects.toThrow('does not offer TLS');
+  cleanup.closing(await serve(guarded, makeServer, { token: 'sesame' }));
+  await expect(connectClient(clientTransport(guarded))).rejects.toThrow(/authorization/i);
+  cleanup.closing(await connectClient(clientTransport(guarded, { token: 'sesame' })));
 });
 
 test('two replicas behind nginx serve one client, and stopping one loses no call', async () => {

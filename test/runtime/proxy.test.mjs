@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
@@ -151,7 +151,7 @@ test.each(['its client', 'an idle session', 'SIGTERM', 'SIGKILL'])(
 );
 
 test('SIGTERM lets the answer out; the log has the call but no payload or secret, and the recording verifies', async () => {
-  const recording = join(cleanup.folder(), 'calls.jsonl');
+  const recording = join(cleanup.folder({ 'calls.jsonl': '' }), 'calls.jsonl');
   const proxy = await cleanup.proxy([...HTTP, '--record', recording, ...RAW], {
     env: { ...process.env, OMCP_TOKEN: 'open-sesame' },
   });
@@ -164,9 +164,27 @@ test('SIGTERM lets the answer out; the log has the call but no payload or secret
   expect([(await slow).answer.result, (await proxy.exited)[0]]).toEqual([{ mark: 5 }, 0]);
   expect(proxy.output).toMatch(/"method":"who","name":"shown","ms":[\d.]+,"outcome":"result"/);
   expect(proxy.output).not.toMatch(/private|open-sesame/);
+  expect(statSync(recording).mode & 0o777).toBe(0o600);
   expect(cli(['verify', 'grpc', recording])).toMatchObject({
     status: 0,
     stdout: expect.stringContaining('9 messages'),
+  });
+});
+
+test.each(['legacy', 'modern'])('a %s client learns why the upstream did not start', async (era) => {
+  const { url } = await cleanup.proxy(['--listen', ADDRESSES.grpc, '--', './no-such-server']);
+  await expect(connectClient((await load('grpc')).clientTransport(url), era)).rejects.toThrow('ENOENT');
+});
+
+test('a listener that holds nothing open is an error', () => {
+  const custom = { channel: 'c.ts', connecting: 'a', framing: 'b', credentials: 'c', shutdown: 'd' };
+  const cwd = cleanup.folder({
+    'm.yaml': JSON.stringify({ name: 'm', mcp: '2025-11-25', encoding: 'json', binding: { custom } }),
+    'c.ts': 'export default { open() {}, listen: async (url) => ({ url, close() {} }) };',
+  });
+  expect(cli(['proxy', '--listen', 'here', '--listen-mapping', 'm.yaml', ...RAW], { cwd })).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('no client can reach it'),
   });
 });
 

@@ -5,10 +5,15 @@ import { freePort, portOpen, run, writeFiles } from './processes.mjs';
 
 // The system's own servers, each on loopback and stopped by `cleanup`.
 
-export async function startNats(cleanup) {
-  const port = await freePort();
-  cleanup.start('/usr/sbin/nats-server', ['-a', '127.0.0.1', '-p', String(port)]);
+export async function startBroker(cleanup, port, ...args) {
+  const broker = cleanup.start('/usr/sbin/nats-server', ['-a', '127.0.0.1', '-p', String(port), ...args]);
   await portOpen(port);
+  return broker;
+}
+
+export async function startNats(cleanup, ...args) {
+  const port = await freePort();
+  await startBroker(cleanup, port, ...args);
   return `nats://127.0.0.1:${port}/tools`;
 }
 

@@ -65,7 +65,11 @@ export class CallsClient extends BaseTransport {
 
   override async start(): Promise<void> {
     if (this.dialled) return;
-    this.dialled = dial(this.target, this.options);
+    try {
+      this.dialled = dial(this.target, this.options);
+    } catch (error) {
+      throw toTransportError(error, 'connection', 'could not connect');
+    }
     await super.start();
     await this.listenForNotifications();
   }

@@ -59,7 +59,15 @@ export function readEnvelope(
   idleReader = undefined;
   r.context = context;
   r.newestRevision = revision;
-  const message = envelope.read(r);
+  let message: unknown;
+  try {
+    message = envelope.read(r);
+  } catch (error) {
+    // protobufjs says only that an index is out of range.
+    if (error instanceof RangeError && error.message.startsWith('index'))
+      r.fail('a field runs past the end of its message');
+    throw error;
+  }
   if (r.mayBeTooDeep) checkDepth(message);
   idleReader = r.load();
   return message;
