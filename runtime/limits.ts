@@ -27,3 +27,6 @@ export function tooDeep(): TransportError {
 export function hardLimit(maxMessageBytes = MAX_MESSAGE_BYTES): number {
   return Math.min(2 * Math.max(maxMessageBytes, MAX_MESSAGE_BYTES), 2 ** 31 - 1);
 }
+
+/** A timer that is set for longer fires at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -58,6 +58,23 @@ function usesOf(node: Node): Use[] {
   ];
 }
 
+/** The fields for other members that cannot be set beside this one, of those that both plans have. */
+function rivals({ field, member }: Use, own: Map<string, Use>, other: Map<string, Use>): string {
+  if (field.oneof === undefined) return '';
+  const found = [...own].filter(
+    ([path, use]) => other.has(path) && use.field.oneof === field.oneof && use.member !== member,
+  );
+  return found
+    .map(([path]) => path)
+    .sort()
+    .join();
+}
+
+function suppliedBy(node: Node): string[] {
+  const members = node.kind === 'record' ? membersOf(node.scope) : [];
+  return members.filter(({ member }) => member.supply).map(({ path }) => path.join('.'));
+}
+
 function testKey(test: WireTest): string {
   return 'of' in test
     ? `${test.test}(${test.of.map(testKey).join()})`
@@ -130,8 +147,23 @@ export class NodeComparison {
             ? `it was ${use.job}, and is now ${next.job}`
             : `it was ${use.job}, and is gone; old writers still send it`,
         );
+      else if (use.field.required !== next.field.required)
+        this.report(
+          subject,
+          next.field.required
+            ? 'it is now required, and old writers may leave it out'
+            : 'it is no longer required, and old readers refuse a frame without it',
+        );
+      else if (rivals(use, old, now) !== rivals(next, now, old))
+        this.report(
+          subject,
+          'it shares a `oneof` with other fields than before, so one end refuses what the other sets together',
+        );
       else this.compareItems(subject, use.carrier, next.carrier);
     }
+    const stillSupplied = suppliedBy(after);
+    for (const member of suppliedBy(before).filter((each) => !stillSupplied.includes(each)))
+      this.report(after.message, `\`${member}\` is no longer supplied, and old writers leave it out`);
     for (const [path, use] of now) {
       const isNew = !old.has(path) || old.get(path)!.job === 'refused';
       if (isNew && !['ignored', 'refused'].includes(use.job)) this.reportNew(before, after, use);

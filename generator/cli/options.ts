@@ -17,7 +17,7 @@ function positive(
 ): Options & { type: 'number'; coerce: (value: unknown) => number } {
   const coerce = (value: unknown): number => {
     if (typeof value === 'number' && value > 0 && value <= 2 ** 31 - 1) return value;
-    throw new Error(`--${name} takes one positive number`);
+    throw new Error(`--${name} takes one positive number, up to ${2 ** 31 - 1}`);
   };
   return { type: 'number', requiresArg: true, describe, group, coerce } as const;
 }

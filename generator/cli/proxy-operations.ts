@@ -7,10 +7,12 @@ import { bind } from '../../runtime/bindings/server.js';
 import { printJson } from '../../runtime/codec/json-text.js';
 import { describeError } from '../../runtime/errors.js';
 import type { ProxyOptions } from '../../runtime/proxy/types.js';
+import { within } from '../../runtime/transport/within.js';
 import { UsageError } from './exit.js';
 
 /** If nothing reads stderr, this much of the log waits, and the rest is dropped. */
 const LOG_BUFFER_BYTES = 8 * 1024 * 1024;
+const FLUSH_MS = 2000;
 
 export function recorder(path: string, log: Logger): { onmessage: ProxyOptions['onmessage']; close(): void } {
   // A recording holds payloads, so only its owner may read it.
@@ -37,9 +39,22 @@ export async function serveHealth(where: string, isDraining: () => boolean): Pro
   return bind(server, address, {});
 }
 
-export function createLog(level: string): { log: Logger; flush(): Promise<unknown> } {
+/** The log, and an `exit` that writes the rest of it first. A log that cannot be written holds up nothing. */
+export function createLog(level: string): { log: Logger; exit(code: number): Promise<never> } {
   const stderr = destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES });
+  let isPipeBroken = false;
+  stderr.on('error', ({ code }: NodeJS.ErrnoException) => (isPipeBroken ||= code === 'EPIPE'));
   const formatters = { level: (name: string): object => ({ level: name }) };
   const log = pino({ level, base: undefined, timestamp: stdTimeFunctions.isoTime, formatters }, stderr);
-  return { log, flush: () => new Promise((resolve) => stderr.once('close', resolve).end()) };
+  let written: Promise<boolean> | undefined;
+  const flush = (): Promise<unknown> =>
+    new Promise((resolve) => stderr.once('close', resolve).once('error', resolve).end());
+  async function exit(code: number): Promise<never> {
+    // An exit would wait for a write that is stuck, and a signal does not.
+    if (!(isPipeBroken || (await (written ??= within(FLUSH_MS, flush())))))
+      process.removeAllListeners('SIGTERM').kill(process.pid, 'SIGTERM');
+    stderr.destroy();
+    process.exit(code);
+  }
+  return { log, exit };
 }

@@ -2,6 +2,7 @@ import { checkClient, parseAddress } from '../../runtime/bindings/address.js';
 import { HEALTH_PATH } from '../../runtime/bindings/http/listen.js';
 import { sshCommand } from '../../runtime/bindings/socket/ssh.js';
 import { TransportError } from '../../runtime/errors.js';
+import { LONGEST_TIMER_MS } from '../../runtime/limits.js';
 import { startProxy } from '../../runtime/proxy/relay.js';
 import type { ClientOptions, ListenOptions, OnTransport } from '../../runtime/transport/types.js';
 import { clientOptions, readTls, readToken } from './credentials.js';
@@ -44,7 +45,7 @@ function checkEndpoint({ endpoint }: Target, options: ClientOptions): void {
 }
 
 function milliseconds(seconds: number | undefined): number | undefined {
-  return seconds && Math.min(1000 * seconds, 2 ** 31 - 1);
+  return seconds && Math.min(1000 * seconds, LONGEST_TIMER_MS);
 }
 
 function listenOptions(argv: ProxyArguments): ListenOptions {
@@ -102,7 +103,7 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
   const near = await bindingFor(argv.listen, argv['listen-mapping'], argv.include);
   const far = await bindingFor(endpoint, argv['connect-mapping'], argv.include);
 
-  const { log, flush } = createLog(argv['log-level']);
+  const { log, exit } = createLog(argv['log-level']);
   let hasFailed = false;
   const onerror = (error: Error, connection?: number): void => {
     const kind = error instanceof TransportError ? error.kind : undefined;
@@ -152,7 +153,7 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
     ));
   // A second signal does not wait. Children are then stopped by their watchdog.
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'])
-    process.on(signal, () => (isDraining ? process.exit(Exit.findings) : stop('signal')));
+    process.on(signal, () => (isDraining ? void exit(Exit.findings) : stop('signal')));
   // With nothing left to wait for, a custom channel's listener has died.
   process.once('beforeExit', () => stop('listener'));
   log.info({ url: proxy.url, health: health && health + HEALTH_PATH }, 'listening');
@@ -164,6 +165,5 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
   log.info('draining');
   await proxy.close();
   record?.close();
-  await flush();
-  process.exit(code);
+  return exit(code);
 }

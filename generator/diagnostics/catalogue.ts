@@ -161,6 +161,16 @@ export const DIAGNOSTICS = {
     help: 'remove it, or check its spelling; a pattern has the form `Type.member`, and applies only where there is no field',
     severity: 'warning',
   }),
+  'no-effect': (a: { what: string; help: string }) => ({
+    message: `${a.what} has no effect here`,
+    help: a.help,
+    severity: 'warning',
+  }),
+  'odd-supply': (a: { member: string; type: string; value: string }) => ({
+    message: `the receiver would be given ${a.value} for \`${a.member}\`, where MCP has ${a.type}`,
+    help: 'supply a value of that type; in YAML, quotes make a string',
+    severity: 'warning',
+  }),
   'duplicate-name': (a: { name: string }) => ({
     message: `two mappings are named \`${a.name}\`, and would be written to one folder`,
     help: 'rename one',

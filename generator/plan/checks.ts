@@ -2,6 +2,8 @@ import type protobuf from 'protobufjs';
 import { fullName } from '../read/protos.js';
 import type { Planning } from './context.js';
 import type { Envelope } from './envelope.js';
+import { ROUTE_KEYS } from './leaves.js';
+import { checkMootKeys } from './moot-keys.js';
 import { childrenOf } from './nodes.js';
 import { FATES, UNKNOWN } from './rules.js';
 
@@ -29,10 +31,18 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
   const shapes = planning.shapes.get(message) ?? [];
   const type = [...new Set(shapes.map(({ name }) => name))].slice(0, 3).join(' or ') || 'a JSON-RPC message';
   const choices = [...new Set(shapes.flatMap(({ members }) => members.map(({ name }) => name)))];
+  for (const field of message.fieldsArray) checkMootKeys(planning, field);
   for (const field of message.fieldsArray.filter((each) => !planning.employed.has(each))) {
     const { json, when, drop, refuse } = rules.field(field);
     if (drop ?? refuse) continue;
-    if (json !== undefined && json !== '.') {
+    const route = ROUTE_KEYS.find((key) => rules.field(field)[key] !== undefined);
+    if (route && choices.length > 0 && !choices.includes('jsonrpc')) {
+      const help = 'remove it; `json` says which member a field carries';
+      report.add('invalid-value', rules.fieldPlace(field, route), {
+        problem: `\`${route}\` is for a field of the envelope`,
+        help,
+      });
+    } else if (json !== undefined && json !== '.') {
       report.add('unknown-member', rules.fieldPlace(field, 'json'), { type, name: json, choices });
     } else if (when) {
       const details = { what: 'union arm', name: String(when), choices: shapes.map(({ name }) => name) };

@@ -1,4 +1,4 @@
-import { typeName, type Shape } from '../../runtime/catalogue/types.js';
+import { armsOf, typeName, type Shape, type Type } from '../../runtime/catalogue/types.js';
 import { WireType } from '../../runtime/codec/protobuf/scalars.js';
 import { mergedShape } from './arms.js';
 import { placeValue } from './carriers.js';
@@ -6,9 +6,21 @@ import { draftOf, unlessCovered, type Draft, type DraftMember, type RecordSite }
 import type { Leaf } from './leaves.js';
 import type { MemberPlan, Scope } from './nodes.js';
 import { spellPath } from './paths.js';
-import { UNKNOWN } from './rules.js';
+import { own, UNKNOWN } from './rules.js';
 import { hasRequired, wireTypeName } from './wire.js';
 import { planDefault, planZero } from './zero.js';
+
+const JSON_KINDS: Partial<Record<Type['kind'], string>> = {
+  const: 'string',
+  integer: 'number',
+  map: 'object',
+  shape: 'object',
+};
+
+function isOfKind(value: unknown, type: Type): boolean {
+  const its = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
+  return armsOf(type).some(({ kind }) => kind === 'any' || (JSON_KINDS[kind] ?? kind) === its);
+}
 
 function planFields(site: RecordSite, draft: DraftMember, plan: MemberPlan, owner: Shape, key: string): void {
   const { planning, name, message, layers, target } = site;
@@ -92,6 +104,13 @@ function planMember(
   plan.rule = rules.declared(layers, key);
   const value = rules.supplied(layers, key);
   if (value !== undefined && !member.dormant) plan.supply = { value, revisions: member.revisions };
+  if (plan.supply && !isOfKind(value, member.type)) {
+    const place = planning.model.places.value(
+      layers.find(({ supply }) => own(supply, key) !== undefined)!.supply,
+      key,
+    );
+    planning.report.add('odd-supply', place, { member: key, type: plan.type, value: JSON.stringify(value) });
+  }
   if (leaves.length > 0) planFields(site, draft, plan, owner, key);
   else if (member.dormant && !plan.rule) return undefined;
   else if (!plan.rule && !plan.supply && !node.rest) {

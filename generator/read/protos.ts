@@ -7,6 +7,7 @@ import type { Place, Source } from '../diagnostics/source.js';
 import { portablePath, type Files } from './files.js';
 import { ProtoIndex, type Declaration } from './proto-index.js';
 import { qualify } from './scopes.js';
+import { annotationFor, checkAnnotations } from './stray-annotations.js';
 import { DESCRIPTOR_FILE, wellKnownFile } from './well-known.js';
 
 export const ANNOTATIONS_FILE = 'omcp/mapping.proto';
@@ -85,6 +86,14 @@ export class Protos {
       // protobufjs would name an extension's member after its package too.
       if (declaringField) Object.assign(field, { jsonName: protobuf.util.jsonName(declaringField.name) });
     }
+    const oneofs = this.messages.flatMap((message) => message.oneofsArray);
+    for (const object of [...this.messages, ...this.enums, ...this.services, ...fields, ...oneofs, ...rpcs])
+      checkAnnotations(
+        object.parsedOptions,
+        annotationFor(object),
+        (name) => this.place(object, name),
+        this.report,
+      );
     for (const rpc of rpcs) {
       rpc.requestType = qualify(rpc.requestType, rpc.parent);
       rpc.responseType = qualify(rpc.responseType, rpc.parent);
@@ -164,7 +173,14 @@ export class Protos {
     for (const [name, declaration] of index.declarations) this.declarations.set(name, [index, declaration]);
     // protobufjs keeps file options on the package, where those of several files would mix.
     const namespace = parsed.package ? this.root.define(parsed.package) : this.root;
-    const mapping = annotation(namespace.parsedOptions?.splice(0), 'mapping');
+    const options = namespace.parsedOptions?.splice(0);
+    checkAnnotations(
+      options,
+      'mapping',
+      (name) => index.find(index.declarations.get('')!, [name]),
+      this.report,
+    );
+    const mapping = annotation(options, 'mapping');
     const imports = [...(parsed.imports ?? []), ...(parsed.weakImports ?? [])];
     const file = { name: this.ownName(source.path, parsed.package), index, isRoot: false, imports, mapping };
     this.files.push(file);

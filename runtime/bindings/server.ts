@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import type { PeerCertificate, TLSSocket, TlsOptions as NodeTlsOptions } from 'node:tls';
-import { TransportError } from '../errors.js';
+import { describeError, TransportError } from '../errors.js';
 import type { AuthInfo, ListenOptions, Peer, TlsOptions } from '../transport/types.js';
 import { withPort, type Address } from './address.js';
 
@@ -71,10 +71,12 @@ export async function identifyPeer(
   { token, authenticate, onerror }: ListenOptions,
 ): Promise<AuthInfo | undefined> {
   const turnAway = (cause?: unknown): never => {
-    const error = new TransportError('unauthenticated', 'the credential is missing or was not accepted', {
-      cause,
-    });
-    onerror?.(error);
+    const error = new TransportError('unauthenticated', 'the credential is missing or was not accepted');
+    onerror?.(
+      cause === undefined
+        ? error
+        : new TransportError('unauthenticated', `\`authenticate\` threw: ${describeError(cause)}`, { cause }),
+    );
     throw error;
   };
   if (token !== undefined && !isSameSecret(peer.token ?? '', token)) turnAway();

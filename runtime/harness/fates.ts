@@ -48,8 +48,10 @@ export function roundTrip(
       throw new Violation(name, `encode threw something other than a TransportError: ${String(error)}`);
     if (error.kind === 'refused' && (error.cause || !error.path))
       throw new Violation(name, `the refusal names no path: ${error.message}`);
+    // Where other methods are dropped, a request for one is refused, as it would never be answered.
+    const isUndroppable = message.id !== undefined && mapping.otherMethods.fate === 'drop';
     const isDeclared = mapping.losses.some(
-      ({ effect, reason }) => effect === 'refused' && error.message.includes(reason),
+      ({ effect, reason }) => (effect === 'refused' || isUndroppable) && error.message.includes(reason),
     );
     if (
       error.kind === 'refused' &&

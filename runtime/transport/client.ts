@@ -1,7 +1,9 @@
 import { toTransportError, TransportError } from '../errors.js';
+import { LONGEST_TIMER_MS } from '../limits.js';
 import { ErrorCode, errorResponse, isResponse, memberAt, type Message } from '../message.js';
 import { adaptClient } from './client-adapter.js';
 import { FramedTransport } from './framed.js';
+import { checkOptions } from './options.js';
 import type { Channel, ChannelDefinition, ClientOptions, Receiver, Transport, Wire } from './types.js';
 import { within } from './within.js';
 
@@ -11,13 +13,17 @@ const DISCOVER_TIMEOUT_MS = 5000;
 /** How many more such periods a child gets while it answers nothing at all, as under a cold `npx`. */
 const STARTING_PERIODS = 5;
 
+export function connectTimeout(ms: number): TransportError {
+  return new TransportError('timeout', `no connection within ${ms} ms (connectTimeoutMs)`);
+}
+
 const PROBE_ID = 'omcp-mapgen:started';
 
 /** Answers need not come in order. */
 const OVERTAKEN_MS = 250;
 
 function later(task: () => void, ms: number): void {
-  setTimeout(task, ms).unref?.();
+  setTimeout(task, Math.min(ms, LONGEST_TIMER_MS)).unref?.();
 }
 
 class FramedClient extends FramedTransport {
@@ -71,8 +77,7 @@ class FramedClient extends FramedTransport {
     const ms = this.options.connectTimeoutMs ?? CONNECT_TIMEOUT_MS;
     const opened = (async () => this.open(this.receiver))();
     try {
-      if (!(await within(ms, opened)))
-        throw new TransportError('timeout', `no connection within ${ms} ms (connectTimeoutMs)`);
+      if (!(await within(ms, opened))) throw connectTimeout(ms);
       this.channel = await opened;
       if (this.failure) throw this.failure;
     } catch (error) {
@@ -112,10 +117,12 @@ export function framedClient<Options, Target>(
   wire: Wire,
   open: ChannelDefinition<Options, object, Target>['open'],
 ): ClientFactory<Target, Options> {
-  const clientTransport: ClientFactory<Target, Options> = (target, options = {} as ClientOptions & Options) =>
-    adaptClient(
+  const clientTransport: ClientFactory<Target, Options> = (target, given = {} as ClientOptions & Options) => {
+    const options = checkOptions(given);
+    return adaptClient(
       new FramedClient(wire, options, (receiver) => open(target, receiver, options)),
       wire.lifecycle,
     );
+  };
   return clientTransport;
 }

@@ -1,6 +1,7 @@
 import { toTransportError, TransportError } from '../errors.js';
 import { Connections, type Accepted } from './connections.js';
 import { FramedTransport } from './framed.js';
+import { checkOptions } from './options.js';
 import type {
   Accept,
   AuthInfo,
@@ -55,8 +56,9 @@ export function framedListen<Options, Address>(
   const start: ListenFunction<Address, Options> = async (
     address,
     onTransport,
-    options = {} as ListenOptions & Options,
+    given = {} as ListenOptions & Options,
   ) => {
+    const options = checkOptions(given);
     const connections = new Connections(wire, onTransport, options);
     const accept: Accept = (channel, authInfo) => {
       const transport = new FramedServer(wire, options, channel, authInfo);

@@ -1,6 +1,7 @@
 import { toTransportError } from '../errors.js';
 import type { Message } from '../message.js';
 import type { ListenFunction } from './listener.js';
+import { checkOptions } from './options.js';
 import { addShortcut } from './shortcut.js';
 import type { AuthInfo, Listener, ListenOptions, ServerTransport, Transport } from './types.js';
 
@@ -53,8 +54,9 @@ export function serveOver<Address, Options>(
   const serve: ServeFunction<Address, Options> = async (
     address,
     factory,
-    options = {} as ListenOptions & Options,
+    given = {} as ListenOptions & Options,
   ) => {
+    const options = checkOptions(given);
     const { serveStdio } = await loadSdk();
     const live = new Map<Transport, 'legacy' | 'modern'>();
 

@@ -172,11 +172,47 @@ test('breaking tells a capability that is newly hidden in one era', () => {
   expect(stdout).toContain('tools.listChanged hidden from the result of server/discover');
 });
 
+const callProto = (
+  call,
+  { id = 'optional', more = '' } = {},
+) => `syntax = "proto2"; import "omcp/mapping.proto";
+  option (omcp.mapping) = { name: "a" mcp: "2025-11-25" binding: "socket" envelope: "Frame" ${more} };
+  message Call { ${call} } message Frame { ${id} int64 id = 1; oneof body {
+    string embedded = 2 [(omcp.field).json = "."]; Call call = 3 [(omcp.field).request = "tools/call"]; } }`;
+
+test.each([
+  ['no longer supplied', `option (omcp.message).supply = { member: "name" json: '"a"' };`, ''],
+  ['now required', 'optional string arguments = 1;', 'required string arguments = 1;'],
+  ['no longer required', 'required string arguments = 1;', 'optional string arguments = 1;'],
+  [
+    'shares a `oneof`',
+    'optional string arguments = 1; optional string task = 2;',
+    'oneof o { string arguments = 1; string task = 2; }',
+  ],
+])('breaking tells "%s"', (finding, before, after) => {
+  const cwd = cleanup.folder({ 'old.proto': callProto(before), 'new.proto': callProto(after) });
+  expect(cli(['breaking', 'old.proto', 'new.proto'], { cwd })).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining(finding),
+  });
+});
+
+test('other methods can be dropped beside an embedded field', () => {
+  const cwd = cleanup.folder({
+    'a.proto': callProto('', { more: 'methods: { name: "*" drop: "unknown" }' }),
+  });
+  expect(['build', 'verify'].map((command) => cli([command, 'a.proto'], { cwd }).status)).toEqual([0, 0]);
+});
+
+test('a route outside the envelope is named as the fault', () => {
+  const cwd = cleanup.folder({
+    'a.proto': callProto('optional string name = 1 [(omcp.field).request = "ping"];'),
+  });
+  expect(cli(['build', 'a.proto'], { cwd }).stderr).toContain('`request` is for a field of the envelope');
+});
+
 test('breaking tells a field that is newly required beside the embedded one', () => {
-  const frame = (label) => `syntax = "proto2"; import "omcp/mapping.proto";
-    option (omcp.mapping) = { name: "a" mcp: "2025-11-25" binding: "socket" envelope: "Frame" };
-    message Ping {} message Frame { ${label} int64 id = 1; oneof body {
-      string embedded = 2 [(omcp.field).json = "."]; Ping ping = 3 [(omcp.field).request = "ping"]; } }`;
+  const frame = (id) => callProto('', { id });
   const cwd = cleanup.folder({ 'old.proto': frame('optional'), 'new.proto': frame('required') });
   expect(cli(['breaking', 'old.proto', 'new.proto'], { cwd }).stdout).toContain(
     'wire: Frame.id (1): it is new',

@@ -1,5 +1,6 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, openSync, readFileSync, statSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
@@ -10,7 +11,7 @@ import { parseJson } from 'omcp-mapgen/runtime';
 import { describe, expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
 import { INITIALIZE, modernRequest, openSession, post, postModern } from '../support/http.mjs';
-import { cli, CLI, fixture, freePort, isAlive, until } from '../support/processes.mjs';
+import { cli, CLI, fixture, freePort, isAlive, portOpen, until } from '../support/processes.mjs';
 import { callText, connectClient, makeServer } from '../support/sdk.mjs';
 import { ADDRESSES, load, request, STREAM_WIRES, WIRES } from '../support/wires.mjs';
 
@@ -186,6 +187,31 @@ test('a listener that holds nothing open is an error', () => {
     status: 1,
     stderr: expect.stringContaining('no client can reach it'),
   });
+});
+
+test.each(
+  [
+    ['is full', () => openSync('/dev/full', 'w'), [0, null]],
+    ['is closed', () => 'pipe', [0, null], (stderr) => stderr.destroy()],
+    ['is never read', () => 'pipe', [null, 'SIGTERM']],
+  ].slice(existsSync('/dev/full') ? 0 : 1),
+)('a log that %s holds up neither calls nor the exit', async (_, open, outcome, spoil) => {
+  const url = await NOWHERE('tcp');
+  const child = spawn(process.execPath, [CLI, 'proxy', '--listen', url, ...RAW], {
+    stdio: ['ignore', 'ignore', open()],
+  });
+  cleanup.closing({ close: () => child.kill('SIGKILL') });
+  spoil?.(child.stderr);
+  await portOpen(Number(new URL(url).port));
+  const client = cleanup.closing((await load('socket')).clientTransport(url));
+  await client.start();
+  for (let id = 0; id < 2000; id++) {
+    const answered = new Promise((resolve) => (client.onmessage = resolve));
+    await client.send(request(id, 'echo', { name: 'n'.repeat(200) }));
+    await answered;
+  }
+  child.kill('SIGTERM');
+  expect(await once(child, 'exit')).toEqual(outcome);
 });
 
 test('past a cap, a request is turned away with the name of the option', async () => {

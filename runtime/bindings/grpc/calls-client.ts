@@ -17,6 +17,7 @@ import {
   type RequestId,
 } from '../../message.js';
 import { BaseTransport, contextFor } from '../../transport/base.js';
+import { CONNECT_TIMEOUT_MS, connectTimeout } from '../../transport/client.js';
 import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
 import type { ClientOptions, SendOptions } from '../../transport/types.js';
 import { dial, verdict, type Dialled, type GrpcClientOptions } from './client.js';
@@ -87,7 +88,8 @@ export class CallsClient extends BaseTransport {
     if (options?.requestSignal?.aborted) return;
     const call = this.request(message.id, frame, this.context('server', message), options);
     if (this.isAdmitted) return;
-    await verdict(call, isWireFailure);
+    // A call that this end cancelled has a better reason, which comes as its answer.
+    await verdict(call, (status) => isWireFailure(status) && status.code !== grpc.status.CANCELLED);
     this.isAdmitted = true;
   }
 
@@ -116,6 +118,19 @@ export class CallsClient extends BaseTransport {
     call?.cancel();
   }
 
+  private get state(): grpc.connectivityState {
+    return this.dialled!.client.getChannel().getConnectivityState(false);
+  }
+
+  /** After a failure, grpc-js fails every call for seconds without trying, though the server may be back. */
+  private redialIfDown(): Dialled {
+    if (this.state === grpc.connectivityState.TRANSIENT_FAILURE) {
+      this.dialled!.client.close();
+      this.dialled = dial(this.target, this.options);
+    }
+    return this.dialled!;
+  }
+
   /** Starts a call. `onEnd` comes after its last message. */
   private call(
     frame: Omit<Frame, 'route'>,
@@ -123,7 +138,7 @@ export class CallsClient extends BaseTransport {
     onBytes: (bytes: Buffer) => void,
     onEnd: (status: grpc.StatusObject) => void,
   ): Call {
-    const { client, metadata: common } = this.dialled!;
+    const { client, metadata: common } = this.redialIfDown();
     const { path, streaming } = this.calls.rpcs.find(({ name }) => name === frame.rpc) as Rpc;
     const metadata = writeMetadata(frame.metadata, common());
     if (notificationStream(this.calls)) metadata.set(CLIENT_KEY, this.key);
@@ -211,6 +226,12 @@ export class CallsClient extends BaseTransport {
     const deadlineMs = isSubscription ? undefined : this.options.deadlineMs;
     const call = this.call(frame, deadlineMs, (bytes) => receive({ bytes, rpc: frame.rpc }), onEnd);
     this.inFlight.set(id, call);
+    if (this.state !== grpc.connectivityState.READY) {
+      const ms = this.options.connectTimeoutMs ?? CONNECT_TIMEOUT_MS;
+      this.dialled!.client.waitForReady(Date.now() + ms, (error) => {
+        if (error?.message.includes('deadline') && this.inFlight.get(id) === call) fail(connectTimeout(ms));
+      });
+    }
     options?.requestSignal?.addEventListener(
       'abort',
       () => this.inFlight.get(id) === call && this.cancel(id),

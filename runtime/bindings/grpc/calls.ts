@@ -10,6 +10,7 @@ import { adaptClient } from '../../transport/client-adapter.js';
 import { Connections } from '../../transport/connections.js';
 import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
 import type { ListenFunction } from '../../transport/listener.js';
+import { checkOptions } from '../../transport/options.js';
 import { serveOver } from '../../transport/serve.js';
 import type { AuthInfo, ListenOptions, Wire } from '../../transport/types.js';
 import { CallTransport, endWithFrame, endWithStatus, type IncomingCall } from './call-transport.js';
@@ -136,11 +137,8 @@ export function grpcCallsBinding(
   settings: CallsService,
 ): Binding<CallsClientOptions, GrpcListenOptions, string, GrpcAddress> {
   const { calls } = settings;
-  const listen: ListenFunction<GrpcAddress, GrpcListenOptions> = async (
-    address,
-    onTransport,
-    options = {},
-  ) => {
+  const listen: ListenFunction<GrpcAddress, GrpcListenOptions> = async (address, onTransport, given = {}) => {
+    const options = checkOptions(given);
     const connections = new Connections(wire, onTransport, options);
     try {
       return connections.listener(
@@ -152,7 +150,7 @@ export function grpcCallsBinding(
   };
   return {
     clientTransport: (target, options = {}) =>
-      adaptClient(new CallsClient(wire.codec, calls, target, options), wire.lifecycle),
+      adaptClient(new CallsClient(wire.codec, calls, target, checkOptions(options)), wire.lifecycle),
     listen,
     serve: serveOver(listen, true),
   };

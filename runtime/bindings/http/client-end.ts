@@ -7,6 +7,7 @@ import { failureResponse, type Message } from '../../message.js';
 import { rejection } from '../../transport/answers.js';
 import { BaseTransport, contextFor } from '../../transport/base.js';
 import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
+import { checkOptions } from '../../transport/options.js';
 import type { ClientOptions } from '../../transport/types.js';
 import { checkClient, parseAddress } from '../address.js';
 import { clientTls } from '../server.js';
@@ -46,8 +47,9 @@ export abstract class HttpClientEnd extends BaseTransport {
   private readonly receiving: Context;
   private readonly streams = new Set<HttpResponse['body']>();
 
-  constructor(target: string, options: HttpClientOptions) {
+  constructor(target: string, given: HttpClientOptions) {
     super();
+    const options = checkOptions(given);
     const address = parseAddress(target, 'http', 'https', [80, 443]);
     checkClient(address, options);
     this.url = address.url;
@@ -55,9 +57,9 @@ export abstract class HttpClientEnd extends BaseTransport {
     this.limit = options.maxMessageBytes ?? MAX_MESSAGE_BYTES;
     this.sending = contextFor('client', options);
     this.receiving = contextFor('server', options);
-    const given = Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
+    const headers = Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
     this.headers = {
-      ...Object.fromEntries(given),
+      ...Object.fromEntries(headers),
       ...(options.token !== undefined && { authorization: `Bearer ${options.token}` }),
     };
     // A tool may take any time, and a stream may be quiet for any time.

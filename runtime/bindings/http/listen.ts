@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { toTransportError } from '../../errors.js';
 import { ErrorCode } from '../../message.js';
 import { Connections } from '../../transport/connections.js';
+import { checkOptions } from '../../transport/options.js';
 import type { Listener, ListenOptions, OnTransport } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import { checkListener, parseAddress } from '../address.js';
@@ -45,8 +46,9 @@ function allowPage({ method, headers }: IncomingMessage, response: ServerRespons
 export async function listenHttp(
   where: string,
   onTransport: OnTransport,
-  options: HttpListenOptions = {},
+  given: HttpListenOptions = {},
 ): Promise<Listener> {
+  const options = checkOptions(given);
   const address = parseAddress(where, 'http', 'https', [80, 443]);
   if (address.url.pathname === '/') address.url.pathname = '/mcp';
   checkListener(address, options);

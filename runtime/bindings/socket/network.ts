@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { chmodSync, lstatSync, unlinkSync } from 'node:fs';
+import { chmodSync, existsSync, lstatSync, unlinkSync } from 'node:fs';
 import net from 'node:net';
+import { dirname } from 'node:path';
 import tls from 'node:tls';
 import type {
   Accept,
@@ -81,6 +82,9 @@ async function clearStaleSocket(path: string): Promise<void> {
 }
 
 async function bindUnix(server: net.Server, path: string): Promise<string> {
+  // Node would call this a lack of permission.
+  if (process.platform !== 'win32' && !existsSync(dirname(path)))
+    throw misconfigured(`there is no folder ${dirname(path)}`);
   await clearStaleSocket(path);
   server.listen(path);
   // The bind has happened by now, and nothing is accepted before the mode is set.

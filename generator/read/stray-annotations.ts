@@ -1,0 +1,32 @@
+import protobuf from 'protobufjs';
+import type { Report } from '../diagnostics/report.js';
+import type { Place } from '../diagnostics/source.js';
+
+/** The one `(omcp.NAME)` that a declaration takes. */
+export function annotationFor(object: protobuf.ReflectionObject): string | undefined {
+  if (object instanceof protobuf.Field) return 'field';
+  if (object instanceof protobuf.Type) return 'message';
+  return object instanceof protobuf.Method ? 'rpc' : undefined;
+}
+
+/** Reports annotations that nothing would read. `protoc` refuses them, but protobufjs does not. */
+export function checkAnnotations(
+  options: object[] | null | undefined,
+  wanted: string | undefined,
+  locate: (name: string) => Place,
+  report: Report,
+): void {
+  const keys = options?.flatMap((option) => Object.keys(option)) ?? [];
+  const names = keys.flatMap((key) => /^\(\.?omcp\.(\w+)\)/.exec(key)?.[1] ?? []);
+  for (const [index, name] of names.entries()) {
+    if (name === wanted && names.indexOf(name) === index) continue;
+    const help =
+      name === wanted
+        ? 'put all its keys in one `{ … }`'
+        : wanted
+          ? `the annotation for this place is \`(omcp.${wanted})\``
+          : 'annotations go on a file, message, field, enum value or RPC';
+    const what = `${name === wanted ? 'a second ' : ''}\`(omcp.${name})\``;
+    report.add('no-effect', locate(`omcp.${name}`), { what, help });
+  }
+}

@@ -1,0 +1,37 @@
+import { TransportError } from '../errors.js';
+import { LONGEST_TIMER_MS } from '../limits.js';
+import type { ListenOptions } from './types.js';
+
+const DURATIONS = [
+  'connectTimeoutMs',
+  'discoverTimeoutMs',
+  'deadlineMs',
+  'drainMs',
+  'idleMs',
+  'pingIntervalMs',
+];
+const COUNTS = ['maxMessageBytes', 'maxConnections'];
+
+/**
+ * A copy that is safe to act on. Options often come from a file or the environment, and a `null` token would
+ * open the door, as `Infinity` or a string would fire a timer at once.
+ */
+export function checkOptions<Options extends object>(options: Options): Options {
+  const checked = { ...options } as Record<string, unknown>;
+  const demand = (name: string, what: string, isSound: (value: unknown) => boolean): void => {
+    if (checked[name] !== undefined && !isSound(checked[name]))
+      throw new TransportError('configuration', `\`${name}\` must be ${what}, or be left out`);
+  };
+  demand('token', 'a string', (value) => typeof value === 'string');
+  demand('authenticate', 'a function', (value) => typeof value === 'function');
+  for (const name of COUNTS)
+    demand(name, 'a positive number', (value) => typeof value === 'number' && value > 0);
+  for (const name of DURATIONS) {
+    demand(name, 'a number of milliseconds', (value) => typeof value === 'number' && value >= 0);
+    if ((checked[name] as number) > LONGEST_TIMER_MS) checked[name] = LONGEST_TIMER_MS;
+  }
+  const { onerror } = options as ListenOptions;
+  // Any stranger can cause a call of it, so its own failure must neither end the process nor reach them.
+  if (onerror) checked.onerror = (error: Error): void => void (async () => onerror(error))().catch(() => {});
+  return checked as Options;
+}
