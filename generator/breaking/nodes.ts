@@ -62,7 +62,8 @@ function usesOf(node: Node): Use[] {
 function rivals({ field, member }: Use, own: Map<string, Use>, other: Map<string, Use>): string {
   if (field.oneof === undefined) return '';
   const found = [...own].filter(
-    ([path, use]) => other.has(path) && use.field.oneof === field.oneof && use.member !== member,
+    ([path, use]) =>
+      other.has(path) && use.job !== 'refused' && use.field.oneof === field.oneof && use.member !== member,
   );
   return found
     .map(([path]) => path)

@@ -12,7 +12,6 @@ import { UsageError } from './exit.js';
 
 /** If nothing reads stderr, this much of the log waits, and the rest is dropped. */
 const LOG_BUFFER_BYTES = 8 * 1024 * 1024;
-const FLUSH_MS = 2000;
 
 export function recorder(path: string, log: Logger): { onmessage: ProxyOptions['onmessage']; close(): void } {
   // A recording holds payloads, so only its owner may read it.
@@ -39,19 +38,27 @@ export async function serveHealth(where: string, isDraining: () => boolean): Pro
   return bind(server, address, {});
 }
 
-/** The log, and an `exit` that writes the rest of it first. A log that cannot be written holds up nothing. */
-export function createLog(level: string): { log: Logger; exit(code: number): Promise<never> } {
+/** The log, and an `exit` that writes the rest of it first, unless its reader takes nothing for `patienceMs`. */
+export function createLog(level: string): {
+  log: Logger;
+  exit(code: number, patienceMs: number): Promise<never>;
+} {
   const stderr = destination({ dest: 2, sync: false, maxLength: LOG_BUFFER_BYTES });
   let isPipeBroken = false;
   stderr.on('error', ({ code }: NodeJS.ErrnoException) => (isPipeBroken ||= code === 'EPIPE'));
   const formatters = { level: (name: string): object => ({ level: name }) };
   const log = pino({ level, base: undefined, timestamp: stdTimeFunctions.isoTime, formatters }, stderr);
-  let written: Promise<boolean> | undefined;
-  const flush = (): Promise<unknown> =>
-    new Promise((resolve) => stderr.once('close', resolve).once('error', resolve).end());
-  async function exit(code: number): Promise<never> {
+  let writes = 0;
+  stderr.on('write', () => writes++);
+  let flushing: Promise<unknown> | undefined;
+  async function isFlushed(patienceMs: number): Promise<boolean> {
+    const before = writes;
+    flushing ??= new Promise((resolve) => stderr.once('close', resolve).once('error', resolve).end());
+    return (await within(patienceMs, flushing)) || (writes > before && isFlushed(patienceMs));
+  }
+  async function exit(code: number, patienceMs: number): Promise<never> {
     // An exit would wait for a write that is stuck, and a signal does not.
-    if (!(isPipeBroken || (await (written ??= within(FLUSH_MS, flush())))))
+    if (!isPipeBroken && !(await isFlushed(patienceMs)))
       process.removeAllListeners('SIGTERM').kill(process.pid, 'SIGTERM');
     stderr.destroy();
     process.exit(code);

@@ -2,7 +2,7 @@ import { checkClient, parseAddress } from '../../runtime/bindings/address.js';
 import { HEALTH_PATH } from '../../runtime/bindings/http/listen.js';
 import { sshCommand } from '../../runtime/bindings/socket/ssh.js';
 import { TransportError } from '../../runtime/errors.js';
-import { LONGEST_TIMER_MS } from '../../runtime/limits.js';
+import { DRAIN_MS, LONGEST_TIMER_MS } from '../../runtime/limits.js';
 import { startProxy } from '../../runtime/proxy/relay.js';
 import type { ClientOptions, ListenOptions, OnTransport } from '../../runtime/transport/types.js';
 import { clientOptions, readTls, readToken } from './credentials.js';
@@ -13,6 +13,7 @@ import { createLog, recorder, serveHealth } from './proxy-operations.js';
 import { readTarget, type Target } from './servers-config.js';
 
 const MAX_CONNECTIONS = 1000;
+const HURRIED_MS = 200;
 
 type StopCause = 'signal' | 'client' | 'listener';
 
@@ -153,7 +154,7 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
     ));
   // A second signal does not wait. Children are then stopped by their watchdog.
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'])
-    process.on(signal, () => (isDraining ? void exit(Exit.findings) : stop('signal')));
+    process.on(signal, () => (isDraining ? void exit(Exit.findings, HURRIED_MS) : stop('signal')));
   // With nothing left to wait for, a custom channel's listener has died.
   process.once('beforeExit', () => stop('listener'));
   log.info({ url: proxy.url, health: health && health + HEALTH_PATH }, 'listening');
@@ -165,5 +166,5 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
   log.info('draining');
   await proxy.close();
   record?.close();
-  return exit(code);
+  return exit(code, listening.drainMs ?? DRAIN_MS);
 }

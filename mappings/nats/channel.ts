@@ -41,8 +41,17 @@ async function dial(
   }
 }
 
-async function onEachDisconnect(nats: NatsConnection, then: () => void): Promise<void> {
-  for await (const { type } of nats.status()) if (type === Events.Disconnect) then();
+/** Tells of each outage, and of each thing that the broker objects to, once. */
+async function watch(nats: NatsConnection, tell: (error: Error, isOutage: boolean) => void): Promise<void> {
+  const told = new Set<string>();
+  for await (const { type, data } of nats.status()) {
+    if (type === Events.Reconnect) told.clear();
+    if (type !== Events.Disconnect && type !== Events.Error) continue;
+    const isOutage = type === Events.Disconnect;
+    const problem = isOutage ? 'went away; listening resumes when it is back' : `says ${String(data)}`;
+    if (!told.has(problem)) tell(new TransportError('connection', `the broker ${problem}`), isOutage);
+    told.add(problem);
+  }
 }
 
 const channel: ChannelDefinition = {
@@ -63,18 +72,23 @@ const channel: ChannelDefinition = {
 
   async listen(address, accept, options) {
     const [nats, subject] = await dial(address, options, KEEP_TRYING);
-    if (options.token !== undefined && !nats.info!.auth_required && !options.insecure) {
+    const isUnguarded = (): boolean =>
+      options.token !== undefined && !nats.info?.auth_required && !options.insecure;
+    const unguarded = new TransportError(
+      'configuration',
+      'the broker asks for no credential, so the token would keep no one out',
+    );
+    if (isUnguarded()) {
       await nats.close();
-      throw new TransportError(
-        'configuration',
-        'the broker asks for no credential, so the token would keep no one out',
-      );
+      throw unguarded;
     }
     const links = new Set<Link>();
     const subscription = nats.subscribe(subject, {
       queue: QUEUE_GROUP,
       callback(error, request) {
         if (error) return options.onerror?.(error);
+        // The broker may have come back with other settings.
+        if (isUnguarded()) return options.onerror?.(unguarded);
         // The name goes into a NATS command, and must not let a client point us at another subject.
         if (!/^_INBOX(\.\w+)+$/.test(request.string())) return;
         const link: Link = new Link(nats, createInbox(), options, () => void links.delete(link));
@@ -85,13 +99,9 @@ const channel: ChannelDefinition = {
       },
     });
     // The subscription comes back with the broker. Connections cannot, as what was published meanwhile is lost.
-    void onEachDisconnect(nats, () => {
-      const error = new TransportError(
-        'connection',
-        'the broker went away; listening resumes when it is back',
-      );
+    void watch(nats, (error, isOutage) => {
       options.onerror?.(error);
-      for (const link of links) link.lose(error);
+      if (isOutage) for (const link of links) link.lose(error);
     });
     await nats.flush();
     return {

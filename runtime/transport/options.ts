@@ -12,12 +12,20 @@ const DURATIONS = [
 ];
 const COUNTS = ['maxMessageBytes', 'maxConnections'];
 
+/** A spread would leave out the getters and methods of a class, and with them perhaps `authenticate`. */
+function flatten(options: object): Record<string, unknown> {
+  const names: string[] = [];
+  for (let holder = options; holder; holder = Object.getPrototypeOf(holder) as object)
+    names.push(...Object.getOwnPropertyNames(holder).filter((name) => !(name in Object.prototype)));
+  return Object.fromEntries(names.map((name) => [name, Reflect.get(options, name)]));
+}
+
 /**
  * A copy that is safe to act on. Options often come from a file or the environment, and a `null` token would
  * open the door, as `Infinity` or a string would fire a timer at once.
  */
 export function checkOptions<Options extends object>(options: Options): Options {
-  const checked = { ...options } as Record<string, unknown>;
+  const checked = flatten(options);
   const demand = (name: string, what: string, isSound: (value: unknown) => boolean): void => {
     if (checked[name] !== undefined && !isSound(checked[name]))
       throw new TransportError('configuration', `\`${name}\` must be ${what}, or be left out`);

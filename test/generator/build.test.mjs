@@ -5,31 +5,10 @@ import { build } from 'omcp-mapgen';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
 import { cli, CLI, ROOT, run, until } from '../support/processes.mjs';
+import { ANNOTATED, callProto, PLAIN } from '../support/protos.mjs';
 
 const JSON_MAPPING = 'name: acme\nmcp: 2025-11-25\nencoding: json\nbinding: socket\n';
 
-const proto = (annotate) => `syntax = "proto3";
-package acme;
-${annotate('import "omcp/mapping.proto";')}
-${annotate('option (omcp.mapping) = { name: "acme" mcp: "2025-11-25" binding: "grpc" refuse: { member: "**.task" reason: "no tasks" } };')}
-service Mcp { rpc Session(stream Frame) returns (stream Frame); }
-message Frame {
-  oneof id { int64 number = 1; string text = 2; }
-  oneof body {
-    string embedded = 3 ${annotate('[(omcp.field).json = "."]')};
-    Call call = 4 ${annotate('[(omcp.field).request = "tools/call"]')};
-    Level level = 5 ${annotate('[(omcp.field) = { request: "logging/setLevel" }]')};
-  }
-}
-message Call {
-  ${annotate('option (omcp.message).drop = { member: "_meta" reason: "not needed" };')}
-  string tool = 1 ${annotate('[(omcp.field).json = "name"]')};
-  string arguments = 2;
-}
-message Level { Severity level = 1; }
-enum Severity { SEVERITY_UNSPECIFIED = 0; WARN = 1 ${annotate('[(omcp.value).json = "warning"]')}; }
-`;
-const [ANNOTATED, PLAIN] = [proto((text) => text), proto(() => '')];
 const OVERLAY = `name: acme
 mcp: [2025-11-25]
 encoding: { protobuf: acme.proto }
@@ -163,40 +142,6 @@ test('--watch finds a new mapping in a folder that was named', async () => {
   await until(() => existsSync(join(cwd, 'generated/second/index.ts')));
 });
 
-test('breaking tells a capability that is newly hidden in one era', () => {
-  const plan = JSON.parse(readFileSync(join(ROOT, 'generated/grpc-calls/mapping.json'), 'utf8'));
-  plan.lifecycle.hide.modernServer.push('tools.listChanged');
-  const { stdout } = cli(['breaking', 'grpc-calls', 'new.json'], {
-    cwd: cleanup.folder({ 'new.json': JSON.stringify(plan) }),
-  });
-  expect(stdout).toContain('tools.listChanged hidden from the result of server/discover');
-});
-
-const callProto = (
-  call,
-  { id = 'optional', more = '' } = {},
-) => `syntax = "proto2"; import "omcp/mapping.proto";
-  option (omcp.mapping) = { name: "a" mcp: "2025-11-25" binding: "socket" envelope: "Frame" ${more} };
-  message Call { ${call} } message Frame { ${id} int64 id = 1; oneof body {
-    string embedded = 2 [(omcp.field).json = "."]; Call call = 3 [(omcp.field).request = "tools/call"]; } }`;
-
-test.each([
-  ['no longer supplied', `option (omcp.message).supply = { member: "name" json: '"a"' };`, ''],
-  ['now required', 'optional string arguments = 1;', 'required string arguments = 1;'],
-  ['no longer required', 'required string arguments = 1;', 'optional string arguments = 1;'],
-  [
-    'shares a `oneof`',
-    'optional string arguments = 1; optional string task = 2;',
-    'oneof o { string arguments = 1; string task = 2; }',
-  ],
-])('breaking tells "%s"', (finding, before, after) => {
-  const cwd = cleanup.folder({ 'old.proto': callProto(before), 'new.proto': callProto(after) });
-  expect(cli(['breaking', 'old.proto', 'new.proto'], { cwd })).toMatchObject({
-    status: 1,
-    stdout: expect.stringContaining(finding),
-  });
-});
-
 test('other methods can be dropped beside an embedded field', () => {
   const cwd = cleanup.folder({
     'a.proto': callProto('', { more: 'methods: { name: "*" drop: "unknown" }' }),
@@ -209,14 +154,6 @@ test('a route outside the envelope is named as the fault', () => {
     'a.proto': callProto('optional string name = 1 [(omcp.field).request = "ping"];'),
   });
   expect(cli(['build', 'a.proto'], { cwd }).stderr).toContain('`request` is for a field of the envelope');
-});
-
-test('breaking tells a field that is newly required beside the embedded one', () => {
-  const frame = (id) => callProto('', { id });
-  const cwd = cleanup.folder({ 'old.proto': frame('optional'), 'new.proto': frame('required') });
-  expect(cli(['breaking', 'old.proto', 'new.proto'], { cwd }).stdout).toContain(
-    'wire: Frame.id (1): it is new',
-  );
 });
 
 test('hostile text and reserved words stay text in every output', async () => {
@@ -241,32 +178,6 @@ extensions: { methods: { ${quoted}: { from: [client], description: ${quoted} }, 
     expect(html).toContain('&lt;/script&gt;&lt;img src=x&gt; | `tick` [a](javascript:b)');
   }
   expect(output['mapping.html'].match(/<\/script/g)).toHaveLength(2);
-});
-
-test('breaking tells a change of the wire or of coverage from a harmless one', () => {
-  const withRest = ANNOTATED.replace(
-    'string arguments = 2;',
-    'string rest = 2 [(omcp.field).rest = true];',
-  ).replace(/refuse: \{.*\} \}/, '}');
-  const cwd = cleanup.folder({
-    'old.proto': withRest,
-    'renamed.proto': withRest.replace('string tool', 'string tool_name').replaceAll('Call ', 'Invocation '),
-    'moved.proto': withRest.replace('string rest', 'string arguments = 3; string rest'),
-    'renumbered.proto': withRest.replace('tool = 1', 'tool = 7'),
-    'narrower.proto': withRest.replace(
-      'binding: "grpc"',
-      'binding: "grpc" methods: { name: "ping" refuse: "no" }',
-    ),
-  });
-  cli(['build', 'old.proto'], { cwd });
-  const against = (name) => cli(['breaking', 'generated/acme/mapping.json', `${name}.proto`], { cwd });
-  expect(against('renamed')).toMatchObject({ status: 0, stdout: 'no breaking changes\n' });
-  expect(against('moved')).toMatchObject({
-    status: 1,
-    stdout: expect.stringContaining('`arguments` moves from `rest` to this field'),
-  });
-  expect(against('renumbered').stdout).toContain('wire: acme.Call.tool (1): it was `name`');
-  expect(against('narrower').stdout).toContain('coverage: ping: it was embedded, and no longer travels');
 });
 
 test.each([

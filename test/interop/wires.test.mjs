@@ -137,6 +137,26 @@ test('a nats token needs a broker that asks for one, and tls one that offers it'
   cleanup.closing(await connectClient(clientTransport(guarded, { token: 'sesame' })));
 });
 
+test.each([
+  [[], 'would keep no one out'],
+  [['--auth', 'changed'], 'AUTHORIZATION_VIOLATION'],
+])('a nats listener serves no one if its broker comes back with %j', async (flags, reason) => {
+  const { serve, clientTransport } = await load('nats');
+  const [port, errors] = [await freePort(), []];
+  const url = `nats://127.0.0.1:${port}/tools`;
+  const first = await startBroker(cleanup, port, '--auth', 'sesame');
+  cleanup.closing(
+    await serve(url, makeServer, { token: 'sesame', onerror: ({ message }) => errors.push(message) }),
+  );
+  first.kill('SIGKILL');
+  await first.exited;
+  await startBroker(cleanup, port, ...flags);
+  await vi.waitFor(async () => {
+    await expect(clientTransport(url, { connectTimeoutMs: 300 }).start()).rejects.toThrow();
+    expect(errors.join()).toContain(reason);
+  }, 10_000);
+});
+
 test('two replicas behind nginx serve one client, and stopping one loses no call', async () => {
   const replicas = [
     await startServer('grpc-calls', ADDRESSES.grpc, 'a'),

@@ -1,12 +1,11 @@
 import { once } from 'node:events';
-import { createServer } from 'node:net';
 import * as grpc from '@grpc/grpc-js';
 import { expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { cleanup } from '../support/cleanup.mjs';
 import { freePort } from '../support/processes.mjs';
 import { callText, connectClient, makeServer } from '../support/sdk.mjs';
-import { ADDRESSES, echoing, load, request, WIRES } from '../support/wires.mjs';
+import { ADDRESSES, echoing, load, WIRES } from '../support/wires.mjs';
 
 test.each(
   ['grpc', 'grpc-calls', 'websocket'].flatMap((wire) => ['legacy', 'modern'].map((era) => [wire, era])),
@@ -90,32 +89,6 @@ test('a 2025 server that ignores server/discover is answered for', async () => {
   ).toBe('legacy');
 });
 
-test.each(WIRES)('%s: an option of the wrong type is refused by its name', async (wire) => {
-  const { listen, clientTransport } = await load(wire);
-  for (const [name, value] of Object.entries({
-    token: null,
-    authenticate: null,
-    drainMs: '5000',
-    maxMessageBytes: NaN,
-  }))
-    await expect(listen(ADDRESSES[wire], () => {}, { [name]: value })).rejects.toThrow(`\`${name}\` must be`);
-  expect(() => clientTransport(ADDRESSES[wire], { connectTimeoutMs: -1 })).toThrow(
-    '`connectTimeoutMs` must be',
-  );
-});
-
-test.each(WIRES)('%s: a time of Infinity waits', async (wire) => {
-  const { serve, clientTransport } = await load(wire);
-  const server = await serve(ADDRESSES[wire], makeServer, { drainMs: Infinity });
-  const patient = { connectTimeoutMs: Infinity, discoverTimeoutMs: Infinity, deadlineMs: Infinity };
-  const client = cleanup.closing(await connectClient(clientTransport(server.url, patient)));
-  expect(client.getProtocolEra()).toBe('modern');
-  const answer = callText(client, 'sleep', { ms: 500 });
-  await callText(client, 'whoami');
-  await server.close();
-  expect(await answer).toEqual(expect.any(String));
-});
-
 test('what `authenticate` throws reaches `onerror`, and what either throws reaches no stranger', async () => {
   const { serve, clientTransport } = await load('grpc');
   const heard = [];
@@ -132,23 +105,4 @@ test('what `authenticate` throws reaches `onerror`, and what either throws reach
     /^the credential is missing[^:]*$/,
   );
   expect(heard).toEqual(['`authenticate` threw: secret one']);
-});
-
-test('grpc-calls keeps to connectTimeoutMs, and reaches a server as soon as it is back', async () => {
-  const { listen, clientTransport } = await load('grpc-calls');
-  const [port, sockets] = [await freePort(), []];
-  const url = `grpc://127.0.0.1:${port}`;
-  const silent = createServer((socket) => sockets.push(socket)).listen(port, '127.0.0.1');
-  await expect(connectClient(clientTransport(url, { connectTimeoutMs: 100 }), 'legacy')).rejects.toThrow(
-    'connectTimeoutMs',
-  );
-  for (const socket of sockets) socket.destroy();
-  await once(silent.close(), 'close');
-
-  const client = cleanup.closing(clientTransport(url));
-  await client.start();
-  const call = (id) => client.send(request(id, 'tools/list'));
-  await expect(call(1)).rejects.toThrow('ECONNREFUSED');
-  cleanup.closing(await listen(url, echoing));
-  await expect(call(2)).resolves.toBeUndefined();
 });

@@ -197,7 +197,7 @@ test.each(
   ].slice(existsSync('/dev/full') ? 0 : 1),
 )('a log that %s holds up neither calls nor the exit', async (_, open, outcome, spoil) => {
   const url = await NOWHERE('tcp');
-  const child = spawn(process.execPath, [CLI, 'proxy', '--listen', url, ...RAW], {
+  const child = spawn(process.execPath, [CLI, 'proxy', '--listen', url, '--drain-timeout', '1', ...RAW], {
     stdio: ['ignore', 'ignore', open()],
   });
   cleanup.closing({ close: () => child.kill('SIGKILL') });

@@ -20,7 +20,7 @@ import { BaseTransport, contextFor } from '../../transport/base.js';
 import { CONNECT_TIMEOUT_MS, connectTimeout } from '../../transport/client.js';
 import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
 import type { ClientOptions, SendOptions } from '../../transport/types.js';
-import { dial, verdict, type Dialled, type GrpcClientOptions } from './client.js';
+import { dial, ifStillConnecting, verdict, type Dialled, type GrpcClientOptions } from './client.js';
 import { asBuffer, isWireFailure, readMetadata, statusError, writeMetadata } from './shared.js';
 
 export interface CallsClientOptions extends GrpcClientOptions {
@@ -118,13 +118,11 @@ export class CallsClient extends BaseTransport {
     call?.cancel();
   }
 
-  private get state(): grpc.connectivityState {
-    return this.dialled!.client.getChannel().getConnectivityState(false);
-  }
-
   /** After a failure, grpc-js fails every call for seconds without trying, though the server may be back. */
   private redialIfDown(): Dialled {
-    if (this.state === grpc.connectivityState.TRANSIENT_FAILURE) {
+    const state = this.dialled!.client.getChannel().getConnectivityState(false);
+    // A call in flight may be one that waits for this very channel.
+    if (state === grpc.connectivityState.TRANSIENT_FAILURE && this.inFlight.size === 0) {
       this.dialled!.client.close();
       this.dialled = dial(this.target, this.options);
     }
@@ -226,12 +224,12 @@ export class CallsClient extends BaseTransport {
     const deadlineMs = isSubscription ? undefined : this.options.deadlineMs;
     const call = this.call(frame, deadlineMs, (bytes) => receive({ bytes, rpc: frame.rpc }), onEnd);
     this.inFlight.set(id, call);
-    if (this.state !== grpc.connectivityState.READY) {
-      const ms = this.options.connectTimeoutMs ?? CONNECT_TIMEOUT_MS;
-      this.dialled!.client.waitForReady(Date.now() + ms, (error) => {
-        if (error?.message.includes('deadline') && this.inFlight.get(id) === call) fail(connectTimeout(ms));
-      });
-    }
+    const ms = this.options.connectTimeoutMs ?? CONNECT_TIMEOUT_MS;
+    ifStillConnecting(
+      this.dialled!.client,
+      ms,
+      () => this.inFlight.get(id) === call && fail(connectTimeout(ms)),
+    );
     options?.requestSignal?.addEventListener(
       'abort',
       () => this.inFlight.get(id) === call && this.cancel(id),

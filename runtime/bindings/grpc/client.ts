@@ -44,6 +44,20 @@ export function dial(target: string, options: ClientOptions & GrpcClientOptions)
   return { client, metadata: () => common.clone() };
 }
 
+/** Calls `then` if connecting has neither succeeded nor failed after `ms`. Unlike `waitForReady`, it keeps nothing alive. */
+export function ifStillConnecting(client: grpc.Client, ms: number, then: () => void): void {
+  const channel = client.getChannel();
+  let timer: NodeJS.Timeout | undefined;
+  const watch = (): void => {
+    const state = channel.getConnectivityState(false);
+    if (state !== grpc.connectivityState.IDLE && state !== grpc.connectivityState.CONNECTING)
+      return clearTimeout(timer);
+    timer ??= setTimeout(then, ms).unref();
+    channel.watchConnectivityState(state, Infinity, watch);
+  };
+  watch();
+}
+
 /** Some servers send no headers until they have an answer. */
 const VERDICT_MS = 1000;
 
