@@ -128,6 +128,11 @@ export function failureResponse(id: RequestId | undefined, failure: TransportErr
   });
 }
 
+/** The kind that `failureResponse` put in an error, or undefined for one of the peer's own. */
+export function failureKind(error: unknown): unknown {
+  return memberAt(error, 'data', 'transportError');
+}
+
 export function closedError(): TransportError {
   return new TransportError('closed', 'the transport is closed');
 }

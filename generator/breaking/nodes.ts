@@ -71,6 +71,20 @@ function rivals({ field, member }: Use, own: Map<string, Use>, other: Map<string
     .join();
 }
 
+/** What has become of an old field, if that breaks the wire. */
+function changeAt(path: string, old: Map<string, Use>, now: Map<string, Use>): string | undefined {
+  const [use, next] = [old.get(path)!, now.get(path)];
+  if (!next) return `it was ${use.job}, and is gone; old writers still send it`;
+  if (next.job !== use.job) return `it was ${use.job}, and is now ${next.job}`;
+  if (use.field.required !== next.field.required) {
+    return next.field.required
+      ? 'it is now required, and old writers may leave it out'
+      : 'it is no longer required, and old readers refuse a frame without it';
+  }
+  if (rivals(use, old, now) === rivals(next, now, old)) return undefined;
+  return 'it shares a `oneof` with other fields than before, so one end refuses what the other sets together';
+}
+
 function suppliedBy(node: Node): string[] {
   const members = node.kind === 'record' ? membersOf(node.scope) : [];
   return members.filter(({ member }) => member.supply).map(({ path }) => path.join('.'));
@@ -139,28 +153,10 @@ export class NodeComparison {
       this.report(after.message, `what stood for ${constants(before)} now stands for ${constants(after)}`);
     for (const [path, use] of old) {
       const subject = `${before.message}${use.field.name && `.${use.field.name} (${path})`}`;
-      const next = now.get(path);
       if (use.job === 'refused') continue;
-      if (next?.job !== use.job)
-        this.report(
-          subject,
-          next
-            ? `it was ${use.job}, and is now ${next.job}`
-            : `it was ${use.job}, and is gone; old writers still send it`,
-        );
-      else if (use.field.required !== next.field.required)
-        this.report(
-          subject,
-          next.field.required
-            ? 'it is now required, and old writers may leave it out'
-            : 'it is no longer required, and old readers refuse a frame without it',
-        );
-      else if (rivals(use, old, now) !== rivals(next, now, old))
-        this.report(
-          subject,
-          'it shares a `oneof` with other fields than before, so one end refuses what the other sets together',
-        );
-      else this.compareItems(subject, use.carrier, next.carrier);
+      const change = changeAt(path, old, now);
+      if (change) this.report(subject, change);
+      else this.compareItems(subject, use.carrier, now.get(path)!.carrier);
     }
     const stillSupplied = suppliedBy(after);
     for (const member of suppliedBy(before).filter((each) => !stillSupplied.includes(each)))

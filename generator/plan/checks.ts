@@ -33,9 +33,10 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
   const choices = [...new Set(shapes.flatMap(({ members }) => members.map(({ name }) => name)))];
   for (const field of message.fieldsArray) checkMootKeys(planning, field);
   for (const field of message.fieldsArray.filter((each) => !planning.employed.has(each))) {
-    const { json, when, drop, refuse } = rules.field(field);
+    const fieldRule = rules.field(field);
+    const { json, when, drop, refuse } = fieldRule;
     if (drop ?? refuse) continue;
-    const route = ROUTE_KEYS.find((key) => rules.field(field)[key] !== undefined);
+    const route = ROUTE_KEYS.find((key) => fieldRule[key] !== undefined);
     if (route && choices.length > 0 && !choices.includes('jsonrpc')) {
       const help = 'remove it; `json` says which member a field carries';
       report.add('invalid-value', rules.fieldPlace(field, route), {

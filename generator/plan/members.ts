@@ -6,7 +6,7 @@ import { draftOf, unlessCovered, type Draft, type DraftMember, type RecordSite }
 import type { Leaf } from './leaves.js';
 import type { MemberPlan, Scope } from './nodes.js';
 import { spellPath } from './paths.js';
-import { own, UNKNOWN } from './rules.js';
+import { UNKNOWN } from './rules.js';
 import { hasRequired, wireTypeName } from './wire.js';
 import { planDefault, planZero } from './zero.js';
 
@@ -102,14 +102,16 @@ function planMember(
   }
 
   plan.rule = rules.declared(layers, key);
-  const value = rules.supplied(layers, key);
-  if (value !== undefined && !member.dormant) plan.supply = { value, revisions: member.revisions };
-  if (plan.supply && !isOfKind(value, member.type)) {
-    const place = planning.model.places.value(
-      layers.find(({ supply }) => own(supply, key) !== undefined)!.supply,
-      key,
-    );
-    planning.report.add('odd-supply', place, { member: key, type: plan.type, value: JSON.stringify(value) });
+  const supplied = rules.supplied(layers, key);
+  if (supplied && !member.dormant) {
+    const { value, place } = supplied;
+    plan.supply = { value, revisions: member.revisions };
+    if (!isOfKind(value, member.type))
+      planning.report.add('odd-supply', place, {
+        member: key,
+        type: plan.type,
+        value: JSON.stringify(value),
+      });
   }
   if (leaves.length > 0) planFields(site, draft, plan, owner, key);
   else if (member.dormant && !plan.rule) return undefined;

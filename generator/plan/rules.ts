@@ -106,8 +106,10 @@ export class Rules {
     return undefined;
   }
 
-  supplied(layers: CaseRule[], key: string): unknown {
-    return this.take(layers.find(({ supply }) => own(supply, key) !== undefined)?.supply, key);
+  /** The value of the first `supply` that names `key`, and where it was written. */
+  supplied(layers: CaseRule[], key: string): { value: unknown; place: Place } | undefined {
+    const table = layers.find(({ supply }) => own(supply, key) !== undefined)?.supply;
+    return table && { value: this.take(table, key), place: this.model.places.value(table, key) };
   }
 
   pattern(...subjects: string[]): Rule | undefined {

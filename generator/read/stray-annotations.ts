@@ -18,15 +18,14 @@ export function checkAnnotations(
 ): void {
   const keys = options?.flatMap((option) => Object.keys(option)) ?? [];
   const names = keys.flatMap((key) => /^\(\.?omcp\.(\w+)\)/.exec(key)?.[1] ?? []);
+  const misplaced = wanted
+    ? `the annotation for this place is \`(omcp.${wanted})\``
+    : 'annotations go on a file, message, field, enum value or RPC';
   for (const [index, name] of names.entries()) {
-    if (name === wanted && names.indexOf(name) === index) continue;
-    const help =
-      name === wanted
-        ? 'put all its keys in one `{ … }`'
-        : wanted
-          ? `the annotation for this place is \`(omcp.${wanted})\``
-          : 'annotations go on a file, message, field, enum value or RPC';
-    const what = `${name === wanted ? 'a second ' : ''}\`(omcp.${name})\``;
-    report.add('no-effect', locate(`omcp.${name}`), { what, help });
+    const warn = (what: string, help: string): void =>
+      report.add('no-effect', locate(`omcp.${name}`), { what, help });
+    if (name !== wanted) warn(`\`(omcp.${name})\``, misplaced);
+    else if (names.indexOf(name) < index)
+      warn(`a second \`(omcp.${name})\``, 'put all its keys in one `{ … }`');
   }
 }

@@ -1,4 +1,13 @@
-import { cancelledId, isRequest, LISTEN, memberAt, otherSide, type Message, type Side } from '../message.js';
+import {
+  cancelledId,
+  failureKind,
+  isRequest,
+  LISTEN,
+  memberAt,
+  otherSide,
+  type Message,
+  type Side,
+} from '../message.js';
 import type { Call, ProxyOptions } from './types.js';
 
 const LONGEST_NAME = 200;
@@ -21,7 +30,7 @@ function nameOf({ params }: Message): string | undefined {
 
 function outcomeOf({ error, result }: Message): Call['outcome'] {
   if (error === undefined) return memberAt(result, 'isError') === true ? 'tool-error' : 'result';
-  return memberAt(error, 'data', 'transportError') === undefined ? 'error' : 'failed';
+  return failureKind(error) === undefined ? 'error' : 'failed';
 }
 
 /** The requests in flight on one client's connection. It reports each as it ends, and each message as it passes. */

@@ -1,6 +1,6 @@
 import { toTransportError, TransportError } from '../errors.js';
 import { LONGEST_TIMER_MS } from '../limits.js';
-import { ErrorCode, errorResponse, isResponse, memberAt, type Message } from '../message.js';
+import { ErrorCode, errorResponse, failureKind, isResponse, memberAt, type Message } from '../message.js';
 import { adaptClient } from './client-adapter.js';
 import { FramedTransport } from './framed.js';
 import { checkOptions } from './options.js';
@@ -63,7 +63,7 @@ class FramedClient extends FramedTransport {
   /** A proxy says why in its last answer. The SDK drops that if it was to `server/discover`, and tries again. */
   protected override closedByPeer(): TransportError {
     const closed = super.closedByPeer();
-    if (memberAt(this.lastError, 'data', 'transportError') === undefined) return closed;
+    if (failureKind(this.lastError) === undefined) return closed;
     return new TransportError('closed', `${closed.message}: ${String(memberAt(this.lastError, 'message'))}`);
   }
 

@@ -7,6 +7,7 @@ import type {
   AuthInfo,
   Channel,
   ChannelDefinition,
+  ChannelListener,
   Listener,
   ListenOptions,
   OnTransport,
@@ -48,10 +49,14 @@ export type ListenFunction<Address, Options> = (
   options?: ListenOptions & Options,
 ) => Promise<Listener>;
 
-/** The `listen` of a framed binding. */
-export function framedListen<Options, Address>(
+/** The `listen` of a binding. `open` starts the wire's own listener, and adds each peer to `connections`. */
+export function listenWith<Options, Address>(
   wire: Wire,
-  listen: ChannelDefinition<object, Options, string, Address>['listen'],
+  open: (
+    address: Address,
+    connections: Connections,
+    options: ListenOptions & Options,
+  ) => Promise<ChannelListener>,
 ): ListenFunction<Address, Options> {
   const start: ListenFunction<Address, Options> = async (
     address,
@@ -60,16 +65,26 @@ export function framedListen<Options, Address>(
   ) => {
     const options = checkOptions(given);
     const connections = new Connections(wire, onTransport, options);
-    const accept: Accept = (channel, authInfo) => {
-      const transport = new FramedServer(wire, options, channel, authInfo);
-      connections.add(transport);
-      return transport.receiver;
-    };
     try {
-      return connections.listener(await listen(address, accept, options));
+      return connections.listener(await open(address, connections, options));
     } catch (error) {
       throw toTransportError(error, 'connection', 'could not listen');
     }
   };
   return start;
+}
+
+/** The `listen` of a framed binding. */
+export function framedListen<Options, Address>(
+  wire: Wire,
+  listen: ChannelDefinition<object, Options, string, Address>['listen'],
+): ListenFunction<Address, Options> {
+  return listenWith(wire, (address, connections, options) => {
+    const accept: Accept = (channel, authInfo) => {
+      const transport = new FramedServer(wire, options, channel, authInfo);
+      connections.add(transport);
+      return transport.receiver;
+    };
+    return listen(address, accept, options);
+  });
 }

@@ -7,9 +7,9 @@ import { frameOfFailure, isRounded, rejection, roundedIdError } from '../../tran
 import { contextFor } from '../../transport/base.js';
 import type { Binding } from '../../transport/binding.js';
 import { adaptClient } from '../../transport/client-adapter.js';
-import { Connections } from '../../transport/connections.js';
+import type { Connections } from '../../transport/connections.js';
 import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
-import type { ListenFunction } from '../../transport/listener.js';
+import { listenWith } from '../../transport/listener.js';
 import { checkOptions } from '../../transport/options.js';
 import { serveOver } from '../../transport/serve.js';
 import type { AuthInfo, ListenOptions, Wire } from '../../transport/types.js';
@@ -137,17 +137,9 @@ export function grpcCallsBinding(
   settings: CallsService,
 ): Binding<CallsClientOptions, GrpcListenOptions, string, GrpcAddress> {
   const { calls } = settings;
-  const listen: ListenFunction<GrpcAddress, GrpcListenOptions> = async (address, onTransport, given = {}) => {
-    const options = checkOptions(given);
-    const connections = new Connections(wire, onTransport, options);
-    try {
-      return connections.listener(
-        await host(address, serviceFor(settings, new Dispatcher(wire, calls, connections, options)), options),
-      );
-    } catch (error) {
-      throw toTransportError(error, 'connection', 'could not listen');
-    }
-  };
+  const listen = listenWith<GrpcListenOptions, GrpcAddress>(wire, (address, connections, options) =>
+    host(address, serviceFor(settings, new Dispatcher(wire, calls, connections, options)), options),
+  );
   return {
     clientTransport: (target, options = {}) =>
       adaptClient(new CallsClient(wire.codec, calls, target, checkOptions(options)), wire.lifecycle),

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { toTransportError, TransportError } from '../../errors.js';
-import { IDLE_MS } from '../../limits.js';
+import { IDLE_MS, LONGEST_TIMER_MS } from '../../limits.js';
 import type { Message } from '../../message.js';
 import { hasType, statusError, type HttpResponse } from './client-end.js';
 
@@ -111,6 +111,6 @@ export class EventStream {
   private wait(isIdle: boolean, isAwaited: boolean): Promise<void> {
     const backOff = this.failures > 0 ? Math.min(LONGEST_RETRY_MS, RETRY_MS * 2 ** (this.failures - 1)) : 0;
     const ms = Math.max(backOff, this.cursor.retryMs ?? (isIdle ? RETRY_MS : 0));
-    return setTimeout(Math.min(ms, 2 ** 31 - 1), undefined, { signal: this.signal, ref: isAwaited });
+    return setTimeout(Math.min(ms, LONGEST_TIMER_MS), undefined, { signal: this.signal, ref: isAwaited });
   }
 }

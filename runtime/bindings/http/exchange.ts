@@ -3,6 +3,7 @@ import {
   cancellation,
   closedError,
   ErrorCode,
+  failureKind,
   failureResponse,
   isRequest,
   isResponse,
@@ -83,10 +84,7 @@ export class Exchange extends HttpServerEnd {
   protected override statusOf(response: Message): number | undefined {
     const { error } = response;
     // This status is what tells a client to try the handshake of the 2025 era.
-    const isOlder =
-      this.request.method === 'server/discover' &&
-      error !== undefined &&
-      !memberAt(error, 'data', 'transportError');
+    const isOlder = this.request.method === 'server/discover' && error !== undefined && !failureKind(error);
     return (
       super.statusOf(response) ?? STATUS_BY_CODE.get(memberAt(error, 'code')) ?? (isOlder ? 400 : undefined)
     );

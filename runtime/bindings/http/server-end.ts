@@ -1,7 +1,7 @@
 import { defineCodec, type Context } from '../../codec/codec.js';
 import { jsonEncoding } from '../../codec/json.js';
 import { TransportError } from '../../errors.js';
-import { failureResponse, isId, isResponse, memberAt, type Message } from '../../message.js';
+import { failureKind, failureResponse, isId, isResponse, type Message } from '../../message.js';
 import { AcceptedEnd } from '../../transport/accepted-end.js';
 import { contextFor } from '../../transport/base.js';
 import type { AuthInfo, CommonOptions } from '../../transport/types.js';
@@ -41,9 +41,7 @@ export abstract class HttpServerEnd extends AcceptedEnd {
 
   /** The status of an answer, where the wire's failure decides it. */
   protected statusOf({ error }: Message): number | undefined {
-    return this.forwardsCredential && memberAt(error, 'data', 'transportError') === 'unauthenticated'
-      ? 401
-      : undefined;
+    return this.forwardsCredential && failureKind(error) === 'unauthenticated' ? 401 : undefined;
   }
 }
 
