@@ -180,20 +180,55 @@ extensions: { methods: { ${quoted}: { from: [client], description: ${quoted} }, 
   expect(output['mapping.html'].match(/<\/script/g)).toHaveLength(2);
 });
 
+const HOOK =
+  'export function resolve(name, context, next) { return next(name, context).then((found) => (console.log(found.url), found)); }';
+const LIST_IMPORTS = `(await import('node:module')).register(${JSON.stringify(`data:text/javascript,${HOOK}`)});`;
+const preload = (script) => ['--import', `data:text/javascript,${encodeURIComponent(script)}`];
+
 test.each([
   ['grpc', '@grpc/grpc-js', /\/ws\/|cborg|undici/],
   ['websocket', '/ws/', /grpc|protobufjs|cborg|undici/],
   ['socket', 'bindings/socket', /grpc|protobufjs|\/ws\/|cborg|undici/],
 ])('loading the %s transport loads no compiler, and no other binding', (name, own, others) => {
-  const hook =
-    'export function resolve(name, context, next) { return next(name, context).then((found) => (console.log(found.url), found)); }';
-  const script = `(await import('node:module')).register(${JSON.stringify(`data:text/javascript,${hook}`)}); await import('omcp-mapgen/transports/${name}'); await new Promise((r) => setTimeout(r, 200));`;
+  const script = `${LIST_IMPORTS} await import('omcp-mapgen/transports/${name}'); await new Promise((r) => setTimeout(r, 200));`;
   const loaded = run(process.execPath, ['--input-type=module', '-e', script], {
     cwd: ROOT,
   }).stdout.replaceAll(ROOT, '/');
   expect(loaded).toContain(own);
   expect(loaded).not.toMatch(others);
   expect(loaded).not.toMatch(/generator|ts-morph|yaml|ajv|handlebars/);
+});
+
+test('the proxy on shipped mappings loads no compiler', async () => {
+  const ends = [
+    '--listen',
+    'grpc://127.0.0.1:0',
+    '--connect',
+    'ws://127.0.0.1:1',
+    '--connect-mapping',
+    'websocket-cbor',
+  ];
+  const proxy = cleanup.start(process.execPath, [...preload(LIST_IMPORTS), CLI, 'proxy', ...ends]);
+  await until(() =>
+    ['listening', 'generated/websocket-cbor/transport.js'].every((each) => proxy.output.includes(each)),
+  );
+  expect(proxy.output.replaceAll(ROOT, '/')).not.toMatch(
+    /generator\/(read|plan|emit|build)|ts-morph|sucrase|yaml|ajv|handlebars/,
+  );
+});
+
+test('a slow recording shows its progress on a terminal', async () => {
+  const child = cleanup.start(
+    process.execPath,
+    [...preload('process.stderr.isTTY = true'), CLI, 'encode', 'grpc'],
+    { stdio: 'pipe' },
+  );
+  await until(() => {
+    child.stdin.write('{"from":"client","message":{"jsonrpc":"2.0","id":1,"method":"ping"}}\n');
+    return /stdin: \d+ lines, 0 MiB/.test(child.output);
+  });
+  child.stdin.end();
+  expect((await child.exited)[0]).toBe(0);
 });
 
 test('the output grows with the number of methods, and not with its square', async () => {
