@@ -28,6 +28,7 @@ export interface Identity {
 export const ErrorCode = {
   connectionClosed: -32000,
   timeout: -32001,
+  resourceNotFound: -32002,
   headerMismatch: -32020,
   missingCapability: -32021,
   unsupportedVersion: -32022,
@@ -49,6 +50,10 @@ export const Meta = {
 
 export const CANCELLED = 'notifications/cancelled';
 
+export const PROGRESS = 'notifications/progress';
+
+export const LOG = 'notifications/message';
+
 /** The request that lasts, and is answered only when its subscription ends. */
 export const LISTEN = 'subscriptions/listen';
 
@@ -59,6 +64,12 @@ export const PROGRESS_TOKEN = ['params', '_meta', 'progressToken'];
 
 /** The first revision with no handshake and no sessions. */
 export const MODERN_REVISION = '2026-07-28';
+
+/** The code as a revision has it: the 2026 era forbids the one for a missing resource. */
+export function errorCodeIn(revision: string | undefined, code: number): number {
+  const isRetired = code === ErrorCode.resourceNotFound && (revision ?? '') >= MODERN_REVISION;
+  return isRetired ? ErrorCode.invalidParams : code;
+}
 
 export function otherSide(side: Side): Side {
   return side === 'client' ? 'server' : 'client';

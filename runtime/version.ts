@@ -1,10 +1,10 @@
 import { TransportError } from './errors.js';
 
-/** Raised whenever generated code needs something else of the runtime. */
-export const RUNTIME_VERSION = 1;
+/** Raised whenever generated code needs something more of the runtime. */
+export const RUNTIME_VERSION = 2;
 
 export function checkRuntime(wanted: number): void {
-  if (wanted === RUNTIME_VERSION) return;
+  if (wanted >= 1 && wanted <= RUNTIME_VERSION) return;
   throw new TransportError(
     'configuration',
     `this code was generated for runtime ${wanted}, but omcp-mapgen has ${RUNTIME_VERSION}: run \`omcp-mapgen build\` again`,

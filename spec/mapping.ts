@@ -93,6 +93,18 @@ export interface Mapping {
    */
   unknownFields?: 'refuse' | 'drop';
   /**
+   * A range of field numbers that deployers may add to any message, and that a reader skips.
+   */
+  deployerFields?: {
+    from: number;
+    to: number;
+  };
+  /**
+   * `carried`, the default: tokens travel as they are. `numbered`: the sender of a request puts a number in its place, for a field of one type. `implied`: no token travels, and progress belongs to its related request.
+   */
+  progressTokens?: 'carried' | 'numbered' | 'implied';
+  metadata?: Metadata;
+  /**
    * What zero means in optional fields without presence, unless a message or field says otherwise. It does not reach members that default to something other than zero.
    */
   zero?: 'absent' | 'value';
@@ -269,6 +281,24 @@ export interface Bindings {
   };
 }
 /**
+ * gRPC metadata for every call.
+ */
+export interface Metadata {
+  [k: string]:
+    | string
+    | string[]
+    | {
+        /**
+         * Always this text.
+         */
+        const?: string;
+        /**
+         * `revision`: the MCP revision in use. `server`: the value that the server last sent under this key.
+         */
+        from?: 'revision' | 'server';
+      };
+}
+/**
  * Where a method goes.
  *
  * This interface was referenced by `Mapping`'s JSON-Schema
@@ -279,12 +309,41 @@ export interface MethodRule {
    * With grpc-calls, the RPC that carries it.
    */
   rpc?: string;
+  metadata?: Metadata1;
   /**
-   * gRPC metadata that mirrors members of `params`, as key: path. It is checked against the body.
+   * How the messages of a response stream make one result. `append`: their lists follow each other. `concat`: a text or blob also goes on from one message into the next. `last`: only the last counts.
    */
-  metadata?: {
+  join?: 'append' | 'concat' | 'last';
+  /**
+   * The list of the result of which each message of the response stream holds one item.
+   */
+  each?: string;
+  /**
+   * Where the wire has no cursor: how many pages the server's end gathers into one result. 100 by default.
+   */
+  maxPages?: number;
+  /**
+   * The wire never answers this request, so the sender's end answers it with an empty result.
+   */
+  unanswered?: boolean;
+  /**
+   * Members of the result that, if missing or empty, are taken from the request: as path in the result: path in `params`. `*` is each item of a list.
+   */
+  fromRequest?: {
     [k: string]: string;
   };
+  /**
+   * Members of `params` that peers know by another name inside JSON text, as member: other name. A writer sends both, and a reader takes either.
+   */
+  alias?: {
+    [k: string]: string;
+  };
+  /**
+   * Members of `params` for which peers write null when they have no value.
+   *
+   * @minItems 1
+   */
+  nullIsAbsent?: string[];
   /**
    * Why the method is turned away.
    */
@@ -293,6 +352,24 @@ export interface MethodRule {
    * Why the notification is lost. A request cannot be dropped.
    */
   drop?: string;
+}
+/**
+ * gRPC metadata for the calls of this method.
+ */
+export interface Metadata1 {
+  [k: string]:
+    | string
+    | string[]
+    | {
+        /**
+         * Always this text.
+         */
+        const?: string;
+        /**
+         * `revision`: the MCP revision in use. `server`: the value that the server last sent under this key.
+         */
+        from?: 'revision' | 'server';
+      };
 }
 /**
  * Rules for one protobuf message.
@@ -352,7 +429,11 @@ export interface FieldRule {
    */
   as?:
     | 'base64'
+    | 'base64-or-text'
     | 'text'
+    | 'text-block'
+    | 'negated'
+    | 'rounded'
     | 'json'
     | 'struct'
     | 'struct-text'
@@ -387,11 +468,28 @@ export interface FieldRule {
    */
   extension?: boolean;
   /**
-   * The field carries no member, and always holds this: a string, an integer, a boolean or the name of an enum value.
+   * The field carries no member, and always holds this: a string, an integer, a boolean or the name of an enum value. Beside `drop`, a reader ignores what it holds.
    */
   const?: string | number | boolean;
   /**
-   * What zero means in this field, which has no presence.
+   * In an envelope: the field holds the id of the request that a message is about. A field that carries `id` does so in notifications.
+   */
+  related?: 'id';
+  /**
+   * For a message that is used in several places: the fate of the field where MCP has no member for it.
+   */
+  elsewhere?: {
+    /**
+     * It is ignored there, for this reason.
+     */
+    drop?: string;
+    /**
+     * A frame that sets it there is turned away, for this reason.
+     */
+    refuse?: string;
+  };
+  /**
+   * What zero means in this field, which has no presence. On a field of a message type, `absent` says that an empty message is no member.
    */
   zero?: 'absent' | 'value';
   /**
@@ -596,4 +694,25 @@ export interface ExtensionSchema2 {
     any?: string[];
   };
   [k: string]: unknown;
+}
+/**
+ * By key, where the value comes from.
+ *
+ * This interface was referenced by `Mapping`'s JSON-Schema
+ * via the `definition` "Metadata".
+ */
+export interface Metadata2 {
+  [k: string]:
+    | string
+    | string[]
+    | {
+        /**
+         * Always this text.
+         */
+        const?: string;
+        /**
+         * `revision`: the MCP revision in use. `server`: the value that the server last sent under this key.
+         */
+        from?: 'revision' | 'server';
+      };
 }

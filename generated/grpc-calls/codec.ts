@@ -6,6 +6,7 @@ import {
   CaseTable,
   enumTable,
   type Envelope,
+  type FieldTable,
   fitsString,
   has,
   hasNonZero,
@@ -18,7 +19,719 @@ import {
   type Writer,
 } from 'omcp-mapgen/runtime/protobuf';
 
-checkRuntime(1);
+checkRuntime(2);
+
+/** The names of the fields, for errors and losses. */
+const FIELDS: FieldTable = {
+  messages: {
+    'omcp.v1.CallToolRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.CallToolParams'],
+    ],
+    'omcp.v1.CallToolResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.CallToolResult'],
+      [7, 'input_required', 'omcp.v1.InputRequiredResult'],
+      [8, 'task', 'omcp.v1.CreateTaskResult'],
+    ],
+    'omcp.v1.ListToolsRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [2, 'empty_params'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.PaginatedParams'],
+    ],
+    'omcp.v1.ListToolsResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.ListToolsResult'],
+    ],
+    'omcp.v1.ReadResourceRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.ReadResourceParams'],
+    ],
+    'omcp.v1.ReadResourceResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.ReadResourceResult'],
+      [7, 'input_required', 'omcp.v1.InputRequiredResult'],
+    ],
+    'omcp.v1.ListResourcesRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [2, 'empty_params'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.PaginatedParams'],
+    ],
+    'omcp.v1.ListResourcesResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.ListResourcesResult'],
+    ],
+    'omcp.v1.ListResourceTemplatesRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [2, 'empty_params'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.PaginatedParams'],
+    ],
+    'omcp.v1.ListResourceTemplatesResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.ListResourceTemplatesResult'],
+    ],
+    'omcp.v1.GetPromptRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.GetPromptParams'],
+    ],
+    'omcp.v1.GetPromptResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.GetPromptResult'],
+      [7, 'input_required', 'omcp.v1.InputRequiredResult'],
+    ],
+    'omcp.v1.ListPromptsRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [2, 'empty_params'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.PaginatedParams'],
+    ],
+    'omcp.v1.ListPromptsResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.ListPromptsResult'],
+    ],
+    'omcp.v1.CompleteRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.CompleteParams'],
+    ],
+    'omcp.v1.CompleteResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.CompleteResult'],
+    ],
+    'omcp.v1.InitializeRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.InitializeParams'],
+    ],
+    'omcp.v1.InitializeResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.InitializeResult'],
+    ],
+    'omcp.v1.DiscoverRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [2, 'empty_params'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.RequestParams'],
+    ],
+    'omcp.v1.DiscoverResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.DiscoverResult'],
+    ],
+    'omcp.v1.ListenRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.ListenParams'],
+    ],
+    'omcp.v1.ListenResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.SubscriptionEvent'],
+      [6, 'result', 'omcp.v1.ListenResult'],
+    ],
+    'omcp.v1.PingRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [2, 'empty_params'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.RequestParams'],
+    ],
+    'omcp.v1.PingResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.EmptyResult'],
+    ],
+    'omcp.v1.SubscribeRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.SubscribeParams'],
+    ],
+    'omcp.v1.SubscribeResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.EmptyResult'],
+    ],
+    'omcp.v1.UnsubscribeRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.SubscribeParams'],
+    ],
+    'omcp.v1.UnsubscribeResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.EmptyResult'],
+    ],
+    'omcp.v1.SetLevelRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.SetLevelParams'],
+    ],
+    'omcp.v1.SetLevelResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.EmptyResult'],
+    ],
+    'omcp.v1.GetTaskRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.TaskParams'],
+    ],
+    'omcp.v1.GetTaskResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.TaskResult'],
+    ],
+    'omcp.v1.CancelTaskRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.TaskParams'],
+    ],
+    'omcp.v1.CancelTaskResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.TaskResult'],
+    ],
+    'omcp.v1.GetTaskPayloadRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.TaskParams'],
+    ],
+    'omcp.v1.GetTaskPayloadResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.TaskPayloadResult'],
+    ],
+    'omcp.v1.ListTasksRequest': [
+      [1, 'id', 'omcp.v1.Id'],
+      [2, 'empty_params'],
+      [3, 'embedded'],
+      [4, 'params', 'omcp.v1.PaginatedParams'],
+    ],
+    'omcp.v1.ListTasksResponse': [
+      [1, 'id', 'omcp.v1.Id'],
+      [3, 'embedded'],
+      [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'],
+      [6, 'result', 'omcp.v1.ListTasksResult'],
+    ],
+    'omcp.v1.OtherRequest': [[3, 'embedded']],
+    'omcp.v1.OtherResponse': [[3, 'embedded']],
+    'omcp.v1.Id': [[1, 'number'], [2, 'text']],
+    'omcp.v1.Error': [[1, 'code'], [2, 'message'], [3, 'data'], [15, 'rest']],
+    'omcp.v1.Icon': [[1, 'src'], [2, 'mime_type'], [3, 'sizes'], [4, 'theme'], [15, 'rest']],
+    'omcp.v1.Implementation': [
+      [1, 'name'],
+      [2, 'version'],
+      [3, 'title'],
+      [4, 'description'],
+      [5, 'website_url'],
+      [6, 'icons', 'omcp.v1.Icon'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.RequestMeta': [
+      [1, 'progress_token', 'omcp.v1.Id'],
+      [2, 'protocol_version'],
+      [3, 'client_info', 'omcp.v1.Implementation'],
+      [4, 'client_capabilities', 'omcp.v1.ClientCapabilities'],
+      [5, 'log_level'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ResultMeta': [[1, 'server_info', 'omcp.v1.Implementation'], [15, 'rest']],
+    'omcp.v1.NotificationMeta': [[1, 'subscription_id', 'omcp.v1.Id'], [15, 'rest']],
+    'omcp.v1.RequestParams': [[1, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
+    'omcp.v1.PaginatedParams': [[1, 'cursor'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
+    'omcp.v1.NotificationParams': [[1, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest']],
+    'omcp.v1.EmptyResult': [[1, 'result_type'], [2, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest']],
+    'omcp.v1.ClientCapabilities': [
+      [1, 'roots', 'omcp.v1.RootsCapability'],
+      [2, 'sampling', 'omcp.v1.SamplingCapability'],
+      [3, 'elicitation', 'omcp.v1.ElicitationCapability'],
+      [4, 'tasks'],
+      [5, 'experimental'],
+      [6, 'extensions'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.RootsCapability': [[1, 'list_changed'], [15, 'rest']],
+    'omcp.v1.SamplingCapability': [[1, 'context'], [2, 'tools'], [15, 'rest']],
+    'omcp.v1.ElicitationCapability': [[1, 'form'], [2, 'url'], [15, 'rest']],
+    'omcp.v1.TaskMetadata': [[1, 'ttl'], [15, 'rest']],
+    'omcp.v1.InitializeParams': [
+      [1, 'protocol_version'],
+      [2, 'capabilities', 'omcp.v1.ClientCapabilities'],
+      [3, 'client_info', 'omcp.v1.Implementation'],
+      [4, 'meta', 'omcp.v1.RequestMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.InitializeResult': [
+      [1, 'protocol_version'],
+      [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
+      [3, 'server_info', 'omcp.v1.Implementation'],
+      [4, 'instructions'],
+      [5, 'result_type'],
+      [6, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.DiscoverResult': [
+      [1, 'supported_versions'],
+      [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
+      [3, 'instructions'],
+      [4, 'ttl_ms'],
+      [5, 'cache_scope'],
+      [6, 'result_type'],
+      [7, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ServerCapabilities': [
+      [1, 'tools', 'omcp.v1.ListCapability'],
+      [2, 'prompts', 'omcp.v1.ListCapability'],
+      [3, 'resources', 'omcp.v1.ResourcesCapability'],
+      [4, 'logging'],
+      [5, 'completions'],
+      [6, 'tasks'],
+      [7, 'experimental'],
+      [8, 'extensions'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ListCapability': [[1, 'list_changed'], [15, 'rest']],
+    'omcp.v1.ResourcesCapability': [[1, 'list_changed'], [2, 'subscribe'], [15, 'rest']],
+    'omcp.v1.Prompt': [
+      [1, 'name'],
+      [2, 'title'],
+      [3, 'description'],
+      [4, 'arguments', 'omcp.v1.PromptArgument'],
+      [5, 'icons', 'omcp.v1.Icon'],
+      [6, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.PromptArgument': [
+      [1, 'name'],
+      [2, 'title'],
+      [3, 'description'],
+      [4, 'required'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ListPromptsResult': [
+      [1, 'prompts', 'omcp.v1.Prompt'],
+      [2, 'next_cursor'],
+      [3, 'ttl_ms'],
+      [4, 'cache_scope'],
+      [5, 'result_type'],
+      [6, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.PromptMessage': [[1, 'role'], [2, 'content', 'omcp.v1.ContentBlock'], [15, 'rest']],
+    'omcp.v1.GetPromptResult': [
+      [1, 'description'],
+      [2, 'messages', 'omcp.v1.PromptMessage'],
+      [3, 'result_type'],
+      [4, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.CompleteParams': [
+      [1, 'prompt', 'omcp.v1.PromptReference'],
+      [2, 'resource_template', 'omcp.v1.ResourceTemplateReference'],
+      [3, 'argument', 'omcp.v1.CompletionArgument'],
+      [4, 'context', 'omcp.v1.CompletionContext'],
+      [5, 'meta', 'omcp.v1.RequestMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.PromptReference': [[1, 'name'], [2, 'title'], [15, 'rest']],
+    'omcp.v1.ResourceTemplateReference': [[1, 'uri'], [15, 'rest']],
+    'omcp.v1.CompletionArgument': [[1, 'name'], [2, 'value'], [15, 'rest']],
+    'omcp.v1.CompletionContext': [[1, 'arguments'], [15, 'rest']],
+    'omcp.v1.CompleteResult': [
+      [1, 'completion', 'omcp.v1.Completion'],
+      [2, 'result_type'],
+      [3, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.Completion': [[1, 'values'], [2, 'total'], [3, 'has_more'], [15, 'rest']],
+    'omcp.v1.ContentBlock': [
+      [1, 'text', 'omcp.v1.TextContent'],
+      [2, 'image', 'omcp.v1.ImageContent'],
+      [3, 'audio', 'omcp.v1.AudioContent'],
+      [4, 'resource_link', 'omcp.v1.Resource'],
+      [5, 'resource', 'omcp.v1.EmbeddedResource'],
+      [6, 'unknown'],
+    ],
+    'omcp.v1.TextContent': [
+      [1, 'text'],
+      [2, 'annotations', 'omcp.v1.Annotations'],
+      [3, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ImageContent': [
+      [1, 'data'],
+      [2, 'mime_type'],
+      [3, 'annotations', 'omcp.v1.Annotations'],
+      [4, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.AudioContent': [
+      [1, 'data'],
+      [2, 'mime_type'],
+      [3, 'annotations', 'omcp.v1.Annotations'],
+      [4, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.EmbeddedResource': [
+      [1, 'resource', 'omcp.v1.ResourceContents'],
+      [2, 'annotations', 'omcp.v1.Annotations'],
+      [3, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.Resource': [
+      [1, 'uri'],
+      [2, 'name'],
+      [3, 'title'],
+      [4, 'description'],
+      [5, 'mime_type'],
+      [6, 'size'],
+      [7, 'annotations', 'omcp.v1.Annotations'],
+      [8, 'icons', 'omcp.v1.Icon'],
+      [9, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ResourceContents': [
+      [1, 'uri'],
+      [2, 'mime_type'],
+      [3, 'text'],
+      [4, 'blob'],
+      [5, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.Annotations': [[1, 'audience'], [2, 'priority'], [3, 'last_modified'], [15, 'rest']],
+    'omcp.v1.CallToolParams': [
+      [1, 'name'],
+      [2, 'arguments'],
+      [3, 'task', 'omcp.v1.TaskMetadata'],
+      [4, 'input_responses'],
+      [5, 'request_state'],
+      [6, 'meta', 'omcp.v1.RequestMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.GetPromptParams': [
+      [1, 'name'],
+      [2, 'arguments'],
+      [3, 'input_responses'],
+      [4, 'request_state'],
+      [5, 'meta', 'omcp.v1.RequestMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ReadResourceParams': [
+      [1, 'uri'],
+      [2, 'input_responses'],
+      [3, 'request_state'],
+      [4, 'meta', 'omcp.v1.RequestMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.InputRequiredResult': [
+      [1, 'input_requests'],
+      [2, 'request_state'],
+      [3, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.InputRequest': [
+      [1, 'sampling', 'omcp.v1.SamplingInput'],
+      [2, 'roots', 'omcp.v1.RootsInput'],
+      [3, 'elicitation', 'omcp.v1.ElicitationInput'],
+    ],
+    'omcp.v1.SamplingInput': [[1, 'params', 'omcp.v1.CreateMessageParams'], [15, 'rest']],
+    'omcp.v1.RootsInput': [[1, 'params'], [15, 'rest']],
+    'omcp.v1.ElicitationInput': [[1, 'params', 'omcp.v1.ElicitParams'], [15, 'rest']],
+    'omcp.v1.InputResponse': [
+      [1, 'sampling', 'omcp.v1.CreateMessageResult'],
+      [2, 'roots', 'omcp.v1.ListRootsResult'],
+      [3, 'elicitation', 'omcp.v1.ElicitResult'],
+    ],
+    'omcp.v1.CreateMessageParams': [
+      [1, 'messages', 'omcp.v1.SamplingMessage'],
+      [2, 'max_tokens'],
+      [3, 'system_prompt'],
+      [4, 'model_preferences', 'omcp.v1.ModelPreferences'],
+      [5, 'include_context'],
+      [6, 'temperature'],
+      [7, 'stop_sequences'],
+      [8, 'metadata'],
+      [9, 'tools', 'omcp.v1.Tool'],
+      [10, 'tool_choice', 'omcp.v1.ToolChoice'],
+      [11, 'task', 'omcp.v1.TaskMetadata'],
+      [12, 'meta', 'omcp.v1.RequestMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.CreateMessageResult': [
+      [1, 'role'],
+      [2, 'content', 'omcp.v1.SamplingBlock'],
+      [3, 'content_list', 'omcp.v1.SamplingBlock'],
+      [4, 'model'],
+      [5, 'stop_reason'],
+      [6, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.SamplingMessage': [
+      [1, 'role'],
+      [2, 'content', 'omcp.v1.SamplingBlock'],
+      [3, 'content_list', 'omcp.v1.SamplingBlock'],
+      [4, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.SamplingBlock': [
+      [1, 'text', 'omcp.v1.TextContent'],
+      [2, 'image', 'omcp.v1.ImageContent'],
+      [3, 'audio', 'omcp.v1.AudioContent'],
+      [4, 'tool_use', 'omcp.v1.ToolUseContent'],
+      [5, 'tool_result', 'omcp.v1.ToolResultContent'],
+      [6, 'unknown'],
+    ],
+    'omcp.v1.ToolUseContent': [[1, 'id'], [2, 'name'], [3, 'input'], [4, 'meta'], [15, 'rest']],
+    'omcp.v1.ToolResultContent': [
+      [1, 'tool_use_id'],
+      [2, 'content', 'omcp.v1.ContentBlock'],
+      [3, 'structured_content'],
+      [4, 'is_error'],
+      [5, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ModelPreferences': [
+      [1, 'hints', 'omcp.v1.ModelHint'],
+      [2, 'cost_priority'],
+      [3, 'speed_priority'],
+      [4, 'intelligence_priority'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ModelHint': [[1, 'name'], [15, 'rest']],
+    'omcp.v1.ToolChoice': [[1, 'mode'], [15, 'rest']],
+    'omcp.v1.ElicitParams': [
+      [1, 'form', 'omcp.v1.ElicitFormParams'],
+      [2, 'url', 'omcp.v1.ElicitUrlParams'],
+    ],
+    'omcp.v1.ElicitFormParams': [
+      [1, 'mode'],
+      [2, 'message'],
+      [3, 'requested_schema'],
+      [4, 'task', 'omcp.v1.TaskMetadata'],
+      [5, 'meta', 'omcp.v1.RequestMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ElicitUrlParams': [
+      [1, 'message'],
+      [2, 'url'],
+      [3, 'elicitation_id'],
+      [4, 'task', 'omcp.v1.TaskMetadata'],
+      [5, 'meta', 'omcp.v1.RequestMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ElicitResult': [[1, 'action'], [2, 'content'], [3, 'meta'], [15, 'rest']],
+    'omcp.v1.Root': [[1, 'uri'], [2, 'name'], [3, 'meta'], [15, 'rest']],
+    'omcp.v1.ListRootsResult': [[1, 'roots', 'omcp.v1.Root'], [2, 'meta'], [15, 'rest']],
+    'omcp.v1.Tool': [
+      [1, 'name'],
+      [2, 'title'],
+      [3, 'description'],
+      [4, 'input_schema'],
+      [5, 'output_schema'],
+      [6, 'annotations', 'omcp.v1.ToolAnnotations'],
+      [7, 'execution', 'omcp.v1.ToolExecution'],
+      [8, 'icons', 'omcp.v1.Icon'],
+      [9, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ToolAnnotations': [
+      [1, 'title'],
+      [2, 'read_only_hint'],
+      [3, 'destructive_hint'],
+      [4, 'idempotent_hint'],
+      [5, 'open_world_hint'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ToolExecution': [[1, 'task_support'], [15, 'rest']],
+    'omcp.v1.ListToolsResult': [
+      [1, 'tools', 'omcp.v1.Tool'],
+      [2, 'next_cursor'],
+      [3, 'ttl_ms'],
+      [4, 'cache_scope'],
+      [5, 'result_type'],
+      [6, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.CallToolResult': [
+      [1, 'content', 'omcp.v1.ContentBlock'],
+      [2, 'structured_content'],
+      [3, 'is_error'],
+      [4, 'result_type'],
+      [5, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ListResourcesResult': [
+      [1, 'resources', 'omcp.v1.Resource'],
+      [2, 'next_cursor'],
+      [3, 'ttl_ms'],
+      [4, 'cache_scope'],
+      [5, 'result_type'],
+      [6, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ResourceTemplate': [
+      [1, 'uri_template'],
+      [2, 'name'],
+      [3, 'title'],
+      [4, 'description'],
+      [5, 'mime_type'],
+      [6, 'annotations', 'omcp.v1.Annotations'],
+      [7, 'icons', 'omcp.v1.Icon'],
+      [8, 'meta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ListResourceTemplatesResult': [
+      [1, 'resource_templates', 'omcp.v1.ResourceTemplate'],
+      [2, 'next_cursor'],
+      [3, 'ttl_ms'],
+      [4, 'cache_scope'],
+      [5, 'result_type'],
+      [6, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ReadResourceResult': [
+      [1, 'contents', 'omcp.v1.ResourceContents'],
+      [2, 'ttl_ms'],
+      [3, 'cache_scope'],
+      [4, 'result_type'],
+      [5, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.SubscribeParams': [[1, 'uri'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
+    'omcp.v1.ResourceUpdatedParams': [[1, 'uri'], [2, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest']],
+    'omcp.v1.Task': [
+      [1, 'task_id'],
+      [2, 'status'],
+      [3, 'status_message'],
+      [4, 'created_at'],
+      [5, 'last_updated_at'],
+      [6, 'ttl'],
+      [7, 'poll_interval'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.TaskParams': [[1, 'task_id'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
+    'omcp.v1.CreateTaskResult': [
+      [1, 'task', 'omcp.v1.Task'],
+      [2, 'result_type'],
+      [3, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.TaskResult': [
+      [1, 'task', 'omcp.v1.Task'],
+      [2, 'result_type'],
+      [3, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.TaskPayloadResult': [[1, 'result_type'], [2, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest']],
+    'omcp.v1.ListTasksResult': [
+      [1, 'tasks', 'omcp.v1.Task'],
+      [2, 'next_cursor'],
+      [3, 'result_type'],
+      [4, 'meta', 'omcp.v1.ResultMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ProgressParams': [
+      [1, 'progress_token', 'omcp.v1.Id'],
+      [2, 'progress'],
+      [3, 'total'],
+      [4, 'message'],
+      [5, 'meta', 'omcp.v1.NotificationMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.SetLevelParams': [[1, 'level'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
+    'omcp.v1.LogParams': [
+      [1, 'level'],
+      [2, 'logger'],
+      [3, 'data'],
+      [4, 'meta', 'omcp.v1.NotificationMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ListenParams': [
+      [1, 'notifications', 'omcp.v1.SubscriptionFilter'],
+      [2, 'meta', 'omcp.v1.RequestMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.SubscriptionFilter': [
+      [1, 'tools_list_changed'],
+      [2, 'prompts_list_changed'],
+      [3, 'resources_list_changed'],
+      [4, 'resource_subscriptions'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.AcknowledgedParams': [
+      [1, 'notifications', 'omcp.v1.SubscriptionFilter'],
+      [2, 'meta', 'omcp.v1.NotificationMeta'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.ListenResult': [[1, 'result_type'], [2, 'meta', 'omcp.v1.ListenResultMeta'], [15, 'rest']],
+    'omcp.v1.ListenResultMeta': [
+      [1, 'subscription_id', 'omcp.v1.Id'],
+      [2, 'server_info', 'omcp.v1.Implementation'],
+      [15, 'rest'],
+    ],
+    'omcp.v1.Notification': [[1, 'progress', 'omcp.v1.ProgressParams'], [2, 'log', 'omcp.v1.LogParams']],
+    'omcp.v1.SubscriptionEvent': [
+      [1, 'empty_params'],
+      [2, 'acknowledged', 'omcp.v1.AcknowledgedParams'],
+      [3, 'tools_changed', 'omcp.v1.NotificationParams'],
+      [4, 'prompts_changed', 'omcp.v1.NotificationParams'],
+      [5, 'resources_changed', 'omcp.v1.NotificationParams'],
+      [6, 'resource_updated', 'omcp.v1.ResourceUpdatedParams'],
+    ],
+  },
+  deployerFields: { from: 1000, to: 9999 },
+};
 
 const LOGGING_LEVEL_VALUES = enumTable('omcp.v1.LoggingLevel', [
   [1, 'debug'],
@@ -60,7 +773,7 @@ const ELICIT_FORM_MODE_VALUES = enumTable('omcp.v1.ElicitFormMode', [[1, 'form']
 const CALL_TOOL_REQUEST_CASES = new CaseTable('omcp.v1.CallToolRequest', [
   [has(4), readParamsRequest, writeParamsRequest, 'request'],
   [has(3), readCallToolRequestEmbedded, writeCallToolRequestEmbedded],
-]);
+], readParamsRequest);
 
 const CALL_TOOL_RESPONSE_CASES = new CaseTable('omcp.v1.CallToolResponse', [
   [has(5, 1), readProgressNotification, writeProgressNotification, 'notification'],
@@ -75,7 +788,7 @@ const CALL_TOOL_RESPONSE_CASES = new CaseTable('omcp.v1.CallToolResponse', [
 const LIST_TOOLS_REQUEST_CASES = new CaseTable('omcp.v1.ListToolsRequest', [
   [has(4), readListToolsRequestAsParamsRequest, writeListToolsRequestAsParamsRequest, 'request'],
   [has(3), readListToolsRequestEmbedded, writeListToolsRequestEmbedded],
-]);
+], readListToolsRequestAsParamsRequest);
 
 const LIST_TOOLS_RESPONSE_CASES = new CaseTable('omcp.v1.ListToolsResponse', [
   [has(5, 1), readListToolsResponseAsProgressNotification, writeListToolsResponseAsProgressNotification, 'notification'],
@@ -88,7 +801,7 @@ const LIST_TOOLS_RESPONSE_CASES = new CaseTable('omcp.v1.ListToolsResponse', [
 const READ_RESOURCE_REQUEST_CASES = new CaseTable('omcp.v1.ReadResourceRequest', [
   [has(4), readReadResourceRequestAsParamsRequest, writeReadResourceRequestAsParamsRequest, 'request'],
   [has(3), readReadResourceRequestEmbedded, writeReadResourceRequestEmbedded],
-]);
+], readReadResourceRequestAsParamsRequest);
 
 const READ_RESOURCE_RESPONSE_CASES = new CaseTable('omcp.v1.ReadResourceResponse', [
   [has(5, 1), readReadResourceResponseAsProgressNotification, writeReadResourceResponseAsProgressNotification, 'notification'],
@@ -102,7 +815,7 @@ const READ_RESOURCE_RESPONSE_CASES = new CaseTable('omcp.v1.ReadResourceResponse
 const LIST_RESOURCES_REQUEST_CASES = new CaseTable('omcp.v1.ListResourcesRequest', [
   [has(4), readListResourcesRequestAsParamsRequest, writeListResourcesRequestAsParamsRequest, 'request'],
   [has(3), readListResourcesRequestEmbedded, writeListResourcesRequestEmbedded],
-]);
+], readListResourcesRequestAsParamsRequest);
 
 const LIST_RESOURCES_RESPONSE_CASES = new CaseTable('omcp.v1.ListResourcesResponse', [
   [has(5, 1), readListResourcesResponseAsProgressNotification, writeListResourcesResponseAsProgressNotification, 'notification'],
@@ -115,7 +828,7 @@ const LIST_RESOURCES_RESPONSE_CASES = new CaseTable('omcp.v1.ListResourcesRespon
 const LIST_RESOURCE_TEMPLATES_REQUEST_CASES = new CaseTable('omcp.v1.ListResourceTemplatesRequest', [
   [has(4), readListResourceTemplatesRequestAsParamsRequest, writeListResourceTemplatesRequestAsParamsRequest, 'request'],
   [has(3), readListResourceTemplatesRequestEmbedded, writeListResourceTemplatesRequestEmbedded],
-]);
+], readListResourceTemplatesRequestAsParamsRequest);
 
 const LIST_RESOURCE_TEMPLATES_RESPONSE_CASES = new CaseTable('omcp.v1.ListResourceTemplatesResponse', [
   [has(5, 1), readListResourceTemplatesResponseAsProgressNotification, writeListResourceTemplatesResponseAsProgressNotification, 'notification'],
@@ -128,7 +841,7 @@ const LIST_RESOURCE_TEMPLATES_RESPONSE_CASES = new CaseTable('omcp.v1.ListResour
 const GET_PROMPT_REQUEST_CASES = new CaseTable('omcp.v1.GetPromptRequest', [
   [has(4), readGetPromptRequestAsParamsRequest, writeGetPromptRequestAsParamsRequest, 'request'],
   [has(3), readGetPromptRequestEmbedded, writeGetPromptRequestEmbedded],
-]);
+], readGetPromptRequestAsParamsRequest);
 
 const GET_PROMPT_RESPONSE_CASES = new CaseTable('omcp.v1.GetPromptResponse', [
   [has(5, 1), readGetPromptResponseAsProgressNotification, writeGetPromptResponseAsProgressNotification, 'notification'],
@@ -142,7 +855,7 @@ const GET_PROMPT_RESPONSE_CASES = new CaseTable('omcp.v1.GetPromptResponse', [
 const LIST_PROMPTS_REQUEST_CASES = new CaseTable('omcp.v1.ListPromptsRequest', [
   [has(4), readListPromptsRequestAsParamsRequest, writeListPromptsRequestAsParamsRequest, 'request'],
   [has(3), readListPromptsRequestEmbedded, writeListPromptsRequestEmbedded],
-]);
+], readListPromptsRequestAsParamsRequest);
 
 const LIST_PROMPTS_RESPONSE_CASES = new CaseTable('omcp.v1.ListPromptsResponse', [
   [has(5, 1), readListPromptsResponseAsProgressNotification, writeListPromptsResponseAsProgressNotification, 'notification'],
@@ -155,7 +868,7 @@ const LIST_PROMPTS_RESPONSE_CASES = new CaseTable('omcp.v1.ListPromptsResponse',
 const COMPLETE_REQUEST_CASES = new CaseTable('omcp.v1.CompleteRequest', [
   [has(4), readCompleteRequestAsParamsRequest, writeCompleteRequestAsParamsRequest, 'request'],
   [has(3), readCompleteRequestEmbedded, writeCompleteRequestEmbedded],
-]);
+], readCompleteRequestAsParamsRequest);
 
 const COMPLETE_RESPONSE_CASES = new CaseTable('omcp.v1.CompleteResponse', [
   [has(5, 1), readCompleteResponseAsProgressNotification, writeCompleteResponseAsProgressNotification, 'notification'],
@@ -168,7 +881,7 @@ const COMPLETE_RESPONSE_CASES = new CaseTable('omcp.v1.CompleteResponse', [
 const INITIALIZE_REQUEST_CASES = new CaseTable('omcp.v1.InitializeRequest', [
   [has(4), readInitializeRequestAsParamsRequest, writeInitializeRequestAsParamsRequest, 'request'],
   [has(3), readInitializeRequestEmbedded, writeInitializeRequestEmbedded],
-]);
+], readInitializeRequestAsParamsRequest);
 
 const INITIALIZE_RESPONSE_CASES = new CaseTable('omcp.v1.InitializeResponse', [
   [has(5, 1), readInitializeResponseAsProgressNotification, writeInitializeResponseAsProgressNotification, 'notification'],
@@ -181,7 +894,7 @@ const INITIALIZE_RESPONSE_CASES = new CaseTable('omcp.v1.InitializeResponse', [
 const DISCOVER_REQUEST_CASES = new CaseTable('omcp.v1.DiscoverRequest', [
   [has(4), readDiscoverRequestAsParamsRequest, writeDiscoverRequestAsParamsRequest, 'request'],
   [has(3), readDiscoverRequestEmbedded, writeDiscoverRequestEmbedded],
-]);
+], readDiscoverRequestAsParamsRequest);
 
 const DISCOVER_RESPONSE_CASES = new CaseTable('omcp.v1.DiscoverResponse', [
   [has(5, 1), readDiscoverResponseAsProgressNotification, writeDiscoverResponseAsProgressNotification, 'notification'],
@@ -194,7 +907,7 @@ const DISCOVER_RESPONSE_CASES = new CaseTable('omcp.v1.DiscoverResponse', [
 const LISTEN_REQUEST_CASES = new CaseTable('omcp.v1.ListenRequest', [
   [has(4), readListenRequestAsParamsRequest, writeListenRequestAsParamsRequest, 'request'],
   [has(3), readListenRequestEmbedded, writeListenRequestEmbedded],
-]);
+], readListenRequestAsParamsRequest);
 
 const LISTEN_RESPONSE_CASES = new CaseTable('omcp.v1.ListenResponse', [
   [has(5, 2), readAcknowledgedNotification, writeAcknowledgedNotification, 'notification'],
@@ -210,7 +923,7 @@ const LISTEN_RESPONSE_CASES = new CaseTable('omcp.v1.ListenResponse', [
 const PING_REQUEST_CASES = new CaseTable('omcp.v1.PingRequest', [
   [has(4), readPingRequestAsParamsRequest, writePingRequestAsParamsRequest, 'request'],
   [has(3), readPingRequestEmbedded, writePingRequestEmbedded],
-]);
+], readPingRequestAsParamsRequest);
 
 const PING_RESPONSE_CASES = new CaseTable('omcp.v1.PingResponse', [
   [has(5, 1), readPingResponseAsProgressNotification, writePingResponseAsProgressNotification, 'notification'],
@@ -223,7 +936,7 @@ const PING_RESPONSE_CASES = new CaseTable('omcp.v1.PingResponse', [
 const SUBSCRIBE_REQUEST_CASES = new CaseTable('omcp.v1.SubscribeRequest', [
   [has(4), readSubscribeRequestAsParamsRequest, writeSubscribeRequestAsParamsRequest, 'request'],
   [has(3), readSubscribeRequestEmbedded, writeSubscribeRequestEmbedded],
-]);
+], readSubscribeRequestAsParamsRequest);
 
 const SUBSCRIBE_RESPONSE_CASES = new CaseTable('omcp.v1.SubscribeResponse', [
   [has(5, 1), readSubscribeResponseAsProgressNotification, writeSubscribeResponseAsProgressNotification, 'notification'],
@@ -236,7 +949,7 @@ const SUBSCRIBE_RESPONSE_CASES = new CaseTable('omcp.v1.SubscribeResponse', [
 const UNSUBSCRIBE_REQUEST_CASES = new CaseTable('omcp.v1.UnsubscribeRequest', [
   [has(4), readUnsubscribeRequestAsParamsRequest, writeUnsubscribeRequestAsParamsRequest, 'request'],
   [has(3), readUnsubscribeRequestEmbedded, writeUnsubscribeRequestEmbedded],
-]);
+], readUnsubscribeRequestAsParamsRequest);
 
 const UNSUBSCRIBE_RESPONSE_CASES = new CaseTable('omcp.v1.UnsubscribeResponse', [
   [has(5, 1), readUnsubscribeResponseAsProgressNotification, writeUnsubscribeResponseAsProgressNotification, 'notification'],
@@ -249,7 +962,7 @@ const UNSUBSCRIBE_RESPONSE_CASES = new CaseTable('omcp.v1.UnsubscribeResponse', 
 const SET_LEVEL_REQUEST_CASES = new CaseTable('omcp.v1.SetLevelRequest', [
   [has(4), readSetLevelRequestAsParamsRequest, writeSetLevelRequestAsParamsRequest, 'request'],
   [has(3), readSetLevelRequestEmbedded, writeSetLevelRequestEmbedded],
-]);
+], readSetLevelRequestAsParamsRequest);
 
 const SET_LEVEL_RESPONSE_CASES = new CaseTable('omcp.v1.SetLevelResponse', [
   [has(5, 1), readSetLevelResponseAsProgressNotification, writeSetLevelResponseAsProgressNotification, 'notification'],
@@ -262,7 +975,7 @@ const SET_LEVEL_RESPONSE_CASES = new CaseTable('omcp.v1.SetLevelResponse', [
 const GET_TASK_REQUEST_CASES = new CaseTable('omcp.v1.GetTaskRequest', [
   [has(4), readGetTaskRequestAsParamsRequest, writeGetTaskRequestAsParamsRequest, 'request'],
   [has(3), readGetTaskRequestEmbedded, writeGetTaskRequestEmbedded],
-]);
+], readGetTaskRequestAsParamsRequest);
 
 const GET_TASK_RESPONSE_CASES = new CaseTable('omcp.v1.GetTaskResponse', [
   [has(5, 1), readGetTaskResponseAsProgressNotification, writeGetTaskResponseAsProgressNotification, 'notification'],
@@ -275,7 +988,7 @@ const GET_TASK_RESPONSE_CASES = new CaseTable('omcp.v1.GetTaskResponse', [
 const CANCEL_TASK_REQUEST_CASES = new CaseTable('omcp.v1.CancelTaskRequest', [
   [has(4), readCancelTaskRequestAsParamsRequest, writeCancelTaskRequestAsParamsRequest, 'request'],
   [has(3), readCancelTaskRequestEmbedded, writeCancelTaskRequestEmbedded],
-]);
+], readCancelTaskRequestAsParamsRequest);
 
 const CANCEL_TASK_RESPONSE_CASES = new CaseTable('omcp.v1.CancelTaskResponse', [
   [has(5, 1), readCancelTaskResponseAsProgressNotification, writeCancelTaskResponseAsProgressNotification, 'notification'],
@@ -288,7 +1001,7 @@ const CANCEL_TASK_RESPONSE_CASES = new CaseTable('omcp.v1.CancelTaskResponse', [
 const GET_TASK_PAYLOAD_REQUEST_CASES = new CaseTable('omcp.v1.GetTaskPayloadRequest', [
   [has(4), readGetTaskPayloadRequestAsParamsRequest, writeGetTaskPayloadRequestAsParamsRequest, 'request'],
   [has(3), readGetTaskPayloadRequestEmbedded, writeGetTaskPayloadRequestEmbedded],
-]);
+], readGetTaskPayloadRequestAsParamsRequest);
 
 const GET_TASK_PAYLOAD_RESPONSE_CASES = new CaseTable('omcp.v1.GetTaskPayloadResponse', [
   [has(5, 1), readGetTaskPayloadResponseAsProgressNotification, writeGetTaskPayloadResponseAsProgressNotification, 'notification'],
@@ -301,7 +1014,7 @@ const GET_TASK_PAYLOAD_RESPONSE_CASES = new CaseTable('omcp.v1.GetTaskPayloadRes
 const LIST_TASKS_REQUEST_CASES = new CaseTable('omcp.v1.ListTasksRequest', [
   [has(4), readListTasksRequestAsParamsRequest, writeListTasksRequestAsParamsRequest, 'request'],
   [has(3), readListTasksRequestEmbedded, writeListTasksRequestEmbedded],
-]);
+], readListTasksRequestAsParamsRequest);
 
 const LIST_TASKS_RESPONSE_CASES = new CaseTable('omcp.v1.ListTasksResponse', [
   [has(5, 1), readListTasksResponseAsProgressNotification, writeListTasksResponseAsProgressNotification, 'notification'],
@@ -323,6 +1036,8 @@ const RESOURCE_CONTENTS_CASES = new CaseTable('omcp.v1.ResourceContents', [
 const CALL_TOOL_REQUEST_ENVELOPE: Envelope = {
   write: writeCallToolRequest,
   read: readCallToolRequest,
+  type: 'omcp.v1.CallToolRequest',
+  fields: FIELDS,
   cases: CALL_TOOL_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -331,6 +1046,8 @@ const CALL_TOOL_REQUEST_ENVELOPE: Envelope = {
 const CALL_TOOL_RESPONSE_ENVELOPE: Envelope = {
   write: writeCallToolResponse,
   read: readCallToolResponse,
+  type: 'omcp.v1.CallToolResponse',
+  fields: FIELDS,
   cases: CALL_TOOL_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -339,6 +1056,8 @@ const CALL_TOOL_RESPONSE_ENVELOPE: Envelope = {
 const LIST_TOOLS_REQUEST_ENVELOPE: Envelope = {
   write: writeListToolsRequest,
   read: readListToolsRequest,
+  type: 'omcp.v1.ListToolsRequest',
+  fields: FIELDS,
   cases: LIST_TOOLS_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -347,6 +1066,8 @@ const LIST_TOOLS_REQUEST_ENVELOPE: Envelope = {
 const LIST_TOOLS_RESPONSE_ENVELOPE: Envelope = {
   write: writeListToolsResponse,
   read: readListToolsResponse,
+  type: 'omcp.v1.ListToolsResponse',
+  fields: FIELDS,
   cases: LIST_TOOLS_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -355,6 +1076,8 @@ const LIST_TOOLS_RESPONSE_ENVELOPE: Envelope = {
 const READ_RESOURCE_REQUEST_ENVELOPE: Envelope = {
   write: writeReadResourceRequest,
   read: readReadResourceRequest,
+  type: 'omcp.v1.ReadResourceRequest',
+  fields: FIELDS,
   cases: READ_RESOURCE_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -363,6 +1086,8 @@ const READ_RESOURCE_REQUEST_ENVELOPE: Envelope = {
 const READ_RESOURCE_RESPONSE_ENVELOPE: Envelope = {
   write: writeReadResourceResponse,
   read: readReadResourceResponse,
+  type: 'omcp.v1.ReadResourceResponse',
+  fields: FIELDS,
   cases: READ_RESOURCE_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -371,6 +1096,8 @@ const READ_RESOURCE_RESPONSE_ENVELOPE: Envelope = {
 const LIST_RESOURCES_REQUEST_ENVELOPE: Envelope = {
   write: writeListResourcesRequest,
   read: readListResourcesRequest,
+  type: 'omcp.v1.ListResourcesRequest',
+  fields: FIELDS,
   cases: LIST_RESOURCES_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -379,6 +1106,8 @@ const LIST_RESOURCES_REQUEST_ENVELOPE: Envelope = {
 const LIST_RESOURCES_RESPONSE_ENVELOPE: Envelope = {
   write: writeListResourcesResponse,
   read: readListResourcesResponse,
+  type: 'omcp.v1.ListResourcesResponse',
+  fields: FIELDS,
   cases: LIST_RESOURCES_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -387,6 +1116,8 @@ const LIST_RESOURCES_RESPONSE_ENVELOPE: Envelope = {
 const LIST_RESOURCE_TEMPLATES_REQUEST_ENVELOPE: Envelope = {
   write: writeListResourceTemplatesRequest,
   read: readListResourceTemplatesRequest,
+  type: 'omcp.v1.ListResourceTemplatesRequest',
+  fields: FIELDS,
   cases: LIST_RESOURCE_TEMPLATES_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -395,6 +1126,8 @@ const LIST_RESOURCE_TEMPLATES_REQUEST_ENVELOPE: Envelope = {
 const LIST_RESOURCE_TEMPLATES_RESPONSE_ENVELOPE: Envelope = {
   write: writeListResourceTemplatesResponse,
   read: readListResourceTemplatesResponse,
+  type: 'omcp.v1.ListResourceTemplatesResponse',
+  fields: FIELDS,
   cases: LIST_RESOURCE_TEMPLATES_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -403,6 +1136,8 @@ const LIST_RESOURCE_TEMPLATES_RESPONSE_ENVELOPE: Envelope = {
 const GET_PROMPT_REQUEST_ENVELOPE: Envelope = {
   write: writeGetPromptRequest,
   read: readGetPromptRequest,
+  type: 'omcp.v1.GetPromptRequest',
+  fields: FIELDS,
   cases: GET_PROMPT_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -411,6 +1146,8 @@ const GET_PROMPT_REQUEST_ENVELOPE: Envelope = {
 const GET_PROMPT_RESPONSE_ENVELOPE: Envelope = {
   write: writeGetPromptResponse,
   read: readGetPromptResponse,
+  type: 'omcp.v1.GetPromptResponse',
+  fields: FIELDS,
   cases: GET_PROMPT_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -419,6 +1156,8 @@ const GET_PROMPT_RESPONSE_ENVELOPE: Envelope = {
 const LIST_PROMPTS_REQUEST_ENVELOPE: Envelope = {
   write: writeListPromptsRequest,
   read: readListPromptsRequest,
+  type: 'omcp.v1.ListPromptsRequest',
+  fields: FIELDS,
   cases: LIST_PROMPTS_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -427,6 +1166,8 @@ const LIST_PROMPTS_REQUEST_ENVELOPE: Envelope = {
 const LIST_PROMPTS_RESPONSE_ENVELOPE: Envelope = {
   write: writeListPromptsResponse,
   read: readListPromptsResponse,
+  type: 'omcp.v1.ListPromptsResponse',
+  fields: FIELDS,
   cases: LIST_PROMPTS_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -435,6 +1176,8 @@ const LIST_PROMPTS_RESPONSE_ENVELOPE: Envelope = {
 const COMPLETE_REQUEST_ENVELOPE: Envelope = {
   write: writeCompleteRequest,
   read: readCompleteRequest,
+  type: 'omcp.v1.CompleteRequest',
+  fields: FIELDS,
   cases: COMPLETE_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -443,6 +1186,8 @@ const COMPLETE_REQUEST_ENVELOPE: Envelope = {
 const COMPLETE_RESPONSE_ENVELOPE: Envelope = {
   write: writeCompleteResponse,
   read: readCompleteResponse,
+  type: 'omcp.v1.CompleteResponse',
+  fields: FIELDS,
   cases: COMPLETE_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -451,6 +1196,8 @@ const COMPLETE_RESPONSE_ENVELOPE: Envelope = {
 const INITIALIZE_REQUEST_ENVELOPE: Envelope = {
   write: writeInitializeRequest,
   read: readInitializeRequest,
+  type: 'omcp.v1.InitializeRequest',
+  fields: FIELDS,
   cases: INITIALIZE_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -459,6 +1206,8 @@ const INITIALIZE_REQUEST_ENVELOPE: Envelope = {
 const INITIALIZE_RESPONSE_ENVELOPE: Envelope = {
   write: writeInitializeResponse,
   read: readInitializeResponse,
+  type: 'omcp.v1.InitializeResponse',
+  fields: FIELDS,
   cases: INITIALIZE_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -467,6 +1216,8 @@ const INITIALIZE_RESPONSE_ENVELOPE: Envelope = {
 const DISCOVER_REQUEST_ENVELOPE: Envelope = {
   write: writeDiscoverRequest,
   read: readDiscoverRequest,
+  type: 'omcp.v1.DiscoverRequest',
+  fields: FIELDS,
   cases: DISCOVER_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -475,6 +1226,8 @@ const DISCOVER_REQUEST_ENVELOPE: Envelope = {
 const DISCOVER_RESPONSE_ENVELOPE: Envelope = {
   write: writeDiscoverResponse,
   read: readDiscoverResponse,
+  type: 'omcp.v1.DiscoverResponse',
+  fields: FIELDS,
   cases: DISCOVER_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -483,6 +1236,8 @@ const DISCOVER_RESPONSE_ENVELOPE: Envelope = {
 const LISTEN_REQUEST_ENVELOPE: Envelope = {
   write: writeListenRequest,
   read: readListenRequest,
+  type: 'omcp.v1.ListenRequest',
+  fields: FIELDS,
   cases: LISTEN_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -491,6 +1246,8 @@ const LISTEN_REQUEST_ENVELOPE: Envelope = {
 const LISTEN_RESPONSE_ENVELOPE: Envelope = {
   write: writeListenResponse,
   read: readListenResponse,
+  type: 'omcp.v1.ListenResponse',
+  fields: FIELDS,
   cases: LISTEN_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -499,6 +1256,8 @@ const LISTEN_RESPONSE_ENVELOPE: Envelope = {
 const PING_REQUEST_ENVELOPE: Envelope = {
   write: writePingRequest,
   read: readPingRequest,
+  type: 'omcp.v1.PingRequest',
+  fields: FIELDS,
   cases: PING_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -507,6 +1266,8 @@ const PING_REQUEST_ENVELOPE: Envelope = {
 const PING_RESPONSE_ENVELOPE: Envelope = {
   write: writePingResponse,
   read: readPingResponse,
+  type: 'omcp.v1.PingResponse',
+  fields: FIELDS,
   cases: PING_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -515,6 +1276,8 @@ const PING_RESPONSE_ENVELOPE: Envelope = {
 const SUBSCRIBE_REQUEST_ENVELOPE: Envelope = {
   write: writeSubscribeRequest,
   read: readSubscribeRequest,
+  type: 'omcp.v1.SubscribeRequest',
+  fields: FIELDS,
   cases: SUBSCRIBE_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -523,6 +1286,8 @@ const SUBSCRIBE_REQUEST_ENVELOPE: Envelope = {
 const SUBSCRIBE_RESPONSE_ENVELOPE: Envelope = {
   write: writeSubscribeResponse,
   read: readSubscribeResponse,
+  type: 'omcp.v1.SubscribeResponse',
+  fields: FIELDS,
   cases: SUBSCRIBE_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -531,6 +1296,8 @@ const SUBSCRIBE_RESPONSE_ENVELOPE: Envelope = {
 const UNSUBSCRIBE_REQUEST_ENVELOPE: Envelope = {
   write: writeUnsubscribeRequest,
   read: readUnsubscribeRequest,
+  type: 'omcp.v1.UnsubscribeRequest',
+  fields: FIELDS,
   cases: UNSUBSCRIBE_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -539,6 +1306,8 @@ const UNSUBSCRIBE_REQUEST_ENVELOPE: Envelope = {
 const UNSUBSCRIBE_RESPONSE_ENVELOPE: Envelope = {
   write: writeUnsubscribeResponse,
   read: readUnsubscribeResponse,
+  type: 'omcp.v1.UnsubscribeResponse',
+  fields: FIELDS,
   cases: UNSUBSCRIBE_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -547,6 +1316,8 @@ const UNSUBSCRIBE_RESPONSE_ENVELOPE: Envelope = {
 const SET_LEVEL_REQUEST_ENVELOPE: Envelope = {
   write: writeSetLevelRequest,
   read: readSetLevelRequest,
+  type: 'omcp.v1.SetLevelRequest',
+  fields: FIELDS,
   cases: SET_LEVEL_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -555,6 +1326,8 @@ const SET_LEVEL_REQUEST_ENVELOPE: Envelope = {
 const SET_LEVEL_RESPONSE_ENVELOPE: Envelope = {
   write: writeSetLevelResponse,
   read: readSetLevelResponse,
+  type: 'omcp.v1.SetLevelResponse',
+  fields: FIELDS,
   cases: SET_LEVEL_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -563,6 +1336,8 @@ const SET_LEVEL_RESPONSE_ENVELOPE: Envelope = {
 const GET_TASK_REQUEST_ENVELOPE: Envelope = {
   write: writeGetTaskRequest,
   read: readGetTaskRequest,
+  type: 'omcp.v1.GetTaskRequest',
+  fields: FIELDS,
   cases: GET_TASK_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -571,6 +1346,8 @@ const GET_TASK_REQUEST_ENVELOPE: Envelope = {
 const GET_TASK_RESPONSE_ENVELOPE: Envelope = {
   write: writeGetTaskResponse,
   read: readGetTaskResponse,
+  type: 'omcp.v1.GetTaskResponse',
+  fields: FIELDS,
   cases: GET_TASK_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -579,6 +1356,8 @@ const GET_TASK_RESPONSE_ENVELOPE: Envelope = {
 const CANCEL_TASK_REQUEST_ENVELOPE: Envelope = {
   write: writeCancelTaskRequest,
   read: readCancelTaskRequest,
+  type: 'omcp.v1.CancelTaskRequest',
+  fields: FIELDS,
   cases: CANCEL_TASK_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -587,6 +1366,8 @@ const CANCEL_TASK_REQUEST_ENVELOPE: Envelope = {
 const CANCEL_TASK_RESPONSE_ENVELOPE: Envelope = {
   write: writeCancelTaskResponse,
   read: readCancelTaskResponse,
+  type: 'omcp.v1.CancelTaskResponse',
+  fields: FIELDS,
   cases: CANCEL_TASK_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -595,6 +1376,8 @@ const CANCEL_TASK_RESPONSE_ENVELOPE: Envelope = {
 const GET_TASK_PAYLOAD_REQUEST_ENVELOPE: Envelope = {
   write: writeGetTaskPayloadRequest,
   read: readGetTaskPayloadRequest,
+  type: 'omcp.v1.GetTaskPayloadRequest',
+  fields: FIELDS,
   cases: GET_TASK_PAYLOAD_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -603,6 +1386,8 @@ const GET_TASK_PAYLOAD_REQUEST_ENVELOPE: Envelope = {
 const GET_TASK_PAYLOAD_RESPONSE_ENVELOPE: Envelope = {
   write: writeGetTaskPayloadResponse,
   read: readGetTaskPayloadResponse,
+  type: 'omcp.v1.GetTaskPayloadResponse',
+  fields: FIELDS,
   cases: GET_TASK_PAYLOAD_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -611,6 +1396,8 @@ const GET_TASK_PAYLOAD_RESPONSE_ENVELOPE: Envelope = {
 const LIST_TASKS_REQUEST_ENVELOPE: Envelope = {
   write: writeListTasksRequest,
   read: readListTasksRequest,
+  type: 'omcp.v1.ListTasksRequest',
+  fields: FIELDS,
   cases: LIST_TASKS_REQUEST_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -619,6 +1406,8 @@ const LIST_TASKS_REQUEST_ENVELOPE: Envelope = {
 const LIST_TASKS_RESPONSE_ENVELOPE: Envelope = {
   write: writeListTasksResponse,
   read: readListTasksResponse,
+  type: 'omcp.v1.ListTasksResponse',
+  fields: FIELDS,
   cases: LIST_TASKS_RESPONSE_CASES,
   ids: [[[1], (r) => r.message(readId)]],
   embedded: 3,
@@ -627,6 +1416,8 @@ const LIST_TASKS_RESPONSE_ENVELOPE: Envelope = {
 const OTHER_REQUEST_ENVELOPE: Envelope = {
   write: writeOtherRequest,
   read: readOtherRequest,
+  type: 'omcp.v1.OtherRequest',
+  fields: FIELDS,
   cases: OTHER_REQUEST_CASES,
   embedded: 3,
 };
@@ -634,6 +1425,8 @@ const OTHER_REQUEST_ENVELOPE: Envelope = {
 const OTHER_RESPONSE_ENVELOPE: Envelope = {
   write: writeOtherResponse,
   read: readOtherResponse,
+  type: 'omcp.v1.OtherResponse',
+  fields: FIELDS,
   cases: OTHER_RESPONSE_CASES,
   embedded: 3,
 };
@@ -1858,7 +2651,7 @@ function readParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'tools/call',
     params: r.need(params, 'params'),
   };
@@ -2222,7 +3015,11 @@ function readListToolsRequestAsParamsRequest(r: Reader): unknown {
     }
   }
   if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'tools/list' };
+  const value: JsonObject = {
+    jsonrpc: '2.0',
+    id: r.need(id ?? r.context.id, 'id'),
+    method: 'tools/list',
+  };
   if (params !== undefined) value.params = params;
   return value;
 }
@@ -2492,7 +3289,7 @@ function readReadResourceRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'resources/read',
     params: r.need(params, 'params'),
   };
@@ -2813,7 +3610,11 @@ function readListResourcesRequestAsParamsRequest(r: Reader): unknown {
     }
   }
   if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'resources/list' };
+  const value: JsonObject = {
+    jsonrpc: '2.0',
+    id: r.need(id ?? r.context.id, 'id'),
+    method: 'resources/list',
+  };
   if (params !== undefined) value.params = params;
   return value;
 }
@@ -3090,7 +3891,7 @@ function readListResourceTemplatesRequestAsParamsRequest(r: Reader): unknown {
   if (hasParams !== undefined) params = r.sole(params, {});
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'resources/templates/list',
   };
   if (params !== undefined) value.params = params;
@@ -3362,7 +4163,7 @@ function readGetPromptRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'prompts/get',
     params: r.need(params, 'params'),
   };
@@ -3682,7 +4483,11 @@ function readListPromptsRequestAsParamsRequest(r: Reader): unknown {
     }
   }
   if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'prompts/list' };
+  const value: JsonObject = {
+    jsonrpc: '2.0',
+    id: r.need(id ?? r.context.id, 'id'),
+    method: 'prompts/list',
+  };
   if (params !== undefined) value.params = params;
   return value;
 }
@@ -3954,7 +4759,7 @@ function readCompleteRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'completion/complete',
     params: r.need(params, 'params'),
   };
@@ -4226,7 +5031,7 @@ function readInitializeRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'initialize',
     params: r.need(params, 'params'),
   };
@@ -4501,7 +5306,11 @@ function readDiscoverRequestAsParamsRequest(r: Reader): unknown {
     }
   }
   if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'server/discover' };
+  const value: JsonObject = {
+    jsonrpc: '2.0',
+    id: r.need(id ?? r.context.id, 'id'),
+    method: 'server/discover',
+  };
   if (params !== undefined) value.params = params;
   return value;
 }
@@ -4773,7 +5582,7 @@ function readListenRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'subscriptions/listen',
     params: r.need(params, 'params'),
   };
@@ -5213,7 +6022,7 @@ function readPingRequestAsParamsRequest(r: Reader): unknown {
     }
   }
   if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'ping' };
+  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id ?? r.context.id, 'id'), method: 'ping' };
   if (params !== undefined) value.params = params;
   return value;
 }
@@ -5485,7 +6294,7 @@ function readSubscribeRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'resources/subscribe',
     params: r.need(params, 'params'),
   };
@@ -5759,7 +6568,7 @@ function readUnsubscribeRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'resources/unsubscribe',
     params: r.need(params, 'params'),
   };
@@ -6031,7 +6840,7 @@ function readSetLevelRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'logging/setLevel',
     params: r.need(params, 'params'),
   };
@@ -6303,7 +7112,7 @@ function readGetTaskRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'tasks/get',
     params: r.need(params, 'params'),
   };
@@ -6575,7 +7384,7 @@ function readCancelTaskRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'tasks/cancel',
     params: r.need(params, 'params'),
   };
@@ -6847,7 +7656,7 @@ function readGetTaskPayloadRequestAsParamsRequest(r: Reader): unknown {
   }
   const value: JsonObject = {
     jsonrpc: '2.0',
-    id: r.need(id, 'id'),
+    id: r.need(id ?? r.context.id, 'id'),
     method: 'tasks/result',
     params: r.need(params, 'params'),
   };
@@ -7122,7 +7931,11 @@ function readListTasksRequestAsParamsRequest(r: Reader): unknown {
     }
   }
   if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'tasks/list' };
+  const value: JsonObject = {
+    jsonrpc: '2.0',
+    id: r.need(id ?? r.context.id, 'id'),
+    method: 'tasks/list',
+  };
   if (params !== undefined) value.params = params;
   return value;
 }

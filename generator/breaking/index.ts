@@ -1,4 +1,7 @@
+import { NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
 import { travels } from '../../runtime/harness/declared.js';
+import { rulesFor, type MethodExchange } from '../../runtime/transport/exchange/rules.js';
+import { REASONS } from '../plan/losses.js';
 import type { BindingPlan, Plan } from '../plan/plan.js';
 import { NodeComparison, type Finding } from './nodes.js';
 
@@ -11,15 +14,21 @@ export interface Break {
 
 /** What both ends of a binding must agree on. */
 function termsOf(binding: BindingPlan): Record<string, unknown> {
-  if (binding.kind === 'grpc') return { RPC: binding.path };
+  if (binding.kind === 'grpc') return { RPC: binding.path, metadata: binding.metadata };
   if (binding.kind === 'websocket') return { subprotocol: binding.subprotocol };
   if (binding.kind === 'socket') return { framing: binding.framing };
   if (binding.kind === 'custom') return {};
-  const rpcs = binding.rpcs.flatMap(({ methods, path, streaming, metadata }) =>
-    methods.flatMap((method) => [
-      [`RPC for ${method}`, `${path}${streaming ? ', streaming' : ''}`],
-      ...Object.entries(metadata).map(([key, member]) => [`metadata ${key} for ${method}`, member.join('.')]),
-    ]),
+  const rpcs = binding.rpcs.flatMap(
+    ({ methods, path, streaming, metadata, otherMetadata = {}, join, each }) =>
+      methods.flatMap((method) => [
+        [`RPC for ${method}`, `${path}${streaming ? ', streaming' : ''}`],
+        ...Object.entries(metadata).map(([key, member]) => [
+          `metadata ${key} for ${method}`,
+          member.join('.'),
+        ]),
+        ...Object.entries(otherMetadata).map(([key, source]) => [`metadata ${key} for ${method}`, source]),
+        [`parts of the result of ${method}`, join && (each ? `${join}, an item of ${each} in each` : join)],
+      ]),
   );
   return {
     ...Object.fromEntries(rpcs),
@@ -32,7 +41,8 @@ function termsOf(binding: BindingPlan): Record<string, unknown> {
 function rootsOf({ encoding, binding }: Plan): Map<string, string | undefined> {
   if (binding.kind !== 'grpc-calls')
     return new Map(Object.entries(encoding.kind === 'protobuf' ? (encoding.envelopes ?? {}) : {}));
-  const roots = binding.rpcs.flatMap(({ path, request, response }) => [
+  const roots = binding.rpcs.flatMap(({ path, request, response, sideFields = [] }) => [
+    ...sideFields.map(({ carries, node }) => [`${path} ${carries}`, node] as const),
     [`${path} request`, request] as const,
     [`${path} response`, response] as const,
   ]);
@@ -46,6 +56,19 @@ function compareWire(before: Plan, after: Plan, report: Finding): void {
     return was !== is;
   };
   differs('ids', before.ids, after.ids);
+  differs(
+    'progress tokens',
+    before.exchange?.progressTokens ?? 'carried',
+    after.exchange?.progressTokens ?? 'carried',
+  );
+  for (const { name } of before.methods.filter((method) => travels(method))) {
+    const [old, now] = [before, after].map(
+      ({ exchange }) => (exchange && rulesFor(exchange, name)) ?? {},
+    ) as [MethodExchange, MethodExchange];
+    differs(`${name} going unanswered`, old.unanswered ?? false, now.unanswered ?? false);
+    for (const key of ['fromRequest', 'alias', 'nullIsAbsent'] as const)
+      if (old[key]) differs(`${key} for ${name}`, old[key], now[key]);
+  }
   if (
     differs('binding', before.binding.kind, after.binding.kind) ||
     differs('encoding', before.encoding.kind, after.encoding.kind)
@@ -63,11 +86,16 @@ function compareWire(before: Plan, after: Plan, report: Finding): void {
   if (before.encoding.kind !== 'protobuf' || after.encoding.kind !== 'protobuf') return;
   if (before.encoding.unknownFields === 'drop')
     differs('unknownFields', 'drop', after.encoding.unknownFields);
+  if (before.encoding.deployerFields)
+    differs('deployerFields', before.encoding.deployerFields, after.encoding.deployerFields);
   const comparison = new NodeComparison(before.encoding, after.encoding, report);
   const newRoots = rootsOf(after);
   for (const [where, name] of rootsOf(before))
     if (name && newRoots.get(where)) comparison.compare(name, newRoots.get(where)!);
 }
+
+/** Each of these names a case in which the frame or the send would fail otherwise, so no one can have relied on it. */
+const OF_FAILURES: string[] = [REASONS.noMember, REASONS.unknownValue, NO_STREAM];
 
 const HIDDEN_FROM = {
   client: 'initialize',
@@ -88,7 +116,9 @@ function compareCoverage(before: Plan, after: Plan, report: Finding): void {
   const oldLosses = new Set(before.losses.map(({ subject, detail }) => `${subject} ${detail}`));
   const isMethod = (subject: string, detail: string): boolean =>
     !detail.startsWith('from') && methods.has(subject);
-  for (const { subject, detail, reason } of after.losses) {
+  for (const { subject, detail, reason } of after.losses.filter(
+    (loss) => !OF_FAILURES.includes(loss.reason),
+  )) {
     if (!oldLosses.has(`${subject} ${detail}`) && !isMethod(subject, detail) && subject !== 'capabilities')
       report(subject, `a new loss: ${detail} (${reason})`);
   }

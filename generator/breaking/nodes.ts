@@ -14,10 +14,10 @@ interface Use {
   member?: string;
 }
 
-function carrierJob({ item, collect, field, zero }: Carrier): string {
+function carrierJob({ item, collect, field, zero, emptyIsAbsent }: Carrier): string {
   const type = 'type' in item ? ` ${item.type}` : '';
   const as = item.as === 'text' ? 'string' : item.as;
-  return `${collect ? `${collect === 'packed' ? 'list' : collect} of ` : ''}${as}${type}${field.presence || zero === undefined || collect ? '' : ' without presence'}`;
+  return `${collect ? `${collect === 'packed' ? 'list' : collect} of ` : ''}${as}${type}${(field.presence && !emptyIsAbsent) || zero === undefined || collect ? '' : ' without presence'}`;
 }
 
 function usesOf(node: Node): Use[] {
@@ -41,8 +41,9 @@ function usesOf(node: Node): Use[] {
       ...spare,
     ];
   return [
-    ...membersOf(node.scope).flatMap(({ member: { carriers, flag, zero }, path }) => {
+    ...membersOf(node.scope).flatMap(({ member: { carriers: own, flag, zero, scope }, path }) => {
       const member = path.join('.');
+      const carriers = scope?.others ? [scope.others] : own;
       const reads = zero === 'value' ? ', with unset as zero' : '';
       const uses: Use[] = carriers.map((carrier) => ({
         field: carrier.field,

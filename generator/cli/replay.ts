@@ -11,6 +11,7 @@ import {
   type Side,
 } from '../../runtime/message.js';
 import { Conversation } from '../../runtime/transport/conversation.js';
+import { Exchange } from '../../runtime/transport/exchange/exchange.js';
 import { LAST_LEGACY_REVISION } from '../../runtime/transport/lifecycle.js';
 import { Numbering } from '../../runtime/transport/numbering.js';
 import type { Plan } from '../plan/plan.js';
@@ -31,10 +32,14 @@ export class Replay {
   private readonly plan: Plan;
   private readonly conversation = new Conversation();
   private readonly numberings: Record<Side, Numbering> | undefined;
+  private readonly exchange: Exchange | undefined;
+  /** The request that the message last given to `outbound` is about, by its id on the wire. */
+  relatedId: RequestId | undefined;
   private readonly losses = new Map<string, number>();
 
   constructor(plan: Plan) {
     this.plan = plan;
+    this.exchange = plan.exchange && new Exchange(plan.exchange, (loss) => this.noteLoss(loss));
     this.numberings =
       plan.ids === 'numbered' ? { client: new Numbering(), server: new Numbering() } : undefined;
   }
@@ -49,17 +54,26 @@ export class Replay {
     return [...this.losses].map(([key, times]) => `declared loss, ${count(times, 'time')}, at ${key}`);
   }
 
-  /** The message with the ids that the wire would give it. Undefined if it would never reach the wire. */
-  outbound(message: Message, from: Side): Message | undefined {
-    const method = message.method ?? this.conversation.answered(message, from);
+  /** The message with the ids and tokens that the wire would give it. Undefined if it would never reach the wire. */
+  outbound(original: Message, from: Side): Message | undefined {
+    const method = original.method ?? this.conversation.answered(original, from);
     if (this.plan.lifecycle?.local.includes(method as string)) {
-      this.observe(message, from);
+      this.observe(original, from);
       return undefined;
     }
-    if (!this.numberings) return message;
-    return isResponse(message)
-      ? this.numberings[otherSide(from)].renumberAnswer(message)
-      : this.numberings[from].outbound(message);
+    const { message, relatedId } = this.exchange
+      ? (this.exchange.toWire(original, from) ?? {})
+      : { message: original };
+    const theirs = this.numberings?.[otherSide(from)];
+    this.relatedId = relatedId !== undefined && theirs ? theirs.numberOf(relatedId) : relatedId;
+    if (!message || !theirs) return message;
+    return isResponse(message) ? theirs.renumberAnswer(message) : this.numberings![from].outbound(message);
+  }
+
+  /** A decoded message as its receiver would be given it. Undefined if it would be given none. */
+  inbound(message: Message, from: Side, relatedId: RequestId | undefined): Message | undefined {
+    this.observe(message, from);
+    return this.exchange ? this.exchange.fromWire(message, from, relatedId) : message;
   }
 
   context(message: Message, from: Side): Context {
@@ -70,6 +84,7 @@ export class Replay {
       method: this.conversation.answered(message, from),
       id: message.id as RequestId,
       revision,
+      relatedId: this.relatedId,
       onLoss: this.noteLoss,
     };
   }
@@ -80,6 +95,7 @@ export class Replay {
     if (!isRequest(message) || inFlight.size <= MOST_IN_FLIGHT) return;
     for (const id of [...inFlight.keys()].slice(0, MOST_IN_FLIGHT / 2)) {
       inFlight.delete(id);
+      this.exchange?.forget(this.numberings?.[from].original(id) ?? id, from);
       this.numberings?.[from].forget(id);
     }
   }

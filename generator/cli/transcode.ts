@@ -3,6 +3,7 @@ import { fromBase64 } from '../../runtime/codec/base64.js';
 import type { ReceivedFrame } from '../../runtime/codec/codec.js';
 import { printJson } from '../../runtime/codec/json-text.js';
 import { TransportError } from '../../runtime/errors.js';
+import type { RequestId } from '../../runtime/message.js';
 import { loadMapping } from '../load.js';
 import { count } from './count.js';
 import { Exit, UsageError } from './exit.js';
@@ -46,25 +47,46 @@ export async function runEncode({ mapping, include }: Arguments): Promise<number
     replay.observe(message, from);
     const frame = codec.toFrame(message, context);
     if (!frame) return undefined;
-    const { route, bytes, rpc, metadata, status } = frame;
+    const { route, bytes, parts, rpc, metadata, status } = frame;
     // Where the call implies the id, something has to say which frames share a call.
-    const call = plan.ids === 'implied' ? message.id : undefined;
-    const others = rpc === undefined ? '}' : `,${printJson({ rpc, call, metadata, status }).slice(1)}`;
+    const call = plan.ids === 'implied' ? (message.id ?? replay.relatedId) : undefined;
+    const others =
+      rpc === undefined
+        ? '}'
+        : `,${printJson({ parts: parts?.map((part) => toBase64(part)), rpc, call, metadata, status }).slice(1)}`;
     return `{"from":"${from}","route":"${route}","frame":"${toBase64(bytes)}"${others}\n`;
   });
+}
+
+function bytesOf(text: unknown): Uint8Array {
+  const bytes = typeof text === 'string' ? fromBase64(text) : undefined;
+  if (!bytes) throw new TransportError('malformed', 'the line has no "frame" in base64');
+  return bytes;
 }
 
 export async function runDecode({ mapping, include }: Arguments): Promise<number> {
   const { plan, codec } = await loadMapping(mapping, include);
   const replay = new Replay(plan);
-  return transcode(replay, ({ from, frame, call, rpc, metadata, status }) => {
-    const bytes = typeof frame === 'string' ? fromBase64(frame) : undefined;
-    if (!bytes) throw new TransportError('malformed', 'the line has no "frame" in base64');
-    const message = codec.fromFrame(
-      { bytes, rpc, metadata, status } as ReceivedFrame,
-      replay.context({ id: call }, from),
-    );
-    replay.observe(message, from);
-    return `{"from":"${from}","message":${printJson(message)}}\n`;
+  return transcode(replay, ({ from, frame, parts, call, rpc, metadata, status }) => {
+    if (parts !== undefined && !Array.isArray(parts))
+      throw new TransportError('malformed', '"parts" is not a list');
+    const received = {
+      bytes: bytesOf(frame),
+      parts: parts?.map(bytesOf),
+      rpc,
+      metadata,
+      status,
+    } as ReceivedFrame;
+    let relatedId = call as RequestId | undefined;
+    const decoded = codec.fromFrame(received, {
+      ...replay.context({ id: call }, from),
+      onRelatedId: (id) => (relatedId = id),
+    });
+    // On a wire of calls, one response may hold a notification beside the result. On others, a list is a batch.
+    const messages = plan.binding.kind === 'grpc-calls' ? [decoded].flat() : [decoded];
+    return messages
+      .map((message) => replay.inbound(message, from, relatedId))
+      .map((message) => (message ? `{"from":"${from}","message":${printJson(message)}}\n` : ''))
+      .join('');
   });
 }

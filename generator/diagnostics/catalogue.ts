@@ -86,11 +86,31 @@ export const DIAGNOSTICS = {
     message: `${a.message}.${a.field} matches no member of ${a.type}, so what a peer puts in it would be lost`,
     help: `say what it carries with \`json\`${a.choices.length ? ` (${suggest(a.field, a.choices)})` : ''}, or mark the field \`extension\`, \`drop\` or \`refuse\``,
   }),
+  'shared-field': (a: {
+    message: string;
+    field: string;
+    type: string;
+    place: string;
+    isUnseen: boolean;
+    shapes: Shape[];
+  }) => ({
+    message: `${a.message}.${a.field} carries a member in one place, but none in ${a.place}, so a peer that sets it there is turned away`,
+    help: `give the field \`elsewhere: { drop: why }\` or \`elsewhere: { refuse: why }\`, or a rule of its own under \`cases: { ${a.type}: … }\``,
+    severity: a.isUnseen ? undefined : 'warning',
+  }),
   'unmapped-method': (a: { method: string; missing: string }) => ({
     message: `the wire has no place for ${a.missing} ${a.method}`,
     help: `give it one, add an embedded field, or declare \`${a.method}: { refuse: why }\` under \`methods\` ("*" covers all that are left)`,
   }),
-  'unmapped-member': (a: MemberOf & { required: boolean; example?: unknown; isOnlyValue: boolean }) => ({
+  'unmapped-member': (
+    a: MemberOf & {
+      required: boolean;
+      example?: unknown;
+      isOnlyValue: boolean;
+      isLosable: boolean;
+      standIn?: unknown;
+    },
+  ) => ({
     message: `${a.message} has no field for ${a.type}.${a.member}, which would be lost`,
     help: `add a field or a \`rest\`, or declare \`${a.member}\` under \`refuse\`, \`drop\` or \`supply\``,
   }),
@@ -98,7 +118,7 @@ export const DIAGNOSTICS = {
     message: `${a.message} has no place for ${a.arm}, which is one kind of ${a.type}`,
     help: `add a field with \`when: ${a.arm}\`, or declare \`${a.arm}\` under \`refuse\` or \`drop\``,
   }),
-  'narrow-field': (a: MemberOf & { field: string; wire: string; allowed: string }) => ({
+  'narrow-field': (a: MemberOf & { field: string; wire: string; allowed: string; isLosable: boolean }) => ({
     message: `${a.field} is ${a.wire}, but MCP allows ${a.allowed} in ${a.type}.${a.member}`,
     help: `widen the field or add a \`rest\`, or declare \`${a.member}\` under \`refuse\` so that other values are turned away`,
   }),

@@ -6,12 +6,13 @@ interface Tie {
   entry: string;
   factory: string;
   settings: unknown;
+  metadata?: object;
 }
 
 function tieFor({ binding }: Plan): Tie {
   switch (binding.kind) {
     case 'grpc':
-      return { entry: 'grpc', factory: 'grpcBinding', settings: binding.path };
+      return { entry: 'grpc', factory: 'grpcBinding', settings: binding.path, metadata: binding.metadata };
     case 'grpc-calls': {
       const { service, descriptors } = binding;
       return {
@@ -35,12 +36,14 @@ function tieFor({ binding }: Plan): Tie {
 
 /** `channelModule` is how the generated folder imports the author's channel. */
 export function emitTransport(plan: Plan, channelModule: string | undefined): string {
-  const { entry, factory, settings } = tieFor(plan);
+  const { entry, factory, settings, metadata } = tieFor(plan);
+  const args = [settings, ...(metadata ? [metadata] : [])].map((each) => literal(each));
   const wire = {
     name: plan.name,
     codec: new Expression('codec'),
     numbersIds: plan.ids === 'numbered' || undefined,
     lifecycle: plan.lifecycle,
+    exchange: plan.exchange,
   };
   return printModule(
     {
@@ -57,7 +60,7 @@ export function emitTransport(plan: Plan, channelModule: string | undefined): st
         value: literal(wire),
         exported: true,
       },
-      { code: `export const { clientTransport, listen, serve } = ${factory}(wire, ${literal(settings)});` },
+      { code: `export const { clientTransport, listen, serve } = ${factory}(wire, ${args.join(', ')});` },
     ],
   );
 }

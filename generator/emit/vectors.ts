@@ -1,14 +1,19 @@
 import type { Codec, Frame } from '../../runtime/codec/codec.js';
 import { printJson } from '../../runtime/codec/json-text.js';
 import { difference } from '../../runtime/codec/json-value.js';
+import { REVISION_KEY } from '../../runtime/codec/protobuf/metadata.js';
 import { catalogueFor, oddSamples } from '../../runtime/harness/corpus.js';
 import { carriedPart, contextOf, roundTrip, type Trip } from '../../runtime/harness/fates.js';
 import { errorSamples, methodSamples, plainestRevision, type Sample } from '../../runtime/harness/samples.js';
-import type { Message, Side } from '../../runtime/message.js';
+import { Meta, MODERN_REVISION, type Message, type Side } from '../../runtime/message.js';
+import { LAST_LEGACY_REVISION } from '../../runtime/transport/lifecycle.js';
 import type { Plan } from '../plan/plan.js';
+import { evolutionVectors } from './vectors/evolution.js';
+import { exchangeVectors } from './vectors/exchanges.js';
+import { onWire } from './vectors/on-wire.js';
 
 /** One line of vectors.jsonl. MAPPING.md says what each kind asks of an implementation. */
-export interface Vector extends Partial<Omit<Frame, 'bytes'>> {
+export interface Vector extends Partial<Omit<Frame, 'bytes' | 'parts'>> {
   name: string;
   expect: 'round-trip' | 'decode' | 'drop' | 'refuse' | 'malformed';
   from: Side;
@@ -16,12 +21,9 @@ export interface Vector extends Partial<Omit<Frame, 'bytes'>> {
   method?: string;
   message?: Message;
   frame?: string;
+  parts?: string[];
   decoded?: Message;
   path?: string;
-}
-
-function onWire({ bytes, ...others }: Omit<Frame, 'route'>): Partial<Vector> {
-  return { ...others, frame: Buffer.from(bytes).toString('base64') };
 }
 
 function vectorOf(sample: Sample, trip: Trip): Vector {
@@ -86,6 +88,7 @@ export function craftedVectors(plan: Plan, codec: Codec): Vector[] {
   const call = frameOf('tools/call', { name: 'marker', arguments: { aaaa: 1, bbbb: 2 } });
   const list = frameOf('tools/list', { cursor: 'next' });
   const withRest = frameOf('tools/call', { name: 'marker', zzzz: 'other' });
+  const modern = frameOf('tools/list', { _meta: { [Meta.protocolVersion]: MODERN_REVISION } });
   const unknown = frameOf('tools/lisx', {});
   const change = (
     frame: Frame | undefined,
@@ -122,6 +125,11 @@ export function craftedVectors(plan: Plan, codec: Codec): Vector[] {
     'a known method, sent as an unknown one would be': change(unknown, (bytes) =>
       swap(bytes, 'lisx', 'list'),
     ),
+    'a revision in the metadata that disagrees with the body': modern?.metadata && {
+      rpc: modern.rpc,
+      bytes: modern.bytes,
+      metadata: { ...modern.metadata, [REVISION_KEY]: LAST_LEGACY_REVISION },
+    },
     'metadata that disagrees with the body': call?.metadata && {
       rpc: call.rpc,
       bytes: call.bytes,
@@ -147,13 +155,15 @@ export function craftedVectors(plan: Plan, codec: Codec): Vector[] {
   });
 }
 
-function vectorsOf(plan: Plan, codec: Codec): Vector[] {
-  return [...messageVectors(plan, codec), ...craftedVectors(plan, codec)];
+function vectorsOf(plan: Plan, codec: Codec): object[] {
+  return [messageVectors, craftedVectors, evolutionVectors, exchangeVectors].flatMap((make): object[] =>
+    make(plan, codec),
+  );
 }
 
 export function emitVectors(plan: Plan, codec: Codec): string {
   // A line separator would end the line for some readers.
-  const line = (vector: Vector): string =>
+  const line = (vector: object): string =>
     printJson(vector).replace(
       /[\u0085\u2028\u2029]/g,
       (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, '0')}`,

@@ -1,13 +1,15 @@
 import type protobuf from 'protobufjs';
-import { anyMethod, armsOf, type Method } from '../../runtime/catalogue/types.js';
+import { anyMethod } from '../../runtime/catalogue/types.js';
 import { DEFAULT_ERRORS, STATUS_NAMES, type ErrorTables } from '../../runtime/codec/protobuf/status.js';
 import type { Bindings, Mapping, MethodRule } from '../../spec/mapping.js';
 import { fullName } from '../read/protos.js';
+import { planCallMetadata } from './bindings/metadata.js';
+import { ignorableFields, isBareResponse, planBareResponse } from './bindings/responses.js';
 import type { Planning } from './context.js';
 import { describeFiles } from './descriptors.js';
 import { isEnvelope, planBare, planEnvelope, routeOf, type Envelope } from './envelope.js';
 import type { Routes } from './methods.js';
-import { followPath } from './paths.js';
+import type { CasesNode, RecordNode } from './nodes.js';
 import type { BindingPlan, RpcPlan } from './plan.js';
 import { findRpc, findService, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
 
@@ -19,7 +21,7 @@ interface PlannedRpc {
 
 interface NotificationStream {
   envelope: Envelope;
-  plan: { name: string; path: string; response: string };
+  plan: NonNullable<Extract<BindingPlan, { kind: 'grpc-calls' }>['notifications']>;
 }
 
 function errorTables({ errors = {} }: Mapping): ErrorTables {
@@ -33,29 +35,48 @@ function errorTables({ errors = {} }: Mapping): ErrorTables {
   };
 }
 
-function planMetadata(planning: Planning, method: Method | undefined, rule: MethodRule): RpcPlan['metadata'] {
-  const metadata: RpcPlan['metadata'] = method?.nameMember ? { 'mcp-name': [method.nameMember] } : {};
-  const shape = method && armsOf(method.params).find((arm) => arm.kind === 'shape');
-  for (const [key, text] of Object.entries(rule.metadata ?? {})) {
-    const path = followPath(shape ?? { kind: 'shape', name: 'params', members: [], open: true }, text, false);
-    if (path) metadata[key] = path.map(({ name }) => name);
-    else {
-      const details = {
-        type: shape?.name ?? 'params',
-        name: text,
-        choices: shape?.members.map(({ name }) => name) ?? [],
-      };
-      planning.report.add('unknown-member', planning.model.places.value(rule.metadata, key), details);
-    }
-  }
-  return metadata;
-}
-
 function notificationsOf(envelope: Envelope | undefined): string[] {
   if (!envelope) return [];
   const generic = envelope.generic.notification;
   const takesAny = envelope.embeds || (generic !== undefined && !generic.methods);
   return [...envelope.typed.notification.keys(), ...(generic?.methods ?? []), ...(takesAny ? ['*'] : [])];
+}
+
+/** In a call for one request, what the call itself says need not be in the message: the id, and params with nothing in them. */
+function letCallImply({ nodes }: Planning, { node, typed }: Envelope, method: string): void {
+  const envelope = nodes[node] as CasesNode;
+  const [only] = typed.request.size === 1 ? (typed.request.get(method) ?? []) : [];
+  if (only === undefined || envelope.kind !== 'cases') return;
+  envelope.otherwise = envelope.cases.findIndex((each) => each.node === only);
+  const id = (nodes[only] as RecordNode).scope.members.find(({ name }) => name === 'id')!;
+  if (id.carriers.length > 0 && id.zero !== 'value') id.orImplied = true;
+}
+
+function checkJoin(
+  planning: Planning,
+  rpc: protobuf.Method,
+  rules: [string, MethodRule][],
+  isBare: boolean,
+): void {
+  for (const [, rule] of rules) {
+    const key = (['each', 'join'] as const).find((each) => rule[each] !== undefined);
+    const invalid = (problem: string, help: string): void =>
+      planning.report.add('invalid-value', planning.model.places.key(rule, key), { problem, help });
+    if (key && !rpc.responseStream)
+      invalid(`${rpc.name} returns one message, so there is nothing to join`, `remove \`${key}\``);
+    else if (key && rules.length > 1)
+      invalid(
+        `${rpc.name} carries several methods, and \`${key}\` is for one`,
+        'give the method an RPC of its own',
+      );
+    else if (key === 'each' && !isBare)
+      invalid(
+        `${rpc.resolvedResponseType!.name} is an envelope, which holds whole results`,
+        'use `join: append` without `each`',
+      );
+    else if (key === 'each' && rule.join === 'last')
+      invalid('`join: last` would keep one item of the list', 'use `append` or `concat`');
+  }
 }
 
 function planRpc(
@@ -91,9 +112,19 @@ function planRpc(
   };
   const isOneWay = only !== undefined && !only.result;
   const request = side(rpc.resolvedRequestType!, isOneWay ? 'notification' : 'request');
-  const response = isOneWay ? undefined : side(rpc.resolvedResponseType!, 'result');
-  if (!request) return undefined;
   const streaming = Boolean(rpc.responseStream);
+  const responseType = rpc.resolvedResponseType!;
+  const isBare = only !== undefined && !isOneWay && impliesId && isBareResponse(planning, responseType);
+  checkJoin(planning, rpc, rules, isBare);
+  const { envelope: response, ...responses } = isBare
+    ? planBareResponse(planning, rpc, only, rules[0]![1])
+    : {
+        envelope: isOneWay ? undefined : side(responseType, 'result'),
+        ignorable: streaming ? ignorableFields(planning, responseType) : undefined,
+        join: rules[0]![1].join,
+      };
+  if (!request) return undefined;
+  if (only) letCallImply(planning, request, only.name);
   const plan: RpcPlan = {
     name: rpc.name,
     path: rpcPath(rpc),
@@ -103,10 +134,11 @@ function planRpc(
     response: response?.node,
     carriesErrors: Boolean(response?.embeds || response?.generic.error),
     notifications: streaming ? notificationsOf(response) : [],
-    metadata: Object.assign(
-      {},
-      ...rules.map(([, rule], index) => planMetadata(planning, methods[index], rule)),
+    ...planCallMetadata(
+      planning,
+      rules.map(([, rule], index) => [methods[index], rule]),
     ),
+    ...responses,
     comment: rpc.comment ?? undefined,
   };
   return { plan, request, response };
@@ -129,7 +161,8 @@ function planNotificationStream(
     );
   }
   const envelope = planEnvelope(planning, rpc.resolvedResponseType!, true);
-  return { envelope, plan: { name: rpc.name, path: rpcPath(rpc), response: envelope.node } };
+  const { otherMetadata } = planCallMetadata(planning, []);
+  return { envelope, plan: { name: rpc.name, path: rpcPath(rpc), response: envelope.node, otherMetadata } };
 }
 
 /** Plans the binding with one RPC per method. */
@@ -182,6 +215,7 @@ export function planCalls(
     errors: errorTables(mapping),
     descriptors: describeFiles(planning.protos),
   };
+  const sideNodes = rpcs.flatMap(({ plan }) => plan.sideFields?.map(({ node }) => node) ?? []);
   const envelopes = [...rpcs.flatMap(({ request, response }) => [request, response]), stream?.envelope];
-  return { binding, routes, envelopes: envelopes.filter((envelope) => envelope !== undefined) };
+  return { binding, routes, sideNodes, envelopes: envelopes.filter((envelope) => envelope !== undefined) };
 }

@@ -36,6 +36,10 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
     const fieldRule = rules.field(field);
     const { json, when, drop, refuse } = fieldRule;
     if (drop ?? refuse) continue;
+    if (fieldRule.related) {
+      planning.invalidField(field, 'is not a field of the envelope itself', 'remove `related`');
+      continue;
+    }
     const route = ROUTE_KEYS.find((key) => fieldRule[key] !== undefined);
     if (route && choices.length > 0 && !choices.includes('jsonrpc')) {
       const help = 'remove it; `json` says which member a field carries';
@@ -78,10 +82,10 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
 }
 
 /** What can only be judged once everything is planned. */
-export function checkPlanning(planning: Planning, envelopes: Envelope[]): void {
+export function checkPlanning(planning: Planning, envelopes: Envelope[], sideNodes: string[] = []): void {
   const { mapping, places } = planning.model;
   const unguarded = envelopes.filter(({ embeds }) => !embeds).map(({ node }) => node);
-  for (const report of openGaps(planning, unguarded)) report();
+  for (const report of openGaps(planning, [...unguarded, ...sideNodes])) report();
   const planned = new Set(Object.values(planning.nodes).map(({ message }) => message));
   const reached = planning.protos.messages.filter(
     (each) => planning.shapes.has(each) || planned.has(fullName(each)),

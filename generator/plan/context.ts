@@ -4,6 +4,7 @@ import type { Catalogue, Shape } from '../../runtime/catalogue/types.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Model } from '../read/mapping.js';
 import { fullName, type Protos } from '../read/protos.js';
+import type { Leaf } from './leaves.js';
 import type { EnumPlan, Node } from './nodes.js';
 import { Rules } from './rules.js';
 
@@ -28,6 +29,10 @@ export class Planning {
   readonly inferred = new Map<protobuf.Type, Shape>();
   /** Fields that have a job in at least one place. */
   readonly employed = new Set<protobuf.Field>();
+  /** By record: the fields that it has no job for. */
+  readonly unplaced = new Map<string, Leaf[]>();
+  /** Fields of a response that carry an error beside the result. */
+  readonly sideFields = new Set<protobuf.Field>();
   private readonly keys = new Map<string, string>();
   private readonly names = new Set(RUNTIME_NAMES.map((name) => name.toLowerCase()));
 

@@ -12,6 +12,8 @@ export interface DraftMember {
   flag?: Leaf;
   scope?: Draft;
   isExtension?: boolean;
+  /** A value that does not fit its field goes among its holder's other members. */
+  isLifted?: boolean;
 }
 
 /** An object's members, each with the fields that claim it. */

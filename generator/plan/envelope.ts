@@ -10,6 +10,7 @@ import { shapesCarried } from './matching.js';
 import { ownLeaves } from './messages.js';
 import type { Route } from './methods.js';
 import { carriersOf, childrenOf, type ExcludedArm, type RecordNode } from './nodes.js';
+import { planRelatedField } from './protobuf/related-field.js';
 import { planRecord } from './record.js';
 import {
   findRoutes,
@@ -131,16 +132,18 @@ export function planEnvelope(planning: Planning, message: protobuf.Type, implies
     }
   }
   node.excluded = excludedResults(planning, name, message, envelope);
+  node.related = planRelatedField(planning, message, node);
   planned.get(planning)!.set(message, envelope);
   return envelope;
 }
 
-/** Plans an RPC's request or response type as the `params` or `result` itself. */
+/** Plans an RPC's request or response type as the `params` or `result` itself or, with `member`, as that member of it. */
 export function planBare(
   planning: Planning,
   rpc: protobuf.Method,
   role: RouteKind,
   method: Method,
+  member?: string,
 ): Envelope {
   const isResult = role === 'result';
   const message = (isResult ? rpc.resolvedResponseType : rpc.resolvedRequestType)!;
@@ -148,7 +151,12 @@ export function planBare(
   const field = new protobuf.Field(rpc.name, 1, message.name);
   Object.assign(field, { parent: rpc.parent, resolvedType: message, resolved: true });
   const wire = { path: [], name: '', type: message.name, wireType: WireType.delimited, presence: true };
-  const bare: Leaf = { field, rule: { json: isResult ? 'result' : 'params' }, wire, selects: true };
+  const bare: Leaf = {
+    field,
+    rule: { json: member ? `result.${member}` : isResult ? 'result' : 'params' },
+    wire,
+    selects: true,
+  };
   const name = planning.uniqueName(rpc.name + (isResult ? 'Reply' : 'Call'));
   const arm = routeArm(planning, role, [method]);
   planRecord(planning, name, message, { arm, union: [arm], bare, impliesId: true });

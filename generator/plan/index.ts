@@ -1,21 +1,25 @@
 import type protobuf from 'protobufjs';
 import { loadCatalogue } from '../../runtime/catalogue/load.js';
-import type { Catalogue, Definitions } from '../../runtime/catalogue/types.js';
+import type { Catalogue } from '../../runtime/catalogue/types.js';
 import type { Side } from '../../runtime/message.js';
 import type { Bindings, Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import { listOf, type Model } from '../read/mapping.js';
 import { findNamed } from '../read/names.js';
 import { binaryPaths } from './binary.js';
+import { planStreamMetadata } from './bindings/metadata.js';
 import { planCalls } from './calls.js';
 import { checkPlanning, openGaps } from './checks.js';
 import { Planning } from './context.js';
 import { planEnvelope, routeOf } from './envelope.js';
+import { OWN_NUMBER, planExchange, tokenDefinitions } from './exchange.js';
 import { checkedExtensions } from './extensions.js';
 import { planLifecycle } from './lifecycle.js';
 import { listLosses } from './losses.js';
 import { planMethods, type Routes } from './methods.js';
 import { PLAN_FORMAT, type BindingPlan, type EncodingPlan, type Plan } from './plan.js';
+import { planEvolution } from './protobuf/evolution.js';
+import { settleSharedFields } from './protobuf/shared-fields.js';
 import { describeSchema } from './schema.js';
 import { findStream, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
 
@@ -26,9 +30,6 @@ interface Wire {
   embeds: boolean;
 }
 
-/** Where an end makes up the ids, they are small positive integers. */
-const OWN_IDS: Definitions['$defs'] = { RequestId: { type: 'integer', minimum: 1, maximum: 2 ** 31 - 1 } };
-
 const PROTOBUF_KEYS = [
   'envelope',
   'messages',
@@ -37,6 +38,7 @@ const PROTOBUF_KEYS = [
   'refuse',
   'zero',
   'unknownFields',
+  'deployerFields',
   'include',
 ] as const;
 
@@ -122,7 +124,12 @@ function planFrames(planning: Planning): PlannedBinding | undefined {
     route: (from, role, name) => routeOf(from === 'client' ? client : server, role, name),
   };
   const binding: BindingPlan = rpc
-    ? { kind: 'grpc', path: rpcPath(rpc), comment: rpc.comment ?? undefined }
+    ? {
+        kind: 'grpc',
+        path: rpcPath(rpc),
+        comment: rpc.comment ?? undefined,
+        metadata: planStreamMetadata(planning),
+      }
     : framedBinding(mapping);
   return {
     binding,
@@ -142,11 +149,19 @@ function planProtobuf(
   const calls = bindingsOf(model.mapping)['grpc-calls'];
   const wire = calls ? planCalls(planning, calls, ids === 'implied') : planFrames(planning);
   if (!wire) return undefined;
-  checkPlanning(planning, wire.envelopes);
+  checkPlanning(planning, wire.envelopes, wire.sideNodes);
+  settleSharedFields(planning);
+  planEvolution(planning);
+  const { deployerFields } = model.mapping;
+  if (deployerFields && deployerFields.from > deployerFields.to) {
+    const details = { problem: 'the range ends before it starts', help: 'write `{ from: 1000, to: 9999 }`' };
+    report.add('invalid-value', model.places.value(model.mapping, 'deployerFields'), details);
+  }
   const encoding: EncodingPlan = {
     kind: 'protobuf',
     files: planning.protos.files.map(({ name }) => name),
     unknownFields: model.mapping.unknownFields ?? 'refuse',
+    deployerFields,
     envelopes: wire.sides,
     schema: describeSchema(planning),
     nodes: planning.nodes,
@@ -172,8 +187,16 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
     };
     report.add('invalid-binding', places.value(mapping, 'ids'), details);
   }
+  if (mapping.metadata && !isCalls && !bindingsOf(mapping).grpc) {
+    const details = { problem: 'only a gRPC binding has metadata', help: 'remove it' };
+    report.add('invalid-value', places.key(mapping, 'metadata'), details);
+  }
   const extensions = checkedExtensions(model, report);
-  const $defs = { ...extensions?.$defs, ...(ids === 'carried' ? {} : OWN_IDS) };
+  const $defs = {
+    ...extensions?.$defs,
+    ...(ids !== 'carried' && { RequestId: OWN_NUMBER }),
+    ...tokenDefinitions(mapping),
+  };
   const catalogue = loadCatalogue(listOf(mapping.mcp), { ...extensions, $defs });
   const wire = protos
     ? planProtobuf(model, catalogue, ids, report)
@@ -193,6 +216,7 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
     otherMethods,
     embeds,
     lifecycle: planLifecycle(mapping, catalogue, { methods, otherMethods, binding, encoding }),
+    exchange: planExchange(model, catalogue, { methods, binding, encoding, embeds }, report),
     extensions,
   };
   return { ...plan, losses: listLosses(plan) };

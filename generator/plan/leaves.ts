@@ -27,6 +27,8 @@ export interface Target {
   union: Arm[];
   /** In an envelope, the field that this case is for, with the fields that lead to it. */
   route?: protobuf.Field[];
+  /** No other field takes part. */
+  isOnlyRoute?: boolean;
 }
 
 export function isRoute(rule: FieldRule): boolean {
@@ -37,6 +39,11 @@ export function carriesNoMember(rule: FieldRule): boolean {
   return (
     rule.drop !== undefined || rule.refuse !== undefined || rule.const !== undefined || rule.rest === true
   );
+}
+
+/** A field for a related id alone, which the envelope reads and writes apart from its cases. */
+export function isOnlyRelated(rule: FieldRule): boolean {
+  return rule.related !== undefined && rule.json === undefined;
 }
 
 export function isFlattened(field: protobuf.Field, rule: FieldRule): boolean {
@@ -111,12 +118,17 @@ const byMessage = new WeakMap<
   { shared: protobuf.Field[]; order: Map<protobuf.Field, number> }
 >();
 
-function fieldsFor({ rules }: Planning, message: protobuf.Type, { route = [] }: Target): protobuf.Field[] {
+function fieldsFor(
+  { rules }: Planning,
+  message: protobuf.Type,
+  { route = [], isOnlyRoute }: Target,
+): protobuf.Field[] {
+  if (isOnlyRoute) return message.fieldsArray.filter((field) => route.includes(field));
   if (!byMessage.has(message)) {
-    const isOnlyRoute = (field: protobuf.Field): boolean =>
+    const isJustRoute = (field: protobuf.Field): boolean =>
       isRoute(rules.field(field)) && !carriesNoMember(rules.field(field)) && !rules.differsByCase(field);
     byMessage.set(message, {
-      shared: message.fieldsArray.filter((field) => !isOnlyRoute(field)),
+      shared: message.fieldsArray.filter((field) => !isJustRoute(field)),
       order: new Map(message.fieldsArray.map((field, index) => [field, index])),
     });
   }
@@ -143,7 +155,7 @@ export function leavesOf(
       const json = rule.result ? 'result' : 'params';
       return isOnRoute ? [{ field, rule: { ...rule, json }, wire, selects: true }] : [];
     }
-    if (isCatchAll(field, rule)) return [];
+    if (isCatchAll(field, rule) || isOnlyRelated(rule)) return [];
     const chosen = selectedArms(planning, field, rule, union);
     const isChosen = !route && chosen.includes(arm);
     if (chosen.length > 0 && !isChosen && !isOnRoute) return [];
@@ -172,6 +184,6 @@ export function leavesOf(
     }
     const inner = leavesOf(planning, flattened, target, leaf, [...seen, flattened]);
     const holdsSelector = inner.some(({ selects }) => selects);
-    return oneofOf(field) && !isChosen && !holdsSelector ? [] : [leaf, ...inner];
+    return oneofOf(field) && !isChosen && !holdsSelector && !target.isOnlyRoute ? [] : [leaf, ...inner];
   });
 }

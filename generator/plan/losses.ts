@@ -1,4 +1,11 @@
+import { NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
+import { UNKNOWN_FIELD } from '../../runtime/codec/protobuf/reader.js';
+import { OVERRULED } from '../../runtime/codec/protobuf/responses.js';
+import { REPLACED } from '../../runtime/codec/protobuf/result-parts.js';
 import { STATUS_LOSS } from '../../runtime/codec/protobuf/status.js';
+import { travels } from '../../runtime/harness/declared.js';
+import { LOG, PROGRESS } from '../../runtime/message.js';
+import { NULL_IS_ABSENT, UNATTRIBUTED } from '../../runtime/transport/exchange/rules.js';
 import { STATELESS } from './methods.js';
 import { membersOf, type ExcludedArm, type MemberPlan, type Node, type Rule, type Scope } from './nodes.js';
 import type { DeclaredLoss, Plan } from './plan.js';
@@ -9,6 +16,9 @@ export const REASONS = {
   zero: 'the field cannot tell zero from absent',
   supply: 'it is not on the wire, and is supplied',
   empty: 'an empty object cannot be told from none',
+  rounded: 'the field keeps fewer digits',
+  noMember: 'MCP has no member for it here',
+  unknownValue: 'the schema does not know the enum value',
 } as const;
 
 const json = JSON.stringify;
@@ -46,6 +56,11 @@ function memberLosses(subject: string, member: MemberPlan): DeclaredLoss[] {
   if (absentAs !== undefined || (zero === 'value' && !required)) {
     losses.push(changed(`absent arrives as ${json(absentAs ?? zeroValue)}`, REASONS.zero));
   }
+  if (member.rounded) losses.push(changed(`arrives as the nearest ${member.rounded}`, REASONS.rounded));
+  if (member.unknownValue === REASONS.unknownValue)
+    losses.push(
+      ruled(subject, { fate: 'drop', reason: REASONS.unknownValue }, 'an enum value that the schema lacks'),
+    );
   if (scope?.emptyIsLost) losses.push(changed('with nothing on the wire, arrives as absent', REASONS.empty));
   return [...losses, ...(scope ? unknownLoss(subject, scope) : [])];
 }
@@ -78,7 +93,7 @@ function wholeWireLosses({ ids, encoding, binding, lifecycle }: Omit<Plan, 'loss
       `ids are ${ids}`,
     );
   if (encoding.kind === 'protobuf' && encoding.unknownFields === 'drop') {
-    add('unknown protobuf fields', 'dropped', 'dropped', 'the schema does not know the field');
+    add('unknown protobuf fields', 'dropped', 'dropped', UNKNOWN_FIELD);
   }
   if (binding.kind === 'grpc-calls' && binding.rpcs.some((rpc) => rpc.response && !rpc.carriesErrors)) {
     const detail = binding.errors.trailer
@@ -95,6 +110,66 @@ function wholeWireLosses({ ids, encoding, binding, lifecycle }: Omit<Plan, 'loss
       'the wire does not carry their methods',
     );
   return losses;
+}
+
+function callLosses({ binding, methods }: Omit<Plan, 'losses'>): DeclaredLoss[] {
+  if (binding.kind !== 'grpc-calls') return [];
+  const dropped = (subject: string, which: string, reason: string): DeclaredLoss =>
+    ruled(subject, { fate: 'drop', reason }, which);
+  const asides = [PROGRESS, LOG].flatMap((name) => {
+    const silent = binding.rpcs.filter(
+      ({ response, notifications }) =>
+        response && !notifications.some((each) => each === name || each === '*'),
+    );
+    const isDropped =
+      silent.length > 0 &&
+      !binding.notifications &&
+      methods.find((each) => each.name === name)?.fate !== 'drop';
+    return isDropped
+      ? [dropped(name, `during a call of ${silent.map((rpc) => rpc.name).join(', ')}`, NO_STREAM)]
+      : [];
+  });
+  const parts = binding.rpcs.flatMap(({ methods: [method], join, sideFields }) => [
+    ...(join
+      ? [
+          dropped(
+            `${method} result`,
+            join === 'last' ? 'every part but the last' : 'a member that two parts set',
+            REPLACED,
+          ),
+        ]
+      : []),
+    ...(sideFields?.some(({ carries }) => carries === 'error')
+      ? [dropped(`${method} result`, 'beside an error', OVERRULED)]
+      : []),
+  ]);
+  return [...asides, ...parts];
+}
+
+function exchangeLosses({ exchange, methods }: Omit<Plan, 'losses'>): DeclaredLoss[] {
+  const losses = Object.entries(exchange?.methods ?? {}).flatMap(
+    ([method, { nullIsAbsent = [], unanswered }]): DeclaredLoss[] => [
+      ...nullIsAbsent.map((name) =>
+        ruled(`${method} params.${name}`, { fate: 'drop', reason: NULL_IS_ABSENT }, 'null'),
+      ),
+      ...(unanswered
+        ? [
+            ruled(
+              `${method} result`,
+              { fate: 'drop', reason: 'the wire never answers it, so its sender is told that it succeeded' },
+              'an error too',
+            ),
+          ]
+        : []),
+    ],
+  );
+  if (!exchange?.progressTokens || !travels(methods.find(({ name }) => name === PROGRESS))) return losses;
+  const detail = 'the receiver sees another token; progress comes back with the original';
+  return [
+    ...losses,
+    { subject: 'progressToken', effect: 'changed', detail, reason: `tokens are ${exchange.progressTokens}` },
+    ruled(PROGRESS, { fate: 'drop', reason: UNATTRIBUTED }, 'without its request'),
+  ];
 }
 
 /** Everything that the plan loses, changes or turns away, each once. */
@@ -115,6 +190,8 @@ export function listLosses(plan: Omit<Plan, 'losses'>): DeclaredLoss[] {
       );
     }),
     ...wholeWireLosses(plan),
+    ...callLosses(plan),
+    ...exchangeLosses(plan),
     ...(plan.encoding.kind === 'protobuf' ? Object.values(plan.encoding.nodes).flatMap(nodeLosses) : []),
   ];
   return [...new Map(all.map((loss) => [json(loss), loss])).values()];

@@ -4,10 +4,10 @@ import { mergedShape } from './arms.js';
 import { placeValue } from './carriers.js';
 import { draftOf, unlessCovered, type Draft, type DraftMember, type RecordSite } from './drafts.js';
 import type { Leaf } from './leaves.js';
-import type { MemberPlan, Scope } from './nodes.js';
+import type { Carrier, MemberPlan, Scope } from './nodes.js';
 import { spellPath } from './paths.js';
 import { UNKNOWN } from './rules.js';
-import { hasRequired, wireTypeName } from './wire.js';
+import { hasRequired, isSingular, oneofOf, wellKnown, wireTypeName } from './wire.js';
 import { planDefault, planZero } from './zero.js';
 
 const JSON_KINDS: Partial<Record<Type['kind'], string>> = {
@@ -56,6 +56,7 @@ function planFields(site: RecordSite, draft: DraftMember, plan: MemberPlan, owne
   if (!member.required && !canBeEmpty) plan.selects = undefined;
   if ((first.selects && !plan.selects) || leaves.some(({ field }) => field.required)) plan.mandatory = true;
   if (plan.selects && !member.required && hasRequired(first.field)) plan.neverEmpty = true;
+  if (first.rule.as === 'rounded') plan.rounded = carriers[0]!.item.as === 'float' ? 'float' : 'integer';
   planZero(site, draft, plan);
   planDefault(site, draft, plan);
   if (!plan.narrow || plan.rule) return;
@@ -66,10 +67,30 @@ function planFields(site: RecordSite, draft: DraftMember, plan: MemberPlan, owne
     allowed: plan.narrow,
     type: owner.name,
     member: key,
+    isLosable: member.losable === true && !member.needed,
   };
   unlessCovered(site, member, () =>
     planning.report.add('narrow-field', planning.protos.place(first.field), details),
   );
+}
+
+/** The field that holds an object's other members, where some of them have fields of their own. */
+function planOthers(site: RecordSite, { member, leaves }: DraftMember): Carrier | undefined {
+  const [leaf] = leaves;
+  const holdsJson =
+    leaf &&
+    isSingular(leaf.field) &&
+    (['string', 'bytes'].includes(leaf.field.type) || wellKnown(leaf.field.resolvedType) === 'Struct');
+  if (!holdsJson || leaves.length > 1 || leaf.selects || oneofOf(leaf.field) || !mergedShape(member.type))
+    return undefined;
+  const { planning, name, message, layers } = site;
+  const [carrier] = placeValue(
+    planning,
+    leaves,
+    { kind: 'object' },
+    { node: name, message, layers, droppable: false },
+  ).carriers;
+  return carrier;
 }
 
 function planMember(
@@ -82,6 +103,8 @@ function planMember(
   const { rules } = planning;
   const { member, leaves, flag } = draft;
   const key = spellPath(path);
+  // Rules speak of the params or result, which is all that a bare message stands for.
+  const ruleKey = target.bare ? spellPath(path.slice(1)) : key;
   const plan: MemberPlan = {
     name: member.name,
     type: typeName(member.type),
@@ -94,6 +117,16 @@ function planMember(
   };
   if (member.type.kind === 'const' && member.required) return { ...plan, constant: member.type.value };
   if (key === 'id' && target.impliesId && leaves.length === 0) return { ...plan, implied: true };
+  const others = draft.scope && !flag ? planOthers(site, draft) : undefined;
+  if (others) {
+    const listed = [...draft.scope!.members].filter(([, each]) => each.leaves.length > 0);
+    const members = listed.map(
+      ([name, each]) =>
+        [name, { ...each, member: { ...each.member, required: false }, isLifted: true }] as const,
+    );
+    const scope = planScope(site, { ...draft.scope!, members: new Map(members) }, path, true);
+    return { ...plan, required: false, scope: { ...scope, unknown: undefined, others } };
+  }
   if (leaves.length === 0 && (draft.scope || flag)) {
     const inner = draft.scope ?? draftOf(mergedShape(member.type)!);
     plan.scope = planScope(site, inner, path, member.dormant);
@@ -101,8 +134,8 @@ function planMember(
     return plan;
   }
 
-  plan.rule = rules.declared(layers, key);
-  const supplied = rules.supplied(layers, key);
+  plan.rule = rules.declared(layers, ruleKey);
+  const supplied = rules.supplied(layers, ruleKey);
   if (supplied && !member.dormant) {
     const { value, place } = supplied;
     plan.supply = { value, revisions: member.revisions };
@@ -119,14 +152,16 @@ function planMember(
     plan.rule = rules.pattern(`${site.node.type}.${key}`, `${owner.name}.${member.name}`);
     const details = {
       message: planning.shortName(message),
-      type: node.type,
-      member: key,
+      type: target.bare ? owner.name : node.type,
+      member: ruleKey,
       required: member.needed === true,
       example:
         member.type.example ??
         (member.type.kind === 'string' && (member.tag || member.type.values?.length === 1)
           ? member.type.values?.[0]
           : undefined),
+      isLosable: member.losable === true,
+      standIn: member.standIn,
       isOnlyValue: member.type.kind === 'string' && member.type.values?.length === 1,
     };
     if (!plan.rule)
@@ -152,7 +187,7 @@ export function planScope(
     return planMember(site, { ...draft, member }, shape, [...path, member.name]) ?? [];
   });
   const key = spellPath([...path, UNKNOWN]);
-  const declared = planning.rules.declared(layers, key);
+  const declared = site.target.bare ? undefined : planning.rules.declared(layers, key);
   const unknown =
     declared ??
     (node.rest ? undefined : planning.rules.pattern(`${node.type}.${key}`, `${shape.name}.${UNKNOWN}`));

@@ -3,7 +3,7 @@ import { typeName, type Type } from '../../runtime/catalogue/types.js';
 import { armKey, armsName, guardedArms, isShapeArm, type Arm } from './arms.js';
 import { placeValue, type Placement, type Site } from './carriers.js';
 import { planCases } from './cases.js';
-import { placeholder } from './constants.js';
+import { placeholder, wireConstant } from './constants.js';
 import type { Planning } from './context.js';
 import { inferShape, inferType } from './infer.js';
 import { isCatchAll, type Leaf } from './leaves.js';
@@ -21,13 +21,16 @@ export function ownLeaves(planning: Planning, message: protobuf.Type): Leaf[] {
   });
 }
 
-/** The `drop` or `refuse` of a field that carries no member. */
-export function wireOnlyRule(planning: Planning, { field, rule, wire }: Leaf): WireOnly[] {
+/** The `drop` or `refuse` of a field that carries no member. One that `isItsJob` is not has to carry a member somewhere else. */
+export function wireOnlyRule(planning: Planning, leaf: Leaf, isItsJob = true): WireOnly[] {
+  const { field, rule, wire } = leaf;
   const fate = FATES.find((each) => rule[each] !== undefined);
   if (!fate) return [];
-  if (field.required) planning.invalidField(field, 'is required, so it must be written', 'give it a `const`');
-  planning.employed.add(field);
-  return [{ field: wire, fate, reason: rule[fate]! }];
+  const writes = fate === 'drop' && rule.const !== undefined ? wireConstant(planning, leaf) : undefined;
+  if (field.required && writes === undefined)
+    planning.invalidField(field, 'is required, so it must be written', 'give it a `const`');
+  if (isItsJob) planning.employed.add(field);
+  return [{ field: wire, fate, reason: rule[fate]!, writes }];
 }
 
 function wishFor({ name }: protobuf.Type, type: string): string {

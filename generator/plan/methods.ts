@@ -68,6 +68,24 @@ function checkRules({ mapping, places }: Model, catalogue: Catalogue, routes: Ro
     }
     if (rule.drop && method?.result)
       invalid('drop', `${name} is a request, and would never be answered`, 'use `refuse`');
+    const hasEmptyResult = method?.result?.kind === 'shape' && method.result.name === 'EmptyResult';
+    if (rule.unanswered && (routes.isStateless || !hasEmptyResult)) {
+      const problem = routes.isStateless
+        ? 'every call is answered'
+        : `only a request with an empty result can go unanswered, and ${name} is none`;
+      invalid('unanswered', problem, 'remove `unanswered`');
+    }
+    const ofOneMethod = (['fromRequest', 'alias', 'nullIsAbsent', 'maxPages'] as const).find(
+      (key) => rule[key],
+    );
+    if (ofOneMethod && name === '*')
+      invalid(ofOneMethod, `\`${ofOneMethod}\` is for one method`, 'put it under the name of that method');
+    if ((rule.join || rule.each) && !rule.rpc)
+      invalid(
+        rule.join ? 'join' : 'each',
+        'only the response stream of an RPC has parts',
+        'name the RPC with `rpc`',
+      );
     if ((rule.rpc || rule.metadata) && !routes.isStateless) {
       invalid(
         'rpc',
@@ -101,7 +119,8 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
   };
   const ruled = ruledFate(own(mapping.methods, name), isRequest);
   if (ruled) return { ...base, ...ruled };
-  const verdict = judge(routes, method, isRequest);
+  const isAnswered = isRequest && !own(mapping.methods, name)?.unanswered;
+  const verdict = judge(routes, method, isAnswered);
   const hasOwnRpc = own(mapping.methods, name)?.rpc !== undefined;
   if (routes.isStateless && name === CANCELLED && !hasOwnRpc)
     return { ...base, fate: 'local', reason: 'the call is cancelled' };
@@ -116,12 +135,13 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
     return {
       ...base,
       fate: fateOf(verdict.routes),
-      resultFate: isRequest ? fateOf(verdict.results) : undefined,
+      resultFate: isAnswered ? fateOf(verdict.results) : undefined,
       unsupportedFrom: unsupportedFrom.length > 0 ? unsupportedFrom : undefined,
       embeddedFrom: embeddedFrom.length > 0 ? embeddedFrom : undefined,
       rpc: verdict.senders.includes('client') ? routes.rpc?.(name) : undefined,
       nodes,
-      complete: (nodes.length > 0 && routes.hasGaps?.(nodes) === false) || undefined,
+      complete:
+        (nodes.length > 0 && isAnswered === isRequest && routes.hasGaps?.(nodes) === false) || undefined,
     };
   }
   if (ADAPTED_METHODS.includes(name) && !verdict.missing)

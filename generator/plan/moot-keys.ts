@@ -9,7 +9,7 @@ type Key = keyof FieldRule;
 
 /** Each says that the field carries no member. */
 const SPARE_KEYS: Key[] = ['rest', 'const', 'drop', 'refuse'];
-const CARRYING_KEYS: Key[] = ['json', 'as', 'values', 'when', 'extension'];
+const CARRYING_KEYS: Key[] = ['json', 'as', 'values', 'when', 'extension', 'related', 'elsewhere'];
 
 /** Reports the keys of a field's own rule that another key, or the field's type, leaves with nothing to do. */
 export function checkMootKeys({ rules, report, model }: Planning, field: protobuf.Field): void {

@@ -22,6 +22,7 @@ export interface WireField {
 
 export type Conversion =
   | { as: 'string' | 'text' | 'base64' | 'json' | 'bool' | 'null' | 'double' | 'float' | 'decimal' }
+  | { as: 'base64-or-text' | 'text-block' | 'text-blocks' | 'negated' }
   | { as: 'struct' | 'value' | 'list-value' | 'struct-text' | 'duration-ms' | 'timestamp' }
   | { as: 'integer' | 'digits'; type: IntegerType }
   | { as: 'enum'; table: string }
@@ -52,6 +53,10 @@ export interface Carrier {
   zero?: unknown;
   /** The field holds the whole JSON-RPC message as text. */
   embeds?: boolean;
+  /** The field has presence, but an empty message in it stands for no member. */
+  emptyIsAbsent?: boolean;
+  /** For a list of a union: the items' message. One that holds only fields that the schema lacks is skipped. */
+  skipsNewKinds?: string;
 }
 
 export interface Rule {
@@ -83,6 +88,8 @@ export interface MemberPlan {
   constant?: string;
   /** The call says what it is. */
   implied?: boolean;
+  /** If its field is unset, the call says what it is. */
+  orImplied?: boolean;
   /** Its field marks the case, and so is written even if the member is absent. */
   selects?: boolean;
   /** That field's message has `required` fields, so a writer cannot say that the member is absent. */
@@ -99,6 +106,10 @@ export interface MemberPlan {
   rule?: Rule;
   /** The values that MCP allows and the carriers do not take. */
   narrow?: string;
+  /** A number is sent as the nearest that its field holds. */
+  rounded?: 'float' | 'integer';
+  /** Why the member is dropped if it holds an enum number that the table lacks. Without this, the frame is refused. */
+  unknownValue?: string;
 }
 
 export interface Scope {
@@ -106,6 +117,8 @@ export interface Scope {
   members: MemberPlan[];
   /** For members that are not listed. Without a rule they go to `rest`, or do not fit. */
   unknown?: Rule;
+  /** A field that holds every member that is not listed, or that does not fit its own field. */
+  others?: Carrier;
   /** For an optional object with no flag: whether an empty one is declared to arrive as absent. */
   emptyIsLost?: boolean;
 }
@@ -131,6 +144,8 @@ interface NodeBase {
 
 export interface WireOnly extends Rule {
   field: WireField;
+  /** What a writer puts in a field that readers ignore. */
+  writes?: Constant['value'];
 }
 
 /** A field that always holds the same. An enum's is its number. */
@@ -177,6 +192,14 @@ export interface Case {
   kind?: MessageKind;
 }
 
+/** A field of an envelope that holds the id of the request that a message is about. */
+export interface RelatedField {
+  field: WireField;
+  item: Conversion;
+  /** In requests and answers, the field holds their own id. */
+  isOnlyInNotifications?: boolean;
+}
+
 /** A message that is read in one of several ways. */
 export interface CasesNode extends NodeBase {
   kind: 'cases';
@@ -184,6 +207,9 @@ export interface CasesNode extends NodeBase {
   cases: Case[];
   /** Indexes of `cases`, in the order in which a reader tests them. */
   readOrder: number[];
+  /** The index of the case for a message that passes no test. */
+  otherwise?: number;
+  related?: RelatedField;
   excluded: ExcludedArm[];
 }
 
@@ -206,7 +232,10 @@ export function carriersOf(node: Node): Carrier[] {
   if (node.kind === 'cases') return [];
   return node.kind === 'either'
     ? node.carriers
-    : membersOf(node.scope).flatMap(({ member }) => member.carriers);
+    : membersOf(node.scope).flatMap(({ member }) => [
+        ...member.carriers,
+        ...(member.scope?.others ? [member.scope.others] : []),
+      ]);
 }
 
 export function childrenOf(node: Node): string[] {
@@ -229,7 +258,8 @@ export function combine(test: 'all' | 'any', of: WireTest[]): WireTest {
 /** Passes if anything of the member is on the wire. */
 export function showsMember(member: MemberPlan): WireTest {
   const inner = member.scope ? membersOf(member.scope).map((entry) => entry.member) : [];
-  const fields = [member, ...inner].flatMap(({ carriers, flag }) => [
+  const fields = [member, ...inner].flatMap(({ carriers, flag, scope }) => [
+    ...(scope?.others ? [scope.others.field] : []),
     ...carriers.map((c) => c.field),
     ...(flag ? [flag] : []),
   ]);

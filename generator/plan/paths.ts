@@ -30,8 +30,17 @@ export function followPath(shape: Shape, text: string, isExtension: boolean): Me
 
 /** The member that a field carries: the one that its rule names, or that has its name or its oneof's. */
 export function pathOfField(shape: Shape, field: protobuf.Field, rule: FieldRule): MemberPath | undefined {
-  if (rule.json !== undefined) return followPath(shape, rule.json, rule.extension === true);
   const { members } = shape;
+  if (rule.json !== undefined) {
+    // In a response that is the result itself, a path may still start from the whole message.
+    const isResult =
+      shape.name.endsWith('Result') && !members.some(({ name }) => name === 'result') && !rule.extension;
+    return followPath(
+      shape,
+      isResult ? rule.json.replace(/^result\./, '') : rule.json,
+      rule.extension === true,
+    );
+  }
   const called = (name: string | undefined): Member | undefined =>
     name === undefined ? undefined : members.find((each) => plainName(each.name) === plainName(name));
   // In `oneof result { … Error error }`, the error is the other outcome, and no kind of result.

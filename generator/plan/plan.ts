@@ -1,14 +1,30 @@
 import type { Definitions } from '../../runtime/catalogue/types.js';
+import type { MetadataSource } from '../../runtime/codec/protobuf/metadata.js';
+import type { Join } from '../../runtime/codec/protobuf/result-parts.js';
 import type { ErrorTables } from '../../runtime/codec/protobuf/status.js';
 import type { Side } from '../../runtime/message.js';
+import type { ExchangeRules } from '../../runtime/transport/exchange/rules.js';
 import type { LifecycleFacts } from '../../runtime/transport/lifecycle.js';
 import type { WireSchema } from '../../runtime/playground/annotate-protobuf.js';
-import type { EnumPlan, Node } from './nodes.js';
+import type { EnumPlan, Node, WireField, WireTest } from './nodes.js';
 
 /** The version of mapping.json. */
 export const PLAN_FORMAT = 1;
 
 export const PLAN_SCHEMA = `published-v${PLAN_FORMAT}.schema.json`;
+
+/** Fields of a response that carry a notification or an error beside those of the result. */
+export interface SideFieldsPlan {
+  /** The notification's method, or `error`. */
+  carries: string;
+  fields: WireField[];
+  /** Passes if the response has such a message. */
+  test: WireTest;
+  /** Reads and writes the response with these fields alone. */
+  node: string;
+  /** The error's code is a gRPC status. */
+  isStatus?: boolean;
+}
 
 export interface RpcPlan {
   name: string;
@@ -26,16 +42,26 @@ export interface RpcPlan {
   notifications: string[];
   /** Metadata keys, and the member of `params` that each mirrors. */
   metadata: Record<string, string[]>;
+  otherMetadata?: Record<string, MetadataSource>;
+  sideFields?: SideFieldsPlan[];
+  /** For a stream of bare results: passes if a message has any field of the result. Others are passed over. */
+  holdsResult?: WireTest;
+  /** For a stream of envelopes: the dropped fields that make a message with nothing else one to pass over. */
+  ignorable?: { field: WireField; reason: string }[];
+  /** How the messages of the response stream make one result. */
+  join?: Join;
+  /** The list of the result of which each message holds one item. */
+  each?: string;
   comment?: string;
 }
 
 export type BindingPlan =
-  | { kind: 'grpc'; path: string; comment?: string }
+  | { kind: 'grpc'; path: string; comment?: string; metadata?: Record<string, string> }
   | {
       kind: 'grpc-calls';
       service: string;
       rpcs: RpcPlan[];
-      notifications?: { name: string; path: string; response: string };
+      notifications?: Pick<RpcPlan, 'name' | 'path' | 'otherMetadata'> & { response: string };
       errors: ErrorTables;
       /** The descriptors that gRPC reflection serves, as base64. */
       descriptors: string[];
@@ -53,6 +79,8 @@ export type EncodingPlan =
       /** The import paths of the .proto files. */
       files: string[];
       unknownFields: 'refuse' | 'drop';
+      /** Field numbers that deployers may add to any message, and that a reader skips. */
+      deployerFields?: { from: number; to: number };
       /** The node for what each side sends. A wire with a call per request has them by RPC. */
       envelopes?: Record<Side, string>;
       schema: WireSchema;
@@ -115,6 +143,7 @@ export interface Plan {
   /** Whether any message at all has a way over the wire. */
   embeds: boolean;
   lifecycle?: LifecycleFacts;
+  exchange?: ExchangeRules;
   extensions?: Definitions;
   losses: DeclaredLoss[];
 }

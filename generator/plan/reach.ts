@@ -6,7 +6,11 @@ export function envelopeNodes({ encoding, binding }: Plan): string[] {
   if (binding.kind !== 'grpc-calls')
     return [...new Set(Object.values((encoding as Protobuf).envelopes ?? {}))];
   const names = [
-    ...binding.rpcs.flatMap(({ request, response }) => [request, response]),
+    ...binding.rpcs.flatMap(({ request, response, sideFields = [] }) => [
+      request,
+      response,
+      ...sideFields.map(({ node }) => node),
+    ]),
     binding.notifications?.response,
   ];
   return [...new Set(names.filter((name) => name !== undefined))];

@@ -58,6 +58,7 @@ class RecordPlanner {
   private readonly shape: Shape;
   readonly draft: Draft;
   readonly result: PlannedRecord;
+  readonly unplaced: Leaf[] = [];
 
   constructor(planning: Planning, node: RecordNode, shape: Shape) {
     this.planning = planning;
@@ -79,11 +80,17 @@ class RecordPlanner {
       result.node.groups.push({ field: wire, message: fullName(flattened), always, known });
       if (field.delimited) planning.invalidField(field, 'is a group', 'make it an ordinary message');
       planning.noteShape(flattened, this.shape);
+      planning.rules.take(planning.rules.message(flattened)?.cases, this.shape.name);
     } else if (rule.rest) this.addRest(leaf);
-    else if (rule.const !== undefined) this.addConstant(leaf);
+    else if (rule.const !== undefined && rule.drop === undefined) this.addConstant(leaf);
     else if (rule.drop !== undefined || rule.refuse !== undefined)
       result.node.wireOnly.push(...wireOnlyRule(planning, leaf));
     else if (!this.addMember(leaf)) {
+      if (rule.elsewhere)
+        return void result.node.wireOnly.push(
+          ...wireOnlyRule(planning, { ...leaf, rule: rule.elsewhere }, false),
+        );
+      this.unplaced.push(leaf);
       if (field.required)
         planning.invalidField(
           field,
@@ -195,10 +202,13 @@ export function planRecord(
 
   const leaves = bare ? [bare] : leavesOf(planning, message, target);
   const messages = [message, ...leaves.flatMap(({ flattened }) => flattened ?? [])];
-  const layers = bare ? [] : messages.flatMap((each) => planning.rules.layers(each, arm.type.name));
+  const layers = bare
+    ? planning.rules.generalLayers()
+    : messages.flatMap((each) => planning.rules.layers(each, arm.type.name));
   const planner = new RecordPlanner(planning, node, arm.type);
   for (const leaf of leaves) planner.add(leaf, leaves);
-  planner.addSupplied(layers.flatMap(({ supply }) => Object.keys(supply ?? {})));
+  planning.unplaced.set(name, planner.unplaced);
+  if (!bare) planner.addSupplied(layers.flatMap(({ supply }) => Object.keys(supply ?? {})));
   node.scope = planScope({ planning, name, message, node, layers, target }, planner.draft, []);
   return planner.result;
 }

@@ -15,6 +15,7 @@ import type { CasesRequest } from './cases.js';
 import type { Planning } from './context.js';
 import { isFlattened, isRoute, ROUTE_KEYS } from './leaves.js';
 import type { Guard } from './nodes.js';
+import { own } from './rules.js';
 import { plainMessageOf } from './wire.js';
 
 export type RouteKind = (typeof ROUTE_KEYS)[number];
@@ -110,6 +111,10 @@ export function routeTargets(
   return groups
     .filter((group) => group.length > 0)
     .map((group) => {
+      // With no answer to pair it with, a request travels as a notification does.
+      const isOneWay =
+        roles[0] === 'request' && own(planning.model.mapping.methods, group[0]!.name)?.unanswered;
+      const role = isOneWay ? 'notification' : roles[0]!;
       const stem = pascalCase(field.name).replace(/(Request|Result|Response|Notification)$/, '');
       const wish = stem + pascalCase(kindOf(role));
       const partial = role === 'result' ? 'result' : undefined;

@@ -1,7 +1,7 @@
 import type protobuf from 'protobufjs';
 import type { CaseRule, FieldRule, Mapping, MessageRule, Zero } from '../../spec/mapping.js';
 import type { Place } from '../diagnostics/source.js';
-import type { Model } from '../read/mapping.js';
+import { listOf, type Model } from '../read/mapping.js';
 import { fullName } from '../read/protos.js';
 import type { Rule } from './nodes.js';
 import { joinComments } from './wire.js';
@@ -57,6 +57,10 @@ export class Rules {
     });
   }
 
+  generalLayers(): CaseRule[] {
+    return listOf(this.mapping.messages?.['*']);
+  }
+
   field(field: protobuf.Field, type?: string): FieldRule {
     const rules = this.layers(field.parent as protobuf.Type, type).flatMap(
       ({ fields }) => this.take(fields, field.name) ?? [],
@@ -65,8 +69,11 @@ export class Rules {
     const decisive = rules.findIndex(
       (rule) => (rule.json ?? rule.drop ?? rule.refuse ?? rule.const) !== undefined,
     );
-    const { zero } = Object.assign({}, ...rules.toReversed()) as FieldRule;
-    return Object.assign({ zero }, ...(decisive === -1 ? rules : rules.slice(0, decisive + 1)).reverse());
+    const { zero, elsewhere } = Object.assign({}, ...rules.toReversed()) as FieldRule;
+    return Object.assign(
+      { zero, elsewhere },
+      ...(decisive === -1 ? rules : rules.slice(0, decisive + 1)).reverse(),
+    );
   }
 
   differsByCase(field: protobuf.Field): boolean {

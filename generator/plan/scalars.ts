@@ -1,12 +1,12 @@
 import type protobuf from 'protobufjs';
-import { typeName, type Type } from '../../runtime/catalogue/types.js';
+import { armsOf, typeName, type Type } from '../../runtime/catalogue/types.js';
 import { INTEGERS, type IntegerType } from '../../runtime/codec/protobuf/scalars.js';
 import type { FieldRule } from '../../spec/mapping.js';
 import type { Arm } from './arms.js';
 import type { Planning } from './context.js';
 import { planEnum } from './enums.js';
 import type { Conversion } from './nodes.js';
-import { enumOf, wellKnown } from './wire.js';
+import { enumOf, isSingular, wellKnown } from './wire.js';
 
 /** How one value goes into a field's type. */
 export interface Fit {
@@ -23,16 +23,26 @@ type Kind = Type['kind'];
 
 const OBJECTS: Kind[] = ['object', 'shape', 'map'];
 
-function integerNarrowness(type: Type, wire: IntegerType): string | undefined {
+function integerNarrowness(type: Type, wire: IntegerType, isRounded: boolean): string | undefined {
   const { minimum = -Infinity, maximum = Infinity } = type as { minimum?: number; maximum?: number };
   const { min, max } = INTEGERS[wire];
   const beyond = [
     min === 0n && minimum < 0 && 'negatives',
-    type.kind === 'number' && 'fractions',
+    type.kind === 'number' && !isRounded && 'fractions',
     // Sixty-four bits count as enough: what is past them is refused at run time.
     wire.endsWith('32') && (maximum > max || (min < 0n && minimum < min)) && 'integers past 32 bits',
   ];
   return beyond.filter(Boolean).join(' and ') || undefined;
+}
+
+/** A text field as one block of plain text, or as a list of that one block. */
+function fitTextBlock(all: Arm[]): Fit | undefined {
+  const isText = (type: Type): boolean => type.kind === 'shape' && type.name === 'TextContent';
+  const [block, narrow] = [{ type: 'text', text: '' }, 'more than one block of plain text'];
+  const lone = all.find(({ type }) => isText(type));
+  if (lone) return { item: { as: 'text-block' }, arms: [lone], zero: block, narrow };
+  const list = all.find(({ type }) => type.kind === 'array' && armsOf(type.items).some(isText));
+  return list && { item: { as: 'text-blocks' }, arms: [list], zero: [block], narrow };
 }
 
 /** The fit of anything but an ordinary message. Undefined if the field can carry none of the arms. */
@@ -59,6 +69,8 @@ export function fitScalar(
   const jsonText: Fit = { item: { as: 'json' }, arms: all };
   const isStructured = !has('string', 'const') && has(...OBJECTS, 'array', 'any');
 
+  if (as === 'text-block') return ['string', 'bytes'].includes(field.type) ? fitTextBlock(all) : undefined;
+
   switch (wellKnown(field.resolvedType) ?? (enumOf(field) ? 'enum' : field.type)) {
     case 'string':
       if (as === 'json' || (!as && isStructured)) return jsonText;
@@ -69,6 +81,7 @@ export function fitScalar(
       return as && as !== 'text' ? undefined : fit(['string', 'const'], { as: 'string' }, '');
     case 'bytes':
       if (as === 'json' || (!as && isStructured)) return jsonText;
+      if (as === 'base64-or-text') return text?.base64 ? fit(['string'], { as }, '') : undefined;
       if (as === 'base64' || (!as && text?.base64)) {
         return fit(['string'], { as: 'base64' }, '', () =>
           text?.base64 ? undefined : 'text that is not base64',
@@ -76,10 +89,13 @@ export function fitScalar(
       }
       return as && as !== 'text' ? undefined : fit(['string', 'const'], { as: 'text' }, '');
     case 'bool':
+      if (as === 'negated') return fit(['boolean'], { as }, true);
       return as ? undefined : fit(['boolean'], { as: 'bool' }, false);
     case 'double':
       return as ? undefined : fit(['number', 'integer'], { as: 'double' }, 0);
     case 'float':
+      if (as === 'rounded')
+        return isSingular(field) ? fit(['number', 'integer'], { as: 'float' }, 0) : undefined;
       return as
         ? undefined
         : fit(['number', 'integer'], { as: 'float' }, 0, () => 'more digits than a float keeps');
@@ -103,8 +119,10 @@ export function fitScalar(
       const type = field.type as IntegerType;
       if (as === 'decimal')
         return fit(['string'], { as: 'digits', type }, '0', () => 'strings that are not digits');
-      if (as) return undefined;
-      return fit(['integer', 'number'], { as: 'integer', type }, 0, (each) => integerNarrowness(each, type));
+      if (as && (as !== 'rounded' || !isSingular(field))) return undefined;
+      return fit(['integer', 'number'], { as: 'integer', type }, 0, (each) =>
+        integerNarrowness(each, type, as === 'rounded'),
+      );
     }
   }
 }

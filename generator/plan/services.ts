@@ -12,6 +12,8 @@ export interface PlannedBinding {
   binding: BindingPlan;
   routes: Routes;
   envelopes: Envelope[];
+  /** The nodes for notifications and errors that stand beside a result. */
+  sideNodes?: string[];
   /** The node for what each side sends, where that is always the same. */
   sides?: Record<Side, string>;
 }

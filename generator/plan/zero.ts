@@ -1,7 +1,7 @@
 import { armsOf } from '../../runtime/catalogue/types.js';
 import { difference } from '../../runtime/codec/json-value.js';
 import { unlessCovered, type DraftMember, type RecordSite } from './drafts.js';
-import type { MemberPlan } from './nodes.js';
+import type { Carrier, MemberPlan } from './nodes.js';
 import { oneofOf } from './wire.js';
 
 /**
@@ -34,9 +34,20 @@ export function planDefault(
   });
 }
 
-export function planZero(site: RecordSite, { member, leaves }: DraftMember, plan: MemberPlan): void {
+export function planZero(
+  site: RecordSite,
+  { member, leaves, isLifted }: DraftMember,
+  plan: MemberPlan,
+): void {
   const { planning, layers } = site;
   const { field, rule } = leaves[0]!;
+  const [carrier] = plan.carriers as [Carrier];
+  const isNested = ['message', 'struct', 'list-value'].includes(carrier.item.as) && !carrier.collect;
+  if (rule.zero === 'absent' && isNested && plan.carriers.length === 1 && !plan.selects && !plan.mandatory) {
+    Object.assign(carrier, { emptyIsAbsent: true, zero: carrier.item.as === 'list-value' ? [] : {} });
+    plan.zero = 'absent';
+    return;
+  }
   const zero = plan.selects ? {} : plan.carriers[0]!.zero;
   if (plan.selects && (member.required || plan.carriers[0]!.item.as === 'json')) return;
   if (zero === undefined) return;
@@ -47,7 +58,7 @@ export function planZero(site: RecordSite, { member, leaves }: DraftMember, plan
     zero === '' &&
     (arms.some((arm) => arm.kind === 'string' && arm.values?.includes('') === false) ||
       arms.every(({ kind }) => kind === 'integer'));
-  if (plan.carriers.length > 1 || plan.flag || isNoValue || (minimum > 0 && !member.required)) {
+  if (plan.carriers.length > 1 || plan.flag || isLifted || isNoValue || (minimum > 0 && !member.required)) {
     plan.zero = 'exact';
     return;
   }

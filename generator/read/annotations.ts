@@ -9,8 +9,12 @@ type Locate = (...words: string[]) => Place;
 const BINDING_KEYS = new Set(
   'service rpc notifications subprotocol channel connecting framing shutdown credentials'.split(' '),
 );
-const JSON_KEYS = new Set(['errors', 'lifecycle', 'extensions', 'cases']);
-const RENAMED: Record<string, string> = { unknown_fields: 'unknownFields' };
+const JSON_KEYS = new Set('errors lifecycle extensions cases metadata from_request alias'.split(' '));
+
+/** An annotation's key as YAML spells it. */
+function yamlKey(key: string): string {
+  return key.replace(/(?<=[a-z])_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+}
 
 /** Repeated entries that YAML writes as a map: the entry's key and its value. */
 type Tables = Record<string, [key: string, value: string]>;
@@ -54,8 +58,9 @@ class Translator {
   rule(path: string[], option: unknown, tables: Tables, locate: Locate): void {
     for (const [key, value] of this.entries(option, locate())) {
       if (Object.hasOwn(tables, key)) this.table([...path, key], value, tables[key]!, locate);
-      else if (JSON_KEYS.has(key)) this.put([...path, key], this.json(value, locate(key)), locate(key));
-      else this.put([...path, RENAMED[key] ?? key], value, locate(key));
+      else if (JSON_KEYS.has(key))
+        this.put([...path, yamlKey(key)], this.json(value, locate(key)), locate(key));
+      else this.put([...path, yamlKey(key)], key === 'null_is_absent' ? [value].flat() : value, locate(key));
     }
   }
 

@@ -48,7 +48,10 @@ async function unknownMethod(probe: Probe): Promise<void> {
   if (!answer.error) throw new Violation(parcel.name, `expected an error, but got ${preview(answer)}`);
 }
 
-function forgeries({ plan, binding }: Peer, expect: 'decode' | 'malformed'): (Vector & { bytes: Buffer })[] {
+function forgeries(
+  { plan, binding }: Peer,
+  expect: 'decode' | 'malformed',
+): (Omit<Vector, 'parts'> & { bytes: Buffer })[] {
   const vectors = craftedVectors(plan, binding.wire.codec).filter((vector) => vector.expect === expect);
   if (vectors.length === 0) throw new NotApplicable('the mapping has no such frames');
   return vectors.map((vector) => ({ ...vector, bytes: Buffer.from(vector.frame!, 'base64') }));

@@ -6,6 +6,7 @@ encoding: { protobuf: omcp/v1/calls.proto }
 include: ../grpc
 binding: grpc-calls
 ids: carried
+deployerFields: { from: 1000, to: 9999 }
 
 methods:
   tools/call: { rpc: CallTool }

@@ -93,7 +93,15 @@ class Resolver {
     const dormant = during(schema, this.revisions).length === 0;
     const revisions = during(schema, dormant ? [...REVISIONS] : this.revisions);
     const open = Boolean(schema.additionalProperties);
-    const shape: Shape = { kind: 'shape', name, members: [], open, when: schema.when, dormant };
+    const shape: Shape = {
+      kind: 'shape',
+      name,
+      members: [],
+      open,
+      when: schema.when,
+      dormant,
+      losable: schema.losable,
+    };
     if (isDefinition) this.named.set(name, shape);
     const members = new Map<string, Member>();
     for (const part of this.parts(schema, new Set())) {
@@ -112,6 +120,8 @@ class Resolver {
           dormant: present.length === 0,
           default: property.default,
           tag: property.tag,
+          losable: property.losable,
+          standIn: property.standIn,
         });
       }
     }

@@ -32,6 +32,10 @@ export interface Schema extends Span {
   optionalIn?: string[];
   /** An enum that tells the arms of a union apart, as a `const` does. */
   tag?: boolean;
+  /** On a member: a call does the same without it. On a type: that holds for members that MCP does not define. */
+  losable?: boolean;
+  /** For a losable member that is required: what to put in its place. */
+  standIn?: unknown;
   /** The members whose presence marks this arm of a union. */
   when?: { all?: string[]; any?: string[] };
 }
@@ -77,6 +81,8 @@ export interface Shape {
   members: Member[];
   /** Further members are expected, as in `_meta`. */
   open?: boolean;
+  /** It only describes something, so a member that MCP does not define can be lost. */
+  losable?: boolean;
   when?: Schema['when'];
 }
 
@@ -91,6 +97,8 @@ export interface Member {
   dormant?: boolean;
   default?: unknown;
   tag?: boolean;
+  losable?: boolean;
+  standIn?: unknown;
 }
 
 export interface Method {

@@ -24,6 +24,10 @@ export interface Context extends JsonOptions {
   id?: RequestId;
   /** The revision in use, which decides what is supplied. The mapping's newest by default. */
   revision?: string;
+  /** The id of the request that the message is about, for a wire that has a field for it. */
+  relatedId?: RequestId;
+  /** Hears what a reader finds in that field. */
+  onRelatedId?: (id: RequestId) => void;
   maxMessageBytes?: number;
   /** Lets the JSON encoding send on the very bytes that a message was decoded from. */
   verbatim?: boolean;
@@ -34,6 +38,8 @@ export interface Context extends JsonOptions {
 export interface Frame {
   route: Route;
   bytes: Uint8Array;
+  /** In place of `bytes`, for a result that is sent in parts: each message of the response stream. */
+  parts?: Uint8Array[];
   /** The RPC that carries it, on a wire with a call per request. */
   rpc?: string;
   metadata?: Record<string, string>;
@@ -67,9 +73,10 @@ export type MethodRule = { refuse: string } | { drop: string };
 /** The methods that do not simply travel. `*` stands for all that are not listed; null lets one through. */
 export type MethodRules = Record<string, MethodRule | null>;
 
-function checkSize(bytes: Uint8Array, context: Context): void {
+function checkSize({ bytes, parts }: ReceivedFrame, context: Context): void {
   const limit = context.maxMessageBytes ?? MAX_MESSAGE_BYTES;
-  if (bytes.length > limit) throw tooLarge(bytes.length, limit);
+  const size = parts ? parts.reduce((sum, { length }) => sum + length, 0) : bytes.length;
+  if (size > limit) throw tooLarge(size, limit);
 }
 
 function refusal(method: unknown, rule: MethodRule): TransportError {
@@ -98,7 +105,7 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
     }
     try {
       const frame = encoding.write(message, context);
-      checkSize(frame.bytes, context);
+      checkSize(frame, context);
       return frame;
     } catch (error) {
       throw toTransportError(error, 'refused');
@@ -106,7 +113,7 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
   }
 
   function fromFrame(frame: ReceivedFrame, context: Context): Message {
-    checkSize(frame.bytes, context);
+    checkSize(frame, context);
     try {
       const message = encoding.read(frame, context) as Message | null;
       if (typeof message !== 'object' || message === null) throw new Error('a message is a JSON object');
@@ -124,8 +131,9 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
     encode(message: Message, context) {
       const frame = toFrame(message, context);
       if (!frame) throw refusal(message.method, ruleFor(message.method)!);
-      if (!frame.status) return frame.bytes;
-      throw new TransportError('refused', 'this error travels as a status, not as bytes: use toFrame');
+      if (!frame.status && !frame.parts) return frame.bytes;
+      const form = frame.status ? 'error travels as a status' : 'result travels in parts';
+      throw new TransportError('refused', `this ${form}, not as one frame of bytes: use toFrame`);
     },
     decode: (bytes, context) => fromFrame({ bytes }, context),
     identify(head, tail, context) {

@@ -1,5 +1,6 @@
 import type { Definitions } from '../catalogue/types.js';
 import type { Side } from '../message.js';
+import type { ExchangeRules } from '../transport/exchange/rules.js';
 import type { LifecycleFacts } from '../transport/lifecycle.js';
 
 /** What the harness needs of a published `mapping.json`. */
@@ -20,6 +21,8 @@ export interface DeclaredMapping {
   otherMethods: { fate: string };
   losses: { effect: string; reason: string }[];
   lifecycle?: LifecycleFacts;
+  exchange?: ExchangeRules;
+  binding?: { kind: string; rpcs?: { methods: string[]; notifications: string[] }[]; notifications?: object };
   extensions?: Definitions;
 }
 

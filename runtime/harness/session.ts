@@ -2,6 +2,7 @@ import { REVISIONS, type Catalogue } from '../catalogue/types.js';
 import {
   MODERN_REVISION,
   otherSide,
+  PROGRESS,
   subscriptionPath,
   memberAt,
   withMember,
@@ -9,6 +10,8 @@ import {
   type RequestId,
   type Side,
 } from '../message.js';
+import { withRelated } from '../transport/exchange/members.js';
+import { rulesFor, type MethodExchange } from '../transport/exchange/rules.js';
 import { hideCapabilities, withModernMeta } from '../transport/lifecycle.js';
 import { NotApplicable, type Attempt, type Check } from './check.js';
 import { catalogueFor } from './corpus.js';
@@ -16,8 +19,10 @@ import { travels } from './declared.js';
 import { Ends, type Arrival } from './ends.js';
 import { expectSame, expectSameOrder, preview, Violation } from './expect.js';
 import { carriedPart } from './fates.js';
+import { replaceAt } from './mutate.js';
 import { methodSamples, plainestRevision, type Sample } from './samples.js';
 import type { AnyTransport, Subject } from './subject.js';
+import { RenamedTokens } from './tokens.js';
 
 /** A message that is fit to send, and what should come out at the other end. */
 export interface Parcel {
@@ -43,12 +48,15 @@ export class Session extends Ends {
   readonly revision: string;
   readonly catalogue: Catalogue;
   private lastId = 100;
+  private readonly tokens: RenamedTokens | undefined;
 
   constructor(subject: Subject, revision: string) {
     super(subject.timeoutMs);
     this.subject = subject;
     this.revision = revision;
     this.catalogue = catalogueFor(revision, subject.mapping);
+    const mode = subject.mapping?.exchange?.progressTokens;
+    this.tokens = mode && new RenamedTokens(mode);
   }
 
   get isStateless(): boolean {
@@ -58,7 +66,26 @@ export class Session extends Ends {
   travels(method: string, from: Side): boolean {
     const { mapping } = this.subject;
     const declared = mapping?.methods.find(({ name }) => name === method);
-    return !mapping || travels(declared ?? mapping.otherMethods, from);
+    if (!mapping) return true;
+    // What a server says, it says here during a tool call.
+    const call = mapping.binding?.notifications
+      ? undefined
+      : mapping.binding?.rpcs?.find(({ methods }) => methods.includes('tools/call'));
+    const fitsCall =
+      from === 'client' || (call?.notifications.some((each) => each === method || each === '*') ?? true);
+    // A client's progress is about a server's request, and none is open when it is sent here.
+    const hasOwner = !(this.tokens && method === PROGRESS && from === 'client');
+    return (
+      travels(declared ?? mapping.otherMethods, from) &&
+      fitsCall &&
+      hasOwner &&
+      !this.exchangeOf(method)?.unanswered
+    );
+  }
+
+  private exchangeOf(method: unknown): MethodExchange | undefined {
+    const exchange = this.subject.mapping?.exchange;
+    return exchange && rulesFor(exchange, method);
   }
 
   /** Undefined if the mapping does not carry the sample. Parts that it refuses are cut out. */
@@ -71,7 +98,12 @@ export class Session extends Ends {
     const message = id === undefined ? sample.message : { ...sample.message, id };
     if (!codec || !mapping) return { name, from, method, message, expected: structuredClone(message) };
     if (typeof message.method === 'string' && !this.travels(message.method, from)) return undefined;
-    const onWire = mapping.ids === 'carried' || id === undefined ? message : { ...message, id: 1 };
+    // Where pages are gathered, a cursor would have the server asked again.
+    const whole = this.exchangeOf(method)?.gather
+      ? replaceAt(message, ['result', 'nextCursor'], undefined)
+      : message;
+    const numbered = mapping.ids === 'carried' || id === undefined ? whole : { ...whole, id: 1 };
+    const onWire = this.tokens?.onWire(numbered) ?? numbered;
     const carried = carriedPart(codec, mapping, {
       name,
       from,
@@ -84,7 +116,9 @@ export class Session extends Ends {
     const expected = mapping.lifecycle
       ? hideCapabilities(carried.arrives, method, mapping.lifecycle)
       : carried.arrives;
-    return { name, from, method, message: restored(carried.sample.message), expected: restored(expected) };
+    const pair: [Message, Message] = [restored(carried.sample.message), restored(expected)];
+    const both = this.tokens ? this.tokens.restore(message, ...pair) : pair;
+    return both && { name, from, method, message: both[0], expected: both[1] };
   }
 
   /** A request of the client's, with the `_meta` that the revision needs. */
@@ -97,7 +131,10 @@ export class Session extends Ends {
 
   /** A call of a tool, for checks that only need something in flight. */
   toolCall(name: string, args: object = {}, id?: RequestId): Parcel {
-    const parcel = this.request(name, 'tools/call', { name: 'probe', arguments: args }, id);
+    const meta = this.tokens && {
+      _meta: { progressToken: this.lastId % 2 ? this.lastId : String(this.lastId) },
+    };
+    const parcel = this.request(name, 'tools/call', { name: 'probe', arguments: args, ...meta }, id);
     if (!parcel) throw new NotApplicable('the mapping does not carry tools/call');
     return parcel;
   }
@@ -118,9 +155,10 @@ export class Session extends Ends {
       : arrival;
   }
 
-  compare({ name, expected }: Parcel, arrived: Message): void {
+  compare({ name, expected }: Parcel, message: Message): void {
     const { mapping } = this.subject;
-    let wanted = expected;
+    const arrived = this.tokens?.comparable(message) ?? message;
+    let wanted = this.tokens?.comparable(expected) ?? expected;
     if (mapping && mapping.ids !== 'carried' && arrived.method !== undefined && arrived.id !== undefined)
       wanted = { ...wanted, id: arrived.id };
     // On such wires an id that is quoted follows the request that it names.
@@ -128,7 +166,7 @@ export class Session extends Ends {
     if ((this.isStateless || mapping?.ids === 'numbered') && memberAt(arrived, ...quoted) !== undefined)
       wanted = withMember(wanted, quoted, memberAt(arrived, ...quoted));
     if (
-      mapping?.lifecycle?.local.includes('server/discover') &&
+      (this.isStateless || mapping?.lifecycle?.local.includes('server/discover')) &&
       this.revision >= MODERN_REVISION &&
       wanted.result
     ) {
@@ -157,6 +195,7 @@ export class Session extends Ends {
     );
     if (failure) throw new Violation(parcel.name, `send failed: ${failure.message.slice(0, 200)}`);
     const arrival = await this.next(otherSide(parcel.from), parcel.name);
+    this.tokens?.noteCall(parcel.message, arrival.message);
     const check = (): void => {
       this.compare(parcel, arrival.message);
       expectSame(`${parcel.name}, as its sender holds it after send`, before, parcel.message);
@@ -168,7 +207,9 @@ export class Session extends Ends {
   /** The parcel that answers a request: with the id that arrived, to come back with the id that was sent. */
   answerTo(request: OpenRequest, sample: Omit<Sample, 'revision'>): Parcel | undefined {
     const parcel = this.parcel(sample, request.message.id as RequestId);
-    return parcel && { ...parcel, expected: { ...parcel.expected, id: request.parcel.message.id } };
+    const { id, method, params } = request.parcel.message;
+    const related = this.exchangeOf(method)?.fromRequest ?? [];
+    return parcel && { ...parcel, expected: { ...withRelated(parcel.expected, params, related), id } };
   }
 
   /** Answers with the sample or, if the mapping does not carry that, with an error. */

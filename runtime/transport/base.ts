@@ -1,7 +1,7 @@
 import { nextTurn } from '#platform';
 import type { Context } from '../codec/codec.js';
 import { toTransportError } from '../errors.js';
-import type { Message, Side } from '../message.js';
+import type { Message, RequestId, Side } from '../message.js';
 import type { CommonOptions, MessageExtra, SendOptions, Transport } from './types.js';
 
 export function contextFor(from: Side, options: CommonOptions): Context {
@@ -12,6 +12,8 @@ export function contextFor(from: Side, options: CommonOptions): Context {
     method: undefined,
     id: undefined,
     revision: undefined,
+    relatedId: undefined,
+    onRelatedId: undefined,
     plainNumbers,
     maxMessageBytes,
     verbatim,
@@ -38,6 +40,7 @@ export abstract class BaseTransport implements Transport {
   /** More has been read than has been delivered, and reading should wait. */
   protected isBehind = false;
   private inbox: Message[] = [];
+  private relatedIds: WeakMap<Message, RequestId> | undefined;
   private delivered = 0;
   private thisTurn = 0;
   private isFlushing = false;
@@ -67,8 +70,9 @@ export abstract class BaseTransport implements Transport {
   /** Tells the source to stop or go on, after a change in whether messages are wanted. */
   protected regulate(): void {}
 
-  protected deliver(message: Message): void {
+  protected deliver(message: Message, relatedId?: RequestId): void {
     if (this.ending !== 'no') return;
+    if (relatedId !== undefined) (this.relatedIds ??= new WeakMap()).set(message, relatedId);
     this.inbox.push(message);
     this.flush();
   }
@@ -96,7 +100,11 @@ export abstract class BaseTransport implements Transport {
       if (message.id === undefined) this.notifiedThisTurn = true;
       this.delivered++;
       try {
-        this.onmessage?.(message, this.extra);
+        const relatedRequestId = this.relatedIds?.get(message);
+        this.onmessage?.(
+          message,
+          relatedRequestId === undefined ? this.extra : { ...this.extra, relatedRequestId },
+        );
       } catch (error) {
         this.report(toTransportError(error, 'malformed', 'a message could not be handled'));
       }

@@ -2,19 +2,36 @@ import { isObject } from '../codec/json-value.js';
 import {
   claimedRevision,
   ErrorCode,
+  errorCodeIn,
   errorResponse,
   isRequest,
   memberAt,
   Meta,
   MODERN_REVISION,
+  withMember,
   type Message,
   type Request,
 } from '../message.js';
 import { Adapter } from './adapter.js';
 import { hideCapabilities, LAST_LEGACY_REVISION, withModernMeta, type LifecycleFacts } from './lifecycle.js';
-import type { SendOptions, Transport } from './types.js';
+import type { MessageExtra, SendOptions, Transport } from './types.js';
 
-const CACHEABLE = /\/list$|^resources\/read$/;
+const CACHEABLE = /\/list$|^resources\/read$|^server\/discover$/;
+
+/** An answer with what the 2026 era demands and a plain server may leave out, at the values that promise nothing. */
+function inModernForm(answer: Message, method: string): Message {
+  const { result, error } = answer;
+  const code = memberAt(error, 'code');
+  if (code === ErrorCode.resourceNotFound)
+    return withMember(answer, ['error', 'code'], errorCodeIn(MODERN_REVISION, code));
+  if (!isObject(result)) return answer;
+  const needsCache = CACHEABLE.test(method) && (result.resultType ?? 'complete') === 'complete';
+  if (result.resultType !== undefined && !needsCache) return answer;
+  return {
+    ...answer,
+    result: { resultType: 'complete', ...(needsCache && { ttlMs: 0, cacheScope: 'private' }), ...result },
+  };
+}
 
 class ClientAdapter extends Adapter {
   private readonly facts: LifecycleFacts;
@@ -44,23 +61,14 @@ class ClientAdapter extends Adapter {
     });
   }
 
-  protected override receive(message: Message): void {
+  protected override receive(message: Message, extra?: MessageExtra): void {
     const request = message.method === undefined ? this.inFlight.get(message.id) : undefined;
-    if (!request) return super.receive(message);
+    if (!request) return super.receive(message, extra);
     this.inFlight.delete(message.id);
     const answer = hideCapabilities(message, request.method, this.facts);
-    // We told the client that the server is of the 2026 era, so its results must look it.
-    const isVouchedFor =
-      request.isModern && this.facts.local.includes('server/discover') && isObject(answer.result);
-    const cache =
-      CACHEABLE.test(request.method) && !memberAt(answer.result, 'resultType')
-        ? { ttlMs: 0, cacheScope: 'private' }
-        : {};
-    super.receive(
-      isVouchedFor
-        ? { ...answer, result: { resultType: 'complete', ...cache, ...(answer.result as object) } }
-        : answer,
-    );
+    // We told the client that the server is of the 2026 era, or the server stands on gRPC alone, without an SDK.
+    const mayBePlain = this.facts.local.includes('server/discover') || this.hasPerRequestStream;
+    super.receive(request.isModern && mayBePlain ? inModernForm(answer, request.method) : answer);
   }
 
   private answer({ id, method, params }: Request): Message {

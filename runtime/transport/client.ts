@@ -1,10 +1,27 @@
 import { toTransportError, TransportError } from '../errors.js';
 import { LONGEST_TIMER_MS } from '../limits.js';
-import { ErrorCode, errorResponse, failureKind, isResponse, memberAt, type Message } from '../message.js';
+import {
+  ErrorCode,
+  errorResponse,
+  failureKind,
+  isResponse,
+  memberAt,
+  type Message,
+  type RequestId,
+} from '../message.js';
 import { adaptClient } from './client-adapter.js';
+import { clientExchange } from './exchange/adapter.js';
 import { FramedTransport } from './framed.js';
 import { checkOptions } from './options.js';
-import type { Channel, ChannelDefinition, ClientOptions, Receiver, Transport, Wire } from './types.js';
+import type {
+  Channel,
+  ChannelDefinition,
+  ClientOptions,
+  Receiver,
+  SendOptions,
+  Transport,
+  Wire,
+} from './types.js';
 import { within } from './within.js';
 
 export const CONNECT_TIMEOUT_MS = 10_000;
@@ -46,18 +63,19 @@ class FramedClient extends FramedTransport {
     return (this.opening ??= this.connect());
   }
 
-  override send(message: Message): Promise<void> {
-    if (!this.channel && this.opening && !this.failure) return this.opening.then(() => this.send(message));
-    const sent = super.send(message);
+  override send(message: Message, options?: SendOptions): Promise<void> {
+    if (!this.channel && this.opening && !this.failure)
+      return this.opening.then(() => this.send(message, options));
+    const sent = super.send(message, options);
     if (message.method === 'server/discover' && !this.hasBeenAnswered) this.watchDiscovery(message);
     return sent;
   }
 
-  protected override accept(message: Message): void {
+  protected override accept(message: Message, relatedId?: RequestId): void {
     if (!this.hasBeenAnswered) this.hasBeenAnswered = isResponse(message);
     this.lastError = message.error;
     if (this.givenUp.size === 0 || message.method !== undefined || !this.givenUp.delete(message.id))
-      super.accept(message);
+      super.accept(message, relatedId);
   }
 
   /** A proxy says why in its last answer. The SDK drops that if it was to `server/discover`, and tries again. */
@@ -67,9 +85,9 @@ class FramedClient extends FramedTransport {
     return new TransportError('closed', `${closed.message}: ${String(memberAt(this.lastError, 'message'))}`);
   }
 
-  protected override deliver(message: Message): void {
+  protected override deliver(message: Message, relatedId?: RequestId): void {
     if (message.id === PROBE_ID && message.method === undefined) later(this.giveUp, OVERTAKEN_MS);
-    else super.deliver(message);
+    else super.deliver(message, relatedId);
   }
 
   private async connect(): Promise<void> {
@@ -119,10 +137,8 @@ export function framedClient<Options, Target>(
 ): ClientFactory<Target, Options> {
   const clientTransport: ClientFactory<Target, Options> = (target, given = {} as ClientOptions & Options) => {
     const options = checkOptions(given);
-    return adaptClient(
-      new FramedClient(wire, options, (receiver) => open(target, receiver, options)),
-      wire.lifecycle,
-    );
+    const client = new FramedClient(wire, options, (receiver) => open(target, receiver, options));
+    return adaptClient(clientExchange(client, wire.exchange, options), wire.lifecycle);
   };
   return clientTransport;
 }

@@ -1,5 +1,6 @@
 import { toTransportError, TransportError } from '../errors.js';
 import { DRAIN_MS } from '../limits.js';
+import { serverExchange } from './exchange/adapter.js';
 import { adaptServer } from './server-adapter.js';
 import type {
   ChannelListener,
@@ -58,13 +59,15 @@ export class Connections {
     this.open.add(transport);
     void transport.ended.then(() => this.open.delete(transport));
     const unserved = 'the connection could not be served';
-    (async () => this.onTransport(adaptServer(transport, this.wire.lifecycle, handshake)))().catch(
-      (error: unknown) => {
-        onerror?.(toTransportError(error, 'connection', unserved));
-        // What the handler threw is not the peer's to know.
-        transport.abort(new TransportError('connection', unserved));
-      },
-    );
+    const { exchange, lifecycle } = this.wire;
+    (async () =>
+      this.onTransport(
+        adaptServer(serverExchange(transport, exchange, this.options), lifecycle, handshake),
+      ))().catch((error: unknown) => {
+      onerror?.(toTransportError(error, 'connection', unserved));
+      // What the handler threw is not the peer's to know.
+      transport.abort(new TransportError('connection', unserved));
+    });
   }
 
   listener(source: ChannelListener): Listener {

@@ -19,7 +19,7 @@ import { frameOfFailure, isRounded, rejection, roundedIdError } from './answers.
 import { BaseTransport, contextFor } from './base.js';
 import { Conversation } from './conversation.js';
 import { Numbering } from './numbering.js';
-import type { Channel, CommonOptions, Receiver, Wire } from './types.js';
+import type { Channel, CommonOptions, Receiver, SendOptions, Wire } from './types.js';
 import { within } from './within.js';
 
 /** With this much unsent, a server takes no more requests from a client that is not reading. */
@@ -27,6 +27,8 @@ const BACKLOG_PAUSE_BYTES = 16 * 1024 * 1024;
 
 /** With this much unsent, notifications are refused: nothing else holds back a sender that does not wait. */
 const BACKLOG_LIMIT_BYTES = 64 * 1024 * 1024;
+
+const ENDED_REQUEST = 'omcp-mapgen:ended';
 
 /** MCP over a channel of frames: encoding, correlation, backpressure and shutdown for every framed binding. */
 export abstract class FramedTransport extends BaseTransport {
@@ -46,6 +48,8 @@ export abstract class FramedTransport extends BaseTransport {
   private readonly numbering: Numbering | undefined;
   private readonly sending: Context;
   private readonly receiving: Context;
+  /** What the frame being read has in its field for a related id. */
+  private relatedId: RequestId | undefined;
 
   constructor(side: Side, wire: Wire, options: CommonOptions) {
     super();
@@ -55,6 +59,7 @@ export abstract class FramedTransport extends BaseTransport {
     this.numbering = wire.numbersIds ? new Numbering() : undefined;
     this.sending = contextFor(side, options);
     this.receiving = contextFor(this.peer, options);
+    this.receiving.onRelatedId = (id) => (this.relatedId = id);
   }
 
   readonly receiver: Receiver = {
@@ -68,7 +73,7 @@ export abstract class FramedTransport extends BaseTransport {
     this.conversation.revision = revision;
   };
 
-  async send(original: Message): Promise<void> {
+  async send(original: Message, options?: SendOptions): Promise<void> {
     if (this.failure) throw this.failure;
     if (!this.channel) throw new TransportError('closed', 'the transport has not been started');
     if (this.peerHasEnded && isRequest(original))
@@ -83,6 +88,7 @@ export abstract class FramedTransport extends BaseTransport {
     if (!message) return;
     this.sending.method = this.conversation.answered(message, this.side);
     this.sending.revision = this.conversation.revision;
+    this.sending.relatedId = options?.relatedRequestId;
     let bytes: Uint8Array | undefined;
     try {
       bytes = this.codec.toFrame(message, this.sending)?.bytes;
@@ -135,11 +141,21 @@ export abstract class FramedTransport extends BaseTransport {
     else this.channel.pause?.();
   }
 
-  protected accept(message: Message): void {
+  protected accept(message: Message, relatedId?: RequestId): void {
     this.conversation.observe(message, this.peer);
     const restored = this.numbering ? this.numbering.inbound(message) : message;
-    if (restored) this.deliver(restored);
+    if (restored) this.deliver(restored, relatedId);
     this.checkDrained();
+  }
+
+  /** The request that the frame just read is about, by the id that its sender gave it. A field of text holds an integer as its digits. */
+  private relatedRequest(): RequestId | undefined {
+    const { relatedId } = this;
+    if (relatedId === undefined) return undefined;
+    const inFlight = this.conversation.inFlight[this.side];
+    const id = [relatedId, Number(relatedId)].find((each) => inFlight.has(each));
+    // The id of a request that is over must name no other one.
+    return id === undefined ? ENDED_REQUEST : (this.numbering?.original(id) ?? id);
   }
 
   private checkDrained(): void {
@@ -184,6 +200,7 @@ export abstract class FramedTransport extends BaseTransport {
     let decoded: Message | Message[];
     try {
       this.receiving.revision = this.conversation.revision;
+      this.relatedId = undefined;
       decoded = this.codec.decode(bytes, this.receiving);
     } catch (error) {
       return this.reject(error as TransportError, bytes, bytes);
@@ -208,7 +225,7 @@ export abstract class FramedTransport extends BaseTransport {
           ErrorCode.connectionClosed,
         ),
       );
-    } else this.accept(message);
+    } else this.accept(message, this.relatedRequest());
   }
 
   /** Fails one message, and tells whoever is waiting for it. */

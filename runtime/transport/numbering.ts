@@ -48,6 +48,14 @@ export class Numbering {
     return number === undefined ? response : { ...response, id: number };
   }
 
+  numberOf(id: RequestId): number | undefined {
+    return this.numbers.get(id);
+  }
+
+  original(number: unknown): RequestId | undefined {
+    return this.ids.get(number);
+  }
+
   forget(number: unknown): void {
     const id = this.ids.get(number);
     if (id !== undefined && this.numbers.get(id) === number) this.numbers.delete(id);

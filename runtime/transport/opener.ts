@@ -24,11 +24,12 @@ export class Opener {
     this.toClient = toClient;
   }
 
-  fromClient(message: Message): void {
+  /** `revision` is the one that the client names outside its message. */
+  fromClient(message: Message, revision?: string): void {
     if (this.state === 'open') return this.forward(message);
     this.waiting.push(message);
     if (this.state !== 'new') return;
-    if (claimedRevision(message) === undefined) return this.initialize();
+    if (claimedRevision(message) === undefined) return this.initialize(revision);
     // A client that could not ask has only our word that the server is of its era.
     if (!this.facts.local.includes('server/discover')) return this.open();
     this.state = 'discovering';
@@ -55,10 +56,12 @@ export class Opener {
     return true;
   }
 
-  private initialize(): void {
+  private initialize(asked?: string): void {
     const { revisions, clientInfo } = this.facts;
     const protocolVersion =
-      revisions.findLast((revision) => revision <= LAST_LEGACY_REVISION) ?? LAST_LEGACY_REVISION;
+      [...revisions, asked].findLast(
+        (revision) => revision !== undefined && revision <= LAST_LEGACY_REVISION,
+      ) ?? LAST_LEGACY_REVISION;
     this.state = 'initializing';
     this.toServer({
       jsonrpc: '2.0',

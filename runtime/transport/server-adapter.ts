@@ -7,6 +7,7 @@ import type { AuthInfo, SendOptions, ServerTransport } from './types.js';
 class ServerAdapter extends Adapter<ServerTransport> implements ServerTransport {
   readonly authInfo: AuthInfo | undefined;
   readonly isCall: boolean | undefined;
+  readonly namedRevision: string | undefined;
   onshutdown?: () => Promise<void>;
   private readonly facts: LifecycleFacts;
   private opener: Opener | undefined;
@@ -17,6 +18,7 @@ class ServerAdapter extends Adapter<ServerTransport> implements ServerTransport 
     this.facts = facts;
     this.authInfo = inner.authInfo;
     this.isCall = inner.isCall;
+    this.namedRevision = inner.namedRevision;
     inner.onshutdown = async () => this.onshutdown?.();
     if (!handshake || !(inner.isCall || facts.local.includes('initialize'))) return;
     const toClient = (message: Message): void =>
@@ -48,7 +50,7 @@ class ServerAdapter extends Adapter<ServerTransport> implements ServerTransport 
     if (method === 'initialize' || method === 'server/discover') this.openings.set(message.id, method);
     // A client that brings its own handshake needs none of ours.
     if (method === 'initialize') this.opener = undefined;
-    if (this.opener) this.opener.fromClient(message);
+    if (this.opener) this.opener.fromClient(message, this.namedRevision);
     else this.toServer(hideCapabilities(message, method, this.facts));
   }
 

@@ -1,6 +1,7 @@
 import type { Codec, Loss } from '../codec/codec.js';
 import type { TransportError } from '../errors.js';
 import type { Message, RequestId } from '../message.js';
+import type { ExchangeRules } from './exchange/rules.js';
 import type { LifecycleFacts } from './lifecycle.js';
 
 /** As the MCP SDK has it. */
@@ -14,6 +15,8 @@ export interface AuthInfo {
 
 export interface MessageExtra {
   authInfo?: AuthInfo;
+  /** The request of this end's that the message is about, where the wire says so. */
+  relatedRequestId?: RequestId;
 }
 
 export interface SendOptions {
@@ -43,6 +46,8 @@ export interface ServerTransport extends Transport {
   readonly authInfo?: AuthInfo;
   /** Set where the transport stands for one call, and ends with it. */
   readonly isCall?: boolean;
+  /** For a call: the revision that its metadata names. */
+  readonly namedRevision?: string;
   /** Called when the listener shuts down, after the answers in flight and before the connection ends. */
   onshutdown?: () => Promise<void>;
 }
@@ -54,6 +59,7 @@ export interface Wire {
   /** Each end numbers its requests from 1. */
   numbersIds?: boolean;
   lifecycle?: LifecycleFacts;
+  exchange?: ExchangeRules;
 }
 
 export interface TlsOptions {

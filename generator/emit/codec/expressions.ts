@@ -9,6 +9,7 @@ import {
   type Guard,
   type MemberPlan,
   type WireField,
+  type WireOnly,
   type WireTest,
 } from '../../plan/nodes.js';
 import { access, and, constantName, literal, not, or, type Lines } from '../code.js';
@@ -33,7 +34,9 @@ function extraArgument(item: Conversion): string[] {
 }
 
 function methodName(item: Conversion): string {
-  return item.as === 'text' ? 'string' : item.as;
+  return item.as === 'text'
+    ? 'string'
+    : item.as.replace(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
 }
 
 export function fieldNumber(field: WireField): number {
@@ -44,7 +47,7 @@ export function tagOf(field: WireField, wireType = field.wireType): number {
   return fieldNumber(field) * 8 + wireType;
 }
 
-function writeItem(item: Conversion, number: number, value: string): string {
+export function writeItem(item: Conversion, number: number, value: string): string {
   const nested = nestedName(item);
   if (nested) return `w.message(${number}, ${value}, write${nested})`;
   return `w.${methodName(item)}(${[number, value, ...extraArgument(item)].join(', ')})`;
@@ -75,6 +78,11 @@ export function constantItem({ field, value }: Constant): Conversion {
   return { as: 'integer', type: field.wireType === WireType.fixed32 ? 'fixed32' : 'fixed64' };
 }
 
+/** The constants that a writer sets and a reader ignores. */
+export function ignoredConstants(wireOnly: WireOnly[]): Constant[] {
+  return wireOnly.flatMap(({ field, writes }) => (writes === undefined ? [] : [{ field, value: writes }]));
+}
+
 export function writeConstant(constant: Constant): Lines {
   const { field, value } = constant;
   return value || field.presence
@@ -91,6 +99,8 @@ export function readCall(item: Conversion, reader = 'r'): string {
 }
 
 export function isZeroValue(zero: unknown, value: string): string {
+  if (typeof zero === 'object' && Object.keys(zero ?? {}).length > 0)
+    return `!difference(${value}, ${literal(zero)})`;
   if (Array.isArray(zero)) return `isEmptyArray(${value})`;
   if (isObject(zero)) return `isEmptyObject(${value})`;
   return zero === 0 ? `isZero(${value})` : `${value} === ${literal(zero)}`;

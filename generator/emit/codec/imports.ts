@@ -9,7 +9,7 @@ export const PROTOBUF_EXPORTS = [
     `read${name}`,
     `write${name}`,
   ]),
-  ...['Calls', 'Envelope', 'Reader', 'Writer'].map((name) => `type ${name}`),
+  ...['Calls', 'Envelope', 'FieldTable', 'Reader', 'Writer'].map((name) => `type ${name}`),
 ];
 
 /** Those of `names` that the code uses, other than in strings, comments or as a property. */

@@ -1,11 +1,11 @@
 import type { MethodRules } from '../../../runtime/codec/codec.js';
 import { RUNTIME_VERSION } from '../../../runtime/version.js';
-import { carriersOf, type Node } from '../../plan/nodes.js';
+import { carriersOf, type Node, type RelatedField } from '../../plan/nodes.js';
 import type { BindingPlan, EncodingPlan, Plan } from '../../plan/plan.js';
 import { envelopeNodes, reachableNodes } from '../../plan/reach.js';
 import { constantName, Expression, literal, type Lines } from '../code.js';
 import { printModule, type Declaration } from '../module.js';
-import { readCall } from './expressions.js';
+import { readCall, testExpression, writeItem } from './expressions.js';
 import { PROTOBUF_EXPORTS, used } from './imports.js';
 import { KNOWN_FIELDS } from './read-fields.js';
 import { readRecord } from './read-record.js';
@@ -72,6 +72,36 @@ function functionsFor(
   ];
 }
 
+const FIELDS = 'FIELDS';
+
+function relatedField({ field, item, isOnlyInNotifications }: RelatedField): object {
+  const [number] = field.path as [number];
+  const write = new Expression(
+    `(w, id) => ${writeItem(item, number, item.as === 'string' ? 'String(id)' : 'id')}`,
+  );
+  return { number, write, read: new Expression(`(r) => ${readCall(item)}`), isOnlyInNotifications };
+}
+
+function fieldTable({ schema, deployerFields }: Protobuf): Declaration {
+  const messages = Object.entries(schema.messages)
+    .filter(([name]) => !name.startsWith('google.protobuf.'))
+    .map(([name, fields]) => [
+      name,
+      fields.map(({ number, name: field, type, label }) =>
+        label !== 'map' && type.slice(1) in schema.messages
+          ? [number, field, type.slice(1)]
+          : [number, field],
+      ),
+    ]);
+  const value = literal({ messages: Object.fromEntries(messages), deployerFields });
+  return {
+    constant: FIELDS,
+    doc: 'The names of the fields, for errors and losses.',
+    type: 'FieldTable',
+    value,
+  };
+}
+
 function envelope(name: string, { nodes }: Protobuf): Declaration {
   const node = nodes[name]!;
   const parts = node.kind === 'cases' ? node.cases.map((each) => nodes[each.node]!) : [];
@@ -84,6 +114,9 @@ function envelope(name: string, { nodes }: Protobuf): Declaration {
   const value = {
     write: new Expression(`write${name}`),
     read: new Expression(`read${name}`),
+    related: node.kind === 'cases' && node.related ? relatedField(node.related) : undefined,
+    type: node.message,
+    fields: new Expression(FIELDS),
     cases: node.kind === 'cases' ? new Expression(constantName(name, 'CASES')) : undefined,
     ids: readers.size > 0 ? [...readers.values()] : undefined,
     embedded: parts.flatMap(carriersOf).find(({ embeds, item }) => embeds && item.as === 'json')?.field
@@ -116,6 +149,18 @@ function callsTable({ rpcs, notifications, errors }: CallsPlan): Declaration {
     carriesErrors,
     notifications: rpc.notifications.length > 0 ? rpc.notifications : undefined,
     metadata: Object.keys(rpc.metadata).length > 0 ? rpc.metadata : undefined,
+    otherMetadata: rpc.otherMetadata,
+    sideFields: rpc.sideFields?.map(({ carries, fields, test, node, isStatus }) => ({
+      carries,
+      paths: fields.map((field) => field.path),
+      test: new Expression(testExpression(test)),
+      envelope: envelopeName(node),
+      isStatus,
+    })),
+    holdsResult: rpc.holdsResult && new Expression(testExpression(rpc.holdsResult)),
+    ignorable: rpc.ignorable?.map(({ field, reason }) => [field.path[0], reason]),
+    join: rpc.join,
+    each: rpc.each,
   }));
   const stream = notifications && {
     ...notifications,
@@ -149,6 +194,7 @@ function protobufParts(plan: Plan, encoding: Protobuf): CodecParts {
         ? `callsEncoding(calls, ${newest})`
         : `protobufEncoding(${literal(sides)}, ${newest})`,
     before: [
+      fieldTable(encoding),
       ...(encoding.unknownFields === 'drop' ? [knownFields(encoding)] : []),
       ...[...tables].map((name): Declaration => {
         const { enum: source, values } = encoding.enums[name]!;

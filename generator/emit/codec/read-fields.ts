@@ -3,6 +3,7 @@ import {
   isCollection,
   type Carrier,
   type Constant,
+  type MemberPlan,
   type Node,
   type WireField,
   type WireOnly,
@@ -24,22 +25,31 @@ export function collectionType({ collect }: Carrier): string {
   return collect === 'map' ? 'JsonObject | undefined' : 'unknown[] | undefined';
 }
 
-/** Reads a field into `target`. With `emptyIsAbsent`, a field that has presence is read as if it had none. */
-export function readCarrier(carrier: Carrier, target: string, emptyIsAbsent = false): ReadStep[] {
-  const { field, item, collect, itemWireType } = carrier;
+/** Reads a field into `target`. `member` is the one that it carries, if it does not hold a whole value. */
+export function readCarrier(carrier: Carrier, target: string, member?: MemberPlan): ReadStep[] {
+  const { field, item, collect, itemWireType, skipsNewKinds } = carrier;
+  const emptyIsAbsent = carrier.emptyIsAbsent || (member?.selects && !member.required);
+  const readWith = (reader: string): string =>
+    member?.unknownValue ? readCall(item, reader).replace('.enum(', '.openEnum(') : readCall(item, reader);
   const step = (wireType: number, lines: Lines): ReadStep => ({
     field,
     tags: [tagOf(field, wireType)],
     lines,
   });
-  const read = readCall(item);
+  const read = readWith('r');
   const entryValueTag = 2 * 8 + itemWireType;
   if (collect === 'map')
     return [step(WireType.delimited, [`r.entry((${target} ??= {}), ${entryValueTag}, () => ${read});`])];
   if (collect) {
-    const one = step(itemWireType, [
-      `(${target} ??= []).push(${item.as === 'enum' ? `r.need(${read}, 'a list item')` : read});`,
-    ]);
+    const isKnown =
+      skipsNewKinds && `!r.skipsNewKind(${literal(skipsNewKinds)}, ${access(KNOWN_FIELDS, skipsNewKinds)})`;
+    const one = step(
+      itemWireType,
+      when(
+        isKnown,
+        `(${target} ??= []).push(${item.as === 'enum' ? `r.need(${read}, 'a list item')` : read});`,
+      ),
+    );
     // A reader takes numbers packed or not, whichever the schema says.
     const packed = step(
       WireType.delimited,
@@ -48,7 +58,7 @@ export function readCarrier(carrier: Carrier, target: string, emptyIsAbsent = fa
     return itemWireType === WireType.delimited ? [one] : [one, packed];
   }
   if (field.presence && !emptyIsAbsent)
-    return [step(itemWireType, [`${target} = ${readCall(item, `r.once(${target})`)};`])];
+    return [step(itemWireType, [`${target} = ${readWith(`r.once(${target})`)};`])];
   return [step(itemWireType, when(`r.nonZero(${target})`, `${target} = ${read};`))];
 }
 
@@ -64,11 +74,12 @@ export function readConstant(constant: Constant, seen: string): ReadStep {
   };
 }
 
-export function readWireOnly(message: string, { field, fate, reason }: WireOnly): ReadStep {
+export function readWireOnly(message: string, { field, fate, reason, writes }: WireOnly): ReadStep {
+  if (writes !== undefined) return { field, tags: [tagOf(field)], lines: ['r.skip();'] };
   const act =
     fate === 'drop'
       ? `r.drop(${literal(message)}, ${literal(reason)});`
-      : `r.forbid(${literal(`${message}.${field.name}`)}, ${literal(reason)});`;
+      : `r.forbid(${literal(`${message}.${field.name.split('.').at(-1)}`)}, ${literal(reason)});`;
   const isList = field.type.startsWith('repeated ');
   // Without the item's wire type at hand, a list is taken in any.
   const { varint, fixed64, fixed32 } = WireType;

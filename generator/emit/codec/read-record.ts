@@ -1,4 +1,4 @@
-import { membersOf, type MemberPlan, type RecordNode, type Scope } from '../../plan/nodes.js';
+import { membersOf, type MemberPlan, type RecordNode, type Scope, type WireField } from '../../plan/nodes.js';
 import { access, assignment, indent, literal, not, or, property, when, type Lines } from '../code.js';
 import {
   fillExpression,
@@ -73,18 +73,27 @@ class RecordReader {
         lines: when(`r.nonZero(${flagName})`, `${flagName} = r.bool();`),
       });
     }
+    const others = member.scope?.others;
+    if (others) {
+      this.declarations.push(`${this.locals.for(others, 'other', ...path)}: unknown`);
+      this.steps.push(...readCarrier(others, this.locals.for(others)));
+    }
     if (carriers.length === 0) return;
     const isOneCollection =
       carriers.length === 1 && carriers[0]!.collect !== undefined && carriers[0]!.collect !== 'one-or-many';
     this.declarations.push(`${name}: ${isOneCollection ? collectionType(carriers[0]!) : 'unknown'}`);
     for (const carrier of carriers) {
       const target = carrier.collect && !isOneCollection ? this.locals.for(carrier, ...path, 'items') : name;
-      this.steps.push(...readCarrier(carrier, target, member.selects && !member.required));
+      this.steps.push(...readCarrier(carrier, target, member));
       if (target === name) continue;
       this.declarations.push(`${target}: ${collectionType(carrier)}`);
       const whole =
         carrier.collect === 'one-or-many' ? `${target}.length === 1 ? ${target}[0] : ${target}` : target;
       this.afterLoop.push(...when(`${target} !== undefined`, `${name} = r.sole(${name}, ${whole});`));
+    }
+    if (member.unknownValue) {
+      const field = literal(`${this.node.message}.${carriers[0]!.field.name}`);
+      this.afterLoop.push(`${name} = r.known(${name}, ${field}, ${literal(member.unknownValue)});`);
     }
     if (flag)
       this.afterLoop.push(
@@ -93,7 +102,7 @@ class RecordReader {
   }
 
   private readBare(): Lines {
-    return this.node.scope.members.flatMap((member) => {
+    return membersOf(this.node.scope).flatMap(({ member }) => {
       const read = member.carriers[0] && `read${nestedName(member.carriers[0].item)}(r)`;
       return read
         ? [`const ${this.locals.for(member)} = ${member.required ? read : `r.more() ? ${read} : undefined`};`]
@@ -108,7 +117,9 @@ class RecordReader {
       this.declarations.push(`${seen}: unknown`);
       steps.push(readConstant(constant, seen));
     }
-    steps.push(...node.wireOnly.map((each) => readWireOnly(node.message, each)));
+    const holderOf = (field: WireField): string =>
+      node.groups.find((group) => isChildOf(field, group.field.path))?.message ?? node.message;
+    steps.push(...node.wireOnly.map((each) => readWireOnly(holderOf(each.field), each)));
     if (node.rest) {
       this.declarations.push('rest: JsonObject | undefined');
       steps.push({
@@ -144,6 +155,7 @@ class RecordReader {
     const name = this.locals.for(member);
     if (member.constant !== undefined) return literal(member.constant);
     if (member.implied) return member.required ? "r.need(r.context.id, 'the id of the call')" : undefined;
+    if (member.orImplied) return `r.need(${name} ?? r.context.id, 'id')`;
     if (member.scope) return member.required ? name : undefined;
     const fill = member.supply?.revisions ? undefined : fillExpression(member, 'r');
     if (member.carriers.length === 0) return fill;
@@ -202,7 +214,13 @@ class RecordReader {
           ? `{ ${flat} }`
           : '{}';
     this.planMerge(scope, holder, path, isDeclared);
-    return [...inner, `${isDeclared ? holder : `const ${holder}: JsonObject`} = ${object};`, ...later];
+    const others = scope.others ? [`r.others(${holder}, ${this.locals.for(scope.others)});`] : [];
+    return [
+      ...inner,
+      `${isDeclared ? holder : `const ${holder}: JsonObject`} = ${object};`,
+      ...later,
+      ...others,
+    ];
   }
 
   private mayBeThere({ carriers, scope, supply, implied }: MemberPlan): boolean {
@@ -214,6 +232,7 @@ class RecordReader {
     const parts = [member, ...membersOf(member.scope!).map((entry) => entry.member)];
     const traces = parts.flatMap((part) => [
       ...(part.flag ? [part.flag] : []),
+      ...(part.scope?.others ? [part.scope.others] : []),
       ...(part.carriers.length > 0 ? [part] : []),
     ]);
     if (member.required && path.length === 1) return this.assemble(member.scope!, name, path);

@@ -13,6 +13,7 @@ import {
 } from '../code.js';
 import {
   guardCondition,
+  ignoredConstants,
   isZeroValue,
   objectCondition,
   testExpression,
@@ -54,7 +55,7 @@ export function writeEither(node: EitherNode): Lines {
   });
   return [
     ...exclusions(node.excluded),
-    ...(node.constants ?? []).flatMap(writeConstant),
+    ...[...(node.constants ?? []), ...ignoredConstants(node.wireOnly)].flatMap(writeConstant),
     ...(node.carriers.every(({ guard }) => guard) ? noField(node.type) : []),
     ...attempts.slice(0, -1).flatMap((attempt) => when(attempt, 'return true;')),
     `return ${attempts.at(-1) ?? 'false'};`,
@@ -136,5 +137,6 @@ export function caseTable(node: CasesNode): string {
       `[${[testExpression(wire), `read${name}`, `write${name}`, ...(kind ? [literal(kind)] : [])].join(', ')}]`,
     );
   });
-  return `new CaseTable(${literal(node.message)}, ${literal(rows)})`;
+  const otherwise = node.otherwise === undefined ? '' : `, read${node.cases[node.otherwise]!.node}`;
+  return `new CaseTable(${literal(node.message)}, ${literal(rows)}${otherwise})`;
 }

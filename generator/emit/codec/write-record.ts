@@ -11,6 +11,7 @@ import { and, block, branches, literal, not, or, when, type Lines } from '../cod
 import {
   fieldNumber,
   fillExpression,
+  ignoredConstants,
   isChildOf,
   isZeroValue,
   objectCondition,
@@ -31,9 +32,13 @@ interface Slot {
   scope: string[];
   /** Holds where the holder is there; empty if it always is. */
   inScope: string;
+  /** The variable for the holder's other members, where those have a field. */
+  others?: string;
 }
 
 type Branch = [string | undefined, Lines];
+
+const PAST_FIELD_NUMBERS = 2 ** 29;
 
 const ZERO_MISFIT = literal('its field cannot tell this from absent');
 
@@ -56,7 +61,10 @@ class RecordWriter {
 
   body(): Lines {
     const { node, slots } = this;
-    const fragile = slots.filter(({ member }) => member.scope && !member.required && !member.flag);
+    const fragile = slots.filter(
+      ({ member }) => member.scope && !member.scope.others && !member.required && !member.flag,
+    );
+    const withOthers = slots.filter(({ member }) => member.scope?.others);
     const byMember = new Map(slots.map((slot) => [slot.member, slot.name]));
     const rivals = rivalMembers([...byMember.keys()]).map((members) =>
       members.map((member) => byMember.get(member)!),
@@ -67,11 +75,12 @@ class RecordWriter {
         ? [`let ${slots.map(({ name }) => `${name}: unknown`).join(slots.length > 4 ? ',\n  ' : ', ')};`]
         : []),
       ...(node.rest ? ['let rest: JsonObject | undefined;'] : []),
+      ...withOthers.map(({ member }) => `let ${this.locals.for(member.scope)}: JsonObject | undefined;`),
       ...this.gather(node.scope, 'value', []),
       ...(node.scope.members.some(({ implied, required }) => implied && required)
         ? ["if (value.id === undefined) return w.reject(value, 'id', 'a call needs it');"]
         : []),
-      ...slots.flatMap((slot) => this.check(slot)),
+      ...slots.flatMap((slot) => [...this.round(slot), ...this.check(slot)]),
       ...rivals.flatMap((names) =>
         when(severalDefined(names), "return w.misfit('the wire takes only one of these members');"),
       ),
@@ -88,7 +97,14 @@ class RecordWriter {
   private findSlots(scope: Scope, holder: string, path: string[], inScope: string): void {
     for (const member of scope.members.filter(needsVariable)) {
       const name = this.locals.for(member, ...path, member.name);
-      this.slots.push({ member, name, holder, scope: path, inScope });
+      this.slots.push({
+        member,
+        name,
+        holder,
+        scope: path,
+        inScope,
+        others: scope.others && this.locals.for(scope, 'other', ...path),
+      });
       if (member.scope)
         this.findSlots(
           member.scope,
@@ -101,6 +117,7 @@ class RecordWriter {
 
   private gather(scope: Scope, holder: string, path: string[]): Lines {
     const unplaced = (rule: Rule | undefined): Lines => {
+      if (scope.others) return [`${this.locals.for(scope)} = keep(${this.locals.for(scope)}, key, member);`];
       if (rule?.fate === 'drop') return [`w.lose(${holder}, key, ${literal(rule.reason)});`];
       if (rule) return [`w.forbid(${holder}, key, ${literal(rule.reason)});`];
       if (this.node.rest)
@@ -121,6 +138,11 @@ class RecordWriter {
       'if (member === undefined) continue;',
       ...branches(...chain),
     ]);
+  }
+
+  private round({ member, name, holder, inScope }: Slot): Lines {
+    const args = [member.name, REASONS.rounded, member.rounded].map((each) => literal(each));
+    return member.rounded ? when(inScope, `${name} = w.round(${holder}, ${args.join(', ')});`) : [];
   }
 
   /** What must hold of a member before anything is written, and what happens to one that has no field. */
@@ -164,16 +186,25 @@ class RecordWriter {
 
   /** The writes for the fields of the message at `parent`, by number, with `rest` last. */
   private fields(parent: number[]): Lines {
-    const { groups, constants, rest } = this.node;
+    const { groups, constants, rest, wireOnly } = this.node;
+    // These take what the other fields have turned down, so they come after them, and so do the messages around them.
+    const lasts = [
+      ...this.slots.flatMap(({ member }) => member.scope?.others?.field ?? []),
+      ...(rest ? [rest] : []),
+    ];
     const steps: [WireField, () => Lines][] = [
       ...this.slots.flatMap((slot): [WireField, () => Lines][] => {
         const { carriers, flag, scope } = slot.member;
+        if (scope?.others) return [[scope.others.field, () => this.others(slot)]];
         if (carriers[0]) return [[carriers[0].field, () => this.member(slot)]];
         return flag && scope
           ? [[flag, () => when(`${slot.name} !== undefined`, `w.bool(${fieldNumber(flag)}, true);`)]]
           : [];
       }),
-      ...constants.map((each): [WireField, () => Lines] => [each.field, () => writeConstant(each)]),
+      ...[...constants, ...ignoredConstants(wireOnly)].map((each): [WireField, () => Lines] => [
+        each.field,
+        () => writeConstant(each),
+      ]),
       ...groups.map(({ field, always }): [WireField, () => Lines] => [
         field,
         () => this.group(field, always),
@@ -181,7 +212,9 @@ class RecordWriter {
     ];
     if (rest) steps.push([rest, () => [`w.rest(${fieldNumber(rest)}, rest);`]]);
     const order = (field: WireField): number =>
-      field.path.every((number, index) => rest?.path[index] === number) ? Infinity : fieldNumber(field);
+      fieldNumber(field) +
+      PAST_FIELD_NUMBERS *
+        (1 + lasts.findLastIndex(({ path }) => field.path.every((number, index) => path[index] === number)));
     return steps
       .filter(([field]) => isChildOf(field, parent))
       .sort(([a], [b]) => order(a) - order(b))
@@ -204,6 +237,14 @@ class RecordWriter {
     ];
   }
 
+  /** The field for an object's other members. An object with no members at all is an empty one there. */
+  private others({ member, name, holder }: Slot): Lines {
+    const others = this.locals.for(member.scope);
+    const write = writeCall(member.scope!.others!, `${others} ?? {}`);
+    const fails = and(`(${others} !== undefined || isEmptyObject(${name}))`, not(write));
+    return when(fails, `return w.atCopy(${others}, ${name}) || w.at(${holder}, ${literal(member.name)});`);
+  }
+
   private applyRule({ holder, member }: Slot, { fate, reason }: Rule): string {
     const args = [holder, literal(member.name), literal(reason)];
     if (fate === 'refuse' || member.mandatory) return `w.forbid(${args.join(', ')});`;
@@ -214,6 +255,7 @@ class RecordWriter {
   private misfit(slot: Slot): string {
     const { member, name, holder, scope } = slot;
     if (member.rule) return this.applyRule(slot, member.rule);
+    if (slot.others) return `${slot.others} = keep(${slot.others}, ${literal(member.name)}, ${name});`;
     if (!this.node.rest || member.mandatory || member.selects)
       return `return w.at(${holder}, ${literal(member.name)});`;
     return `rest = keep(${['rest', literal(member.name), name, ...scope.map((each) => literal(each))].join(', ')});`;
@@ -227,7 +269,7 @@ class RecordWriter {
       [this.applyRule(slot, arm)],
     ]);
     if (member.selects) return branches(...arms, ...this.writeSelector(slot));
-    const hasReason = !member.rule && !this.node.rest;
+    const hasReason = !member.rule && !this.node.rest && !slot.others;
     const attempts = carriers.map((carrier) => {
       const write = writeCall(carrier, name);
       const isZero =
@@ -249,11 +291,12 @@ class RecordWriter {
     return branches(...arms, ...lost, [fails, [this.misfit(slot)]], ...this.checkEmptied(slot));
   }
 
-  /** A list or map that has had all its items dropped would come back as absent. */
+  /** A list, map or message that has had all its contents dropped would come back as absent. */
   private checkEmptied(slot: Slot): Branch[] {
     const { carriers, zero } = slot.member;
     const isCollection = carriers.every(({ collect }) => collect === 'list' || collect === 'map');
-    if (!isCollection || carriers.length === 0 || !this.dropsItems || zero === 'value' || !zero) return [];
+    const mayBeEmptied = carriers[0]?.emptyIsAbsent || (isCollection && this.dropsItems);
+    if (!mayBeEmptied || carriers.length === 0 || zero === 'value' || !zero) return [];
     return [[`${slot.name} !== undefined && w.wasEmpty`, [this.readsAsAbsent(slot)]]];
   }
 

@@ -10,6 +10,7 @@ import type { BindingPlan, Plan } from '../../plan/plan.js';
 import type { Example } from '../examples.js';
 import { MARK } from '../module.js';
 import { render } from '../templates.js';
+import { metadataCell, relationsView, responsesView } from './exchange.js';
 import { code, json, link, paragraphs, series, table, text } from './markdown.js';
 import { describeMethod, envelopeCases, exampleBlock, fateWords, isGeneric } from './methods.js';
 import { protobufView } from './protobuf.js';
@@ -49,21 +50,23 @@ function summaryView(plan: Plan): object {
 
 function callsView(binding: Extract<BindingPlan, { kind: 'grpc-calls' }>): object {
   const { rpcs, errors, notifications, service } = binding;
-  const rows = rpcs.map(({ path, methods, streaming, metadata, carriesErrors, response, comment }) => [
+  const rows = rpcs.map(({ path, methods, streaming, carriesErrors, response, comment }, index) => [
     code(path),
     methods.map((name) => (name === '*' ? 'all others' : link(name))).join(', '),
     streaming ? 'stream' : 'unary',
-    Object.entries(metadata)
-      .map(([key, member]) => `${code(key)}: ${code(member.join('.'))}`)
-      .join(', '),
+    metadataCell(rpcs[index]!),
     response ? (carriesErrors ? 'in the response' : 'as status') : '',
     text(comment),
   ]);
+  const sources = rpcs.flatMap(({ otherMetadata = {} }) => Object.values(otherMetadata));
   const pairs = (entries: [string, string][]): string =>
     entries.map(([from, to]) => `${from} → ${to}`).join(', ');
   return {
     service: code(service),
     rpcs: table(['RPC', 'Methods', 'Response', 'Metadata', 'Errors', 'Notes'], rows),
+    responses: responsesView(rpcs),
+    hasConstants: sources.some((source) => 'const' in source),
+    hasIssued: sources.some((source) => 'from' in source && source.from === 'server'),
     notificationStream: notifications && code(notifications.path),
     usesStatus: rpcs.some((rpc) => rpc.response && !rpc.carriesErrors),
     toStatus: pairs(
@@ -82,7 +85,12 @@ function callsView(binding: Extract<BindingPlan, { kind: 'grpc-calls' }>): objec
 
 function bindingView({ binding }: Plan): object {
   if (binding.kind === 'grpc-calls') return callsView(binding);
-  if (binding.kind === 'grpc') return { path: code(binding.path), comment: text(binding.comment) };
+  if (binding.kind === 'grpc') {
+    const constants = Object.entries(binding.metadata ?? {}).map(
+      ([key, value]) => `${code(key)}: ${json(value)}`,
+    );
+    return { path: code(binding.path), comment: text(binding.comment), constants: series(constants) };
+  }
   if (binding.kind === 'websocket')
     return { subprotocol: code(binding.subprotocol), type: binding.binary ? 'binary' : 'text' };
   if (binding.kind === 'socket') return { isLines: binding.framing === 'lines' };
@@ -95,12 +103,15 @@ function bindingView({ binding }: Plan): object {
   );
 }
 
-function lifecycleView({ lifecycle, revisions }: Plan): object {
+function lifecycleView({ lifecycle, revisions, binding }: Plan): object {
   const list = (names: string[]): string => series(names.map(code)) || 'nothing';
   return {
     hasLegacy:
       revisions.some((revision) => revision < MODERN_REVISION) || lifecycle?.local.includes('initialize'),
     hasModern: revisions.includes(MODERN_REVISION),
+    fillsResults:
+      revisions.includes(MODERN_REVISION) &&
+      (binding.kind === 'grpc-calls' || lifecycle?.local.includes('server/discover')),
     adapter: lifecycle && {
       local: series(lifecycle.local.map(code)),
       answers: Object.fromEntries(lifecycle.local.map((name) => [name.replace(/.*\//, ''), true])),
@@ -134,10 +145,12 @@ export function emitDocument(plan: Plan, examples: Map<string, Example[]>): stri
     isJson: encoding.kind === 'json',
     isCalls: binding.kind === 'grpc-calls',
     ids: { [plan.ids]: true },
+    relations: relationsView(plan),
     limits,
     summary: summaryView(plan),
     binding: render(`document/${binding.kind}.md`, {
       ...bindingView(plan),
+      vouches: plan.lifecycle?.local.includes('server/discover'),
       drainSeconds: limits.drainSeconds,
     }),
     encoding: render(`document/${encoding.kind}.md`, { ...protobuf?.rules, binary }),

@@ -5,6 +5,7 @@ import {
   type MemberPlan,
   type Node,
   type RecordNode,
+  type WireOnly,
 } from '../../plan/nodes.js';
 import { code, json, sentences, series, table, text } from './markdown.js';
 import { carried, fieldName, guardPhrase, nodeLink, rulePhrase, wirePhrase } from './phrases.js';
@@ -37,12 +38,19 @@ function zeroNote(member: MemberPlan): string | undefined {
 function memberNotes(member: MemberPlan, hasField: boolean): string {
   const { supply, rule, mandatory, selects, required } = member;
   return sentences(
-    mandatory || (selects && required)
-      ? sentences(
-          'Needed, in its field.',
-          member.zero && zeroNote({ ...member, selects: false })?.replace(' Needed.', ''),
-        )
-      : zeroNote(member),
+    member.orImplied
+      ? 'If unset, it is given by the call.'
+      : mandatory || (selects && required)
+        ? sentences(
+            'Needed, in its field.',
+            member.zero && zeroNote({ ...member, selects: false })?.replace(' Needed.', ''),
+          )
+        : zeroNote(member),
+    member.rounded && `A number **is sent as the nearest ${member.rounded}**.`,
+    member.unknownValue &&
+      'If it holds an enum number that the table lacks, the whole member **is dropped**.',
+    member.carriers.some(({ skipsNewKinds }) => skipsNewKinds) &&
+      'An item that has only fields that the schema lacks **is dropped**.',
     supply &&
       `${hasField ? 'If unset, it' : 'Not sent. It'} **arrives as ${json(supply.value)}**${supply.revisions ? ` in ${series(supply.revisions)}, and as absent in others` : ''}.`,
     rule &&
@@ -53,6 +61,12 @@ function memberNotes(member: MemberPlan, hasField: boolean): string {
 
 function excludedNote({ arm, guard, ...rule }: ExcludedArm): string {
   return `${text(arm)} (${guardPhrase(guard) || 'any object'}) is ${rulePhrase(rule)}`;
+}
+
+function wireOnlyNote({ writes, ...rule }: Omit<WireOnly, 'field'>): string {
+  return writes === undefined
+    ? `Never written. If set, ${rulePhrase(rule)}`
+    : `Written as ${json(writes)}, and ignored when read: ${text(rule.reason)}.`;
 }
 
 function carrierCells(carrier: Carrier): string[] {
@@ -68,6 +82,11 @@ function memberRows(member: MemberPlan, path: string[], node: RecordNode, isCase
   const name = code(path.join('.'));
   if (constant !== undefined) return [];
   if (implied) return [[name, '', '', '', 'Given by the call.']];
+  if (scope?.others) {
+    const notes =
+      'Holds each member that is not listed below, or does not fit its field; an object with no members is empty here. A reader takes a listed member from here too, and two values for it are malformed.';
+    return [[name, ...carrierCells(scope.others), notes]];
+  }
   if (scope) {
     const unseen = `There if any of its members is on the wire; otherwise ${scope.emptyIsLost ? 'it **arrives as absent**' : 'the whole object does not fit'}.`;
     const notes = sentences(
@@ -116,7 +135,7 @@ export function describeRecord(node: RecordNode, isCase = false): { rows: string
       fieldName(field),
       code(field.type),
       '',
-      `Never written. If set, ${rulePhrase(rule)}`,
+      wireOnlyNote(rule),
     ]),
     ...(node.rest
       ? [['all others', fieldName(node.rest), code(node.rest.type), 'rest', text(node.rest.comment)]]
@@ -177,7 +196,7 @@ export function describeNode(node: Node): string[] {
       fieldName(field),
       code(field.type),
       '',
-      `Never written. If set, ${rulePhrase(rule)}`,
+      wireOnlyNote(rule),
     ]),
   ];
   return [opening(': one field holds the whole value.'), table(FIELD_COLUMNS.slice(1), rows), excluded];

@@ -4,10 +4,12 @@ import { STATUS_NAMES } from '../../../runtime/codec/protobuf/status.js';
 import { annotateCbor } from '../../../runtime/playground/annotate-cbor.js';
 import { annotateProtobuf } from '../../../runtime/playground/annotate-protobuf.js';
 import { toHex } from '../../../runtime/playground/annotation.js';
+import { rulesFor } from '../../../runtime/transport/exchange/rules.js';
 import type { Case, Node, RecordNode } from '../../plan/nodes.js';
 import type { MethodPlan, Plan } from '../../plan/plan.js';
 import { envelopeNodes } from '../../plan/reach.js';
 import { frameType, frameTypes, type Example } from '../examples.js';
+import { exchangeNotes } from './exchange.js';
 import { code, link, sentences, series, table, text } from './markdown.js';
 import { describeRecord, FIELD_COLUMNS } from './messages.js';
 import { guardPhrase, wirePhrase } from './phrases.js';
@@ -16,7 +18,9 @@ export function exampleBlock(plan: Plan, examples: Example[]): string {
   const { encoding } = plan;
   const types = frameTypes(plan);
   const blocks = examples.map(({ label, sample, frame, arrives }) => {
-    const { bytes, status, metadata } = frame;
+    const { parts, status, metadata } = frame;
+    // The smallest list has one item, and so one part.
+    const bytes = parts?.[0] ?? frame.bytes;
     const rows =
       encoding.kind === 'cbor'
         ? annotateCbor(bytes)
@@ -60,6 +64,8 @@ function describeCase(node: RecordNode, entry: Case | undefined, messages = [nod
   const marks = entry ? `${where} in which ${wirePhrase(entry.wire)}.` : `${where}.`;
   const opening = sentences(
     `**${text(title.replace(/^./, (first) => first.toUpperCase()))}:** ${marks}`,
+    node.scope.members.some(({ orImplied }) => orImplied) &&
+      'A message with no case set is read as this one.',
     isGeneric(node) && entry && `In JSON, ${guardPhrase(entry.guard)}.`,
     notes,
   );
@@ -108,7 +114,13 @@ export function describeMethod(
     fate === 'typed' && nodes.length < method.nodes.length && `See ${link('The envelope')}.`,
     text(comment),
   );
-  return [opening, ...describeCases(plan, nodes, cases), exampleBlock(plan, examples)];
+  const exchange = plan.exchange && rulesFor(plan.exchange, method.name);
+  return [
+    opening,
+    exchange ? exchangeNotes(exchange) : '',
+    ...describeCases(plan, nodes, cases),
+    exampleBlock(plan, examples),
+  ];
 }
 
 export function isGeneric(node: Node): boolean {

@@ -40,6 +40,7 @@ export function protobufView(
     rules: {
       files: series(files.map((name) => code(`proto/${name}`))),
       skipsUnknown: encoding.unknownFields === 'drop',
+      deployerFields: encoding.deployerFields,
       uses: Object.fromEntries(
         carriers
           .flatMap(({ item, collect }) => [conversionName(item), collect ?? ''])

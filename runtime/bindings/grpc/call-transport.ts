@@ -1,6 +1,6 @@
 import * as grpc from '@grpc/grpc-js';
 import type { Codec, Context, Frame } from '../../codec/codec.js';
-import type { Rpc } from '../../codec/protobuf/calls.js';
+import { carriesNotification, NO_STREAM, type Rpc } from '../../codec/protobuf/calls.js';
 import { statusDetails } from '../../codec/protobuf/status.js';
 import { TransportError } from '../../errors.js';
 import {
@@ -10,6 +10,8 @@ import {
   isRequest,
   isResponse,
   LISTEN,
+  LOG,
+  PROGRESS,
   type Message,
 } from '../../message.js';
 import { AcceptedEnd } from '../../transport/accepted-end.js';
@@ -39,12 +41,12 @@ export function endWithStatus(
 /** Ends a call with its answer. */
 export function endWithFrame(
   incoming: IncomingCall,
-  { bytes, status, metadata }: Omit<Frame, 'route'>,
+  { bytes, parts, status, metadata }: Omit<Frame, 'route'>,
 ): void {
   if (status) endWithStatus(incoming, status.code, status.details, metadata);
   else if (incoming.reply) incoming.reply(null, bytes);
   else {
-    incoming.call.write(bytes);
+    for (const part of parts ?? [bytes]) incoming.call.write(part);
     incoming.call.end();
   }
 }
@@ -55,6 +57,7 @@ const NOTIFICATION_MS = 1000;
 /** The server's end of one call: it delivers one message, and ends with the answer. */
 export class CallTransport extends AcceptedEnd {
   readonly isCall = true;
+  namedRevision: string | undefined;
   /** The same client's stream of notifications, for what this call cannot carry. */
   sideStream: (() => CallTransport | undefined) | undefined;
   private readonly incoming: IncomingCall;
@@ -97,6 +100,10 @@ export class CallTransport extends AcceptedEnd {
         { path: '$.method' },
       );
     }
+    // A handler must not fail because it reported progress on a call that can only answer.
+    const isAside = message.method === PROGRESS || message.method === LOG;
+    if (isAside && !this.sideStream && !carriesNotification(this.rpc, message.method))
+      return this.context.onLoss?.({ path: '$', steps: [], reason: NO_STREAM });
     const frame = this.codec.toFrame(message, this.context);
     const stream = frame?.rpc === this.rpc.name ? this : this.sideStream?.();
     if (!frame) return;

@@ -1,6 +1,8 @@
 import * as grpc from '@grpc/grpc-js';
 import type { Codec, Context, Frame } from '../../codec/codec.js';
-import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
+import { CallAnswer } from '../../codec/protobuf/call-answer.js';
+import { notificationStream, type Calls } from '../../codec/protobuf/calls.js';
+import { writeMetadata } from '../../codec/protobuf/metadata.js';
 import { toTransportError, TransportError } from '../../errors.js';
 import {
   cancelledId,
@@ -8,9 +10,9 @@ import {
   closedError,
   failureResponse,
   isRequest,
-  isResponse,
   LISTEN,
   memberAt,
+  MODERN_REVISION,
   subscriptionPath,
   withMember,
   type Message,
@@ -19,24 +21,35 @@ import {
 import { BaseTransport, contextFor } from '../../transport/base.js';
 import { CONNECT_TIMEOUT_MS, connectTimeout } from '../../transport/client.js';
 import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
-import type { ClientOptions, SendOptions } from '../../transport/types.js';
-import { dial, ifStillConnecting, verdict, type Dialled, type GrpcClientOptions } from './client.js';
-import { asBuffer, isWireFailure, readMetadata, statusError, writeMetadata } from './shared.js';
+import type { ClientOptions, SendOptions, Wire } from '../../transport/types.js';
+import { Caller, type Call, type CallEvents } from './caller.js';
+import { ifStillConnecting, verdict, type GrpcClientOptions } from './client.js';
+import { isWireFailure, readMetadata, statusError } from './shared.js';
 
 export interface CallsClientOptions extends GrpcClientOptions {
   /** A gRPC deadline for each request but `subscriptions/listen`. When it passes, the server's handler is aborted. */
   deadlineMs?: number;
 }
 
-/** The metadata that ties a client's calls to its stream of notifications. */
-export const CLIENT_KEY = 'mcp-client';
-
 const REOPEN_MS = 1000;
 
-/** A grpc-js server keeps a deadline in 32 bits, and would take a longer one for past. */
-const LONGEST_DEADLINE_MS = 24 * 86_400_000;
+/** The revision that `initialize` asks for, or that its result agrees on. */
+function openingRevision(method: unknown, part: unknown): string | undefined {
+  const revision = method === 'initialize' ? memberAt(part, 'protocolVersion') : undefined;
+  return typeof revision === 'string' ? revision : undefined;
+}
 
-type Call = grpc.ClientUnaryCall & Partial<Pick<grpc.ClientReadableStream<Buffer>, 'pause' | 'resume'>>;
+/** Lets `verdict` hear of a call's fate too. */
+function watching(events: CallEvents): Parameters<typeof verdict>[0] {
+  const { onEnd } = events;
+  return (onAdmitted, alsoOnEnd) => {
+    events.onAdmitted = onAdmitted;
+    events.onEnd = (status) => {
+      onEnd(status);
+      alsoOnEnd(status);
+    };
+  };
+}
 
 /** A client that makes one gRPC call for each request. It outlives any one connection or replica. */
 export class CallsClient extends BaseTransport {
@@ -46,18 +59,25 @@ export class CallsClient extends BaseTransport {
   private readonly target: string;
   private readonly options: ClientOptions & CallsClientOptions;
   private readonly inFlight = new Map<RequestId | symbol, Call>();
-  private readonly key = crypto.randomUUID();
-  private dialled: Dialled | undefined;
+  /** A 2026 client could not ask the server for its era, and has only our word for it. */
+  private readonly vouchesForEra: boolean;
+  private caller: Caller | undefined;
   private revision = LAST_LEGACY_REVISION;
   private isAdmitted = false;
   private isClosed = false;
 
-  constructor(codec: Codec, calls: Calls, target: string, options: ClientOptions & CallsClientOptions) {
+  constructor(
+    { codec, lifecycle }: Wire,
+    calls: Calls,
+    target: string,
+    options: ClientOptions & CallsClientOptions,
+  ) {
     super();
     this.codec = codec;
     this.calls = calls;
     this.target = target;
     this.options = options;
+    this.vouchesForEra = lifecycle?.local.includes('server/discover') ?? false;
   }
 
   setProtocolVersion = (revision: string): void => {
@@ -65,9 +85,14 @@ export class CallsClient extends BaseTransport {
   };
 
   override async start(): Promise<void> {
-    if (this.dialled) return;
+    if (this.caller) return;
     try {
-      this.dialled = dial(this.target, this.options);
+      this.caller = new Caller(
+        this.calls,
+        this.target,
+        this.options,
+        (revision) => revision < MODERN_REVISION || this.vouchesForEra,
+      );
     } catch (error) {
       throw toTransportError(error, 'connection', 'could not connect');
     }
@@ -76,7 +101,7 @@ export class CallsClient extends BaseTransport {
   }
 
   async send(message: Message, options?: SendOptions): Promise<void> {
-    if (this.isClosed || !this.dialled) throw closedError();
+    if (this.isClosed || !this.caller) throw closedError();
     const cancelled = cancelledId(message);
     if (cancelled !== undefined) return this.cancel(cancelled);
     if (message.method === undefined)
@@ -84,31 +109,35 @@ export class CallsClient extends BaseTransport {
     const context = this.context('client', message);
     const frame = this.codec.toFrame(message, context);
     if (!frame) return;
-    if (!isRequest(message)) return this.notify(frame);
+    if (!isRequest(message)) return this.notify(frame, message.method);
     if (options?.requestSignal?.aborted) return;
-    const call = this.request(message.id, frame, this.context('server', message), options);
+    const events = this.request(message.id, frame, this.context('server', message), options);
     if (this.isAdmitted) return;
     // A call that this end cancelled has a better reason, which comes as its answer.
-    await verdict(call, (status) => isWireFailure(status) && status.code !== grpc.status.CANCELLED);
+    await verdict(
+      watching(events),
+      (status) => isWireFailure(status) && status.code !== grpc.status.CANCELLED,
+    );
     this.isAdmitted = true;
   }
 
   async close(): Promise<void> {
     this.isClosed = this.isStarted = true;
     for (const id of [...this.inFlight.keys()]) this.cancel(id);
-    this.dialled?.client.close();
+    this.caller?.client.close();
     this.finish(true);
   }
 
   protected override regulate(): void {
-    for (const call of this.inFlight.values()) call[this.isPaused || this.isBehind ? 'pause' : 'resume']?.();
+    for (const call of this.inFlight.values()) call[this.isPaused || this.isBehind ? 'pause' : 'resume']();
   }
 
   private context(from: Context['from'], message: Message): Context {
     const context = contextFor(from, this.options);
     context.method = message.method as string | undefined;
     context.id = message.id as RequestId | undefined;
-    context.revision = claimedRevision(message) ?? this.revision;
+    context.revision =
+      claimedRevision(message) ?? openingRevision(message.method, message.params) ?? this.revision;
     return context;
   }
 
@@ -118,60 +147,43 @@ export class CallsClient extends BaseTransport {
     call?.cancel();
   }
 
-  /** After a failure, grpc-js fails every call for seconds without trying, though the server may be back. */
-  private redialIfDown(): Dialled {
-    const state = this.dialled!.client.getChannel().getConnectivityState(false);
-    // A call in flight may be one that waits for this very channel.
-    if (state === grpc.connectivityState.TRANSIENT_FAILURE && this.inFlight.size === 0) {
-      this.dialled!.client.close();
-      this.dialled = dial(this.target, this.options);
-    }
-    return this.dialled!;
+  private call(frame: Omit<Frame, 'route'>, deadlineMs: number | undefined, events: CallEvents): Call {
+    const call = this.caller!.start(frame, deadlineMs, events);
+    if (this.isPaused) call.pause();
+    return call;
   }
 
-  /** Starts a call. `onEnd` comes after its last message. */
-  private call(
-    frame: Omit<Frame, 'route'>,
-    deadlineMs: number | undefined,
-    onBytes: (bytes: Buffer) => void,
-    onEnd: (status: grpc.StatusObject) => void,
-  ): Call {
-    const { client, metadata: common } = this.redialIfDown();
-    const { path, streaming } = this.calls.rpcs.find(({ name }) => name === frame.rpc) as Rpc;
-    const metadata = writeMetadata(frame.metadata, common());
-    if (notificationStream(this.calls)) metadata.set(CLIENT_KEY, this.key);
-    const options =
-      deadlineMs === undefined ? {} : { deadline: Date.now() + Math.min(deadlineMs, LONGEST_DEADLINE_MS) };
-    if (!streaming) {
-      const onReply = (_: unknown, bytes?: Buffer): void => bytes && onBytes(bytes);
-      return client
-        .makeUnaryRequest(path, asBuffer, asBuffer, frame.bytes, metadata, options, onReply)
-        .once('status', onEnd);
-    }
-    const call = client.makeServerStreamRequest(path, asBuffer, asBuffer, frame.bytes, metadata, options);
-    call.on('data', onBytes).on('error', () => {});
-    call.once('status', (status: grpc.StatusObject) => {
-      while (call.readableLength > 0) call.read();
-      onEnd(status);
-    });
-    return this.isPaused ? call.pause() : call;
-  }
-
-  private notify(frame: Frame): Promise<void> {
+  private notify(frame: Frame, method: unknown): Promise<void> {
     return new Promise((resolve, reject) => {
-      const onEnd = (status: grpc.StatusObject): void =>
-        status.code === grpc.status.OK ? resolve() : reject(statusError(status));
-      this.call(frame, this.options.deadlineMs, () => {}, onEnd);
+      const onEnd = (status: grpc.StatusObject): void => {
+        // A server that keeps no session has no use for this one, and need not have an RPC for it.
+        const isNeedless =
+          status.code === grpc.status.UNIMPLEMENTED && method === 'notifications/initialized';
+        if (status.code === grpc.status.OK || isNeedless) resolve();
+        else reject(statusError(status));
+      };
+      this.call(frame, this.options.deadlineMs, { onBytes() {}, onEnd });
     });
   }
 
-  private request(id: RequestId, frame: Frame, context: Context, options: SendOptions | undefined): Call {
+  private request(
+    id: RequestId,
+    frame: Frame,
+    context: Context,
+    options: SendOptions | undefined,
+  ): CallEvents {
     const isSubscription = context.method === LISTEN;
-    /** The answer waits for the end of the call: what a server sends in parts must not pass for whole. */
-    let held: Message | undefined;
+    const isOpen = (): boolean => this.inFlight.get(id) === call;
+    const withOwnId = (message: Message): Message => {
+      const path = subscriptionPath(message);
+      return isSubscription && memberAt(message, ...path) !== undefined
+        ? withMember(message, path, id)
+        : message;
+    };
     const answer = (response: Message): void => {
       this.inFlight.delete(id);
-      this.deliver({ ...response, id });
+      this.revision = openingRevision(context.method, response.result) ?? this.revision;
+      this.deliver({ ...withOwnId(response), id });
     };
     const fail = (error: TransportError): void => {
       this.cancel(id);
@@ -180,82 +192,77 @@ export class CallsClient extends BaseTransport {
       if (this.isAdmitted) answer(failureResponse(id, error));
       else setImmediate(answer, failureResponse(id, error));
     };
-    const receive = (received: Omit<Frame, 'route'>): void => {
-      if (this.inFlight.get(id) !== call) return;
+    const read = (bytes: Uint8Array): Message => this.codec.fromFrame({ bytes, rpc: frame.rpc }, context);
+    const responses = new CallAnswer(this.caller!.rpcOf(frame), read, context);
+    const onBytes = (bytes: Buffer): void => {
+      if (!isOpen()) return;
       try {
-        let message = this.codec.fromFrame(received, context);
-        const path = subscriptionPath(message);
-        if (isSubscription && memberAt(message, ...path) !== undefined)
-          message = withMember(message, path, id);
-        if (isResponse(message) && held)
-          throw new TransportError(
-            'malformed',
-            `the server sent a second answer on ${frame.rpc}, and MCP has one`,
-          );
-        if (isResponse(message)) held = message;
-        else if (message.id === undefined) this.deliver(message);
-        else
-          throw new TransportError(
-            'malformed',
-            'the server sent a request, which a stateless wire cannot answer',
-          );
+        for (const message of responses.add(bytes)) {
+          if (message.id !== undefined)
+            throw new TransportError(
+              'malformed',
+              'the server sent a request, which a stateless wire cannot answer',
+            );
+          this.deliver(withOwnId(message), id);
+        }
       } catch (error) {
-        const isNotification =
-          this.codec.identify(received.bytes, received.bytes, context).kind === 'notification';
-        if (isNotification) this.report(error as Error);
+        if (this.codec.identify(bytes, bytes, context).kind === 'notification') this.report(error as Error);
         else fail(toTransportError(error, 'malformed'));
       }
     };
-    const onEnd = (status: grpc.StatusObject): void => {
-      if (this.inFlight.get(id) !== call) return;
-      if (status.code !== grpc.status.OK) {
-        const metadata = readMetadata(status.metadata);
-        const isExact = metadata[this.calls.errors.trailer ?? ''] !== undefined;
-        held = undefined;
-        if (isWireFailure(status) && !isExact && !(status.code in this.calls.errors.fromStatus))
-          fail(statusError(status));
-        else receive({ bytes: new Uint8Array(), status, metadata });
+    const outcome = (status: grpc.StatusObject): Message => {
+      if (status.code === grpc.status.OK) {
+        const response = responses.finish();
+        if (response) return response;
+        throw new TransportError('connection', 'the call ended without an answer');
       }
-      if (held) answer(held);
-      else if (this.inFlight.get(id) === call)
-        fail(new TransportError('connection', 'the call ended without an answer'));
+      const metadata = readMetadata(status.metadata);
+      const isExact = metadata[this.calls.errors.trailer ?? ''] !== undefined;
+      if (isWireFailure(status) && !isExact && !(status.code in this.calls.errors.fromStatus))
+        throw statusError(status);
+      return this.codec.fromFrame({ bytes: new Uint8Array(), status, metadata }, context);
+    };
+    const onEnd = (status: grpc.StatusObject): void => {
+      if (!isOpen()) return;
+      try {
+        answer(outcome(status));
+      } catch (error) {
+        fail(toTransportError(error, 'malformed'));
+      }
       options?.onRequestStreamEnd?.();
     };
-    const deadlineMs = isSubscription ? undefined : this.options.deadlineMs;
-    const call = this.call(frame, deadlineMs, (bytes) => receive({ bytes, rpc: frame.rpc }), onEnd);
+    const events = { onBytes, onEnd };
+    const call = this.call(frame, isSubscription ? undefined : this.options.deadlineMs, events);
     this.inFlight.set(id, call);
     const ms = this.options.connectTimeoutMs ?? CONNECT_TIMEOUT_MS;
-    ifStillConnecting(
-      this.dialled!.client,
-      ms,
-      () => this.inFlight.get(id) === call && fail(connectTimeout(ms)),
-    );
-    options?.requestSignal?.addEventListener(
-      'abort',
-      () => this.inFlight.get(id) === call && this.cancel(id),
-      { once: true },
-    );
-    return call;
+    ifStillConnecting(this.caller!.client, ms, () => isOpen() && fail(connectTimeout(ms)));
+    options?.requestSignal?.addEventListener('abort', () => isOpen() && this.cancel(id), { once: true });
+    return events;
   }
 
   private async listenForNotifications(): Promise<void> {
-    const rpc = notificationStream(this.calls)?.name;
-    if (rpc === undefined || this.isClosed) return;
+    const stream = notificationStream(this.calls);
+    if (!stream || this.isClosed) return;
+    const rpc = stream.name;
     const id = Symbol(rpc);
-    const onBytes = (bytes: Buffer): void => {
-      try {
-        this.deliver(this.codec.fromFrame({ bytes, rpc }, this.context('server', {})));
-      } catch (error) {
-        this.report(error as Error);
-      }
+    const events: CallEvents = {
+      onBytes: (bytes) => {
+        try {
+          for (const message of [this.codec.fromFrame({ bytes, rpc }, this.context('server', {}))].flat())
+            this.deliver(message);
+        } catch (error) {
+          this.report(error as Error);
+        }
+      },
+      onEnd: (status) => {
+        if (!this.inFlight.delete(id)) return;
+        if (status.code !== grpc.status.OK) this.report(statusError(status));
+        if (status.code !== grpc.status.UNIMPLEMENTED)
+          setTimeout(() => void this.listenForNotifications(), REOPEN_MS).unref();
+      },
     };
-    const call = this.call({ rpc, bytes: new Uint8Array() }, undefined, onBytes, (status) => {
-      if (!this.inFlight.delete(id)) return;
-      if (status.code !== grpc.status.OK) this.report(statusError(status));
-      if (status.code !== grpc.status.UNIMPLEMENTED)
-        setTimeout(() => void this.listenForNotifications(), REOPEN_MS).unref();
-    });
-    this.inFlight.set(id, call);
-    await verdict(call, () => false);
+    const metadata = writeMetadata(stream, {}, this.revision, []);
+    this.inFlight.set(id, this.call({ rpc, bytes: new Uint8Array(), metadata }, undefined, events));
+    await verdict(watching(events), () => false);
   }
 }

@@ -1,22 +1,26 @@
 import * as grpc from '@grpc/grpc-js';
+import { REVISIONS } from '../../catalogue/types.js';
 import type { Context } from '../../codec/codec.js';
 import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
+import { keysFrom } from '../../codec/protobuf/metadata.js';
 import { toTransportError, TransportError } from '../../errors.js';
-import { claimedRevision, isId, type Message } from '../../message.js';
+import { claimedRevision, ErrorCode, errorResponse, isId, type Message } from '../../message.js';
 import { frameOfFailure, isRounded, rejection, roundedIdError } from '../../transport/answers.js';
 import { contextFor } from '../../transport/base.js';
 import type { Binding } from '../../transport/binding.js';
 import { adaptClient } from '../../transport/client-adapter.js';
 import type { Connections } from '../../transport/connections.js';
+import { clientExchange } from '../../transport/exchange/adapter.js';
 import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
 import { listenWith } from '../../transport/listener.js';
 import { checkOptions } from '../../transport/options.js';
 import { serveOver } from '../../transport/serve.js';
 import type { AuthInfo, ListenOptions, Wire } from '../../transport/types.js';
 import { CallTransport, endWithFrame, endWithStatus, type IncomingCall } from './call-transport.js';
-import { CallsClient, CLIENT_KEY, type CallsClientOptions } from './calls-client.js';
+import { CLIENT_KEY } from './caller.js';
+import { CallsClient, type CallsClientOptions } from './calls-client.js';
 import { host, identifyCaller, type GrpcAddress, type GrpcListenOptions, type Service } from './host.js';
-import { rawMethod, readMetadata } from './shared.js';
+import { rawMethod, readMetadata, writeMetadata } from './shared.js';
 
 export interface CallsService {
   calls: Calls;
@@ -28,6 +32,24 @@ export interface CallsService {
 
 /** A call has one request, so where the wire carries no id, this one will do. */
 const IMPLIED_ID = 1;
+
+function namedRevision(rpc: Rpc, metadata: Record<string, string>): string | undefined {
+  return keysFrom(rpc, 'revision')
+    .map((key) => metadata[key])
+    .find(Boolean);
+}
+
+function isKnownRevision(revision: string): boolean {
+  return (REVISIONS as readonly string[]).includes(revision);
+}
+
+/** The values that a client is to send back. The server keeps nothing, so it repeats one that the call came with. */
+function issuedMetadata(rpc: Rpc, metadata: Record<string, string>): Record<string, string> | undefined {
+  const keys = keysFrom(rpc, 'server');
+  return keys.length > 0
+    ? Object.fromEntries(keys.map((key) => [key, metadata[key] ?? crypto.randomUUID()]))
+    : undefined;
+}
 
 /** Turns each incoming call into a transport. */
 class Dispatcher {
@@ -58,13 +80,28 @@ class Dispatcher {
     if (call.cancelled) return;
     const metadata = readMetadata(call.metadata);
     const context = contextFor('server', this.options);
+    const named = namedRevision(rpc, metadata);
+    context.revision = named ?? LAST_LEGACY_REVISION;
     // The stream of notifications gets a server of its own, as a client that has only just connected would.
     const message = rpc.request
       ? this.decode(rpc, incoming, metadata, context)
       : { jsonrpc: '2.0', method: 'notifications/initialized' };
     if (!message) return;
-    context.revision = claimedRevision(message) ?? LAST_LEGACY_REVISION;
+    const claimed = claimedRevision(message);
+    // A revision in the body, as in `initialize`, is the server's to judge.
+    if (named !== undefined && !claimed && message.method !== 'initialize' && !isKnownRevision(named)) {
+      const data = { requested: named, supported: REVISIONS };
+      const problem = `the metadata names the revision ${named}: use one of ${REVISIONS.join(', ')}`;
+      return this.turnAway(
+        rpc,
+        incoming,
+        errorResponse(context.id, ErrorCode.unsupportedVersion, problem, data),
+        context,
+      );
+    }
+    context.revision = claimed ?? context.revision;
     const transport = new CallTransport(incoming, rpc, this.wire.codec, context, authInfo);
+    transport.namedRevision = named;
     if (notificationStream(this.calls) && metadata[CLIENT_KEY]) {
       const key = JSON.stringify([metadata[CLIENT_KEY], authInfo?.clientId]);
       if (rpc.request) transport.sideStream = () => this.streams.get(key);
@@ -73,7 +110,8 @@ class Dispatcher {
         void transport.ended.then(() => this.streams.get(key) === transport && this.streams.delete(key));
       }
     }
-    if (rpc.streaming) call.sendMetadata(new grpc.Metadata());
+    const issued = issuedMetadata(rpc, metadata);
+    if (rpc.streaming || issued) call.sendMetadata(writeMetadata(issued));
     transport.open(message);
     this.connections.add(transport);
   }
@@ -92,7 +130,6 @@ class Dispatcher {
       from: 'client' as const,
       id: IMPLIED_ID,
       method: rpc.methods[0],
-      revision: LAST_LEGACY_REVISION,
     };
     try {
       const message = codec.fromFrame({ bytes, rpc: rpc.name, metadata }, receiving);
@@ -106,13 +143,16 @@ class Dispatcher {
       const failure = toTransportError(error, 'malformed');
       this.options.onerror?.(failure);
       const { id = IMPLIED_ID } = codec.identify(bytes, bytes, receiving);
-      const frame =
-        rpc.response &&
-        frameOfFailure(codec, rejection(id, failure), { ...context, method: receiving.method, id });
-      if (frame) endWithFrame(incoming, frame);
-      else endWithStatus(incoming, grpc.status.INVALID_ARGUMENT, failure.message);
+      this.turnAway(rpc, incoming, rejection(id, failure), { ...context, method: receiving.method, id });
       return undefined;
     }
+  }
+
+  private turnAway(rpc: Rpc, incoming: IncomingCall, failure: Message, context: Context): void {
+    const frame = rpc.response && frameOfFailure(this.wire.codec, failure, context);
+    if (frame) endWithFrame(incoming, frame);
+    else
+      endWithStatus(incoming, grpc.status.INVALID_ARGUMENT, (failure.error as { message: string }).message);
   }
 }
 
@@ -141,8 +181,11 @@ export function grpcCallsBinding(
     host(address, serviceFor(settings, new Dispatcher(wire, calls, connections, options)), options),
   );
   return {
-    clientTransport: (target, options = {}) =>
-      adaptClient(new CallsClient(wire.codec, calls, target, checkOptions(options)), wire.lifecycle),
+    clientTransport(target, given = {}) {
+      const options = checkOptions(given);
+      const client = new CallsClient(wire, calls, target, options);
+      return adaptClient(clientExchange(client, wire.exchange, options), wire.lifecycle);
+    },
     listen,
     serve: serveOver(listen, true),
   };

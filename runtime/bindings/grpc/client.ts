@@ -32,8 +32,9 @@ export function dial(target: string, options: ClientOptions & GrpcClientOptions)
     ...grpcOptions(options),
     // Servers in other languages hang up on a client that pings more often than this.
     'grpc.keepalive_time_ms': 300_000,
-    // A tool call must never run twice, and a failure here must not be remembered by the next transport.
-    'grpc.enable_retries': 0,
+    // With no retry policy, gRPC repeats only calls that the server never saw. A policy from DNS could run a tool twice.
+    'grpc.service_config_disable_resolution': 1,
+    // A failure here must not be remembered by the next transport.
     'grpc.use_local_subchannel_pool': 1,
     'grpc.max_reconnect_backoff_ms': 5000,
     ...channelOptions,
@@ -63,16 +64,15 @@ const VERDICT_MS = 1000;
 
 /**
  * Settles once the server has let a call in or turned it away, so that the first `send` can fail with
- * the reason. `isRefusal` says which statuses count.
+ * the reason. `watch` says whom to tell of each, and `isRefusal` which statuses count.
  */
 export async function verdict(
-  call: grpc.ClientUnaryCall,
+  watch: (onAdmitted: () => void, onEnd: (status: grpc.StatusObject) => void) => void,
   isRefusal: (status: grpc.StatusObject) => boolean,
 ): Promise<void> {
   let refusal: grpc.StatusObject | undefined;
   const heard = new Promise<void>((resolve) => {
-    call.once('metadata', () => resolve());
-    call.once('status', (status: grpc.StatusObject) => {
+    watch(resolve, (status) => {
       if (isRefusal(status)) refusal = status;
       resolve();
     });

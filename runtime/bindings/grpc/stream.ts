@@ -1,5 +1,6 @@
 import type { Writable } from 'node:stream';
 import * as grpc from '@grpc/grpc-js';
+import { checkConstant } from '../../codec/protobuf/metadata.js';
 import { TransportError } from '../../errors.js';
 import { framedBinding, type Binding } from '../../transport/binding.js';
 import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
@@ -8,7 +9,7 @@ import { within } from '../../transport/within.js';
 import { drained } from '../writable.js';
 import { dial, verdict, type GrpcClientOptions } from './client.js';
 import { host, identifyCaller, type GrpcAddress, type GrpcListenOptions } from './host.js';
-import { asBuffer, rawMethod, statusError, statusFor } from './shared.js';
+import { asBuffer, rawMethod, readMetadata, statusError, statusFor, writeMetadata } from './shared.js';
 
 type ServerStream = grpc.ServerDuplexStream<Uint8Array, Uint8Array>;
 
@@ -32,12 +33,13 @@ function sendTogether(call: Writable, { interceptors, channelOptions }: GrpcList
 
 async function open(
   path: string,
+  constants: Record<string, string>,
   target: string,
   receiver: Receiver,
   options: ClientOptions & GrpcClientOptions,
 ): Promise<Channel> {
   const { client, metadata } = dial(target, options);
-  const call = client.makeBidiStreamRequest(path, asBuffer, asBuffer, metadata());
+  const call = client.makeBidiStreamRequest(path, asBuffer, asBuffer, writeMetadata(constants, metadata()));
   const ended = new Promise<grpc.StatusObject>((resolve) => call.once('status', resolve));
   // The status says it all.
   call.on('error', () => {});
@@ -57,7 +59,10 @@ async function open(
     receiver.close(status.code === grpc.status.OK ? undefined : statusError(status));
   });
 
-  let admission: Promise<void> | undefined = verdict(call, ({ code }) => code !== grpc.status.OK);
+  let admission: Promise<void> | undefined = verdict(
+    (onAdmitted, onEnd) => call.once('metadata', onAdmitted).once('status', onEnd),
+    ({ code }) => code !== grpc.status.OK,
+  );
   admission.then(() => (admission = undefined)).catch(() => {});
   const channel: Channel = {
     send(frame) {
@@ -105,15 +110,24 @@ function acceptStream(call: ServerStream, accept: Accept, authInfo: AuthInfo | u
   );
 }
 
-/** One bidirectional stream for each connection. */
+/** One bidirectional stream for each connection. `constants` is metadata that every stream opens with. */
 export function grpcBinding(
   wire: Wire,
   path: string,
+  constants: Record<string, string> = {},
 ): Binding<GrpcClientOptions, GrpcListenOptions, string, GrpcAddress> {
   return framedBinding<GrpcClientOptions, GrpcListenOptions, string, GrpcAddress>(wire, {
-    open: (target, receiver, options) => open(path, target, receiver, options),
+    open: (target, receiver, options) => open(path, constants, target, receiver, options),
     listen(address, accept, options) {
       const connect = (call: ServerStream): void => {
+        try {
+          for (const key in constants) checkConstant(readMetadata(call.metadata), key, constants[key]!);
+        } catch (error) {
+          return void call.emit('error', {
+            code: grpc.status.INVALID_ARGUMENT,
+            details: (error as Error).message,
+          });
+        }
         if (typeof address === 'string') sendTogether(call, options);
         Promise.resolve(identifyCaller(call, options)).then(
           (authInfo) => acceptStream(call, accept, authInfo),

@@ -1,9 +1,11 @@
 import { TransportError } from '../../errors.js';
 import { isResponse, type Message } from '../../message.js';
-import type { Context, Encoding, ReceivedFrame } from '../codec.js';
+import type { Context, Encoding, Frame, ReceivedFrame } from '../codec.js';
 import type { JsonPath } from '../json-value.js';
+import { CallAnswer } from './call-answer.js';
 import { identifyEnvelope, readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
-import { checkMetadata, writeMetadata, type Mirrors } from './metadata.js';
+import { checkMetadata, writeMetadata, type CallMetadata } from './metadata.js';
+import { readResponse, writeErrorFields, writeItems, type Responses } from './responses.js';
 import { readStatus, writeStatus, type ErrorTables } from './status.js';
 
 function nameOf({ method }: Message, otherwise: string): string {
@@ -11,19 +13,16 @@ function nameOf({ method }: Message, otherwise: string): string {
   return typeof method === 'string' ? method : 'a method that is not a string';
 }
 
-export interface Rpc {
+export interface Rpc extends Responses, CallMetadata {
   name: string;
   path: string;
   /** `*` stands for every method that has no RPC of its own. */
   methods: string[];
-  streaming: boolean;
   /** Absent for the stream of notifications, whose request is empty. */
   request?: Envelope;
-  response?: Envelope;
   carriesErrors?: boolean;
   /** What its response stream can carry before the answer. */
   notifications?: string[];
-  metadata?: Mirrors;
 }
 
 export interface Calls {
@@ -33,6 +32,12 @@ export interface Calls {
 
 export function notificationStream({ rpcs }: Calls): Rpc | undefined {
   return rpcs.find(({ request }) => !request);
+}
+
+export const NO_STREAM = 'the call that it is about has no place for it';
+
+export function carriesNotification(rpc: Rpc | undefined, method: unknown): boolean {
+  return rpc?.notifications?.some((each) => each === '*' || each === method) ?? false;
 }
 
 /** The protobuf encoding of a wire with an RPC per method. */
@@ -46,12 +51,12 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
     const call = rpcFor(context.method);
     if (isResponse(message)) return call;
     const kind = message.id === undefined ? (message.method as string) : '*';
-    const carries = (rpc?: Rpc): boolean =>
-      rpc?.notifications?.some((each) => each === '*' || each === kind) ?? false;
     // Outside any call, as in a recording, any stream that has a place for it will do.
     const anywhere = context.method === undefined ? calls.rpcs : [];
     const typed = anywhere.find((rpc) => kind !== '*' && rpc.notifications?.includes(kind));
-    return [typed, call, notificationStream(calls), ...anywhere].find(carries);
+    return [typed, call, notificationStream(calls), ...anywhere].find((rpc) =>
+      carriesNotification(rpc, kind),
+    );
   }
 
   function find(frame: ReceivedFrame, context: Context): [Rpc, Envelope] {
@@ -64,6 +69,37 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
     );
   }
 
+  function writeRequest(rpc: Rpc, message: Message, context: Context): Frame {
+    const losses: JsonPath[] = [];
+    const frame = writeEnvelope(rpc.request!, message, context, newestRevision, losses);
+    frame.metadata = writeMetadata(rpc, message, context.revision ?? newestRevision, losses);
+    return frame;
+  }
+
+  function writeResponse(rpc: Rpc, message: Message, context: Context): Frame {
+    if (message.error !== undefined && !rpc.carriesErrors)
+      return (
+        writeErrorFields(rpc, message, context, newestRevision) ?? writeStatus(message, calls.errors, context)
+      );
+    if (rpc.each !== undefined && message.result !== undefined)
+      return writeItems(rpc, message, context, newestRevision);
+    const side =
+      message.method === undefined
+        ? undefined
+        : rpc.sideFields?.find(({ carries }) => carries === message.method);
+    return writeEnvelope(side?.envelope ?? rpc.response!, message, context, newestRevision);
+  }
+
+  function readParts(rpc: Rpc, parts: Uint8Array[], context: Context): Message | Message[] {
+    const read = (bytes: Uint8Array): Message | Message[] =>
+      readResponse(rpc, bytes, calls.errors, context, newestRevision);
+    const answer = new CallAnswer(rpc, read, context);
+    const notifications = parts.flatMap((part) => answer.add(part));
+    const response = answer.finish();
+    if (!response) throw new TransportError('malformed', 'the call ended without an answer');
+    return notifications.length > 0 ? [...notifications, response] : response;
+  }
+
   return {
     write(message, context) {
       const rpc = chooseRpc(message, context);
@@ -74,20 +110,19 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
           path: '$',
         });
       }
-      const isStatus = context.from === 'server' && message.error !== undefined && !rpc.carriesErrors;
-      const losses: JsonPath[] | undefined = context.from === 'client' ? [] : undefined;
-      const frame = isStatus
-        ? writeStatus(message, calls.errors, context)
-        : writeEnvelope(envelope, message, context, newestRevision, losses);
+      const frame = (context.from === 'client' ? writeRequest : writeResponse)(rpc, message, context);
       frame.rpc = rpc.name;
-      if (losses) frame.metadata = writeMetadata(rpc.metadata, message, losses);
       return frame;
     },
     read(frame, context) {
       if (frame.status) return readStatus(frame, calls.errors, context);
       const [rpc, envelope] = find(frame, context);
+      if (context.from === 'server')
+        return frame.parts
+          ? readParts(rpc, frame.parts, context)
+          : readResponse(rpc, frame.bytes, calls.errors, context, newestRevision);
       const message = readEnvelope(envelope, frame.bytes, context, newestRevision) as Message | null;
-      if (context.from === 'server' || typeof message !== 'object' || message === null) return message;
+      if (typeof message !== 'object' || message === null) return message;
       // A rule about an RPC must hold for all that it carries, however that is encoded.
       if (Array.isArray(message) || rpcFor(message.method) !== rpc) {
         throw new TransportError(
@@ -95,9 +130,17 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
           `${rpc.name} does not carry ${nameOf(message, 'this message')}`,
         );
       }
-      if (frame.metadata) checkMetadata(rpc.metadata, message, frame.metadata);
+      if (frame.metadata) checkMetadata(rpc, message, frame.metadata);
       return message;
     },
-    identify: (head, tail, context) => identifyEnvelope(find({ bytes: head }, context)[1], head, tail),
+    identify(head, tail, context) {
+      const [{ sideFields, holdsResult, streaming }, envelope] = find({ bytes: head }, context);
+      const isNotification =
+        context.from === 'server' &&
+        streaming &&
+        holdsResult?.(head) === false &&
+        sideFields?.findLast(({ test }) => test(head))?.carries.startsWith('notifications/');
+      return isNotification ? { kind: 'notification' } : identifyEnvelope(envelope, head, tail);
+    },
   };
 }

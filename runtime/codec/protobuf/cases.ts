@@ -1,5 +1,6 @@
 import protobuf from 'protobufjs/minimal.js';
 import type { MessageKind } from '../../message.js';
+import { findField } from './field-names.js';
 import { WireType } from './scalars.js';
 import { skipZero, type Read, type Reader } from './reader.js';
 import type { Write } from './writer.js';
@@ -60,14 +61,23 @@ export interface Case {
   kind?: MessageKind;
 }
 
+const MOST_NAMED = 8;
+
 /** The ways in which one protobuf message is read. The first case whose test passes decides. */
 export class CaseTable {
   private readonly message: string;
   private readonly cases: Case[];
   private readonly byField: Map<number, Case> | undefined;
+  private readonly otherwise: Read | undefined;
 
-  constructor(message: string, cases: [test: Test, read: Read, write: Write, kind?: MessageKind][]) {
+  /** `otherwise` reads a message that passes no test. */
+  constructor(
+    message: string,
+    cases: [test: Test, read: Read, write: Write, kind?: MessageKind][],
+    otherwise?: Read,
+  ) {
     this.message = message;
+    this.otherwise = otherwise;
     this.cases = cases.map(([test, read, write, kind]) => ({ test, read, write, kind }));
     if (this.cases.every(({ test }) => test.field !== undefined)) {
       this.byField = new Map(this.cases.map((entry) => [entry.test.field!, entry]));
@@ -82,7 +92,20 @@ export class CaseTable {
     const { buf, pos, len } = r.raw;
     const found = this.byField ? this.scan(r.raw) : this.select(buf.subarray(pos, len));
     r.raw.pos = pos;
-    return found ? found.read(r) : r.fail(`${this.message} holds none of the things that it can stand for`);
+    const read = found?.read ?? this.otherwise;
+    return read ? read(r) : r.fail(this.explainEmpty(r));
+  }
+
+  private explainEmpty({ fields }: Reader): string {
+    const names = this.cases.flatMap(
+      ({ test }) => findField(fields, this.message, test.field ?? 0)?.[1] ?? [],
+    );
+    const shown = names.length > MOST_NAMED ? [...names.slice(0, MOST_NAMED), '…'] : names;
+    const remedy =
+      names.length > 0
+        ? `set one of ${shown.join(', ')}`
+        : 'set the field that marks its kind to a value that the mapping lists';
+    return `${this.message} does not say what it holds: ${remedy}`;
   }
 
   /** Stops at the first field that selects a case. That case's reader refuses a second one. */

@@ -1,16 +1,31 @@
-import { isId, type Identity, type Message, type Side } from '../../message.js';
+import { isId, type Identity, type Message, type RequestId, type Side } from '../../message.js';
 import type { Context, Encoding, Frame } from '../codec.js';
 import { checkDepth, locateNumber } from '../json-text.js';
 import type { JsonPath } from '../json-value.js';
 import { identifyJson } from '../json.js';
 import { seek, type CaseTable } from './cases.js';
+import type { FieldTable } from './field-names.js';
+import { partition } from './partition.js';
 import { Reader, type Read } from './reader.js';
 import { Writer, type Write } from './writer.js';
+
+/** A field that holds the id of the request that a message is about. */
+export interface RelatedField {
+  number: number;
+  write: Write;
+  read: Read;
+  /** In requests and answers, the field holds their own id. */
+  isOnlyInNotifications?: boolean;
+}
 
 /** How one protobuf message type carries a whole JSON-RPC message. */
 export interface Envelope {
   write: Write;
   read: Read;
+  related?: RelatedField;
+  /** The full name of the type, and the names of all fields, for errors. */
+  type?: string;
+  fields?: FieldTable;
   // The rest serves only to identify a frame that does not decode.
   cases?: CaseTable;
   ids?: [path: number[], read: Read][];
@@ -43,22 +58,45 @@ export function writeEnvelope(
     throw locateNumber(error, message);
   }
   if (w.mayBeTooDeep) checkDepth(message);
+  const { related } = envelope;
+  if (related && context.relatedId !== undefined) {
+    const isFree =
+      !related.isOnlyInNotifications ||
+      (message.id === undefined && message.method !== undefined && w.route === 'typed');
+    // The id only helps a reader, so one that does not fit the field is left out.
+    if (isFree) related.write(w, context.relatedId);
+  }
   const frame = { route: w.route, bytes: w.take() };
   w.conclude();
   idleWriter = w;
   return frame;
 }
 
+/** The frame without its related id, of which the context is told. */
+function takeRelatedId({ related, cases }: Envelope, bytes: Uint8Array, context: Context): Uint8Array {
+  if (!related || !seek(bytes, [related.number])) return bytes;
+  if (related.isOnlyInNotifications && cases?.select(bytes)?.kind !== 'notification') return bytes;
+  const [taken, left] = partition(bytes, [[related.number]]);
+  const r = new Reader().load(taken);
+  r.tag();
+  const id = related.read(r) as RequestId;
+  if (r.more()) r.fail(`field ${related.number} comes twice`);
+  if (id) context.onRelatedId?.(id);
+  return left;
+}
+
 export function readEnvelope(
   envelope: Envelope,
-  bytes: Uint8Array,
+  frame: Uint8Array,
   context: Context,
   revision: string,
 ): unknown {
-  const r = (idleReader ?? new Reader()).load(bytes);
+  const r = (idleReader ?? new Reader()).load(takeRelatedId(envelope, frame, context));
   idleReader = undefined;
   r.context = context;
   r.newestRevision = revision;
+  r.fields = envelope.fields;
+  r.frameType = envelope.type ?? '';
   let message: unknown;
   try {
     message = envelope.read(r);

@@ -1,10 +1,28 @@
 import { TransportError } from '../../errors.js';
-import { memberAt, type Message } from '../../message.js';
+import { claimedRevision, memberAt, type Message } from '../../message.js';
 import { decodeHeaderValue, encodeHeaderValue, METADATA_MISMATCH, mirroredText } from '../header-value.js';
 import type { JsonPath } from '../json-value.js';
 
-/** Beyond `mcp-method`: each key of a call's metadata, and the path in `params` that it mirrors. */
-export type Mirrors = Record<string, string[]>;
+export const REVISION_KEY = 'mcp-protocol-version';
+
+/** Where a value of metadata comes from, other than one member of `params`. Of `members`, the first that is there counts. */
+export type MetadataSource = { const: string } | { from: 'revision' | 'server' } | { members: string[][] };
+
+/** A call's metadata beyond `mcp-method` and the revision. */
+export interface CallMetadata {
+  /** By key, the path in `params` that it mirrors. */
+  metadata?: Record<string, string[]>;
+  otherMetadata?: Record<string, MetadataSource>;
+}
+
+export function keysFrom({ otherMetadata = {} }: CallMetadata, from: 'revision' | 'server'): string[] {
+  const own = Object.entries(otherMetadata).filter(([, source]) => 'from' in source && source.from === from);
+  return [...(from === 'revision' ? [REVISION_KEY] : []), ...own.map(([key]) => key)];
+}
+
+function firstPresent(message: Message, paths: string[][]): string[] {
+  return paths.find((path) => memberAt(message.params, ...path) !== undefined) ?? paths[0]!;
+}
 
 /** A longer value is left out of the metadata, where it could stall the connection. */
 export const MAX_METADATA_LENGTH = 2048;
@@ -15,40 +33,64 @@ function put(metadata: Record<string, string>, key: string, member: unknown): vo
   if (value !== undefined && value.length <= MAX_METADATA_LENGTH) metadata[key] = value;
 }
 
-/** What the body has lost is left out, as the two would disagree. */
+/** What the body has lost is left out, as the two would disagree. What the server issues is the transport's to add. */
 export function writeMetadata(
-  mirrors: Mirrors | undefined,
+  { metadata: mirrors, otherMetadata }: CallMetadata,
   message: Message,
+  revision: string,
   losses: JsonPath[],
 ): Record<string, string> {
   const metadata: Record<string, string> = {};
-  put(metadata, 'mcp-method', message.method);
-  for (const key in mirrors) {
-    const path = mirrors[key]!;
+  const mirror = (key: string, path: string[]): void => {
     const isLost = losses.some((steps) =>
       steps.every((step, index) => step === (index === 0 ? 'params' : path[index - 1])),
     );
     if (!isLost) put(metadata, key, memberAt(message.params, ...path));
+  };
+  const inUse = claimedRevision(message) ?? revision;
+  put(metadata, 'mcp-method', message.method);
+  put(metadata, REVISION_KEY, inUse);
+  for (const key in mirrors) mirror(key, mirrors[key]!);
+  for (const key in otherMetadata) {
+    const source = otherMetadata[key]!;
+    if ('const' in source) metadata[key] = source.const;
+    else if ('members' in source) mirror(key, firstPresent(message, source.members));
+    else if (source.from === 'revision') put(metadata, key, inUse);
   }
   return metadata;
+}
+
+function mismatch(problem: string): TransportError {
+  return new TransportError('malformed', problem, { cause: METADATA_MISMATCH });
 }
 
 function check(metadata: Record<string, string>, key: string, member: unknown): void {
   const text = mirroredText(member);
   if (metadata[key] === undefined || (text !== undefined && decodeHeaderValue(metadata[key]) === text))
     return;
-  throw new TransportError('malformed', `the metadata ${key} disagrees with the body`, {
-    cause: METADATA_MISMATCH,
-  });
+  throw mismatch(`the metadata ${key} disagrees with the body`);
+}
+
+export function checkConstant(metadata: Record<string, string>, key: string, constant: string): void {
+  if ((metadata[key] ?? constant) !== constant) throw mismatch(`the metadata ${key} must be "${constant}"`);
 }
 
 /** A peer may leave metadata out, but may not let it say something other than the body. */
 export function checkMetadata(
-  mirrors: Mirrors | undefined,
+  { metadata: mirrors, otherMetadata }: CallMetadata,
   message: Message,
   metadata: Record<string, string>,
 ): void {
+  const claimed = claimedRevision(message);
   check(metadata, 'mcp-method', message.method);
-  if (!mirrors?.['mcp-name']) check(metadata, 'mcp-name', undefined);
+  if (claimed !== undefined) check(metadata, REVISION_KEY, claimed);
+  if (!mirrors?.['mcp-name'] && !otherMetadata?.['mcp-name']) check(metadata, 'mcp-name', undefined);
   for (const key in mirrors) check(metadata, key, memberAt(message.params, ...mirrors[key]!));
+  for (const key in otherMetadata) {
+    const source = otherMetadata[key]!;
+    if ('const' in source) checkConstant(metadata, key, source.const);
+    else if ('members' in source)
+      check(metadata, key, memberAt(message.params, ...firstPresent(message, source.members)));
+    else if (source.from === 'revision' && claimed !== undefined) check(metadata, key, claimed);
+  }
 }

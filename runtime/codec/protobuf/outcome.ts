@@ -11,6 +11,7 @@ import {
   type JsonPath,
 } from '../json-value.js';
 import { Pass } from './pass.js';
+import { shortestFloat } from './scalars.js';
 
 /** A value is pointed at by its holder, so that no path is built until one is needed. */
 interface Place {
@@ -88,6 +89,24 @@ export class Outcome extends Pass {
       this.losses.push({ holder, key, reason, becomes });
     }
     return becomes;
+  }
+
+  /** The nearest number that a float or an integer field holds, as a declared loss. Anything else is returned as it is. */
+  round(holder: unknown, key: string, reason: string, to: 'float' | 'integer'): unknown {
+    const value = (holder as JsonObject)[key];
+    if (typeof value !== 'number' || !Number.isFinite(Math.fround(value))) return value;
+    return this.lose(
+      holder,
+      key,
+      reason,
+      to === 'float' ? shortestFloat(Math.fround(value)) : Math.round(value) + 0,
+    );
+  }
+
+  /** As `at`, after a misfit in `copy`, which holds some of the members of `original`. */
+  atCopy(copy: unknown, original: unknown): false {
+    if (this.holder === copy) this.holder = original;
+    return false;
   }
 
   /** A declared loss of the whole value in hand, which its list or holder then leaves out. */

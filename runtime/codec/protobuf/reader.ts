@@ -1,9 +1,10 @@
 import protobuf from 'protobufjs/minimal.js';
 import { toBase64, view } from '#platform';
 import { TransportError } from '../../errors.js';
+import { base64TextIn } from '../base64.js';
 import { Input } from '../input.js';
 import { JsonReader } from '../json-reader.js';
-import { isObject, narrowest, setMember, type JsonObject } from '../json-value.js';
+import { difference, isObject, narrowest, setMember, type JsonObject } from '../json-value.js';
 import {
   DECIMAL,
   INTEGERS,
@@ -13,17 +14,27 @@ import {
   type EnumTable,
   type IntegerType,
 } from './scalars.js';
+import { fieldsAround, findField, isDeployerField, type FieldTable } from './field-names.js';
 import { Pass } from './pass.js';
 
 export type Read = (r: Reader) => unknown;
 
 const ZEROS = view(new Uint8Array(8));
 
+export const UNKNOWN_FIELD = 'the schema does not know the field';
+export const DEPLOYER_FIELD = 'the field number is in the range that belongs to deployers';
+
+/** Holds the place of an enum number that the table lacks, until `known` takes its member out. */
+const UNKNOWN_VALUE = Symbol('unknown enum value');
+
 /** Reads protobuf fields as JSON values, and refuses whatever could be read in two ways. */
 export class Reader extends Pass {
   readonly raw = new protobuf.Reader(ZEROS);
   /** The tag last read. */
   current = 0;
+  /** The names of fields, and the type of the frame. Without them, errors give numbers. */
+  fields: FieldTable | undefined;
+  frameType = '';
   private readonly input = new Input();
   private readonly jsonReader = new JsonReader(this.input);
 
@@ -52,9 +63,18 @@ export class Reader extends Pass {
     throw new TransportError('malformed', `${reason} (at byte ${this.raw.pos})`);
   }
 
+  /** The field last read, as an error names it. */
+  get field(): string {
+    const number = this.current >>> 3;
+    const around = this.fields ? fieldsAround(this.fields, this.frameType, this.raw.buf, this.raw.pos) : [];
+    const own = around.findLast((each) => each.number === number);
+    if (own && own === around.at(-1)) return `${own.name} (field ${number})`;
+    return around.length > 0 ? `field ${number} in ${around.at(-1)!.name}` : `field ${number}`;
+  }
+
   /** Comes before a singular field, or an arm of a union, given what has been read for it so far. */
   once(earlier: unknown): this {
-    if (earlier !== undefined) this.fail(`field ${this.current >>> 3} sets a value that is already set`);
+    if (earlier !== undefined) this.fail(`${this.field} sets a value that is already set`);
     return this;
   }
 
@@ -67,16 +87,43 @@ export class Reader extends Pass {
   /** A field that has no place here. With `known`, one that the schema does not list is skipped. */
   stray(message: string, known?: number[]): void {
     const field = this.current >>> 3;
-    if (known && field !== 0 && !known.includes(field))
-      this.drop(message, 'the schema does not know the field');
-    else this.fail(`${message} has no place here for field ${field} of wire type ${this.current & 7}`);
+    if (known && field !== 0 && !known.includes(field)) return this.drop(message, UNKNOWN_FIELD);
+    if (isDeployerField(this.fields, message, field)) return this.drop(message, DEPLOYER_FIELD);
+    const name = findField(this.fields, message, field)?.[1];
+    const cause = name
+      ? `\`${name}\` has another type, or does not belong with the other fields that are set`
+      : 'check that both ends have the same .proto';
+    this.fail(`${message} has no place here for field ${field} of wire type ${this.current & 7}: ${cause}`);
+  }
+
+  /** Skips an item of a list that holds only fields that the schema lacks, as a new kind of item does. */
+  skipsNewKind(message: string, known: number[]): boolean {
+    const { raw } = this;
+    const { pos } = raw;
+    const item = new protobuf.Reader(raw.buf.subarray(this.span(), raw.pos));
+    let isNew = item.len > 0;
+    while (isNew && item.pos < item.len) {
+      const tag = item.tag();
+      isNew = !known.includes(tag >>> 3);
+      if (isNew) item.skipType(tag & 7, 0, tag >>> 3);
+    }
+    if (isNew) this.context.onLoss?.({ path: message, steps: [], reason: UNKNOWN_FIELD });
+    else raw.pos = pos;
+    return isNew;
+  }
+
+  /** Skips a field that only repeats what other fields say. */
+  skip(): void {
+    this.raw.skipType(this.current & 7, 0, this.current >>> 3);
   }
 
   /** Skips a field that the mapping declares as dropped. */
   drop(message: string, reason: string): void {
-    const path = `${message}#${this.current >>> 3}`;
-    this.raw.skipType(this.current & 7, 0, this.current >>> 3);
-    this.context.onLoss?.({ path, steps: [], reason });
+    const number = this.current >>> 3;
+    this.skip();
+    if (!this.context.onLoss) return;
+    const name = findField(this.fields, message, number)?.[1];
+    this.context.onLoss({ path: name ? `${message}.${name}` : `${message}#${number}`, steps: [], reason });
   }
 
   forbid(field: string, reason: string): never {
@@ -84,7 +131,7 @@ export class Reader extends Pass {
   }
 
   expect(value: unknown, constant: unknown): true {
-    return value === constant || this.fail(`field ${this.current >>> 3} must be ${JSON.stringify(constant)}`);
+    return value === constant || this.fail(`${this.field} must be ${JSON.stringify(constant)}`);
   }
 
   /** `value`, unless another field has already given the same member. */
@@ -98,18 +145,33 @@ export class Reader extends Pass {
 
   string(): string {
     const start = this.span();
-    return this.input.text(start, this.raw.pos) ?? this.fail(`field ${this.current >>> 3} is not UTF-8`);
+    return this.input.text(start, this.raw.pos) ?? this.fail(`${this.field} is not UTF-8`);
   }
 
   /** A string that is to be the name of a member. */
   name(): string {
     const start = this.span();
-    return this.input.name(start, this.raw.pos) ?? this.fail(`field ${this.current >>> 3} is not UTF-8`);
+    return this.input.name(start, this.raw.pos) ?? this.fail(`${this.field} is not UTF-8`);
   }
 
   base64(): string {
     const start = this.span();
     return toBase64(this.raw.buf, start, this.raw.pos);
+  }
+
+  /** Bytes that are base64 text are taken as that text. */
+  base64OrText(): string {
+    const start = this.span();
+    const { buf, pos } = this.raw;
+    return base64TextIn(buf, start, pos) ?? toBase64(buf, start, pos);
+  }
+
+  textBlock(): JsonObject {
+    return { type: 'text', text: this.string() };
+  }
+
+  textBlocks(): JsonObject[] {
+    return [this.textBlock()];
   }
 
   json(): unknown {
@@ -124,7 +186,7 @@ export class Reader extends Pass {
     } catch (error) {
       const { kind, message } = error as TransportError;
       if (kind !== 'malformed') throw error;
-      return this.fail(`field ${this.current >>> 3}: ${message}`);
+      return this.fail(`${this.field} must hold JSON text, with a string in quotes: ${message}`);
     }
   }
 
@@ -157,6 +219,10 @@ export class Reader extends Pass {
     return this.integer('uint64') !== 0;
   }
 
+  negated(): boolean {
+    return !this.bool();
+  }
+
   null(): null {
     return this.bool() ? this.fail('NullValue is not 0') : null;
   }
@@ -164,10 +230,37 @@ export class Reader extends Pass {
   /** Undefined for a zero that stands for no value. */
   enum(table: EnumTable): string | undefined {
     const number = this.integer('int32') as number;
-    return (
-      table.values.get(number) ??
-      (number === 0 ? undefined : this.fail(`${table.name} has no value ${number}`))
+    const value = table.values.get(number);
+    if (value !== undefined || number === 0) return value;
+    throw new TransportError(
+      'refused',
+      `${this.field} holds ${number}, which this end's ${table.name} lacks`,
     );
+  }
+
+  /** As `enum`, for a member that is dropped if it holds a number that the table lacks. */
+  openEnum(table: EnumTable): unknown {
+    const number = this.integer('int32') as number;
+    return table.values.get(number) ?? (number === 0 ? undefined : UNKNOWN_VALUE);
+  }
+
+  /** A member that was read with `openEnum`, or undefined if it is to be dropped. */
+  known<T>(value: T, field: string, reason: string): T | undefined {
+    const items: unknown[] = typeof value === 'object' && value !== null ? Object.values(value) : [value];
+    if (!items.includes(UNKNOWN_VALUE)) return value;
+    this.context.onLoss?.({ path: field, steps: [], reason });
+    return undefined;
+  }
+
+  /** Adds to an object the members that came in a `Struct` or as JSON text beside the fields of its own. */
+  others(value: JsonObject, others: unknown): void {
+    if (others === undefined) return;
+    if (!isObject(others)) this.fail('the JSON text is not an object');
+    for (const key in others) {
+      if (Object.hasOwn(value, key) && difference(value[key], others[key]))
+        this.fail(`member "${key}" has one value in its field, and another among the other members`);
+      setMember(value, key, others[key]);
+    }
   }
 
   integer(type: IntegerType): number | bigint {
@@ -247,7 +340,7 @@ export class Reader extends Pass {
     const first = raw.buf[raw.pos]!;
     const length = first < 0x80 && raw.pos++ < raw.len ? first : raw.size();
     const start = raw.pos;
-    if (length > raw.len - start) this.fail(`field ${this.current >>> 3} runs past the end of its message`);
+    if (length > raw.len - start) this.fail(`${this.field} runs past the end of its message`);
     raw.pos = start + length;
     return start;
   }

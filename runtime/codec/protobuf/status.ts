@@ -1,6 +1,6 @@
 import { toBase64 } from '#platform';
 import { TransportError } from '../../errors.js';
-import { ErrorCode, memberAt, type Message } from '../../message.js';
+import { ErrorCode, errorCodeIn, memberAt, type Message } from '../../message.js';
 import { fromBase64 } from '../base64.js';
 import type { Context, Frame, ReceivedFrame } from '../codec.js';
 import { parseJsonBytes, printJsonBytes } from '../json-text.js';
@@ -76,6 +76,10 @@ export function writeStatus(message: Message, tables: ErrorTables, context: Cont
   return frame;
 }
 
+export function codeOfStatus(status: number, tables: ErrorTables, { revision }: Context): number {
+  return errorCodeIn(revision, tables.fromStatus[status] ?? ErrorCode.internal);
+}
+
 export function readStatus(
   { status, metadata }: ReceivedFrame,
   tables: ErrorTables,
@@ -84,7 +88,7 @@ export function readStatus(
   const trailer = tables.trailer && metadata?.[tables.trailer];
   const error = trailer
     ? parseJsonBytes(fromBase64(trailer) ?? new Uint8Array(), context)
-    : { code: tables.fromStatus[status!.code] ?? ErrorCode.internal, message: status!.details };
+    : { code: codeOfStatus(status!.code, tables, context), message: status!.details };
   if (!isObject(error))
     throw new TransportError('malformed', `the trailer ${tables.trailer} is not a JSON object`);
   return context.id === undefined ? { jsonrpc: '2.0', error } : { jsonrpc: '2.0', id: context.id, error };

@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs/minimal.js';
 import { writeBase64, writeUtf8 } from '#platform';
-import { base64Length } from '../base64.js';
+import { base64Length, base64TextIn } from '../base64.js';
 import { isObject, type JsonObject } from '../json-value.js';
 import { JsonWriter } from '../json-writer.js';
 import { Output } from '../output.js';
@@ -86,6 +86,30 @@ export class Writer extends Outcome {
     return this.misfit('expected canonical, padded base64');
   }
 
+  /** The bytes that `value` spells. Where a reader would take those for text, the text itself. */
+  base64OrText(field: number, value: unknown): boolean {
+    const { out } = this;
+    const before = out.pos;
+    if (!this.base64(field, value)) return false;
+    if (base64TextIn(out.buf, out.pos - base64Length(value as string), out.pos) === undefined) return true;
+    out.pos = before;
+    return this.string(field, value);
+  }
+
+  textBlock(field: number, value: unknown): boolean {
+    const isPlain =
+      isObject(value) &&
+      value.type === 'text' &&
+      Object.keys(value).every((key) => key === 'type' || key === 'text' || value[key] === undefined);
+    return isPlain ? this.string(field, value.text) : this.misfit('the wire takes only plain text here');
+  }
+
+  textBlocks(field: number, value: unknown): boolean {
+    if (!Array.isArray(value) || value.length !== 1)
+      return this.misfit('the wire takes exactly one block of text');
+    return this.textBlock(field, value[0]);
+  }
+
   json(field: number, value: unknown): boolean {
     if (value === undefined || typeof value === 'function' || typeof value === 'symbol')
       return this.misfit('expected a JSON value');
@@ -115,6 +139,10 @@ export class Writer extends Outcome {
 
   bool(field: number, value: unknown): boolean {
     return typeof value === 'boolean' ? this.varint(field, value ? 1 : 0) : this.misfit('expected a boolean');
+  }
+
+  negated(field: number, value: unknown): boolean {
+    return this.bool(field, typeof value === 'boolean' ? !value : value);
   }
 
   null(field: number, value: unknown): boolean {

@@ -47,7 +47,13 @@ function checkRoutes(
 function checkDamaged({ codec, mapping }: CodecSubject, sample: Sample, random: Random): void {
   const carried = carriedPart(codec, mapping, sample);
   if (!carried || carried.frame.status) return;
-  const frame = { ...carried.frame, metadata: undefined, bytes: damage(carried.frame.bytes, random) };
+  const { bytes, parts } = carried.frame;
+  const frame = {
+    ...carried.frame,
+    metadata: undefined,
+    parts: undefined,
+    bytes: damage(parts?.at(-1) ?? bytes, random),
+  };
   const name = `${sample.name}, damaged to ${Buffer.from(frame.bytes).toString('base64')}`;
   let message: Sample['message'];
   try {

@@ -32,7 +32,6 @@ function during(request: OpenRequest): { relatedRequestId: RequestId } {
 }
 
 async function interleaved(session: Session): Promise<void> {
-  progress(session, 0, 'x');
   const request = await session.deliver(session.toolCall('a call with progress'));
   // Sizes vary, so that a transport which lets small messages overtake large ones shows it.
   const parcels = Array.from({ length: 200 }, (_, step) =>
@@ -88,10 +87,10 @@ async function oversized(session: Session): Promise<void> {
 
 async function stalledReader(session: Session): Promise<void> {
   needsTap(session);
+  const request = await session.deliver(session.toolCall('a call whose client stops reading'));
   const filler = progress(session, 1, 'x'.repeat(MIB / 4));
   if (JSON.stringify(filler.expected).length < MIB / 4)
     throw new NotApplicable('the mapping does not carry the text of progress');
-  const request = await session.deliver(session.toolCall('a call whose client stops reading'));
   const release = session.tap.hold();
   let count = 0;
   try {

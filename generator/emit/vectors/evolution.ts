@@ -1,0 +1,93 @@
+import protobuf from 'protobufjs/minimal.js';
+import type { Codec } from '../../../runtime/codec/codec.js';
+import { contextOf, roundTrip, type Trip } from '../../../runtime/harness/fates.js';
+import { replaceAt } from '../../../runtime/harness/mutate.js';
+import { plainestRevision, type Sample } from '../../../runtime/harness/samples.js';
+import type { Plan } from '../../plan/plan.js';
+import type { Vector } from '../vectors.js';
+import { onWire } from './on-wire.js';
+
+// Frames of a peer whose .proto has more than ours.
+
+const AUDIENCE = ['result', 'resources', 0, 'annotations', 'audience'];
+
+/** No enum of two roles has a value as high as this. */
+const NEW_VALUE = 99;
+
+function listFor(role: string, revision: string): Sample {
+  const resources = [{ uri: 'file:///a', name: 'a', annotations: { audience: [role] } }];
+  return {
+    name: role,
+    from: 'server',
+    method: 'resources/list',
+    revision,
+    message: { jsonrpc: '2.0', id: 1, result: { resources } },
+  };
+}
+
+function carried(
+  plan: Plan,
+  codec: Codec,
+  sample: Sample,
+): Extract<Trip, { outcome: 'carried' }> | undefined {
+  const trip = roundTrip(codec, plan, sample);
+  return trip.outcome === 'carried' && !trip.frame.parts ? trip : undefined;
+}
+
+function newEnumValue(plan: Plan, codec: Codec, revision: string): Vector[] {
+  const sample = listFor('user', revision);
+  const [user, assistant] = [sample, listFor('assistant', revision)].map((each) =>
+    carried(plan, codec, each),
+  );
+  if (!user || user.frame.bytes.length !== assistant?.frame.bytes.length || plan.encoding.kind !== 'protobuf')
+    return [];
+  const bytes = user.frame.bytes.map((byte, index) =>
+    byte === assistant.frame.bytes[index] ? byte : NEW_VALUE,
+  );
+  if (!bytes.some((byte, index) => byte !== user.frame.bytes[index])) return [];
+  const members = Object.values(plan.encoding.nodes).flatMap((node) =>
+    node.kind === 'record' ? node.scope.members : [],
+  );
+  const isDropped = members.some(({ name, unknownValue }) => name === 'audience' && unknownValue);
+  const { from, method } = contextOf(sample);
+  const base = {
+    name: 'an enum value that the schema does not have',
+    from,
+    revision,
+    method,
+    ...onWire({ rpc: user.frame.rpc, bytes }),
+  };
+  return [
+    isDropped
+      ? { ...base, expect: 'decode', decoded: replaceAt(user.arrives, AUDIENCE, undefined) }
+      : { ...base, expect: 'malformed' },
+  ];
+}
+
+function deployerField(plan: Plan, codec: Codec, revision: string): Vector[] {
+  const range = plan.encoding.kind === 'protobuf' ? plan.encoding.deployerFields : undefined;
+  const message = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'a' } };
+  const call = range && carried(plan, codec, { name: 'a call', from: 'client', revision, message });
+  if (!call) return [];
+  const bytes = Buffer.concat([
+    call.frame.bytes,
+    new protobuf.Writer()
+      .uint32(range.from * 8)
+      .uint32(1)
+      .finish(),
+  ]);
+  return [
+    {
+      name: "a field in the deployers' range",
+      expect: 'decode',
+      from: 'client',
+      revision,
+      ...onWire({ rpc: call.frame.rpc, bytes }),
+      decoded: call.arrives,
+    },
+  ];
+}
+
+export function evolutionVectors(plan: Plan, codec: Codec): Vector[] {
+  return [newEnumValue, deployerField].flatMap((make) => make(plan, codec, plainestRevision(plan.revisions)));
+}

@@ -1,0 +1,104 @@
+import { armsOf, type Method, type Shape } from '../../../runtime/catalogue/types.js';
+import { REVISION_KEY, type MetadataSource } from '../../../runtime/codec/protobuf/metadata.js';
+import type { Metadata, MethodRule } from '../../../spec/mapping.js';
+import { listOf } from '../../read/mapping.js';
+import type { Planning } from '../context.js';
+import { followPath } from '../paths.js';
+import type { RpcPlan } from '../plan.js';
+
+type CallMetadata = Pick<RpcPlan, 'metadata' | 'otherMetadata'>;
+
+/** Keys that gRPC or the binding itself writes. */
+const TAKEN_KEYS = [
+  REVISION_KEY,
+  'mcp-method',
+  'mcp-client',
+  'authorization',
+  'content-type',
+  'te',
+  'user-agent',
+];
+
+const ANY_PARAMS: Shape = { kind: 'shape', name: 'params', members: [], open: true };
+
+function invalidKey(
+  { report, model }: Planning,
+  table: Metadata,
+  key: string,
+  problem: string,
+  help: string,
+): void {
+  report.add('invalid-value', model.places.key(table, key), { problem, help });
+}
+
+/** The entries that are not members of `params`. */
+function fixedSources(planning: Planning, table: Metadata = {}): [string, MetadataSource][] {
+  return Object.entries(table).flatMap(([key, value]): [string, MetadataSource][] => {
+    if (typeof value === 'string' || Array.isArray(value)) return [];
+    // The revision is always sent under its own key, and saying so again does no harm.
+    if (key === REVISION_KEY && value.from === 'revision') return [];
+    if (TAKEN_KEYS.includes(key))
+      invalidKey(planning, table, key, `the transport writes \`${key}\` itself`, 'choose another key');
+    return [[key, value as MetadataSource]];
+  });
+}
+
+function mirroredPaths(
+  planning: Planning,
+  method: Method | undefined,
+  table: Metadata = {},
+): [string, string[][]][] {
+  const shape = (method && armsOf(method.params).find((arm) => arm.kind === 'shape')) ?? ANY_PARAMS;
+  return Object.entries(table).flatMap(([key, value]): [string, string[][]][] => {
+    if (typeof value !== 'string' && !Array.isArray(value)) return [];
+    const paths = listOf(value).flatMap((text) => {
+      const path = followPath(shape, text, false);
+      const details = { type: shape.name, name: text, choices: shape.members.map(({ name }) => name) };
+      if (!path) planning.report.add('unknown-member', planning.model.places.value(table, key), details);
+      return path ? [path.map(({ name }) => name)] : [];
+    });
+    return paths.length > 0 ? [[key, paths]] : [];
+  });
+}
+
+/** The metadata of one RPC: that of the whole mapping, and that of each of its methods. */
+export function planCallMetadata(
+  planning: Planning,
+  methods: [Method | undefined, MethodRule][],
+): CallMetadata {
+  const general = planning.model.mapping.metadata;
+  const metadata: CallMetadata['metadata'] = {};
+  const sources = [
+    ...fixedSources(planning, general),
+    ...methods.flatMap(([, rule]) => fixedSources(planning, rule.metadata)),
+  ];
+  const mirrors = [
+    ...mirroredPaths(planning, undefined, general),
+    ...methods.flatMap(([method, rule]) => mirroredPaths(planning, method, rule.metadata)),
+  ];
+  for (const [method] of methods) if (method?.nameMember) metadata['mcp-name'] = [method.nameMember];
+  for (const [key, members] of mirrors) {
+    if (members.length === 1) metadata[key] = members[0]!;
+    else sources.push([key, { members }]);
+  }
+  for (const [key] of sources) delete metadata[key];
+  return { metadata, otherMetadata: sources.length > 0 ? Object.fromEntries(sources) : undefined };
+}
+
+/** A stream opens before its first message, so its metadata can only be constant. */
+export function planStreamMetadata(planning: Planning): Record<string, string> | undefined {
+  const table = planning.model.mapping.metadata;
+  if (!table) return undefined;
+  const constants = fixedSources(planning, table).flatMap(([key, source]) =>
+    'const' in source ? [[key, source.const]] : [],
+  );
+  for (const key of Object.keys(table).filter((each) => !constants.some(([known]) => known === each)))
+    invalidKey(
+      planning,
+      table,
+      key,
+      `a stream opens before \`${key}\` is known`,
+      'write `{ const: TEXT }`, or use the binding `grpc-calls`',
+    );
+  return Object.fromEntries(constants);
+}

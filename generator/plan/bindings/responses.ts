@@ -1,0 +1,181 @@
+import type protobuf from 'protobufjs';
+import { armsOf, type Method, type Shape, type Type } from '../../../runtime/catalogue/types.js';
+import type { MethodRule } from '../../../spec/mapping.js';
+import { guardedArms, type ShapeArm } from '../arms.js';
+import type { Planning } from '../context.js';
+import { isEnvelope, planBare, type Envelope } from '../envelope.js';
+import { isCatchAll, isFlattened, leavesOf } from '../leaves.js';
+import {
+  carriersOf,
+  combine,
+  isSet,
+  membersOf,
+  type Node,
+  type RecordNode,
+  type WireField,
+  type WireTest,
+} from '../nodes.js';
+import { pathOfField } from '../paths.js';
+import type { RpcPlan, SideFieldsPlan } from '../plan.js';
+import { planRecord } from '../record.js';
+import { findRoutes, routeTargets } from '../routes.js';
+import { describeField, messageOf, plainMessageOf, plainName } from '../wire.js';
+
+// Responses that are the result itself, with perhaps a notification or an error beside it, or a part of it.
+
+type ResponsePlan = Pick<RpcPlan, 'sideFields' | 'holdsResult' | 'ignorable' | 'join' | 'each'>;
+
+/** Each field of a message and of those flattened into it, with the fields that lead to it. */
+function fieldWays(
+  planning: Planning,
+  message: protobuf.Type,
+  via: protobuf.Field[] = [],
+): protobuf.Field[][] {
+  return message.fieldsArray.flatMap((field) => {
+    const isWayIn = isFlattened(field, planning.rules.field(field)) && !via.includes(field);
+    return isWayIn ? fieldWays(planning, plainMessageOf(field)!, [...via, field]) : [[...via, field]];
+  });
+}
+
+function wireOf(way: protobuf.Field[]): WireField {
+  return way.reduce<WireField | undefined>((parent, field) => describeField(field, parent), undefined)!;
+}
+
+/** Whether the members of the result have fields in the response itself, and none holds a whole result or message. */
+export function isBareResponse(planning: Planning, message: protobuf.Type): boolean {
+  if (!isEnvelope(planning, message)) return true;
+  return fieldWays(planning, message).every((way) => {
+    const field = way.at(-1)!;
+    const rule = planning.rules.field(field);
+    if (rule.notification ?? rule.drop ?? rule.refuse) return true;
+    const names = [rule.json ?? field.name, rule.json ?? field.partOf?.name ?? ''].map(plainName);
+    const isWhole = names.some((name) => ['result', 'id', 'method'].includes(name));
+    return !isWhole && !rule.result && !rule.request && !rule.when && !isCatchAll(field, rule);
+  });
+}
+
+function planSideFields(planning: Planning, rpc: protobuf.Method): SideFieldsPlan[] {
+  const message = rpc.resolvedResponseType!;
+  const union = guardedArms(planning.catalogue.type('Message')!) as ShapeArm[];
+  const planned = (wish: string, target: Parameters<typeof planRecord>[3]): string =>
+    planning.once(
+      JSON.stringify([message.fullName, 'side', target.arm.type.name]),
+      [`${message.name}_${wish}`],
+      (name) => planRecord(planning, name, message, { ...target, impliesId: true, isOnlyRoute: true }),
+    );
+  const sides = findRoutes(planning, message).flatMap((route) =>
+    routeTargets(planning, route, union).map((target): SideFieldsPlan => {
+      const field = wireOf(route);
+      return {
+        carries: target.methods![0]!.name,
+        fields: [field],
+        test: isSet(field),
+        node: planned(route.at(-1)!.name, target),
+      };
+    }),
+  );
+  const ways = fieldWays(planning, message).filter((way) =>
+    /^error(\.|$)/.test(planning.rules.field(way.at(-1)!).json ?? ''),
+  );
+  if (ways.length === 0) return sides;
+  const arm = union.find(({ type }) => type.name === 'ErrorResponse')!;
+  const fields = ways.map(wireOf);
+  for (const way of ways) planning.sideFields.add(way.at(-1)!);
+  const node = planned('error', { arm, union: [arm], route: ways.flat() });
+  const status = ways.find((way) => messageOf(way.at(-1)!)?.fullName === '.google.rpc.Status');
+  // A Status whose code is OK, like an empty message or text, is how a peer says that there is no error.
+  const shown = status ? [wireOf([...status, messageOf(status.at(-1)!)!.fields.code!])] : fields;
+  const test = combine(
+    'any',
+    shown.map((field) => ({ test: 'nonZero', field })),
+  );
+  return [...sides, { carries: 'error', fields, test, node, isStatus: status && true }];
+}
+
+/** The fields of a node's message that say something of its value. Dropped ones do not, and nor does a constant. */
+function tellingFields(nodes: Record<string, Node>, name: string): WireField[] {
+  const node = nodes[name]!;
+  if (node.kind === 'cases') return node.cases.flatMap((each) => tellingFields(nodes, each.node));
+  const own =
+    node.kind === 'record' ? [node.rest, ...membersOf(node.scope).map(({ member }) => member.flag)] : [];
+  return [...carriersOf(node).map(({ field }) => field), ...own.filter((field) => field !== undefined)];
+}
+
+function holdsResult({ nodes }: Planning, bare: string): WireTest | undefined {
+  const [{ item } = { item: undefined }] = (nodes[bare] as RecordNode).scope.members.find(
+    ({ name }) => name === 'result',
+  )!.carriers;
+  const fields = item?.as === 'message' ? tellingFields(nodes, item.node) : [];
+  const distinct = [...new Map(fields.map((field) => [field.name, field])).values()];
+  return distinct.length > 0 ? combine('any', distinct.map(isSet)) : undefined;
+}
+
+/** The method with a result whose member `list` is one optional item. Undefined after a diagnostic. */
+export function withOneItem(planning: Planning, method: Method, rule: MethodRule): Method | undefined {
+  const arms = armsOf(method.result!);
+  const plain = arms.at(-1) as Shape;
+  const lists = (plain.members ?? []).filter(({ type }) => type.kind === 'array');
+  const list = lists.find(({ name }) => name === rule.each);
+  if (!list) {
+    const details = {
+      what: `list in ${plain.name} named`,
+      name: rule.each!,
+      choices: lists.map(({ name }) => name),
+    };
+    planning.report.add('unknown-name', planning.model.places.value(rule, 'each'), details);
+    return undefined;
+  }
+  const item = { ...list, type: (list.type as { items: Type }).items, required: false, needed: false };
+  const part: Shape = { ...plain, members: plain.members.map((member) => (member === list ? item : member)) };
+  return {
+    ...method,
+    result: arms.length > 1 ? { kind: 'union', arms: [...arms.slice(0, -1), part] } : part,
+  };
+}
+
+/** Whether a message of the response stream is itself the item, and has no field for it. */
+function isItemItself(planning: Planning, message: protobuf.Type, part: Shape, list: string): boolean {
+  const arm = { type: part };
+  return !leavesOf(planning, message, { arm, union: [arm] }).some(
+    ({ field, rule }) => pathOfField(part, field, rule)?.[0]?.name === list,
+  );
+}
+
+export function planBareResponse(
+  planning: Planning,
+  rpc: protobuf.Method,
+  method: Method,
+  rule: MethodRule,
+): ResponsePlan & { envelope: Envelope } {
+  const { each } = rule;
+  const join = rule.join ?? (each === undefined ? undefined : 'append');
+  const ofItems = each === undefined ? undefined : withOneItem(planning, method, rule);
+  const part = ofItems && (armsOf(ofItems.result!).at(-1) as Shape);
+  if (part && isItemItself(planning, rpc.resolvedResponseType!, part, each!))
+    return { envelope: planBare(planning, rpc, 'result', { ...method, result: part }, each), join, each };
+
+  const sideFields = planSideFields(planning, rpc);
+  const envelope = planBare(planning, rpc, 'result', ofItems ?? method);
+  for (const { carries, node } of sideFields.filter((side) => side.carries !== 'error'))
+    envelope.typed.notification.set(carries, [node]);
+  return {
+    envelope,
+    sideFields: sideFields.length > 0 ? sideFields : undefined,
+    holdsResult:
+      rpc.responseStream || sideFields.length > 0 ? holdsResult(planning, envelope.node) : undefined,
+    join,
+    each,
+  };
+}
+
+/** The fields of an envelope that are dropped, such as a heartbeat's. */
+export function ignorableFields(planning: Planning, message: protobuf.Type): RpcPlan['ignorable'] {
+  const found = message.fieldsArray.flatMap((field) => {
+    const { drop } = planning.rules.field(field);
+    // Only a field that stands in place of an answer makes a message one to pass over.
+    return drop !== undefined && (field.partOf ?? messageOf(field))
+      ? [{ field: describeField(field), reason: drop }]
+      : [];
+  });
+  return found.length > 0 ? found : undefined;
+}

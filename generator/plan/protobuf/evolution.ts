@@ -1,0 +1,32 @@
+import type { Planning } from '../context.js';
+import { REASONS } from '../losses.js';
+import { membersOf, type MemberPlan } from '../nodes.js';
+
+// What a reader does when a peer's .proto has gained an enum value, or a kind of item.
+
+/** An unknown value is a misfit of its member, so it follows the member's rule. */
+function unknownValue(
+  { rule, required, mandatory, supply, absentAs, zero }: MemberPlan,
+  skipsUnknown: boolean,
+): string | undefined {
+  // Where absent reads as some value, dropping would make the unknown one that value.
+  if (mandatory || supply || absentAs !== undefined || zero === 'value') return undefined;
+  if (rule) return rule.fate === 'drop' ? rule.reason : undefined;
+  return skipsUnknown && !required ? REASONS.unknownValue : undefined;
+}
+
+export function planEvolution({ nodes, model }: Planning): void {
+  const skipsUnknown = model.mapping.unknownFields === 'drop';
+  const members = Object.values(nodes).flatMap((node) =>
+    node.kind === 'record' ? membersOf(node.scope) : [],
+  );
+  for (const { member } of members) {
+    if (member.carriers.some(({ item }) => item.as === 'enum'))
+      member.unknownValue = unknownValue(member, skipsUnknown);
+    for (const carrier of skipsUnknown ? member.carriers : []) {
+      const item =
+        carrier.collect === 'list' && carrier.item.as === 'message' ? nodes[carrier.item.node] : undefined;
+      if (item && item.kind !== 'record') carrier.skipsNewKinds = item.message;
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import type protobuf from 'protobufjs';
+import { INTEGERS, type IntegerType } from '../../../runtime/codec/protobuf/scalars.js';
+import type { Planning } from '../context.js';
+import { ownLeaves } from '../messages.js';
+import type { CasesNode, RelatedField, WireTest } from '../nodes.js';
+import { isSingular, oneofOf } from '../wire.js';
+
+function testsField(test: WireTest, number: number): boolean {
+  return 'of' in test ? test.of.some((each) => testsField(each, number)) : test.field.path[0] === number;
+}
+
+/** The field of an envelope that is marked `related: id`. */
+export function planRelatedField(
+  planning: Planning,
+  message: protobuf.Type,
+  { cases }: CasesNode,
+): RelatedField | undefined {
+  const [leaf, second] = ownLeaves(planning, message).filter(({ rule }) => rule.related);
+  if (!leaf) return undefined;
+  const { field, rule, wire } = leaf;
+  planning.employed.add(field);
+  if (second) planning.invalidField(second.field, `is a second related id, beside ${field.name}`, 'keep one');
+  if (!isSingular(field) || oneofOf(field) || !(field.type === 'string' || field.type in INTEGERS))
+    planning.invalidField(field, 'cannot hold a related id', 'use a string or an integer, outside any oneof');
+  else if (cases.some((each) => testsField(each.wire, field.id)))
+    planning.invalidField(
+      field,
+      'tells requests from notifications, so a notification cannot set it',
+      'remove `related`',
+    );
+  return {
+    field: wire,
+    item: field.type === 'string' ? { as: 'string' } : { as: 'integer', type: field.type as IntegerType },
+    isOnlyInNotifications: rule.json === 'id' || undefined,
+  };
+}

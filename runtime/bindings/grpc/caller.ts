@@ -1,0 +1,190 @@
+import * as grpc from '@grpc/grpc-js';
+import type { ReceivedFrame } from '../../codec/codec.js';
+import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
+import { keysFrom, REVISION_KEY } from '../../codec/protobuf/metadata.js';
+import { MODERN_REVISION } from '../../message.js';
+import type { ClientOptions } from '../../transport/types.js';
+import { dial, type Dialled, type GrpcClientOptions } from './client.js';
+import { asBuffer, writeMetadata } from './shared.js';
+
+/** The metadata that ties a client's calls to its stream of notifications. */
+export const CLIENT_KEY = 'mcp-client';
+
+/** A grpc-js server keeps a deadline in 32 bits, and would take a longer one for past. */
+const LONGEST_DEADLINE_MS = 24 * 86_400_000;
+
+/** A connection that is being replaced refuses the calls that reach it too late, and so may the next. */
+const MOST_ATTEMPTS = 50;
+
+/** How grpc-js reports HTTP/2's REFUSED_STREAM, which promises that the server did nothing with the call. */
+const REFUSED_STREAM = 'Stream refused by server';
+
+export interface CallEvents {
+  onBytes(bytes: Buffer): void;
+  /** The server has let the call in. */
+  onAdmitted?(): void;
+  /** Comes once, after the last message. */
+  onEnd(status: grpc.StatusObject): void;
+}
+
+export interface Call {
+  cancel(): void;
+  pause(): void;
+  resume(): void;
+}
+
+type Attempt = grpc.ClientUnaryCall & Partial<Pick<grpc.ClientReadableStream<Buffer>, 'pause' | 'resume'>>;
+
+/** Makes a client's gRPC calls. It keeps what a server says in metadata, and repeats a call only if the server never ran it. */
+export class Caller {
+  private readonly rpcs: Map<string | undefined, Rpc>;
+  private readonly key: string | undefined;
+  private readonly target: string;
+  private readonly options: ClientOptions & GrpcClientOptions;
+  private readonly mayFallBack: (revision: string) => boolean;
+  /** By key, the value that the server last issued. */
+  private readonly issued: Record<string, string> = {};
+  /** By revision that the server refused, the one that it offered in its place. */
+  private readonly offered = new Map<string, string>();
+  private dialled: Dialled;
+  private open = 0;
+
+  /** `mayFallBack` says whether a call of some revision may be sent as one of the revision that the server offers. */
+  constructor(
+    calls: Calls,
+    target: string,
+    options: ClientOptions & GrpcClientOptions,
+    mayFallBack: (revision: string) => boolean,
+  ) {
+    this.rpcs = new Map(calls.rpcs.map((rpc) => [rpc.name, rpc]));
+    this.key = notificationStream(calls) && crypto.randomUUID();
+    this.target = target;
+    this.options = options;
+    this.mayFallBack = mayFallBack;
+    this.dialled = dial(target, options);
+  }
+
+  get client(): grpc.Client {
+    return this.dialled.client;
+  }
+
+  rpcOf({ rpc }: ReceivedFrame): Rpc {
+    return this.rpcs.get(rpc)!;
+  }
+
+  start(frame: ReceivedFrame, deadlineMs: number | undefined, events: CallEvents): Call {
+    const rpc = this.rpcOf(frame);
+    const wanted = frame.metadata?.[REVISION_KEY];
+    const options =
+      deadlineMs === undefined ? {} : { deadline: Date.now() + Math.min(deadlineMs, LONGEST_DEADLINE_MS) };
+    let [attempts, isPaused, isCancelled, hasAnswered] = [0, false, false, false];
+    let current: Attempt;
+    const onBytes = (bytes: Buffer): void => {
+      hasAnswered = true;
+      events.onBytes(bytes);
+    };
+    const attempt = (): void => {
+      const sent = this.offered.get(wanted!) ?? wanted;
+      let headers: grpc.Metadata | undefined;
+      current = this.attempt(
+        rpc,
+        frame.bytes,
+        this.metadataFor(rpc, frame, sent),
+        options,
+        onBytes,
+        (status) => {
+          this.noteIssued(rpc, status.metadata);
+          const wasNotRun =
+            headers === undefined &&
+            status.code === grpc.status.UNAVAILABLE &&
+            status.details === REFUSED_STREAM;
+          const mayRepeat = !hasAnswered && !isCancelled && ++attempts < MOST_ATTEMPTS;
+          if (mayRepeat && (wasNotRun || (sent === wanted && this.takeOffer(wanted, status, headers))))
+            return attempt();
+          this.open--;
+          events.onEnd(status);
+        },
+      );
+      current.once('metadata', (received: grpc.Metadata) => {
+        headers = received;
+        this.noteIssued(rpc, received);
+        events.onAdmitted?.();
+      });
+      if (isPaused) current.pause?.();
+    };
+    this.redialIfDown();
+    attempt();
+    this.open++;
+    const setPaused = (paused: boolean): void => void current[(isPaused = paused) ? 'pause' : 'resume']?.();
+    return {
+      cancel() {
+        isCancelled = true;
+        current.cancel();
+      },
+      pause: () => setPaused(true),
+      resume: () => setPaused(false),
+    };
+  }
+
+  /** After a failure, grpc-js fails every call for seconds without trying, though the server may be back. */
+  private redialIfDown(): void {
+    const state = this.client.getChannel().getConnectivityState(false);
+    // A call in flight may be one that waits for this very channel.
+    if (state !== grpc.connectivityState.TRANSIENT_FAILURE || this.open > 0) return;
+    this.client.close();
+    this.dialled = dial(this.target, this.options);
+  }
+
+  private metadataFor(rpc: Rpc, frame: ReceivedFrame, revision: string | undefined): grpc.Metadata {
+    const metadata = writeMetadata(frame.metadata, this.dialled.metadata());
+    if (this.key) metadata.set(CLIENT_KEY, this.key);
+    if (revision !== frame.metadata?.[REVISION_KEY])
+      for (const key of keysFrom(rpc, 'revision')) metadata.set(key, revision!);
+    if (rpc.otherMetadata)
+      for (const key of keysFrom(rpc, 'server')) if (this.issued[key]) metadata.set(key, this.issued[key]);
+    return metadata;
+  }
+
+  private noteIssued(rpc: Rpc, received: grpc.Metadata): void {
+    for (const key of rpc.otherMetadata ? keysFrom(rpc, 'server') : []) {
+      const [value] = received.get(key);
+      if (typeof value === 'string') this.issued[key] = value;
+    }
+  }
+
+  /** A server refuses a revision with UNIMPLEMENTED, and names its own in the metadata. True if that one is to be used. */
+  private takeOffer(
+    wanted: string | undefined,
+    status: grpc.StatusObject,
+    headers: grpc.Metadata | undefined,
+  ): boolean {
+    if (status.code !== grpc.status.UNIMPLEMENTED || wanted === undefined || !this.mayFallBack(wanted))
+      return false;
+    const [offer] = [...(headers?.get(REVISION_KEY) ?? []), ...status.metadata.get(REVISION_KEY)];
+    const isTaken = typeof offer === 'string' && offer !== wanted && offer < MODERN_REVISION;
+    if (isTaken) this.offered.set(wanted, offer);
+    return isTaken;
+  }
+
+  private attempt(
+    { path, streaming }: Rpc,
+    bytes: Uint8Array,
+    metadata: grpc.Metadata,
+    options: grpc.CallOptions,
+    onBytes: (bytes: Buffer) => void,
+    onEnd: (status: grpc.StatusObject) => void,
+  ): Attempt {
+    if (!streaming) {
+      const onReply = (_: unknown, reply?: Buffer): void => reply && onBytes(reply);
+      return this.client
+        .makeUnaryRequest(path, asBuffer, asBuffer, bytes, metadata, options, onReply)
+        .once('status', onEnd);
+    }
+    const call = this.client.makeServerStreamRequest(path, asBuffer, asBuffer, bytes, metadata, options);
+    call.on('data', onBytes).on('error', () => {});
+    return call.once('status', (status: grpc.StatusObject) => {
+      while (call.readableLength > 0) call.read();
+      onEnd(status);
+    });
+  }
+}

@@ -1,0 +1,97 @@
+import { MAX_MESSAGE_BYTES } from '../../limits.js';
+import { isRequest, otherSide, type Message, type Side } from '../../message.js';
+import { Adapter } from '../adapter.js';
+import type {
+  AuthInfo,
+  CommonOptions,
+  MessageExtra,
+  SendOptions,
+  ServerTransport,
+  Transport,
+} from '../types.js';
+import { Exchange } from './exchange.js';
+import { Pages } from './pages.js';
+import type { ExchangeRules } from './rules.js';
+
+class ExchangeEnd<Inner extends Transport> extends Adapter<Inner> {
+  private readonly side: Side;
+  private readonly exchange: Exchange;
+
+  constructor(inner: Inner, side: Side, rules: ExchangeRules, { onLoss }: CommonOptions) {
+    super(inner);
+    this.side = side;
+    this.exchange = new Exchange(rules, onLoss);
+  }
+
+  override async send(original: Message, options?: SendOptions): Promise<void> {
+    const outbound = this.exchange.toWire(original, this.side);
+    if (!outbound) return;
+    const { message, relatedId, answer } = outbound;
+    const forget = (): void => void (isRequest(original) && this.exchange.forget(original.id, this.side));
+    options?.requestSignal?.addEventListener('abort', forget, { once: true });
+    try {
+      await super.send(
+        message,
+        relatedId === undefined ? options : { ...options, relatedRequestId: relatedId },
+      );
+    } catch (error) {
+      forget();
+      throw error;
+    }
+    if (answer) this.receive(answer);
+  }
+
+  protected override receive(received: Message, extra?: MessageExtra): void {
+    const message = this.exchange.fromWire(received, otherSide(this.side), extra?.relatedRequestId);
+    if (message) this.pass(message, extra);
+  }
+
+  protected pass(message: Message, extra?: MessageExtra): void {
+    super.receive(message, extra);
+  }
+}
+
+class ServerEnd extends ExchangeEnd<ServerTransport> implements ServerTransport {
+  readonly authInfo: AuthInfo | undefined;
+  readonly isCall: boolean | undefined;
+  readonly namedRevision: string | undefined;
+  onshutdown?: () => Promise<void>;
+  private readonly pages: Pages;
+
+  constructor(inner: ServerTransport, rules: ExchangeRules, options: CommonOptions) {
+    super(inner, 'server', rules, options);
+    const { authInfo } = inner;
+    this.authInfo = authInfo;
+    this.isCall = inner.isCall;
+    this.namedRevision = inner.namedRevision;
+    inner.onshutdown = async () => this.onshutdown?.();
+    this.pages = new Pages(rules, options.maxMessageBytes ?? MAX_MESSAGE_BYTES, (request) =>
+      super.pass(request, authInfo && { authInfo }),
+    );
+  }
+
+  override async send(original: Message, options?: SendOptions): Promise<void> {
+    const message = this.pages.fromServer(original);
+    if (message) await super.send(message, options);
+  }
+
+  protected override pass(message: Message, extra?: MessageExtra): void {
+    super.pass(this.pages.fromClient(message), extra);
+  }
+}
+
+export function clientExchange(
+  transport: Transport,
+  rules: ExchangeRules | undefined,
+  options: CommonOptions,
+): Transport {
+  return rules ? new ExchangeEnd(transport, 'client', rules, options) : transport;
+}
+
+export function serverExchange(
+  transport: ServerTransport,
+  rules: ExchangeRules | undefined,
+  options: CommonOptions,
+): ServerTransport {
+  return rules ? new ServerEnd(transport, rules, options) : transport;
+}

@@ -1,0 +1,43 @@
+import type { JsonObject } from '../../codec/json-value.js';
+
+/** A member of a result that the request gives, if the wire leaves it out or empty. */
+export interface RelatedMember {
+  /** In the result. `*` is each item of a list. */
+  path: string[];
+  /** In the request's `params`. */
+  source: string[];
+  /** Whether the wire has a place for it. If not, a writer leaves out a value that equals the request's. */
+  hasField: boolean;
+}
+
+export interface MethodExchange {
+  fromRequest?: RelatedMember[];
+  /** By member of `params`, the other name that peers know it by. */
+  alias?: Record<string, string>;
+  /** Members of `params` for which `null` means absent. */
+  nullIsAbsent?: string[];
+  /** The request travels as a notification, and its sender's end answers it. */
+  unanswered?: boolean;
+  /** The wire has no cursor, so the server's end gathers this list of the result from its pages. */
+  gather?: { list: string; maxPages: number };
+  /** With implied tokens: the receiver of this request is given a token, so that it reports progress. */
+  getsToken?: boolean;
+}
+
+/** What the ends of a wire do that takes more than one message to decide. All of it is plain data. */
+export interface ExchangeRules {
+  progressTokens?: 'numbered' | 'implied';
+  methods: Record<string, MethodExchange>;
+}
+
+export const UNATTRIBUTED =
+  'it does not say which request it is about, or that request asked for no progress';
+export const NULL_IS_ABSENT = 'peers write null for no value';
+
+export function rulesFor({ methods }: ExchangeRules, method: unknown): MethodExchange | undefined {
+  return typeof method === 'string' && Object.hasOwn(methods, method) ? methods[method] : undefined;
+}
+
+export function without(holder: JsonObject, key: string): JsonObject {
+  return Object.fromEntries(Object.entries(holder).filter(([each]) => each !== key));
+}
