@@ -12,9 +12,7 @@ import {
 } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { MARK } from '../emit/module.js';
-
-/** In each generated folder: the files that the build wrote there, and so may replace or remove. */
-const MANIFEST = '.omcp-mapgen.json';
+import { MANIFEST } from '../read/files.js';
 
 export interface Change {
   path: string;

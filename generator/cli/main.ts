@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import type { Argv } from 'yargs';
 import { packagePath } from '../../runtime/package-path.js';
 import { Exit, UsageError } from './exit.js';
+import { repeatFrom } from './from-paths.js';
 import { CLIENT_OPTIONS, INCLUDE, PROXY_OPTIONS } from './options.js';
 
 // Each command imports its own code, so that `--help` and the proxy load no compiler.
@@ -41,7 +42,7 @@ function parser(args: string[]): Argv {
             type: 'string',
             array: true,
             requiresArg: true,
-            describe: 'A .proto that you already have',
+            describe: 'Your protos: files, folders, a buf workspace or a descriptor set',
           },
           name: { type: 'string', requiresArg: true, describe: "The mapping's name" },
           service: { type: 'string', requiresArg: true, describe: 'The service, if the protos have several' },
@@ -150,7 +151,7 @@ function exitCodeFor(
 }
 
 try {
-  await parser(process.argv.slice(2)).parseAsync();
+  await parser(repeatFrom(process.argv.slice(2))).parseAsync();
 } catch (thrown) {
   const error = thrown as Error & { diagnostics?: unknown[] };
   process.exitCode = exitCodeFor(error);

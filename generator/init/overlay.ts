@@ -35,7 +35,10 @@ export function draftOverlay({ path, name, from, include, service }: OverlayRequ
     [process.cwd(), ...include.map((folder) => resolve(folder))],
     report,
   );
-  for (const file of from) protos.add(file);
+  protos.read(
+    from.map((input) => ({ name: input })),
+    { service },
+  );
   const isLinked = report.errorCount === 0 && protos.link();
   const start = protos.files[0]?.index.source.at();
   const chosen =
@@ -47,9 +50,7 @@ export function draftOverlay({ path, name, from, include, service }: OverlayRequ
   const near = (target: string): string => portablePath(dirname(path), target) || '.';
   const draft = new Draft();
   draft.set(['name'], name);
-  draft.set(['encoding'], {
-    protobuf: protos.files.filter(({ isRoot }) => isRoot).map(({ index }) => near(index.source.path)),
-  });
+  draft.set(['encoding'], { protobuf: [...new Set(protos.inputs)].map(near) });
   if (include.length > 0)
     draft.set(
       ['include'],

@@ -1,5 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { relative, sep } from 'node:path';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
 import type { Report } from '../diagnostics/report.js';
 import { Source, type Place } from '../diagnostics/source.js';
 
@@ -10,10 +10,27 @@ const PROBLEMS: Record<string, [reason: string, help: string]> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: ['is not UTF-8', 'save it as UTF-8'],
 };
 
+/** In each generated folder: the files that the build wrote there, and so may replace or remove. */
+export const MANIFEST = '.omcp-mapgen.json';
+
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
 export function isProto(path: string): boolean {
   return /\.proto$/i.test(path);
+}
+
+export function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(join(folder, sep));
+}
+
+/** From the nearest to the root. */
+export function foldersAbove(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...foldersAbove(parent)];
 }
 
 /** Reads the author's files, and remembers which were asked for, so that they can be watched. */
@@ -23,6 +40,33 @@ export class Files {
 
   constructor(report: Report) {
     this.report = report;
+  }
+
+  exists(path: string): boolean {
+    return existsSync(path);
+  }
+
+  /** In sorted order. Hidden folders, `node_modules` and the output of a build are left out. */
+  under(folder: string): string[] {
+    const entries = readdirSync(folder, { withFileTypes: true });
+    return entries
+      .filter(({ name }) => !name.startsWith('.') && name !== 'node_modules')
+      .flatMap((entry) => {
+        const path = join(folder, entry.name);
+        if (!entry.isDirectory()) return [path];
+        return existsSync(join(path, MANIFEST)) ? [] : this.under(path);
+      })
+      .sort();
+  }
+
+  /** As much of a file as can be read, with no diagnostic: it may turn out not to be needed. */
+  skim(path: string): Source {
+    this.paths.add(path);
+    try {
+      return new Source(path, readFileSync(path, 'utf8'));
+    } catch {
+      return new Source(path, '');
+    }
   }
 
   read(path: string, namedAt?: Place): Source | undefined {

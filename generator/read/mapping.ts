@@ -9,6 +9,7 @@ import { merge } from './merge.js';
 import { qualifyNames } from './names.js';
 import { Places } from './places.js';
 import { Protos } from './protos.js';
+import type { Wanted } from './relevant.js';
 import { validate } from './validate.js';
 import { readYaml } from './yaml.js';
 
@@ -22,6 +23,16 @@ export interface Model {
 
 export function listOf<T>(value: T | T[] | undefined): T[] {
   return value === undefined ? [] : Array.isArray(value) ? value : [value];
+}
+
+function wantedBy({ binding, envelope, methods }: Partial<Mapping>): Wanted {
+  const [settings] = typeof binding === 'object' ? Object.values(binding) : [];
+  const { service, rpc } = (settings ?? {}) as { service?: string; rpc?: string };
+  return {
+    service,
+    envelopes: typeof envelope === 'object' ? Object.values(envelope) : listOf(envelope),
+    rpcs: [rpc, ...Object.values(methods ?? {}).map((rule) => rule.rpc)].flatMap(listOf),
+  };
 }
 
 /** Reads a `.yaml` or `.proto` mapping. Undefined if it has errors that leave nothing to plan. */
@@ -49,12 +60,13 @@ export function readMapping(
 
   const folders = [...listOf(written.include).map((folder) => resolve(dirname(path), folder)), ...include];
   const protos = new Protos(files, [dirname(path), ...folders.map((folder) => resolve(folder))], report);
-  for (const [index, name] of listOf(protoNames).entries()) {
+  const inputs = listOf(protoNames).map((name, index) => {
     const place = Array.isArray(protoNames)
       ? places.key(protoNames, index)
       : places.value(written.encoding as object, 'protobuf');
-    protos.add(name, isAnnotated ? undefined : place);
-  }
+    return { name, namedAt: isAnnotated ? undefined : place };
+  });
+  protos.read(inputs, wantedBy(written));
   if (failed() || !protos.link()) return undefined;
   if (isAnnotated) {
     const { mapping, index } = protos.files[0]!;

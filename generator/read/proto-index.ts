@@ -6,6 +6,8 @@ export interface Token {
 }
 
 export interface Declaration {
+  /** The word that opens it, such as `message`, `service` or `rpc`; `field` for a field or an enum value. */
+  kind: string;
   place: Place;
   /** The tokens of its options, in which annotations are found. */
   options: Token[];
@@ -28,8 +30,13 @@ export class ProtoIndex {
       text: match[0],
       offset: match.index,
     }));
-    this.declarations.set('', { place: source.at(), options: [] });
+    this.declarations.set('', { kind: 'file', place: source.at(), options: [] });
     this.scan(tokens.filter(({ text }) => !text.startsWith('//') && !text.startsWith('/*')));
+  }
+
+  /** Whether the file has an `option (omcp.mapping)`. */
+  get hasMapping(): boolean {
+    return this.declarations.get('')!.options.some(({ text }) => /^\.?omcp\.mapping$/.test(text));
   }
 
   /** The place of the last of `words`, found in that order among a declaration's options. */
@@ -92,7 +99,12 @@ export class ProtoIndex {
     const nameToken = statement[at];
     if (!nameToken || (isTop && !isNamed)) return undefined;
     const name = scope ? `${scope}.${nameToken.text}` : nameToken.text;
-    this.declarations.set(name, { place: this.span(first, nameToken), options: statement.slice(at + 1) });
+    const kind = isNamed ? first.text : 'field';
+    this.declarations.set(name, {
+      kind,
+      place: this.span(first, nameToken),
+      options: statement.slice(at + 1),
+    });
     return name;
   }
 }

@@ -1,11 +1,12 @@
-import { existsSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { basename, isAbsolute } from 'node:path';
 import protobuf from 'protobufjs';
 import { describeError } from '../../runtime/errors.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place, Source } from '../diagnostics/source.js';
-import { portablePath, type Files } from './files.js';
+import type { Files } from './files.js';
+import { ImportPath, type ProtoInput } from './import-path.js';
 import { ProtoIndex, type Declaration } from './proto-index.js';
+import { relevantFiles, type Wanted } from './relevant.js';
 import { qualify } from './scopes.js';
 import { annotationFor, checkAnnotations } from './stray-annotations.js';
 import { DESCRIPTOR_FILE, wellKnownFile } from './well-known.js';
@@ -49,6 +50,8 @@ export function annotation(options: object[] | null | undefined, name: string): 
 export class Protos {
   readonly root = new protobuf.Root();
   readonly files: ProtoFile[] = [];
+  /** The paths of the files, folders, workspaces and sets that were named. */
+  readonly inputs: string[] = [];
   messages: protobuf.Type[] = [];
   enums: protobuf.Enum[] = [];
   services: protobuf.Service[] = [];
@@ -56,20 +59,26 @@ export class Protos {
   private readonly byPath = new Map<string, ProtoFile | undefined>();
   private readonly missing: [name: string, place: Place][] = [];
   private readonly reader: Files;
-  private readonly folders: string[];
+  private readonly importPath: ImportPath;
   private readonly report: Report;
 
   constructor(reader: Files, folders: string[], report: Report) {
     this.reader = reader;
-    this.folders = folders;
+    this.importPath = new ImportPath(reader, folders, report);
     this.report = report;
   }
 
-  /** Loads a file that the mapping names. */
-  add(name: string, namedAt?: Place): void {
-    const candidates = this.folders.map((folder) => resolve(folder, name));
-    const file = this.load(candidates.find(existsSync) ?? candidates[0]!, undefined, namedAt, []);
-    if (file) file.isRoot = true;
+  /** Loads the files that are named, and those of a folder, workspace or set that `wanted` leads to. */
+  read(inputs: ProtoInput[], wanted: Wanted = {}): void {
+    const opened = inputs.map((input) => ({ ...input, ...this.importPath.open(input) }));
+    this.inputs.push(...opened.map(({ path }) => path));
+    const named = opened.filter(({ members }) => !members);
+    for (const { path, namedAt } of named) this.loadRoot(path, namedAt);
+    const members = new Set(opened.flatMap((input) => input.members ?? []));
+    if (members.size === 0) return;
+    const paths = new Set([...named.map(({ path }) => path), ...members]);
+    const indexes = [...paths].map((path) => new ProtoIndex(this.reader.skim(path)));
+    for (const { source } of relevantFiles(indexes, wanted)) this.loadRoot(source.path);
   }
 
   /** Resolves every type name. False after a diagnostic. */
@@ -142,6 +151,11 @@ export class Protos {
     return found ? found[0].find(found[1], words) : this.files[0]!.index.source.at();
   }
 
+  private loadRoot(path: string, namedAt?: Place): void {
+    const file = this.load(path, undefined, namedAt, []);
+    if (file) file.isRoot = true;
+  }
+
   private load(
     path: string,
     name: string | undefined,
@@ -182,7 +196,13 @@ export class Protos {
     );
     const mapping = annotation(options, 'mapping');
     const imports = [...(parsed.imports ?? []), ...(parsed.weakImports ?? [])];
-    const file = { name: this.ownName(source.path, parsed.package), index, isRoot: false, imports, mapping };
+    const file = {
+      name: this.importPath.nameOf(source.path, parsed.package),
+      index,
+      isRoot: false,
+      imports,
+      mapping,
+    };
     this.files.push(file);
     this.byPath.set(source.path, file);
     const isNeeded = (name: string): boolean =>
@@ -215,19 +235,8 @@ export class Protos {
       this.byPath.set(name, undefined);
       return;
     }
-    // The folders above the importer are tried too, as imports are usually written from one of them.
-    const above = [dirname(importer)];
-    while (above.at(-1) !== dirname(above.at(-1)!)) above.push(dirname(above.at(-1)!));
-    const path = [...this.folders, ...above].map((folder) => resolve(folder, name)).find(existsSync);
+    const path = this.importPath.find(name, importer);
     if (path) this.load(path, isAbsolute(name) || name.includes('..') ? undefined : name, place, chain);
     else this.missing.push([name, place]);
-  }
-
-  /** The import path of a file that nothing imports. */
-  private ownName(path: string, packageName: string | undefined): string {
-    const byPackage = `${packageName?.replaceAll('.', '/')}/${basename(path)}`;
-    if (path.endsWith(join(sep, byPackage))) return byPackage;
-    const inside = this.folders.slice(1).map((folder) => portablePath(folder, path));
-    return inside.find((name) => !name.startsWith('..')) ?? basename(path);
   }
 }
