@@ -1,0 +1,76 @@
+import type { SourceCodeInfo, SourceCodeInfo_Location } from '@bufbuild/protobuf/wkt';
+
+export interface Line {
+  text: string;
+  /** The line of the author's file that it stands for, counted from 1. */
+  origin?: number;
+}
+
+/** A printed declaration, with its comments. */
+export type Piece = Line[];
+
+const BLANK: Line = { text: '' };
+
+function commentLines(comment: string): Line[] {
+  const lines = comment === '' ? [] : comment.trimEnd().split(/\r\n?|\n/);
+  return lines.map((line) => ({ text: `//${line}`.trimEnd() }));
+}
+
+function originOf(piece: Piece): number {
+  return piece.find(({ origin }) => origin)?.origin ?? 0;
+}
+
+/** Joins declarations, with a blank line around each that takes several lines. */
+export function joinPieces(pieces: Piece[]): Line[] {
+  const filled = pieces.filter((piece) => piece.length > 0);
+  const lines = filled.flatMap((piece, index) =>
+    index > 0 && (piece.length > 1 || filled[index - 1]!.length > 1) ? [BLANK, ...piece] : piece,
+  );
+  return lines.filter(({ text }, index) => text !== '' || lines[index - 1]?.text);
+}
+
+/** As the author had them, if the descriptor has source info. */
+export function inSourceOrder(pieces: Piece[]): Piece[] {
+  return pieces.toSorted((a, b) => originOf(a) - originOf(b));
+}
+
+/** Lays out the declarations of one file, with the comments of its source info. A path is that of descriptor.proto. */
+export class Layout {
+  private readonly locations = new Map<string, SourceCodeInfo_Location>();
+
+  constructor(info: SourceCodeInfo | undefined) {
+    for (const location of info?.location.toReversed() ?? []) {
+      this.locations.set(location.path.join(), location);
+      // An option that is set one key at a time has only the locations of those keys.
+      this.locations.set(`${location.path.slice(0, -1).join()} within`, location);
+    }
+  }
+
+  /** A declaration that ends in `;`. */
+  statement(path: number[], [first, ...rest]: string[]): Piece {
+    const { before, origin, trailing } = this.around(path);
+    const lines: Line[] = [{ text: first!, origin }, ...rest.map((text) => ({ text, origin }))];
+    if (trailing.length === 1) lines.at(-1)!.text += ` ${trailing[0]!.text}`;
+    return [...before, ...lines, ...(trailing.length > 1 ? [...trailing, BLANK] : [])];
+  }
+
+  block(path: number[], head: string, members: Piece[]): Piece {
+    const { before, origin, trailing } = this.around(path);
+    const body = joinPieces([trailing.length > 0 ? [...trailing, BLANK] : [], ...members]);
+    if (body.at(-1)?.text === '') body.pop();
+    if (body.length === 0) return [...before, { text: `${head} {}`, origin }];
+    const indented = body.map((line) => ({ ...line, text: line.text && `  ${line.text}` }));
+    return [...before, { text: `${head} {`, origin }, ...indented, { text: '}' }];
+  }
+
+  private around(path: number[]): { before: Line[]; origin?: number; trailing: Line[] } {
+    const location = this.locations.get(path.join()) ?? this.locations.get(`${path.join()} within`);
+    if (!location) return { before: [], trailing: [] };
+    const detached = location.leadingDetachedComments.flatMap((comment) => [...commentLines(comment), BLANK]);
+    return {
+      before: [...detached, ...commentLines(location.leadingComments)],
+      origin: location.span[0]! + 1,
+      trailing: commentLines(location.trailingComments),
+    };
+  }
+}
