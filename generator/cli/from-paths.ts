@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 
-const PROTO_INPUT = /\.(proto|binpb|pb|desc|protoset|ya?ml)$/i;
+const PROTO_INPUT = /\.(proto|binpb|pb|bin|desc|protoset|fds|ya?ml)$/i;
 
 function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;

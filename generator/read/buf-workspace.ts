@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { isObject, type JsonObject } from '../../runtime/codec/json-value.js';
 import { Report } from '../diagnostics/report.js';
 import type { Place } from '../diagnostics/source.js';
-import { Files, foldersAbove, isWithin } from './files.js';
+import { Files, foldersAbove, isFolder, isWithin } from './files.js';
 import { Places } from './places.js';
 import { readYaml } from './yaml.js';
 
@@ -44,7 +44,7 @@ export function readBufConfig(path: string, files: Files, report: Report, namedA
       : complain(holder, key, `\`${key}\` is not a list of folders`, `write \`${key}: [FOLDER]\``);
   };
   const existing = (root: ImportRoot, holder: object, key: string | number): ImportRoot[] =>
-    existsSync(root.folder)
+    isFolder(root.folder)
       ? [root]
       : complain(holder, key, 'this folder does not exist', `write its path from ${basename(path)}`);
 

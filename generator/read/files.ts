@@ -19,6 +19,10 @@ export function isProto(path: string): boolean {
   return /\.proto$/i.test(path);
 }
 
+export function isDescriptorSet(path: string): boolean {
+  return /\.(binpb|pb|bin|desc|protoset|fds)$/i.test(path);
+}
+
 export function isFolder(path: string): boolean {
   return existsSync(path) && statSync(path).isDirectory();
 }
@@ -36,14 +40,20 @@ export function foldersAbove(path: string): string[] {
 /** Reads the author's files, and remembers which were asked for, so that they can be watched. */
 export class Files {
   readonly paths = new Set<string>();
+  private readonly printed = new Map<string, Source>();
   private readonly report: Report;
 
   constructor(report: Report) {
     this.report = report;
   }
 
+  /** Has `source` read in place of any file at its path. */
+  provide(source: Source): void {
+    this.printed.set(source.path, source);
+  }
+
   exists(path: string): boolean {
-    return existsSync(path);
+    return this.printed.has(path) || existsSync(path);
   }
 
   /** In sorted order. Hidden folders, `node_modules` and the output of a build are left out. */
@@ -61,6 +71,7 @@ export class Files {
 
   /** As much of a file as can be read, with no diagnostic: it may turn out not to be needed. */
   skim(path: string): Source {
+    if (this.printed.has(path)) return this.printed.get(path)!;
     this.paths.add(path);
     try {
       return new Source(path, readFileSync(path, 'utf8'));
@@ -70,10 +81,14 @@ export class Files {
   }
 
   read(path: string, namedAt?: Place): Source | undefined {
+    const toSource = (bytes: Buffer): Source => new Source(path, utf8.decode(bytes).replace(/\r\n?/g, '\n'));
+    return this.printed.get(path) ?? this.readAs(toSource, path, namedAt);
+  }
+
+  readAs<T>(decode: (bytes: Buffer) => T, path: string, namedAt?: Place): T | undefined {
     this.paths.add(path);
     try {
-      const text = utf8.decode(readFileSync(path));
-      return new Source(path, text.replace(/\r\n?/g, '\n'));
+      return decode(readFileSync(path));
     } catch (error) {
       const { code = '', message } = error as NodeJS.ErrnoException;
       const [problem, help] = PROBLEMS[code] ?? [`cannot be read: ${message}`, 'check the path'];

@@ -2,12 +2,24 @@ import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Report } from '../diagnostics/report.js';
 import { Source, type Place } from '../diagnostics/source.js';
 import { bufConfigIn, holds, readBufConfig, workspaceAround, type ImportRoot } from './buf-workspace.js';
-import { foldersAbove, isFolder, isProto, isWithin, portablePath, type Files } from './files.js';
+import { provideSet } from './descriptors/set.js';
+import {
+  foldersAbove,
+  isDescriptorSet,
+  isFolder,
+  isProto,
+  isWithin,
+  portablePath,
+  type Files,
+} from './files.js';
+import { suppliedName } from './well-known.js';
 
 /** What an author names as protos: a file, a folder, a buf workspace or a descriptor set. */
 export interface ProtoInput {
   name: string;
   namedAt?: Place;
+  /** For a plugin's request: `name` is the folder under which `Files` has been given it, and these are its members. */
+  provided?: string[];
 }
 
 export interface Opened {
@@ -33,12 +45,13 @@ export class ImportPath {
   }
 
   /** Finds an input, and adds the folders from which its imports are written. */
-  open({ name, namedAt }: ProtoInput): Opened {
+  open({ name, namedAt, provided }: ProtoInput): Opened {
     const candidates = this.folders.map((folder) => resolve(folder, name));
     const path = candidates.find((candidate) => this.files.exists(candidate)) ?? candidates[0]!;
     const before = this.report.errorCount;
-    const members = this.membersOf(path, namedAt);
-    if (members?.length === 0 && this.report.errorCount === before) {
+    const all = provided ? this.addSet(path, provided) : this.membersOf(path, namedAt);
+    const members = all?.filter((member) => !suppliedName(member));
+    if (!provided && members?.length === 0 && this.report.errorCount === before) {
       const source = new Source(path, '');
       this.report.add('unreadable-file', namedAt ?? source.at(), {
         reason: `${source.displayPath} holds no .proto file`,
@@ -50,15 +63,26 @@ export class ImportPath {
 
   /** The file that `importer` means by `name`. */
   find(name: string, importer: string): string | undefined {
-    const inModules = this.modules.flatMap((module) => {
-      const path = resolve(module.folder, name);
-      return holds(module, path) ? [path] : [];
-    });
-    // The folders above the importer are tried too, as imports are usually written from one of them.
     const inFolders = (folders: string[]): string[] => folders.map((folder) => resolve(folder, name));
-    const candidates = [...inFolders([...this.folders, ...this.namedFolders]), ...inModules];
-    const guesses = inFolders(foldersAbove(importer)).filter((path) => !this.isExcluded(path));
-    return [...candidates, ...guesses].find((path) => this.files.exists(path));
+    const inModules = (modules: ImportRoot[]): string[] =>
+      modules.flatMap((module) => inFolders([module.folder]).filter((path) => holds(module, path)));
+    const candidates = [
+      ...inModules(this.modules.filter((module) => holds(module, importer))),
+      ...inFolders([...this.namedFolders, ...this.folders]),
+      ...inModules(this.modules),
+      // The folders above the importer are tried too, as imports are usually written from one of them.
+      ...inFolders(foldersAbove(importer)).filter((path) => !this.isExcluded(path)),
+    ];
+    return candidates.find((path) => this.files.exists(path));
+  }
+
+  /** If `path` is part of a buf workspace, adds its modules, and returns the one that holds `path`. */
+  addWorkspaceAround(path: string): ImportRoot | undefined {
+    const known = this.modules.find((module) => holds(module, path));
+    if (known) return known;
+    const workspace = workspaceAround(path);
+    this.modules.push(...workspace);
+    return workspace[0];
   }
 
   /** The import path of a file that nothing imports. */
@@ -77,17 +101,25 @@ export class ImportPath {
   }
 
   private membersOf(path: string, namedAt: Place | undefined): string[] | undefined {
+    if (isDescriptorSet(path) && !isFolder(path)) {
+      return this.addSet(path, provideSet(path, this.files, this.report, namedAt));
+    }
     const config = /\.ya?ml$/i.test(path) ? path : isFolder(path) ? bufConfigIn(path) : undefined;
     if (config) {
       const modules = readBufConfig(config, this.files, this.report, namedAt);
       this.modules.push(...modules, ...workspaceAround(dirname(config)));
       return [...new Set(modules.flatMap((module) => this.protosIn(module)))];
     }
-    const workspace = workspaceAround(path);
-    this.modules.push(...workspace);
+    const module = this.addWorkspaceAround(path);
     if (!isFolder(path)) return undefined;
     this.namedFolders.push(path);
-    return this.protosIn({ ...workspace[0], folder: path });
+    return this.protosIn({ ...module, folder: path });
+  }
+
+  /** The files of a set are printed as text, and are found as if the set were a folder. */
+  private addSet(folder: string, names: string[]): string[] {
+    this.modules.push({ folder });
+    return names.map((name) => join(folder, name));
   }
 
   private protosIn(root: ImportRoot): string[] {

@@ -1,10 +1,12 @@
 import { dirname, resolve } from 'node:path';
-import type { JsonObject } from '../../runtime/codec/json-value.js';
+import { isObject, type JsonObject } from '../../runtime/codec/json-value.js';
 import type { Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import { Source } from '../diagnostics/source.js';
 import { readAnnotations } from './annotations.js';
 import { isProto, type Files } from './files.js';
+import { renameFormerFields } from './former-names.js';
+import type { ProtoInput } from './import-path.js';
 import { merge } from './merge.js';
 import { qualifyNames } from './names.js';
 import { Places } from './places.js';
@@ -25,11 +27,15 @@ export function listOf<T>(value: T | T[] | undefined): T[] {
   return value === undefined ? [] : Array.isArray(value) ? value : [value];
 }
 
+/** Stands in for the protos that a mapping names, as a plugin's request does. With none, the mapping is passed over. */
+export type ProtoSupply = (names: string[], wanted: Wanted) => ProtoInput[];
+
 function wantedBy({ binding, envelope, methods }: Partial<Mapping>): Wanted {
   const [settings] = typeof binding === 'object' ? Object.values(binding) : [];
   const { service, rpc } = (settings ?? {}) as { service?: string; rpc?: string };
   return {
     service,
+    needsAnnotation: binding === undefined,
     envelopes: typeof envelope === 'object' ? Object.values(envelope) : listOf(envelope),
     rpcs: [rpc, ...Object.values(methods ?? {}).map((rule) => rule.rpc)].flatMap(listOf),
   };
@@ -41,6 +47,7 @@ export function readMapping(
   include: string[],
   files: Files,
   report: Report,
+  supply?: ProtoSupply,
 ): Model | undefined {
   const before = report.errorCount;
   const failed = (): boolean => report.errorCount > before;
@@ -53,6 +60,7 @@ export function readMapping(
     isAnnotated ? { encoding: { protobuf: path } } : readYaml(source, places, report)
   ) as Partial<Mapping>;
   if (failed()) return undefined;
+  if (supply && isObject(written)) written.encoding ??= { protobuf: '.' };
   const protoNames = (written as { encoding?: { protobuf?: string | string[] } } | null)?.encoding?.protobuf;
   validate(written, places, report, protoNames !== undefined);
   if (failed()) return undefined;
@@ -66,7 +74,10 @@ export function readMapping(
       : places.value(written.encoding as object, 'protobuf');
     return { name, namedAt: isAnnotated ? undefined : place };
   });
-  protos.read(inputs, wantedBy(written));
+  const wanted = wantedBy(written);
+  const supplied = supply?.(listOf(protoNames), wanted);
+  if (supplied?.length === 0) return undefined;
+  protos.read(supplied ?? inputs, wanted);
   if (failed() || !protos.link()) return undefined;
   if (isAnnotated) {
     const { mapping, index } = protos.files[0]!;
@@ -77,6 +88,7 @@ export function readMapping(
   const annotated = readAnnotations(protos, places, report);
   validate(annotated, places, report, true);
   if (failed()) return undefined;
+  renameFormerFields(written, protos, places);
   // A misspelt name leaves the rest of the mapping whole, so planning goes on and finds what else is wrong.
   qualifyNames(written, protos, places, report);
   const mapping = merge(written as JsonObject, annotated, places, report);

@@ -15,13 +15,15 @@ export interface Declaration {
 
 const TOKEN = /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[\w.+-]+|\S/g;
 
-const BLOCKS = new Set(['message', 'enum', 'service', 'oneof', 'extend']);
+const BLOCKS = new Set(['message', 'enum', 'service', 'oneof']);
 
 /** Finds where things are declared in a .proto, which protobufjs does not record. Any text is accepted. */
 export class ProtoIndex {
   /** By full name. The file's own options are under ''. */
   readonly declarations = new Map<string, Declaration>();
   readonly imports = new Map<string, Place>();
+  /** The messages that it extends, as written. */
+  readonly extended: string[] = [];
   readonly source: Source;
 
   constructor(source: Source) {
@@ -71,6 +73,8 @@ export class ProtoIndex {
       }
       const scope = scopes.at(-1) ?? packageName;
       if (scopes.length === 0 && statement[0]?.text === 'package') packageName = statement[1]?.text ?? '';
+      if (/^(export|local)$/.test(statement[0]?.text ?? '') && text === '{') statement.shift();
+      if (statement[0]?.text === 'extend' && text === '{') this.extended.push(statement[1]?.text ?? '');
       const name = this.declare(statement, scope, scopes.length === 0, text === '{');
       if (text === '{') scopes.push(statement[0]?.text === 'oneof' ? scope : (name ?? scope));
       else if (text === '}') scopes.pop();
@@ -105,6 +109,9 @@ export class ProtoIndex {
       place: this.span(first, nameToken),
       options: statement.slice(at + 1),
     });
+    // A group declares a message, and a field with the same name in lower case.
+    if (statement[at - 1]?.text === 'group')
+      this.declarations.set(name.replace(/\w+$/, nameToken.text.toLowerCase()), this.declarations.get(name)!);
     return name;
   }
 }

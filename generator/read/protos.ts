@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
 import protobuf from 'protobufjs';
 import { describeError } from '../../runtime/errors.js';
@@ -6,29 +7,37 @@ import type { Place, Source } from '../diagnostics/source.js';
 import type { Files } from './files.js';
 import { ImportPath, type ProtoInput } from './import-path.js';
 import { ProtoIndex, type Declaration } from './proto-index.js';
-import { relevantFiles, type Wanted } from './relevant.js';
-import { qualify } from './scopes.js';
+import { extendingFiles, relevantFiles, type Wanted } from './relevant.js';
+import { findType, qualify } from './scopes.js';
 import { annotationFor, checkAnnotations } from './stray-annotations.js';
-import { DESCRIPTOR_FILE, wellKnownFile } from './well-known.js';
+import { parseProto, type Extension, type ParsedFile } from './syntax/parser.js';
+import { ProtoSyntaxError } from './syntax/tokens.js';
+import {
+  ANNOTATIONS_FILE,
+  OPTION_FILES,
+  STAND_INS,
+  standInPath,
+  suppliedName,
+  wellKnownPath,
+} from './well-known.js';
 
-export const ANNOTATIONS_FILE = 'omcp/mapping.proto';
+export { ANNOTATIONS_FILE };
 
-/** These only declare options, which protobufjs reads without them. */
-const OPTION_FILES = /^(omcp\/mapping|google\/protobuf\/(descriptor|\w+_features))\.proto$/;
-
-/** A field whose type is a descriptor, for which that file is needed after all. */
-const DESCRIPTOR_FIELD = /google\.protobuf\.\w*Descriptor\w*[\s>]+\w+\s*=/;
-
-export interface ProtoFile {
+export interface NamedFile extends ParsedFile {
   /** The path under which it is imported. */
   name: string;
+}
+
+export interface ProtoFile extends NamedFile {
   index: ProtoIndex;
   /** Named by the mapping, and not only imported. */
   isRoot: boolean;
-  imports: string[];
   /** Its `(omcp.mapping)`. */
   mapping?: unknown;
 }
+
+/** A name of a type, and the declaration that uses it. */
+type Use = [user: protobuf.Field | protobuf.Method, name: string];
 
 export function fullName(object: protobuf.ReflectionObject): string {
   return object.fullName.slice(1);
@@ -50,6 +59,8 @@ export function annotation(options: object[] | null | undefined, name: string): 
 export class Protos {
   readonly root = new protobuf.Root();
   readonly files: ProtoFile[] = [];
+  /** The files in use that come with protoc. */
+  readonly wellKnown: NamedFile[] = [];
   /** The paths of the files, folders, workspaces and sets that were named. */
   readonly inputs: string[] = [];
   messages: protobuf.Type[] = [];
@@ -57,7 +68,7 @@ export class Protos {
   services: protobuf.Service[] = [];
   private readonly declarations = new Map<string, [ProtoIndex, Declaration]>();
   private readonly byPath = new Map<string, ProtoFile | undefined>();
-  private readonly missing: [name: string, place: Place][] = [];
+  private missing: [name: string, place: Place][] = [];
   private readonly reader: Files;
   private readonly importPath: ImportPath;
   private readonly report: Report;
@@ -72,30 +83,41 @@ export class Protos {
   read(inputs: ProtoInput[], wanted: Wanted = {}): void {
     const opened = inputs.map((input) => ({ ...input, ...this.importPath.open(input) }));
     this.inputs.push(...opened.map(({ path }) => path));
-    const named = opened.filter(({ members }) => !members);
+    // A glob may take in a copy of a well-known file, which would declare its types a second time.
+    const named = opened.filter(
+      ({ path, members }) => !members && (opened.length === 1 || !suppliedName(path)),
+    );
     for (const { path, namedAt } of named) this.loadRoot(path, namedAt);
-    const members = new Set(opened.flatMap((input) => input.members ?? []));
-    if (members.size === 0) return;
+    const members = opened.flatMap((input) => input.members ?? []);
+    if (members.length === 0) return;
     const paths = new Set([...named.map(({ path }) => path), ...members]);
     const indexes = [...paths].map((path) => new ProtoIndex(this.reader.skim(path)));
     for (const { source } of relevantFiles(indexes, wanted)) this.loadRoot(source.path);
+    const loaded = this.files.map(({ index }) => index);
+    for (const { source } of extendingFiles(indexes, loaded))
+      this.load(source.path, undefined, undefined, []);
+  }
+
+  /** Loads descriptor.proto and its like, if they are imported. Otherwise that happens only for a field that needs them. */
+  loadOptionFiles(): void {
+    for (const name of this.files.flatMap(({ imports }) => imports))
+      if (OPTION_FILES.test(name)) this.loadWellKnown(name);
   }
 
   /** Resolves every type name. False after a diagnostic. */
   link(): boolean {
-    const all = nestedIn(this.root);
-    this.messages = all.filter((object) => object instanceof protobuf.Type);
-    this.enums = all.filter((object) => object instanceof protobuf.Enum);
-    this.services = all.filter((object) => object instanceof protobuf.Service);
-    const fields = this.messages.flatMap((message) => message.fieldsArray);
-    const rpcs = this.services.flatMap((service) => service.methodsArray);
-    for (const field of fields) {
-      const { declaringField } = field;
-      field.type = qualify(field.type, (declaringField ?? field).parent);
-      // protobufjs would name an extension's member after its package too.
-      if (declaringField) Object.assign(field, { jsonName: protobuf.util.jsonName(declaringField.name) });
+    const before = this.report.errorCount;
+    this.loadStandIns();
+    this.collect();
+    if (this.unresolved(true).length > 0) {
+      this.loadOptionFiles();
+      this.collect();
     }
+    for (const file of [...this.wellKnown, ...this.files])
+      for (const extension of file.extensions) this.extend(extension);
+    const fields = this.messages.flatMap((message) => message.fieldsArray);
     const oneofs = this.messages.flatMap((message) => message.oneofsArray);
+    const rpcs = this.services.flatMap((service) => service.methodsArray);
     for (const object of [...this.messages, ...this.enums, ...this.services, ...fields, ...oneofs, ...rpcs])
       checkAnnotations(
         object.parsedOptions,
@@ -103,33 +125,13 @@ export class Protos {
         (name) => this.place(object, name),
         this.report,
       );
+    for (const field of fields) field.type = qualify(field.type, (field.declaringField ?? field).parent);
     for (const rpc of rpcs) {
       rpc.requestType = qualify(rpc.requestType, rpc.parent);
       rpc.responseType = qualify(rpc.responseType, rpc.parent);
     }
-    const unresolved = [
-      ...fields
-        .filter(({ type }) => !Object.hasOwn(protobuf.types.basic, type))
-        .map((f) => [f, f.type] as const),
-      ...rpcs.flatMap((rpc) => [[rpc, rpc.requestType] as const, [rpc, rpc.responseType] as const]),
-    ].filter(([user, name]) => {
-      return !user.parent!.lookup(
-        name,
-        user instanceof protobuf.Method ? [protobuf.Type] : [protobuf.Type, protobuf.Enum],
-      );
-    });
-    for (const [name, place] of this.missing) {
-      this.report.add('missing-import', place, { name, harmless: unresolved.length === 0 });
-    }
-    const choices = [...this.messages, ...this.enums]
-      .map(({ name }) => name)
-      .concat(Object.keys(protobuf.types.basic));
-    for (const [user, name] of this.missing.length > 0 ? [] : unresolved) {
-      this.report.add('unknown-name', this.place(user), { what: 'type', name, choices });
-    }
-    if (unresolved.length > 0) return false;
-    // What is still deferred extends the option messages, which are not loaded.
-    for (const field of this.root.deferred.splice(0)) field.parent?.remove(field);
+    this.reportUnresolved(this.unresolved(false));
+    if (this.report.errorCount > before) return false;
     try {
       this.root.resolveAll();
       return true;
@@ -142,16 +144,61 @@ export class Protos {
   /** Where a declaration is, or one of the `words` in its options. */
   place(object: protobuf.ReflectionObject | string, ...words: string[]): Place {
     const extension = object instanceof protobuf.Field && object.declaringField;
-    const name = extension
-      ? `${extension.parent!.fullName}.${extension.extend}.${extension.name}`.slice(1)
-      : typeof object === 'string'
-        ? object
-        : fullName(object);
-    const found = this.declarations.get(name);
+    const found = this.declarations.get(typeof object === 'string' ? object : fullName(extension || object));
     return found ? found[0].find(found[1], words) : this.files[0]!.index.source.at();
   }
 
+  private collect(): void {
+    const all = nestedIn(this.root);
+    this.messages = all.filter((object) => object instanceof protobuf.Type);
+    this.enums = all.filter((object) => object instanceof protobuf.Enum);
+    this.services = all.filter((object) => object instanceof protobuf.Service);
+  }
+
+  /** Unless `isStrict`, a name is also found in a scope where protoc would not look, as protobufjs finds it. */
+  private unresolved(isStrict: boolean): Use[] {
+    const fields = this.messages.flatMap((message) => message.fieldsArray);
+    const rpcs = this.services.flatMap((service) => service.methodsArray);
+    const uses = [
+      ...fields.flatMap((field): Use[] =>
+        Object.hasOwn(protobuf.types.basic, field.type) ? [] : [[field, field.type]],
+      ),
+      ...rpcs.flatMap((rpc) => [rpc.requestType, rpc.responseType].map((name): Use => [rpc, name])),
+    ];
+    return uses.filter(([user, name]) => {
+      const kinds = user instanceof protobuf.Method ? [protobuf.Type] : [protobuf.Type, protobuf.Enum];
+      return !(isStrict ? findType(name, user.parent) : user.parent!.lookup(name, kinds));
+    });
+  }
+
+  private reportUnresolved(unresolved: Use[]): void {
+    for (const [name, place] of this.missing)
+      this.report.add('missing-import', place, { name, harmless: unresolved.length === 0 });
+    const choices = [...this.messages, ...this.enums]
+      .map(({ name }) => name)
+      .concat(Object.keys(protobuf.types.basic));
+    for (const [user, name] of this.missing.length > 0 ? [] : unresolved)
+      this.report.add('unknown-name', this.place(user), { what: 'type', name, choices });
+  }
+
+  /** Gives a message its extension field. One that extends an option message that is not loaded is left out. */
+  private extend({ field, scope }: Extension): void {
+    const message = findType(field.extend!, scope);
+    if (!(message instanceof protobuf.Type)) return;
+    field.extend = message.fullName;
+    field.type = qualify(field.type, scope);
+    try {
+      scope.add(field);
+      // protobufjs would name the member after the extension's package too.
+      Object.assign(field.extensionField!, { jsonName: field.jsonName });
+    } catch (error) {
+      const place = this.place(`${scope.fullName}.${field.name}`.slice(1));
+      this.report.add('proto-syntax', place, { reason: describeError(error) });
+    }
+  }
+
   private loadRoot(path: string, namedAt?: Place): void {
+    this.importPath.addWorkspaceAround(path);
     const file = this.load(path, undefined, namedAt, []);
     if (file) file.isRoot = true;
   }
@@ -177,66 +224,51 @@ export class Protos {
   }
 
   private parse(source: Source, chain: string[]): void {
-    let parsed: protobuf.IParserResult;
+    let parsed: ParsedFile;
     try {
-      parsed = protobuf.parse(source.text, this.root, { keepCase: true, alternateCommentMode: true });
+      parsed = parseProto(source.text, this.root);
     } catch (error) {
-      return this.reportSyntax(source, describeError(error));
+      if (!(error instanceof ProtoSyntaxError)) throw error;
+      const { offset, text } = error.token;
+      const place = text ? source.at(offset, text.length) : source.at(source.text.trimEnd().length - 1);
+      return this.report.add('proto-syntax', place, { reason: error.message });
     }
     const index = new ProtoIndex(source);
     for (const [name, declaration] of index.declarations) this.declarations.set(name, [index, declaration]);
-    // protobufjs keeps file options on the package, where those of several files would mix.
-    const namespace = parsed.package ? this.root.define(parsed.package) : this.root;
-    const options = namespace.parsedOptions?.splice(0);
-    checkAnnotations(
-      options,
-      'mapping',
-      (name) => index.find(index.declarations.get('')!, [name]),
-      this.report,
-    );
-    const mapping = annotation(options, 'mapping');
-    const imports = [...(parsed.imports ?? []), ...(parsed.weakImports ?? [])];
-    const file = {
-      name: this.importPath.nameOf(source.path, parsed.package),
-      index,
-      isRoot: false,
-      imports,
-      mapping,
-    };
+    const locate = (name: string): Place => index.find(index.declarations.get('')!, [name]);
+    checkAnnotations(parsed.options, 'mapping', locate, this.report);
+    const name = this.importPath.nameOf(source.path, parsed.package);
+    const file = { ...parsed, name, index, isRoot: false, mapping: annotation(parsed.options, 'mapping') };
     this.files.push(file);
     this.byPath.set(source.path, file);
-    const isNeeded = (name: string): boolean =>
-      !OPTION_FILES.test(name) || (name === DESCRIPTOR_FILE && DESCRIPTOR_FIELD.test(source.text));
-    for (const name of imports.filter(isNeeded))
-      this.import(name, source.path, index.imports.get(name) ?? source.at(), chain);
-  }
-
-  private reportSyntax(source: Source, message: string): void {
-    const [, reason = message, line] = /^(.*?) \(line (\d+)\)$/s.exec(message) ?? [];
-    const word = /'([^']+)'|duplicate id (\d+)|id (\d+) is reserved/.exec(reason)?.slice(1).find(Boolean);
-    // An error without a line is about a name or number that is used twice, or reserved.
-    const repeated = word && [
-      ...source.text.matchAll(new RegExp(`\\b${word.replace(/\W/g, '.')}\\s*[{=;[]`, 'g')),
-    ];
-    const place = line
-      ? source.atLine(Number(line))
-      : source.at((repeated && repeated.at(-1)?.index) || 0, word?.length);
-    const isAtEnd = reason.includes("'null'");
-    const plain = isAtEnd
-      ? 'the file ends in the middle of a declaration'
-      : reason.replace(/^illegal/, 'unexpected');
-    this.report.add('proto-syntax', place, { reason: plain });
+    for (const each of parsed.imports)
+      this.import(each, source.path, index.imports.get(each) ?? source.at(), chain);
   }
 
   private import(name: string, importer: string, place: Place, chain: string[]): void {
-    const builtIn = wellKnownFile(name);
-    if (builtIn) {
-      if (!this.byPath.has(name)) this.root.addJSON(builtIn.nested!);
-      this.byPath.set(name, undefined);
-      return;
-    }
+    if (name === ANNOTATIONS_FILE || OPTION_FILES.test(name) || this.loadWellKnown(name)) return;
     const path = this.importPath.find(name, importer);
     if (path) this.load(path, isAbsolute(name) || name.includes('..') ? undefined : name, place, chain);
     else this.missing.push([name, place]);
+  }
+
+  /** False if protoc has no such file. */
+  private loadWellKnown(name: string): boolean {
+    if (this.wellKnown.some((file) => file.name === name)) return true;
+    const path = wellKnownPath(name);
+    if (!path) return false;
+    const file = { ...parseProto(readFileSync(path, 'utf8'), this.root), name };
+    this.wellKnown.push(file);
+    for (const each of file.imports) this.loadWellKnown(each);
+    return true;
+  }
+
+  /** This comes last, as the author may have the same types in a file of another name. */
+  private loadStandIns(): void {
+    const needed = this.missing.filter(
+      ([name]) => STAND_INS.has(name) && !findType(STAND_INS.get(name)!, this.root),
+    );
+    this.missing = this.missing.filter((entry) => !needed.includes(entry));
+    for (const [name] of needed) this.load(standInPath(name), name, undefined, []);
   }
 }

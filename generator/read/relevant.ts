@@ -1,3 +1,4 @@
+import { join, sep } from 'node:path';
 import type { ProtoIndex } from './proto-index.js';
 
 // A folder, workspace or descriptor set may hold protos that have nothing to do with the mapping, and that need not
@@ -8,6 +9,8 @@ export interface Wanted {
   service?: string;
   envelopes?: string[];
   rpcs?: string[];
+  /** The mapping has no binding, so it must build on an `(omcp.mapping)`. */
+  needsAnnotation?: boolean;
 }
 
 /** Signs of MCP in a name without its case and underscores, and how much each counts. */
@@ -21,6 +24,7 @@ const SIGNS: [pattern: RegExp, weight: number][] = [
   [/getprompt|prompts?get/, 1],
   [/listprompts|promptslist/, 1],
   [/^params(json)?$/, 1],
+  [/^(raw)?json$|^payload$/, 1],
   [/envelope$|frame$/, 1],
 ];
 
@@ -94,10 +98,20 @@ export function filesDeclaring(files: ProtoIndex[], wanted: Wanted): ProtoIndex[
 
 /** The files from which to start reading. If a name is wrong, the likeliest are read, so that the error can suggest one. */
 export function relevantFiles(files: ProtoIndex[], wanted: Wanted): ProtoIndex[] {
+  const annotated = wanted.needsAnnotation ? files.filter((file) => file.hasMapping) : [];
+  if (annotated.length > 0) return annotated;
   const named = filesDeclaring(files, wanted);
   if (named?.length) return named;
   const chosen = likeliest(declared(files, 'service'), declared(files, 'message'), wanted.rpcs ?? []);
-  const annotated = files.filter((file) => file.hasMapping);
-  if (annotated.length === 1) return annotated;
   return chosen.length > 0 ? [...new Set(chosen.map(({ file }) => file))] : files;
+}
+
+/** The files that import one of `loaded` and extend one of its messages, and so add to the wire. */
+export function extendingFiles(files: ProtoIndex[], loaded: ProtoIndex[]): ProtoIndex[] {
+  const messages = declared(loaded, 'message');
+  const isImported = ({ source }: ProtoIndex, { imports }: ProtoIndex): boolean =>
+    [...imports.keys()].some((name) => source.path.endsWith(join(sep, name)));
+  return files.filter((file) =>
+    file.extended.some((name) => called(messages, name).some((message) => isImported(message.file, file))),
+  );
 }

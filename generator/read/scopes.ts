@@ -10,14 +10,23 @@ function childOf(
 }
 
 /**
- * The full name of the type that protoc would take `name` for: the innermost scope first, and then outwards.
+ * The type that protoc would take `name` for: in the innermost scope first, and then outwards.
  * protobufjs also looks inside unrelated messages and at the root first, and so can pick a namesake.
  */
-export function qualify(name: string, from: protobuf.ReflectionObject | null): string {
-  if (name.startsWith('.') || Object.hasOwn(protobuf.types.basic, name)) return name;
+export function findType(
+  name: string,
+  from: protobuf.ReflectionObject | null,
+): protobuf.Type | protobuf.Enum | undefined {
+  const parts = name.replace(/^\./, '').split('.');
   for (let scope = from; scope; scope = scope.parent) {
-    const found = name.split('.').reduce<protobuf.ReflectionObject | undefined>(childOf, scope);
-    if (found instanceof protobuf.Type || found instanceof protobuf.Enum) return found.fullName;
+    if (name.startsWith('.') && scope.parent) continue;
+    const found = parts.reduce<protobuf.ReflectionObject | undefined>(childOf, scope);
+    if (found instanceof protobuf.Type || found instanceof protobuf.Enum) return found;
   }
-  return name;
+  return undefined;
+}
+
+/** The full name of a type. A scalar, or a name that is not found, stays as it is. */
+export function qualify(name: string, from: protobuf.ReflectionObject | null): string {
+  return Object.hasOwn(protobuf.types.basic, name) ? name : (findType(name, from)?.fullName ?? name);
 }
