@@ -36,4 +36,5 @@ for (const [encoding, entry] of Object.entries(ENTRIES)) {
   });
 }
 
-chmodSync('dist/generator/cli/main.js', 0o755);
+for (const path of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin))
+  chmodSync(path, 0o755);

@@ -4,7 +4,7 @@ import type { Report } from '../diagnostics/report.js';
 import { bindingsOf, planMapping } from '../plan/index.js';
 import type { Plan } from '../plan/plan.js';
 import type { Files } from '../read/files.js';
-import { readMapping, type Model } from '../read/mapping.js';
+import { readMapping, type Model, type ProtoSupply } from '../read/mapping.js';
 
 export interface Compiled {
   model: Model;
@@ -19,9 +19,10 @@ export function compileMapping(
   include: string[],
   files: Files,
   report: Report,
+  supply?: ProtoSupply,
 ): Compiled | undefined {
   const before = report.errorCount;
-  const model = readMapping(resolve(path), include, files, report);
+  const model = readMapping(resolve(path), include, files, report, supply);
   const plan = model && planMapping(model, report);
   if (!model || !plan) return undefined;
   const { custom } = bindingsOf(model.mapping);

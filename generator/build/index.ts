@@ -4,6 +4,7 @@ import { Report, type Diagnostic } from '../diagnostics/report.js';
 import { Source, type Place } from '../diagnostics/source.js';
 import type { Plan } from '../plan/plan.js';
 import { Files, portablePath } from '../read/files.js';
+import type { ProtoSupply } from '../read/mapping.js';
 import { compileMapping, type Compiled } from './compile.js';
 import { discoverMappings } from './discover.js';
 import { applyChanges, compareFolder, generatedFolders, isManifest, type Change } from './output.js';
@@ -32,7 +33,13 @@ export type BuildCache = Map<string, { key: string; files: Map<string, string> }
 
 export const DEFAULT_FOLDER = 'mappings';
 
-function compileAll(paths: string[], include: string[], files: Files, report: Report): Compiled[] {
+export function compileAll(
+  paths: string[],
+  include: string[],
+  files: Files,
+  report: Report,
+  supply?: ProtoSupply,
+): Compiled[] {
   const compiled: Compiled[] = [];
   for (const path of new Set(paths.map((each) => resolve(each)))) {
     const isFolder = existsSync(path) && statSync(path).isDirectory();
@@ -49,7 +56,8 @@ function compileAll(paths: string[], include: string[], files: Files, report: Re
       const isOverlaid = compiled.some(({ model }) =>
         model.protos?.files.some((each) => each.isRoot && each.index.source.path === file),
       );
-      const result = isFolder && isOverlaid ? undefined : compileMapping(file, include, files, report);
+      const result =
+        isFolder && isOverlaid ? undefined : compileMapping(file, include, files, report, supply);
       const twin = result && compiled.find(({ plan }) => plan.name === result.plan.name);
       const placeOfName = ({ model }: Compiled): Place => model.places.value(model.mapping, 'name');
       if (twin)
@@ -60,10 +68,10 @@ function compileAll(paths: string[], include: string[], files: Files, report: Re
   return compiled;
 }
 
-async function filesOf(
+export async function filesOf(
   { plan, model, channel }: Compiled,
   folder: string,
-  cache: BuildCache | undefined,
+  cache?: BuildCache,
 ): Promise<Map<string, string>> {
   const { emitFiles } = await import('../emit/index.js');
   const specifier =

@@ -40,12 +40,15 @@ function readManifest(folder: string): Map<string, string> {
   }
 }
 
+export function withManifest(files: Map<string, string>): Map<string, string> {
+  const manifest = { files: Object.fromEntries([...files].map(([name, text]) => [name, digest(text)])) };
+  return new Map([...files, [MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`]]);
+}
+
 /** What it takes to make `folder` hold `files`. With none, to empty it of what the build wrote. */
 export function compareFolder(folder: string, files: Map<string, string>): Change[] {
   const written = readManifest(folder);
-  const manifest = { files: Object.fromEntries([...files].map(([name, text]) => [name, digest(text)])) };
-  const wanted =
-    files.size > 0 ? new Map([...files, [MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`]]) : files;
+  const wanted = files.size > 0 ? withManifest(files) : files;
   const changes = [...wanted].flatMap(([name, text]): Change[] => {
     const path = join(folder, name);
     const present = read(path);
