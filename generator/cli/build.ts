@@ -9,6 +9,7 @@ import {
   type BuildResult,
 } from '../build/index.js';
 import { formatDiagnostics, type Format } from '../diagnostics/print.js';
+import { isDescriptorSet } from '../read/files.js';
 import { isShipped } from '../shipped.js';
 import { count } from './count.js';
 import { coverageLine } from './coverage.js';
@@ -44,7 +45,12 @@ function watchAndBuild(options: Arguments): Promise<never> {
   const follow = (folder: string, recursive: boolean): void => {
     if (watchers.has(folder) || !existsSync(folder)) return;
     const watcher = watch(folder, { recursive }, (_, name) => {
-      if (!name || !/\.(proto|ya?ml)$/i.test(name) || resolve(folder, name).startsWith(out)) return;
+      if (
+        !name ||
+        !(/\.(proto|ya?ml)$/i.test(name) || isDescriptorSet(name)) ||
+        resolve(folder, name).startsWith(out)
+      )
+        return;
       clearTimeout(timer);
       timer = setTimeout(() => (running = running.then(rebuild)), SETTLE_MS);
     });
