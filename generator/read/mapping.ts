@@ -1,14 +1,17 @@
 import { dirname, resolve } from 'node:path';
-import type { JsonObject } from '../../runtime/codec/json-value.js';
+import { isObject, type JsonObject } from '../../runtime/codec/json-value.js';
 import type { Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import { Source } from '../diagnostics/source.js';
 import { readAnnotations } from './annotations.js';
 import { isProto, type Files } from './files.js';
+import { renameFormerFields } from './former-names.js';
+import type { ProtoInput } from './import-path.js';
 import { merge } from './merge.js';
 import { qualifyNames } from './names.js';
 import { Places } from './places.js';
 import { Protos } from './protos.js';
+import type { Wanted } from './relevant.js';
 import { validate } from './validate.js';
 import { readYaml } from './yaml.js';
 
@@ -24,12 +27,27 @@ export function listOf<T>(value: T | T[] | undefined): T[] {
   return value === undefined ? [] : Array.isArray(value) ? value : [value];
 }
 
+/** Stands in for the protos that a mapping names, as a plugin's request does. With none, the mapping is passed over. */
+export type ProtoSupply = (names: string[], wanted: Wanted) => ProtoInput[];
+
+function wantedBy({ binding, envelope, methods }: Partial<Mapping>): Wanted {
+  const [settings] = typeof binding === 'object' ? Object.values(binding) : [];
+  const { service, rpc } = (settings ?? {}) as { service?: string; rpc?: string };
+  return {
+    service,
+    needsAnnotation: binding === undefined,
+    envelopes: typeof envelope === 'object' ? Object.values(envelope) : listOf(envelope),
+    rpcs: [rpc, ...Object.values(methods ?? {}).map((rule) => rule.rpc)].flatMap(listOf),
+  };
+}
+
 /** Reads a `.yaml` or `.proto` mapping. Undefined if it has errors that leave nothing to plan. */
 export function readMapping(
   path: string,
   include: string[],
   files: Files,
   report: Report,
+  supply?: ProtoSupply,
 ): Model | undefined {
   const before = report.errorCount;
   const failed = (): boolean => report.errorCount > before;
@@ -42,6 +60,7 @@ export function readMapping(
     isAnnotated ? { encoding: { protobuf: path } } : readYaml(source, places, report)
   ) as Partial<Mapping>;
   if (failed()) return undefined;
+  if (supply && isObject(written)) written.encoding ??= { protobuf: '.' };
   const protoNames = (written as { encoding?: { protobuf?: string | string[] } } | null)?.encoding?.protobuf;
   validate(written, places, report, protoNames !== undefined);
   if (failed()) return undefined;
@@ -49,12 +68,16 @@ export function readMapping(
 
   const folders = [...listOf(written.include).map((folder) => resolve(dirname(path), folder)), ...include];
   const protos = new Protos(files, [dirname(path), ...folders.map((folder) => resolve(folder))], report);
-  for (const [index, name] of listOf(protoNames).entries()) {
+  const inputs = listOf(protoNames).map((name, index) => {
     const place = Array.isArray(protoNames)
       ? places.key(protoNames, index)
       : places.value(written.encoding as object, 'protobuf');
-    protos.add(name, isAnnotated ? undefined : place);
-  }
+    return { name, namedAt: isAnnotated ? undefined : place };
+  });
+  const wanted = wantedBy(written);
+  const supplied = supply?.(listOf(protoNames), wanted);
+  if (supplied?.length === 0) return undefined;
+  protos.read(supplied ?? inputs, wanted);
   if (failed() || !protos.link()) return undefined;
   if (isAnnotated) {
     const { mapping, index } = protos.files[0]!;
@@ -65,6 +88,7 @@ export function readMapping(
   const annotated = readAnnotations(protos, places, report);
   validate(annotated, places, report, true);
   if (failed()) return undefined;
+  renameFormerFields(written, protos, places);
   // A misspelt name leaves the rest of the mapping whole, so planning goes on and finds what else is wrong.
   qualifyNames(written, protos, places, report);
   const mapping = merge(written as JsonObject, annotated, places, report);

@@ -6,6 +6,8 @@ export interface Token {
 }
 
 export interface Declaration {
+  /** The word that opens it, such as `message`, `service` or `rpc`; `field` for a field or an enum value. */
+  kind: string;
   place: Place;
   /** The tokens of its options, in which annotations are found. */
   options: Token[];
@@ -13,13 +15,15 @@ export interface Declaration {
 
 const TOKEN = /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[\w.+-]+|\S/g;
 
-const BLOCKS = new Set(['message', 'enum', 'service', 'oneof', 'extend']);
+const BLOCKS = new Set(['message', 'enum', 'service', 'oneof']);
 
 /** Finds where things are declared in a .proto, which protobufjs does not record. Any text is accepted. */
 export class ProtoIndex {
   /** By full name. The file's own options are under ''. */
   readonly declarations = new Map<string, Declaration>();
   readonly imports = new Map<string, Place>();
+  /** The messages that it extends, as written. */
+  readonly extended: string[] = [];
   readonly source: Source;
 
   constructor(source: Source) {
@@ -28,8 +32,13 @@ export class ProtoIndex {
       text: match[0],
       offset: match.index,
     }));
-    this.declarations.set('', { place: source.at(), options: [] });
+    this.declarations.set('', { kind: 'file', place: source.at(), options: [] });
     this.scan(tokens.filter(({ text }) => !text.startsWith('//') && !text.startsWith('/*')));
+  }
+
+  /** Whether the file has an `option (omcp.mapping)`. */
+  get hasMapping(): boolean {
+    return this.declarations.get('')!.options.some(({ text }) => /^\.?omcp\.mapping$/.test(text));
   }
 
   /** The place of the last of `words`, found in that order among a declaration's options. */
@@ -64,6 +73,8 @@ export class ProtoIndex {
       }
       const scope = scopes.at(-1) ?? packageName;
       if (scopes.length === 0 && statement[0]?.text === 'package') packageName = statement[1]?.text ?? '';
+      if (/^(export|local)$/.test(statement[0]?.text ?? '') && text === '{') statement.shift();
+      if (statement[0]?.text === 'extend' && text === '{') this.extended.push(statement[1]?.text ?? '');
       const name = this.declare(statement, scope, scopes.length === 0, text === '{');
       if (text === '{') scopes.push(statement[0]?.text === 'oneof' ? scope : (name ?? scope));
       else if (text === '}') scopes.pop();
@@ -92,7 +103,15 @@ export class ProtoIndex {
     const nameToken = statement[at];
     if (!nameToken || (isTop && !isNamed)) return undefined;
     const name = scope ? `${scope}.${nameToken.text}` : nameToken.text;
-    this.declarations.set(name, { place: this.span(first, nameToken), options: statement.slice(at + 1) });
+    const kind = isNamed ? first.text : 'field';
+    this.declarations.set(name, {
+      kind,
+      place: this.span(first, nameToken),
+      options: statement.slice(at + 1),
+    });
+    // A group declares a message, and a field with the same name in lower case.
+    if (statement[at - 1]?.text === 'group')
+      this.declarations.set(name.replace(/\w+$/, nameToken.text.toLowerCase()), this.declarations.get(name)!);
     return name;
   }
 }
