@@ -10,7 +10,8 @@ import { Files } from '../read/files.js';
 import { compileMapping, type Compiled } from './compile.js';
 
 function compileOrThrow(path: string, include: string[]): Compiled {
-  const report = new Report();
+  // Until its author gives such a field a fate, a frame that sets it is refused, so the mapping is safe to run.
+  const report = new Report(['shared-field']);
   const compiled = compileMapping(path, include, new Files(report), report);
   if (!compiled) throw new MappingError(report.diagnostics);
   return compiled;

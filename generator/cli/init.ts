@@ -1,17 +1,19 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { createReadStream, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { packagePath } from '../../runtime/package-path.js';
+import { LAST_LEGACY_REVISION } from '../../runtime/transport/lifecycle.js';
 import { compileMapping } from '../build/compile.js';
-import { loadCodec } from '../build/in-memory.js';
 import { formatDiagnostics } from '../diagnostics/print.js';
 import { Report } from '../diagnostics/report.js';
 import { render } from '../emit/templates.js';
 import { draftOverlay } from '../init/overlay.js';
 import { scaffold } from '../init/scaffold.js';
-import { obstacles } from '../init/trial.js';
-import type { Plan } from '../plan/plan.js';
+import { runTrial, type Recording } from '../init/trial.js';
 import { Files } from '../read/files.js';
-import { coverageLine, FATE_WORDS } from './coverage.js';
 import { Exit, UsageError } from './exit.js';
+import { printCoverage, printDoubts, printFates, printTrial } from './init-summary.js';
+import { LineReader } from './lines.js';
+import { messageOf } from './replay.js';
 
 interface Arguments {
   dir: string;
@@ -19,6 +21,7 @@ interface Arguments {
   name?: string;
   service?: string;
   include?: string[];
+  recording?: string[];
 }
 
 function nameFor(wish: string): string {
@@ -40,20 +43,24 @@ function write(path: string, text: string): void {
   console.log(`wrote ${shown}`);
 }
 
-function printCoverage(plan: Plan): void {
-  console.log(`\ncoverage: ${coverageLine(plan)}`);
-  for (const [fate, words] of Object.entries(FATE_WORDS)) {
-    const names = plan.methods.filter((method) => method.fate === fate).map(({ name }) => name);
-    if (names.length > 0) console.log(`  ${words}: ${names.join(', ')}`);
-  }
+async function readRecording(path: string): Promise<Recording> {
+  const reader = new LineReader();
+  const recording: Recording = [];
+  await reader.read(
+    createReadStream(path),
+    path,
+    (line) => void recording.push({ from: line.from, message: messageOf(line) }),
+  );
+  if (reader.problems > 0) throw new UsageError(`${path} is not a recording, so nothing was written`);
+  return recording;
 }
 
-function printObstacles(found: Map<string, string>): void {
-  if (found.size === 0) return;
-  console.log(
-    '\nThese do not work yet, as even a plain message is refused. Consider `json`, `supply` or `drop`:',
+/** What stock clients and servers of SDK v1 and v2 said to each other, as far as it is of these revisions. */
+async function sdkTraffic(revisions: string[]): Promise<Recording[]> {
+  const recorded = revisions.filter((revision) => revision >= LAST_LEGACY_REVISION);
+  return Promise.all(
+    recorded.map((revision) => readRecording(packagePath('spec', 'traffic', `${revision}.jsonl`))),
   );
-  for (const [method, reason] of found) console.log(`  ${method}: ${reason}`);
 }
 
 /** The commands that do the job of the package.json that was not written. */
@@ -71,11 +78,14 @@ export async function runInit({
   name: given,
   service,
   include = [],
+  recording: recordingPaths = [],
 }: Arguments): Promise<number> {
   const folder = resolve(dir);
   const name = nameFor(given ?? basename(folder));
   const missing = from.find((file) => !['.', ...include].some((base) => existsSync(resolve(base, file))));
-  if (missing) throw new UsageError(`${missing} does not exist`);
+  const absent = missing ?? recordingPaths.find((each) => !existsSync(each));
+  if (absent) throw new UsageError(`${absent} does not exist`);
+  const recordings = await Promise.all(recordingPaths.map(readRecording));
   const file = `mappings/${name}/${from.length > 0 ? 'mapping.yaml' : 'mapping.proto'}`;
   const path = join(folder, file);
   // After a mapping that had to be mended, a second run writes the rest.
@@ -86,7 +96,9 @@ export async function runInit({
     );
 
   const overlay =
-    from.length > 0 && !isResuming ? draftOverlay({ path, name, from, include, service }) : undefined;
+    from.length > 0 && !isResuming
+      ? await draftOverlay({ path, name, from, include, service, recordings, trafficFor: sdkTraffic })
+      : undefined;
   const text =
     overlay?.text ??
     render('init/mapping.proto', { name, package: name.replaceAll('-', '_').replace(/^(?=\d)/, 'mcp_') });
@@ -103,10 +115,15 @@ export async function runInit({
   const hadPackage = existsSync(join(folder, 'package.json'));
   const files = scaffold(folder, plan, file);
   for (const [each, content] of files) write(join(folder, each), content);
-  if (overlay)
-    console.log(`\nThe service is ${overlay.shape}. The comments in the mapping say what to check.`);
+  if (overlay) console.log(`\nThe service is ${overlay.shape}.`);
   printCoverage(plan);
-  if (from.length > 0) printObstacles(obstacles(plan, (await loadCodec(plan)).codec));
+  if (overlay) {
+    printFates(plan);
+    printDoubts(overlay);
+  }
+  if (from.length > 0)
+    printTrial('the traffic of stock SDKs', await runTrial(plan, await sdkTraffic(plan.revisions)));
+  if (recordings.length > 0) printTrial(recordingPaths.join(', '), await runTrial(plan, recordings));
   const steps = hadPackage ? stepsWithin(files.get('package.json')!) : 'npm install && npm test';
   console.log(`\nNext${dir === '.' ? '' : `, in ${dir}`}: ${steps}`);
   return Exit.fine;

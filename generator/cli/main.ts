@@ -44,6 +44,13 @@ function parser(args: string[]): Argv {
             requiresArg: true,
             describe: 'Your protos: files, folders, a buf workspace or a descriptor set',
           },
+          recording: {
+            type: 'string',
+            array: true,
+            requiresArg: true,
+            implies: 'from',
+            describe: 'Traffic of your own, which the draft is settled against',
+          },
           name: { type: 'string', requiresArg: true, describe: "The mapping's name" },
           service: { type: 'string', requiresArg: true, describe: 'The service, if the protos have several' },
           ...INCLUDE,

@@ -109,6 +109,7 @@ export const DIAGNOSTICS = {
       isOnlyValue: boolean;
       isLosable: boolean;
       standIn?: unknown;
+      default?: unknown;
     },
   ) => ({
     message: `${a.message} has no field for ${a.type}.${a.member}, which would be lost`,

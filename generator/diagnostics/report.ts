@@ -32,14 +32,17 @@ function locate({ source, offset, length }: Place): Location {
 /** Gathers the diagnostics of one run, each once. */
 export class Report {
   private readonly found = new Map<string, Diagnostic>();
+  private readonly tolerated: Code[];
   errorCount = 0;
 
+  /** Errors with one of the codes `tolerated` count as warnings. */
+  constructor(tolerated: Code[] = []) {
+    this.tolerated = tolerated;
+  }
+
   add<C extends Code>(code: C, place: Place, details: Details<C>, related?: Place): void {
-    const {
-      message,
-      help,
-      severity = 'error',
-    } = (DIAGNOSTICS[code] as (details: unknown) => Wording)(details);
+    const { message, help, ...wording } = (DIAGNOSTICS[code] as (details: unknown) => Wording)(details);
+    const severity = wording.severity ?? (this.tolerated.includes(code) ? 'warning' : 'error');
     if (severity === 'error') this.errorCount++;
     const diagnostic = {
       code,

@@ -3,10 +3,10 @@ import { loadCatalogue } from '../../runtime/catalogue/load.js';
 import { REVISIONS, type Shape } from '../../runtime/catalogue/types.js';
 import type { FieldRule } from '../../spec/mapping.js';
 import { tagOf } from '../plan/arms.js';
-import { plainMessageOf } from '../plan/wire.js';
+import { isSingular, plainMessageOf } from '../plan/wire.js';
 import { fullName, type Protos } from '../read/protos.js';
-import type { Draft } from './draft.js';
-import { GUESS, memberGuesses, Score } from './guesses.js';
+import { guess, labelOf, type Draft } from './draft.js';
+import { commentOn, memberGuesses, Score } from './guesses.js';
 
 // Which arms of MCP's unions the messages of a proto are meant for.
 
@@ -26,7 +26,11 @@ function armRule(field: protobuf.Field): FieldRule | undefined {
   const [message, shape] = [plainMessageOf(field), namesake(field)];
   if (!message) return undefined;
   // An embedded resource often has its contents in itself.
-  if (/resource$/i.test(field.name) && message.fields.uri && (message.fields.text ?? message.fields.blob))
+  if (
+    /^(embedded_?)?resource$/i.test(field.name) &&
+    message.fields.uri &&
+    (message.fields.text ?? message.fields.blob)
+  )
     return { json: 'resource', when: 'resource' };
   // By convention a message with a `type` may be any arm, but among its like it is what it is called.
   return shape && hasOwnTag(message, shape) ? { when: shape.name } : undefined;
@@ -42,10 +46,59 @@ export function nameArms({ messages }: Protos, draft: Draft): void {
   }
 }
 
+/** A message that is any kind of content by a `type` string, with one field each for the text, the bytes and the URI. */
+function flatFields({
+  fieldsArray,
+}: protobuf.Type): Partial<Record<'type' | 'text' | 'blob' | 'uri' | 'mimeType', protobuf.Field>> {
+  const called = (...names: string[]): protobuf.Field | undefined =>
+    fieldsArray.find(
+      (field) => names.includes(field.name) && isSingular(field) && ['string', 'bytes'].includes(field.type),
+    );
+  return {
+    type: called('type'),
+    text: called('text'),
+    blob: called('blob') ?? called('data'),
+    uri: called('uri'),
+    mimeType: called('mime_type', 'mimeType'),
+  };
+}
+
+/** Lets a flat item of content be an embedded resource, whose members are one level further in. */
+function adoptEmbedded(message: protobuf.Type, draft: Draft): boolean {
+  const { type, ...fields } = flatFields(message);
+  if (!type || !fields.uri || !fields.text) return false;
+  const comment = guess(
+    `a ${message.name} whose type is "resource" holds the resource's contents in its own fields.`,
+  );
+  return Object.entries(fields)
+    .map(
+      ([member, field]) =>
+        field && draft.setFieldIn('EmbeddedResource', field, { json: `resource.${member}` }, comment),
+    )
+    .includes(true);
+}
+
+/** Lets a flat item of content be what a read gives. MCP tells text from a blob by their members, and has no `type` there. */
+function adoptContents(message: protobuf.Type, draft: Draft): boolean {
+  const { type, text, blob } = flatFields(message);
+  if (!type || !text || !blob) return false;
+  const drop = 'MCP tells text from a blob by their members';
+  const written = (kind: string): string =>
+    guess(`peers take "${kind}" in ${labelOf(type)} for such contents.`);
+  const changes = [
+    draft.setFieldIn('BlobResourceContents', blob, { json: 'blob' }, commentOn(blob, { json: 'blob' })),
+    draft.setFieldIn('BlobResourceContents', type, { const: 'resource', drop }, written('resource')),
+    draft.setFieldIn('TextResourceContents', type, { const: 'text', drop }, written('text')),
+  ];
+  return changes.includes(true);
+}
+
 /** Finds fields for the members that would let a message carry one more arm of its union. */
 export function adoptArm(message: protobuf.Type, arm: string, draft: Draft): boolean {
   const shape = CATALOGUE.type(arm) as Shape | undefined;
   if (!shape) return false;
+  if (arm === 'EmbeddedResource') return adoptEmbedded(message, draft);
+  if (arm.endsWith('ResourceContents') && adoptContents(message, draft)) return true;
   const inner = message.fieldsArray.flatMap((field) =>
     draft.field(field)?.json === '.' ? (plainMessageOf(field)?.fieldsArray ?? []) : [],
   );
@@ -55,7 +108,11 @@ export function adoptArm(message: protobuf.Type, arm: string, draft: Draft): boo
   );
   const needed =
     shape.when?.any ??
-    shape.members.filter(({ required, type }) => required && type.kind !== 'const').map(({ name }) => name);
+    shape.members
+      .filter(({ required, type, losable }) => required && type.kind !== 'const' && !losable)
+      .map(({ name }) => name)
+      // A read takes its URI from the request.
+      .filter((name) => name !== 'uri' || !arm.endsWith('ResourceContents'));
   const found = needed.map(
     (name) =>
       guesses
@@ -64,29 +121,13 @@ export function adoptArm(message: protobuf.Type, arm: string, draft: Draft): boo
   );
   const isMarked = shape.when !== undefined || hasOwnTag(message, shape);
   if (!isMarked || (shape.when?.any ? !found.some(Boolean) : !found.every(Boolean))) return false;
-  const changes = found.map((guess) => {
-    if (!guess || guess.score === Score.sameWords) return false;
-    const path = ['messages', fullName(guess.field.parent!), 'cases', shape.name, 'fields', guess.field.name];
-    return guess.field.parent === message
-      ? draft.set(path, guess.rule, GUESS)
-      : draft.setField(guess.field, guess.rule, GUESS);
+  const changes = found.map((each) => {
+    if (!each || each.score === Score.sameWords) return false;
+    const { field, rule } = each;
+    return field.parent === message
+      ? draft.setFieldIn(shape.name, field, rule, commentOn(field, rule))
+      : draft.setField(field, rule, commentOn(field, rule));
   });
-  // MCP tells text from a blob by their members, so a field that names the kind has no member to carry.
-  if (shape.name === 'BlobResourceContents' && message.fields.type?.type === 'string') {
-    const typeIn = (name: string): string[] => [
-      'messages',
-      fullName(message),
-      'cases',
-      name,
-      'fields',
-      'type',
-    ];
-    draft.set(typeIn('TextResourceContents'), { const: 'text' }, 'Check that peers write this for text.');
-    draft.set(
-      typeIn(shape.name),
-      { refuse: 'MCP has no member for it' },
-      'If peers set it for a blob, consider `const` or `drop`.',
-    );
-  }
-  return changes.includes(true);
+  const declared = ['messages', fullName(message), 'cases', shape.name];
+  return changes.includes(true) || (!shape.when?.any && !draft.get(...declared) && draft.set(declared, {}));
 }

@@ -5,14 +5,39 @@ import type { FieldRule, Mapping } from '../../spec/mapping.js';
 import { named } from '../read/names.js';
 import { fullName, type Protos } from '../read/protos.js';
 
-const KEY_ORDER = 'name mcp encoding include envelope binding ids zero methods refuse enums messages'.split(
-  ' ',
-);
+const KEY_ORDER = `name mcp encoding include envelope binding ids progressTokens unknownFields zero
+  methods drop refuse enums messages`.split(/\s+/);
+
+const [GUESS, QUESTION] = ['Guess: ', 'Question: '];
+
+/** The comment on a rule that rests on a name alone. */
+export function guess(text: string): string {
+  return GUESS + text;
+}
+
+/** The comment on a rule that only someone who knows the peers can confirm. */
+export function question(text: string): string {
+  return QUESTION + text;
+}
+
+export function labelOf(field: protobuf.Field): string {
+  return `${field.parent!.name}.${field.name}`;
+}
+
+function fieldPath(field: protobuf.Field, type?: string): string[] {
+  return [
+    'messages',
+    fullName(field.parent!),
+    ...(type === undefined ? [] : ['cases', type]),
+    'fields',
+    field.name,
+  ];
+}
 
 /** The overlay being written, with a comment for whatever its author should look at. */
 export class Draft {
   mapping: Partial<Mapping> = {};
-  private readonly comments = new Map<string, string>();
+  private comments = new Map<string, string>();
 
   get(...path: string[]): unknown {
     return memberAt(this.mapping, ...path);
@@ -27,12 +52,58 @@ export class Draft {
     return true;
   }
 
-  field(field: protobuf.Field): FieldRule | undefined {
-    return this.get('messages', fullName(field.parent!), 'fields', field.name) as FieldRule | undefined;
+  /** Adds keys to a rule. Its comment stays, and a new one follows it. */
+  extend(path: string[], keys: object, comment?: string): boolean {
+    const comments = new Set(
+      [this.comments.get(path.join('\n')), comment].flatMap((text) => text?.split('\n') ?? []),
+    );
+    return this.set(path, { ...(this.get(...path) as object), ...keys }, [...comments].join('\n'));
+  }
+
+  /** Removes a rule, and the tables that held nothing else. */
+  remove(path: string[]): boolean {
+    if (this.get(...path) === undefined) return false;
+    const parent = path.slice(0, -1);
+    const others = Object.entries(this.get(...parent) as object).filter(([key]) => key !== path.at(-1));
+    this.comments.delete(path.join('\n'));
+    if (others.length === 0 && parent.length > 0) return this.remove(parent);
+    const table = Object.fromEntries(others);
+    this.mapping = parent.length > 0 ? withMember(this.mapping, parent, table) : table;
+    return true;
+  }
+
+  /** Keeps what `write` does only if it returns something. */
+  attempt<T>(write: () => T | undefined): T | undefined {
+    const [mapping, comments] = [this.mapping, new Map(this.comments)];
+    const result = write();
+    if (result === undefined) [this.mapping, this.comments] = [mapping, comments];
+    return result;
+  }
+
+  /** What the author should look at, without the word that marks it. */
+  doubts(): { guesses: string[]; questions: string[] } {
+    const lines = new Set([...this.comments.values()].flatMap((text) => text.split('\n')));
+    const marked = (mark: string): string[] =>
+      [...lines].filter((line) => line.startsWith(mark)).map((line) => line.slice(mark.length));
+    return { guesses: marked(GUESS), questions: marked(QUESTION) };
+  }
+
+  field(field: protobuf.Field, type?: string): FieldRule | undefined {
+    return this.get(...fieldPath(field, type)) as FieldRule | undefined;
   }
 
   setField(field: protobuf.Field, rule: FieldRule, comment?: string): boolean {
-    return this.set(['messages', fullName(field.parent!), 'fields', field.name], rule, comment);
+    return this.set(fieldPath(field), rule, comment);
+  }
+
+  /** For a rule that holds only where the field's message stands for `type`. */
+  setFieldIn(type: string, field: protobuf.Field, rule: FieldRule, comment?: string): boolean {
+    return this.set(fieldPath(field, type), rule, comment);
+  }
+
+  extendField(field: protobuf.Field, keys: FieldRule, comment?: string, type?: string): boolean {
+    const isParticular = type !== undefined && this.field(field, type) !== undefined;
+    return this.extend(fieldPath(field, isParticular ? type : undefined), keys, comment);
   }
 
   toYaml(protos: Protos, header: string): string {
@@ -55,10 +126,12 @@ export class Draft {
         if (path.length !== 3 || path[0] !== 'methods') lastSaid = said;
         const isBlock =
           path.length === 1 && isMap(value) && KEY_ORDER.indexOf(path[0]!) >= KEY_ORDER.indexOf('methods');
-        key.spaceBefore = isBlock || (path.length === 1 && path[0] === 'zero');
+        key.spaceBefore =
+          isBlock || (path.length === 1 && /^(unknownFields|zero|progressTokens)$/.test(path[0]!));
         const isRule =
           (path[0] === 'methods' && path.length === 2) || (path.at(-2) === 'fields' && path.length % 2 === 0);
-        if (isCollection(value)) value.flow = isRule || (path.length === 1 && !isBlock);
+        const isValue = path.at(-2) === 'supply';
+        if (isCollection(value)) value.flow = isRule || isValue || (path.length === 1 && !isBlock);
         if (path.length === 2 && (path[0] === 'messages' || path[0] === 'enums') && path[1] !== '*') {
           renames.push(
             () => (key.value = shortestName(path[0] === 'enums' ? protos.enums : protos.messages, path[1]!)),

@@ -6,7 +6,8 @@ import { guardedArms, mergedShape } from '../plan/arms.js';
 import { namesakes } from '../plan/leaves.js';
 import { own } from '../plan/rules.js';
 import { enumOf, isSingular, oneofOf, plainMessageOf, plainName, wellKnown } from '../plan/wire.js';
-import { MEMBER_NAMES, methodNamed, wordsOf } from './words.js';
+import { guess, labelOf } from './draft.js';
+import { MEMBER_NAMES, methodNamed, SUCCESS_NAMES, TEXT_NAMES, wordsOf } from './words.js';
 
 /** What a guess rests on. Higher is likelier. */
 export const Score = {
@@ -27,11 +28,16 @@ export interface Guess {
   score: number;
 }
 
-export function needsChecking({ score }: Guess): boolean {
-  return score < Score.fieldsInside || score === Score.commonName;
+/** Every match but a flattened message is a guess, and says so. */
+export function commentOn(field: protobuf.Field, { json, when, as }: FieldRule): string | undefined {
+  if (json === '.') return undefined;
+  const meaning =
+    json === undefined ? `is a ${String(when)}` : `carries \`${json}\`${when ? ` of ${String(when)}` : ''}`;
+  const manner = { negated: ', the other way round', 'text-block': ', as one block of plain text' }[
+    as as string
+  ];
+  return guess(`${labelOf(field)} ${meaning}${manner ?? ''}.`);
 }
-
-export const GUESS = 'Matched by a similar name: check that it means the same.';
 
 interface Place {
   path: string[];
@@ -40,6 +46,12 @@ interface Place {
 
 /** Words that say how a value is carried, and not what it is. */
 const FILLER = new Set(['json', 'str', 'string', 'list', 'field', 'value', 'info', 'is']);
+
+/** The only words that a name may have beyond the member's and its owners', so that `non_` or `max_` is never passed over. */
+const HARMLESS_EXTRAS = ['support', 'has', 'enabled', 'target', 'matche', 'percent', 'tool', 'mcp'];
+
+/** The only words that a name may leave out, so that `type` is never taken for `mimeType`. */
+const HARMLESS_GAPS = ['hint', 'resource', 'supported'];
 
 const PAYLOADS: Record<string, string> = { text: 'text', image: 'data', audio: 'data' };
 
@@ -87,16 +99,25 @@ function likeness(field: protobuf.Field, { path, member }: Place, owner: string)
   const isWithin = (some: string[], all: string[]): boolean => some.every((word) => all.includes(word));
   const isSame = (a: string[], b: string[]): boolean => isWithin(a, b) && isWithin(b, a);
   if (isSame(its, whole)) return Score.sameWords;
-  if (
-    path.length === 1 &&
-    MEMBER_NAMES[member.name]?.some((name) => plainName(name) === plainName(field.name))
-  )
+  const bare = plainName(field.name.replace(/_json$/, ''));
+  if (path.length === 1 && own(MEMBER_NAMES, member.name)?.some((name) => plainName(name) === bare))
     return Score.commonName;
   if (isSame(its, last)) return Score.sameLastWords;
-  // A longer name may say whose member it is, as `tool_name` does; a shorter one may leave a word out, as `ttl` does.
-  if (isWithin(its, last)) return Score.partOfName;
-  const isQualified = isWithin(its, [...whole, ...wordsOf(owner)]) || last.length > 1 || its[0] === last[0];
-  return isWithin(last, its) && isQualified ? Score.longerName : Score.none;
+  // A Duration has its own unit.
+  const gaps = wellKnown(field.resolvedType) === 'Duration' ? [...HARMLESS_GAPS, 'ms'] : HARMLESS_GAPS;
+  if (isWithin(its, last) && isWithin(last, [...its, ...gaps])) return Score.partOfName;
+  const owners = [...whole, ...wordsOf(owner), ...wordsOf(field.parent!.name), ...HARMLESS_EXTRAS];
+  return isWithin(last, its) && isWithin(its, owners) ? Score.longerName : Score.none;
+}
+
+/** For the results of tools that answer with a string and a flag. */
+function plainResultGuesses(field: protobuf.Field, shapes: Shape[], taken: Set<string>): Guess[] {
+  if (!isSingular(field) || !shapes.some(({ name }) => name === 'CallToolResult')) return [];
+  const name = field.name.replace(/_(json|text)$/, '');
+  if (field.type === 'bool' && SUCCESS_NAMES.includes(name) && !taken.has('isError'))
+    return [{ rule: { json: 'isError', as: 'negated', zero: 'value' }, score: Score.commonName }];
+  const isText = field.type === 'string' && TEXT_NAMES.includes(name) && !taken.has('content');
+  return isText ? [{ rule: { json: 'content', as: 'text-block' }, score: Score.commonName }] : [];
 }
 
 /** The arm of a union whose name has every word of the field's type. */
@@ -127,12 +148,14 @@ export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set
       const isUnderFlag = path.length === 2 && field.type === 'bool' && !taken.has(json);
       if (!conversion || !(isFree(place) || isUnderFlag) || isReachedInto(place)) return [];
       // A map under an object's name is that object's own map.
-      const isInside = field.map && path.length === 2 && plainName(field.name) === plainName(path[0]!);
+      const isOwnMap = field.map && path.length === 2 && member.required && member.type.kind === 'map';
+      const isInside = isOwnMap && plainName(field.name) === plainName(path[0]!);
       const isLastNeeded =
         member.required &&
         member.type.kind !== 'const' &&
         path.length === 1 &&
-        (field.repeated ? !conversion.as : plainMessageOf(field));
+        plainMessageOf(field) &&
+        !conversion.as;
       const score = isInside
         ? Score.structure
         : likeness(field, place, shape.name) || (isLastNeeded ? Score.onlyOneLeft : Score.none);
@@ -166,13 +189,17 @@ function payloadGuesses(field: protobuf.Field): Guess[] {
 
 /** What a field that the conventions do not place may be for, the likeliest first. */
 export function guessesFor(field: protobuf.Field, shapes: Shape[], taken: Set<string>): Guess[] {
-  const inner = isSingular(field) ? (plainMessageOf(field)?.fieldsArray ?? []) : [];
+  const inner =
+    isSingular(field) && !/error/i.test(field.name) ? (plainMessageOf(field)?.fieldsArray ?? []) : [];
   const matching = inner.filter((each) =>
-    memberGuesses(each, shapes, taken).some(({ score }) => score >= Score.sameLastWords),
+    [...memberGuesses(each, shapes, taken), ...plainResultGuesses(each, shapes, taken)].some(
+      ({ score }) => score >= Score.sameLastWords,
+    ),
   );
   const flatten = matching.length > 0 ? [{ rule: { json: '.' }, score: Score.fieldsInside }] : [];
   return [
     ...inputGuesses(field, shapes),
+    ...plainResultGuesses(field, shapes, taken),
     ...memberGuesses(field, shapes, taken),
     ...flatten,
     ...payloadGuesses(field),

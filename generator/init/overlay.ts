@@ -1,15 +1,23 @@
 import { dirname, resolve } from 'node:path';
+import { Meta, MODERN_REVISION } from '../../runtime/message.js';
+import { LAST_LEGACY_REVISION } from '../../runtime/transport/lifecycle.js';
 import type { Mapping } from '../../spec/mapping.js';
 import { Report } from '../diagnostics/report.js';
+import { memberFate } from '../ir/member-fate.js';
 import { MappingError } from '../load.js';
+import type { Plan } from '../plan/plan.js';
 import { readAnnotations } from '../read/annotations.js';
 import { Files, portablePath } from '../read/files.js';
 import { findNamed } from '../read/names.js';
 import { Places } from '../read/places.js';
 import { Protos } from '../read/protos.js';
+import { nameArms } from './arms.js';
 import { Draft } from './draft.js';
-import { settle } from './settle.js';
-import { readShape, type ServiceShape } from './shape.js';
+import type { ServiceShape } from './envelopes.js';
+import { Settler } from './settle.js';
+import { readShape } from './shape.js';
+import { markTokens, tokensFor, writeTokens } from './tokens.js';
+import { revisionsIn, runTrial, settleRefusal, type Recording } from './trial.js';
 
 export interface OverlayRequest {
   /** Where the overlay will be, as its paths are relative. */
@@ -18,17 +26,56 @@ export interface OverlayRequest {
   from: string[];
   include: string[];
   service?: string;
+  /** The author's own traffic. */
+  recordings: Recording[];
+  /** The traffic that a draft for these revisions is tried with. */
+  trafficFor(revisions: string[]): Promise<Recording[]>;
 }
 
-const HEADER = `How these protos carry MCP. What could not be matched is under \`refuse\`: a message that needs it is
-turned away with an error. Where losing it would do no harm, change \`refuse\` to \`drop\`.
-Comments here carry over into the published document.`;
-
-/** Writes a YAML overlay for protos that know nothing of us. */
-export function draftOverlay({ path, name, from, include, service }: OverlayRequest): {
+export interface Overlay {
   text: string;
   shape: ServiceShape;
-} {
+  guesses: string[];
+  questions: string[];
+}
+
+const HEADER = `How these protos carry MCP. What has no place is under \`drop\` if a call does the same without it, and
+otherwise under \`refuse\`: a message that needs it is turned away with an error.
+Check each "Guess" and "Question", and then remove it. Comments here carry over into the published document.`;
+
+const MOST_TRIALS = 20;
+
+/** Every request of the 2026 era says in `_meta` which revision it is of, and a handshake says that the wire is older. */
+function carriesModernEra({ methods, encoding, embeds }: Plan): boolean {
+  const typed = methods.filter(
+    ({ fate, kind, revisions }) =>
+      fate === 'typed' && kind === 'request' && revisions.includes(MODERN_REVISION),
+  );
+  if (embeds || encoding.kind !== 'protobuf') return true;
+  const has = (name: string): boolean => methods.some((each) => each.name === name && each.fate === 'typed');
+  const isCarried = (nodes: string[]): boolean =>
+    memberFate(encoding.nodes, nodes, ['params', '_meta', Meta.protocolVersion]) === 'carried';
+  return typed.every(({ nodes }) => isCarried(nodes)) && (!has('initialize') || has('server/discover'));
+}
+
+function notMcp(protos: Protos, report: Report): MappingError {
+  const names = protos.services.map(({ name }) => name);
+  const subject =
+    names.length === 1 ? `the service ${names[0]} is not MCP` : 'nothing in these protos is MCP';
+  report.add(
+    'invalid-binding',
+    protos.services[0] ? protos.place(protos.services[0]) : protos.files[0]!.index.source.at(),
+    {
+      problem: `${subject}: no RPC or field is for a method such as CallTool, and no message holds JSON-RPC`,
+      help: 'if a field such as `payload` does hold JSON-RPC text, name its service with --service',
+    },
+  );
+  return new MappingError(report.diagnostics);
+}
+
+/** Writes a YAML overlay for protos that know nothing of us. */
+export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
+  const { path, name, from, include, service, recordings } = request;
   const report = new Report();
   const protos = new Protos(
     new Files(report),
@@ -56,16 +103,41 @@ export function draftOverlay({ path, name, from, include, service }: OverlayRequ
       ['include'],
       include.map((folder) => near(resolve(folder))),
     );
-  const shape = readShape(protos, chosen ? [chosen] : protos.services, draft);
-  if (!shape) {
-    const help = 'MCP needs RPCs named after its methods, such as CallTool, or a message that holds JSON-RPC';
-    report.add('invalid-binding', start!, { problem: 'nothing in these protos looks like MCP', help });
-    throw new MappingError(report.diagnostics);
-  }
-  const places = new Places(start!);
-  settle(
-    { path, places, protos, mapping: readAnnotations(protos, places, report) as unknown as Mapping },
-    draft,
+  const shape = readShape(protos, chosen, draft);
+  if (!shape) throw notMcp(protos, report);
+  draft.set(
+    ['unknownFields'],
+    'drop',
+    "A peer's newer proto may have more fields. Each that arrives is reported as a loss.",
   );
-  return { text: draft.toYaml(protos, HEADER), shape };
+  nameArms(protos, draft);
+  markTokens(protos, draft);
+  const places = new Places(start!);
+  const model = {
+    path,
+    places,
+    protos,
+    mapping: readAnnotations(protos, places, report) as unknown as Mapping,
+  };
+
+  // The revisions and the tokens change what MCP asks of every field, so a draft that is thrown away finds them first.
+  let first: Plan | undefined;
+  draft.attempt(() => {
+    draft.set(['mcp'], [LAST_LEGACY_REVISION, MODERN_REVISION]);
+    first = new Settler(model, draft).run();
+    return undefined;
+  });
+  const older = recordings.flatMap(revisionsIn).filter((revision) => revision < LAST_LEGACY_REVISION);
+  const revisions = [...new Set([...older, LAST_LEGACY_REVISION])].sort();
+  if (first && carriesModernEra(first)) revisions.push(MODERN_REVISION);
+  draft.set(['mcp'], revisions);
+  writeTokens(first && tokensFor(first), protos, draft);
+
+  const settler = new Settler(model, draft);
+  const traffic = [...(await request.trafficFor(revisions)), ...recordings];
+  for (let plan = settler.run(), trials = 0; plan && trials < MOST_TRIALS; plan = settler.run(), trials++) {
+    const { refusals } = await runTrial(plan, traffic);
+    if (!refusals.map((refusal) => settleRefusal(refusal, plan!, draft)).includes(true)) break;
+  }
+  return { text: draft.toYaml(protos, HEADER), shape, ...draft.doubts() };
 }

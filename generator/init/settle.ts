@@ -4,28 +4,26 @@ import type { JsonObject } from '../../runtime/codec/json-value.js';
 import type { FieldRule, Mapping } from '../../spec/mapping.js';
 import { Report, type Diagnostic } from '../diagnostics/report.js';
 import { planMapping } from '../plan/index.js';
+import type { Plan } from '../plan/plan.js';
 import { pathOfField } from '../plan/paths.js';
 import { plainMessageOf } from '../plan/wire.js';
 import type { Model } from '../read/mapping.js';
 import { merge } from '../read/merge.js';
 import { named } from '../read/names.js';
 import { fullName } from '../read/protos.js';
-import { adoptArm, nameArms } from './arms.js';
+import { adoptArm } from './arms.js';
 import type { Draft } from './draft.js';
-import { GUESS, guessesFor, needsChecking } from './guesses.js';
+import { fateOfField, settleMember, settleMethod, settleNarrow } from './fates.js';
+import { commentOn, guessesFor } from './guesses.js';
+import { review } from './review.js';
 
 const MOST_ROUNDS = 100;
 
-const CONSEQUENCES: Record<string, string> = {
-  cursor: 'a client can ask only for the first page. Keep refusing: dropping it would loop',
-  nextCursor: 'a list of several pages is refused. Keep refusing: dropping it would cut the list short',
-  _meta: 'progress tokens and 2026 requests need it. Consider `drop`',
-  data: 'errors with data are replaced by a plainer one. Consider `drop`',
-  execution: 'SDK v1 servers send it with every tool, so their tools/list will fail. Consider `drop`',
-};
+/** Warnings that a draft answers as it does errors. */
+const ANSWERED = ['other-default', 'shared-field'];
 
 /** Plans the draft again and again, answering each diagnostic with a rule, until none is left. */
-class Settler {
+export class Settler {
   private readonly model: Model;
   private readonly draft: Draft;
   private readonly tried = new Map<protobuf.Field, Set<string>>();
@@ -35,9 +33,14 @@ class Settler {
     this.draft = draft;
   }
 
-  run(): void {
+  /** The plan, or undefined if errors are left. */
+  run(): Plan | undefined {
     for (let round = 0; round < MOST_ROUNDS; round++) {
-      const errors = this.plan();
+      const { plan, diagnostics } = this.plan();
+      const errors = diagnostics.filter(
+        ({ severity, code }) => severity === 'error' || ANSWERED.includes(code),
+      );
+      const isSound = diagnostics.every(({ severity }) => severity !== 'error');
       // A field that finds its member closes a gap, so nothing is refused while a guess is left.
       const stages = [
         () => this.guess(errors),
@@ -45,12 +48,15 @@ class Settler {
         () => this.each(errors, this.settleField),
         () => this.each(errors, this.settleGap),
         () => this.each(errors, this.abandon),
+        () => isSound && review(plan!, this.model.protos!, this.draft),
+        () => this.each(diagnostics, this.prune),
       ];
-      if (!stages.some((stage) => stage())) return;
+      if (!stages.some((stage) => stage())) return isSound ? plan : undefined;
     }
+    return undefined;
   }
 
-  private plan(): Diagnostic[] {
+  private plan(): { plan: Plan | undefined; diagnostics: Diagnostic[] } {
     const { model, draft } = this;
     const report = new Report();
     const mapping = merge(
@@ -59,10 +65,8 @@ class Settler {
       model.places,
       new Report(),
     );
-    planMapping({ ...model, mapping: mapping as unknown as Mapping }, report);
-    return report.diagnostics.filter(
-      ({ severity, code }) => severity === 'error' || code === 'other-default',
-    );
+    const plan = planMapping({ ...model, mapping: mapping as unknown as Mapping }, report);
+    return { plan, diagnostics: report.diagnostics };
   }
 
   private each(errors: Diagnostic[], settle: (diagnostic: Diagnostic) => boolean): boolean {
@@ -87,7 +91,7 @@ class Settler {
       const rule = this.draft.field(other) ?? {};
       const inner = rule.json === '.' ? plainMessageOf(other) : undefined;
       if (inner) return seen.includes(inner) ? [] : this.taken(field, inner, shapes, [...seen, inner]);
-      if (other === field || rule.refuse || rule.when) return [];
+      if (other === field || (rule.refuse ?? rule.drop ?? rule.when ?? rule.notification)) return [];
       return shapes.flatMap(
         (shape) =>
           pathOfField(shape, other, rule)
@@ -113,9 +117,9 @@ class Settler {
       if (guess && guess.score > (best.get(field.parent)?.score ?? 0))
         best.set(field.parent, { field, ...guess });
     }
-    for (const { field, rule, score } of best.values()) {
+    for (const { field, rule } of best.values()) {
       this.tried.set(field, (this.tried.get(field) ?? new Set<string>()).add(JSON.stringify(rule)));
-      this.draft.setField(field, rule, needsChecking({ rule, score }) ? GUESS : undefined);
+      this.draft.setField(field, rule, commentOn(field, rule));
     }
     return best.size > 0;
   }
@@ -153,33 +157,32 @@ class Settler {
         { const: field.type === 'string' ? '' : field.type === 'bool' ? false : 0 },
         'Required, and MCP has nothing for it.',
       );
-    return draft.setField(
-      field,
-      { refuse: 'MCP has no member for it' },
-      'A frame that sets it is refused. Consider `json`, `extension` or `drop`.',
-    );
+    return draft.setField(field, fateOfField(field, ('shapes' in details && details.shapes) || []));
   }
 
   private settleGap({ code, details }: Diagnostic): boolean {
     const { draft } = this;
     switch (code) {
-      case 'unmapped-method': {
-        const advice = details.method.startsWith('notifications/')
-          ? 'Consider `drop`, so that sending it does not fail.'
-          : undefined;
-        return draft.set(['methods', details.method], { refuse: 'the service has no place for it' }, advice);
+      case 'unmapped-method':
+        return settleMethod(details.method, !details.method.startsWith('notifications/'), draft);
+      case 'shared-field': {
+        const field = this.field(details)!;
+        return (
+          !draft.field(field)?.elsewhere &&
+          draft.extendField(field, { elsewhere: fateOfField(field, details.shapes) })
+        );
       }
       case 'unmapped-arm':
         return draft.set(['refuse', details.arm], 'the wire has no place for this kind');
       case 'unmapped-member':
-        return this.settleMember(details);
+        return settleMember(this.message(details.message)!, details, draft);
       case 'narrow-field': {
-        const path = ['messages', fullName(this.message(details.message)!), 'refuse', details.member];
-        return draft.set(
-          path,
-          `${details.wire} cannot hold ${details.allowed}`,
-          `${details.field} is narrower than MCP. Values that fit still travel.`,
-        );
+        const dot = details.field.lastIndexOf('.');
+        const field = this.field({
+          message: details.field.slice(0, dot),
+          field: details.field.slice(dot + 1),
+        });
+        return settleNarrow(this.message(details.message)!, field, details, draft);
       }
       case 'ambiguous-zero':
         return draft.set(
@@ -190,12 +193,12 @@ class Settler {
       case 'unsafe-default': {
         const field = this.field(details)!;
         const comment = `MCP takes an absent ${details.member} as ${details.default}, so that is what is sent. Beware: a peer that\nleaves this field unset is saying ${details.zero}.`;
-        return draft.setField(field, { ...draft.field(field), zero: 'value' }, comment);
+        return draft.extendField(field, { zero: 'value' }, comment);
       }
       case 'other-default': {
         const field = this.field(details)!;
         const comment = `Unset, it says ${details.unset}. An absent ${details.member} is sent as MCP's default, ${details.default}.`;
-        return draft.setField(field, { ...draft.field(field), zero: 'value' }, comment);
+        return draft.extendField(field, { zero: 'value' }, comment);
       }
       default:
         return false;
@@ -214,50 +217,10 @@ class Settler {
       .includes(true);
   }
 
-  /** For what a handshake cannot do without. Capabilities that the wire does not carry are hidden later. */
-  private standIn(type: string, member: string): object | undefined {
-    if (/^(client|server)Info$/.test(member)) return { name: this.draft.get('name'), version: '0' };
-    if (member !== 'capabilities') return undefined;
-    return type.endsWith('Result') ? { tools: {}, prompts: {}, resources: {} } : {};
+  /** Removes a rule that a later one has left with nothing to do. */
+  private prune({ code, details }: Diagnostic): boolean {
+    if (code !== 'unused-rule') return false;
+    const tables = [['drop'], ['refuse'], ...['supply', 'refuse'].map((key) => ['messages', '*', key])];
+    return tables.map((table) => this.draft.remove([...table, details.name])).includes(true);
   }
-
-  private settleMember({
-    message,
-    type,
-    member,
-    required,
-    example,
-    isOnlyValue,
-  }: Extract<Diagnostic, { code: 'unmapped-member' }>['details']): boolean {
-    const { draft } = this;
-    const name = member.split('.').at(-1)!;
-    const value = this.standIn(type, member) ?? example;
-    if ((required || isOnlyValue) && value !== undefined && !/Schema$/.test(name)) {
-      // In a result of every kind, these three are the same.
-      const owner = ['resultType', 'ttlMs', 'cacheScope'].includes(member)
-        ? '*'
-        : fullName(this.message(message)!);
-      return draft.set(
-        ['messages', owner, 'supply', member],
-        value,
-        'MCP needs it and the wire has none, so the receiver is given this.',
-      );
-    }
-    const isCommon =
-      member === name &&
-      (name in CONSEQUENCES || ['icons', 'annotations', 'title'].includes(name)) &&
-      name !== 'data';
-    const consequence =
-      CONSEQUENCES[name] ?? (required ? 'MCP requires it, so no such value can travel' : undefined);
-    return draft.set(
-      ['refuse', isCommon ? `**.${name}` : `${type}.${member}`],
-      'the wire has no field for it',
-      consequence && `No ${name}: ${consequence}.`,
-    );
-  }
-}
-
-export function settle(model: Model, draft: Draft): void {
-  nameArms(model.protos!, draft);
-  new Settler(model, draft).run();
 }

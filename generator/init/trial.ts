@@ -1,42 +1,108 @@
-import type { Codec } from '../../runtime/codec/codec.js';
-import { catalogueFor } from '../../runtime/harness/corpus.js';
-import { roundTrip } from '../../runtime/harness/fates.js';
-import { methodSamples, plainestRevision, SMALLEST, type Sample } from '../../runtime/harness/samples.js';
+import { loadCatalogue } from '../../runtime/catalogue/load.js';
+import { armsOf, REVISIONS, type Type } from '../../runtime/catalogue/types.js';
+import { parsePath, type JsonPath } from '../../runtime/codec/json-value.js';
+import { TransportError } from '../../runtime/errors.js';
+import { travels } from '../../runtime/harness/declared.js';
+import { isRequest, type Message, type Side } from '../../runtime/message.js';
+import { Conversation } from '../../runtime/transport/conversation.js';
+import { loadCodec } from '../build/in-memory.js';
+import { Replay } from '../cli/replay.js';
+import { siteOf } from '../ir/member-fate.js';
 import type { Plan } from '../plan/plan.js';
+import { UNKNOWN } from '../plan/rules.js';
+import { guess, type Draft } from './draft.js';
+import { NO_FIELD } from './fates.js';
 
-/** What the SDKs make of a tool with one described argument. */
-const ORDINARY_TOOL = {
-  name: 'forecast',
-  description: 'Tells the weather',
-  inputSchema: {
-    type: 'object',
-    $schema: 'https://json-schema.org/draft/2020-12/schema',
-    properties: { city: { type: 'string', description: 'Its name' } },
-    required: ['city'],
-  },
-};
+export type Recording = { from: Side; message: Message }[];
 
-function ordinary(sample: Sample): Sample {
-  if (sample.method !== 'tools/list') return sample;
-  const result = { ...(sample.message.result as object), tools: [ORDINARY_TOOL] };
-  return { ...sample, message: { ...sample.message, result } };
+export interface Refusal {
+  method: string;
+  message: Message;
+  error: TransportError;
 }
 
-/** By method, why even its plainest request or result is refused, though the wire has a place for it. */
-export function obstacles(plan: Plan, codec: Codec): Map<string, string> {
-  const typed = new Map(plan.methods.filter(({ fate }) => fate === 'typed').map((each) => [each.name, each]));
-  const found = new Map<string, string>();
-  for (const { method, calls, results } of methodSamples(
-    catalogueFor(plainestRevision(plan.revisions), plan),
-    [SMALLEST],
-  )) {
-    const [call] = calls;
-    if (!typed.has(method.name) || typed.get(method.name)!.unsupportedFrom?.includes(call!.from)) continue;
-    const trips = [call!, ...results.slice(0, 1).map(ordinary)].map((sample) =>
-      roundTrip(codec, plan, sample),
-    );
-    const refusal = trips.find((trip) => trip.outcome === 'refused');
-    if (refusal) found.set(method.name, refusal.error.message);
+export interface Outcome {
+  /** The messages of methods that the wire has a place for. */
+  tried: number;
+  refusals: Refusal[];
+}
+
+const CATALOGUE = loadCatalogue(REVISIONS);
+
+/** The revisions that a recording's messages are of. */
+export function revisionsIn(recording: Recording): string[] {
+  const conversation = new Conversation();
+  const seen = recording.map(({ from, message }) => {
+    conversation.observe(message, from);
+    return conversation.revision;
+  });
+  return REVISIONS.filter((revision) => seen.includes(revision));
+}
+
+/** Sends recorded traffic through the plan's codec, as its two ends would. */
+export async function runTrial(plan: Plan, recordings: Recording[]): Promise<Outcome> {
+  const { codec } = await loadCodec(plan);
+  const outcome: Outcome = { tried: 0, refusals: [] };
+  for (const recording of recordings) {
+    const replay = new Replay(plan);
+    for (const { from, message: original } of recording) {
+      const message = replay.outbound(original, from);
+      if (!message) continue;
+      const context = replay.context(message, from);
+      replay.observe(message, from);
+      const method = (message.method ?? context.method) as string;
+      const planned = plan.methods.find(({ name }) => name === method);
+      if (!planned || !travels(planned) || planned.unsupportedFrom?.length) continue;
+      outcome.tried++;
+      try {
+        codec.toFrame(message, context);
+      } catch (error) {
+        if (!(error instanceof TransportError)) throw error;
+        outcome.refusals.push({ method, message, error });
+      }
+    }
   }
-  return found;
+  return outcome;
+}
+
+/** What the catalogue says of the member at `steps`: whether it is inside something losable, or is not MCP's at all. */
+function standingOf(types: Type[], [step, ...deeper]: JsonPath): 'losable' | 'undefined' | 'essential' {
+  const arms = types.flatMap(armsOf);
+  const items = arms.flatMap((arm) => ('items' in arm ? arm.items : []));
+  const shapes = arms.filter((arm) => arm.kind === 'shape');
+  if (step === undefined) return 'essential';
+  if (items.length > 0 && (typeof step === 'number' || shapes.length === 0)) return standingOf(items, deeper);
+  const members = shapes.flatMap((shape) => shape.members.filter(({ name }) => name === step));
+  if (members.length === 0) return shapes.length > 0 ? 'undefined' : 'essential';
+  // A part of a schema or of a hint can go, but part of a tool's answer cannot.
+  const isLosable = members.every(({ losable }) => losable) && step !== 'structuredContent';
+  return isLosable && deeper.length > 0
+    ? 'losable'
+    : standingOf(
+        members.map(({ type }) => type),
+        deeper,
+      );
+}
+
+/** Drops what a trial was refused for, where a call does the same without it. True if that changed the draft. */
+export function settleRefusal({ method, message, error }: Refusal, plan: Plan, draft: Draft): boolean {
+  const steps = parsePath(error.path ?? '$');
+  const known = CATALOGUE.methods.get(method);
+  const type = steps[0] === 'params' ? known?.params : steps[0] === 'result' ? known?.result : undefined;
+  if (!type || plan.encoding.kind !== 'protobuf') return false;
+  const standing = standingOf([type], steps.slice(1));
+  // What a server makes of a request's own members, nobody else can say.
+  if (standing === 'essential' || (standing === 'undefined' && isRequest(message))) return false;
+  const site = siteOf(plan.encoding.nodes, plan.methods.find(({ name }) => name === method)!.nodes, steps);
+  if (!site) return false;
+  const key = [...site.path, ...(site.isUnknown ? [UNKNOWN] : [])].join('.');
+  const comment =
+    standing === 'undefined'
+      ? guess(`\`${String(steps.at(-1))}\` in ${site.node.type}, which MCP does not define, can be lost.`)
+      : undefined;
+  const path = ['messages', site.node.message, 'drop', key];
+  return (
+    !draft.get(...path) &&
+    draft.set(path, site.isUnknown ? NO_FIELD : 'its field cannot hold every value', comment)
+  );
 }

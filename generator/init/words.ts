@@ -22,8 +22,8 @@ const METHOD_NAMES: Record<string, string> = {
   'notifications/initialized': 'initialized',
   ping: 'ping, pong',
   'server/discover': 'discover, server discover',
-  'tools/list': 'list tool, get tool',
-  'tools/call': 'call tool, invoke tool, execute tool, run tool',
+  'tools/list': 'list tool',
+  'tools/call': 'call tool, invoke tool, execute tool, exec tool, run tool',
   'resources/list': 'list resource',
   'resources/templates/list': 'list resource template, list template',
   'resources/read': 'read resource, get resource',
@@ -34,7 +34,7 @@ const METHOD_NAMES: Record<string, string> = {
   'completion/complete': 'complete, completion, completion complete',
   'logging/setLevel': 'set level, set log level, set logging level',
   'subscriptions/listen': 'listen, subscription listen',
-  'sampling/createMessage': 'sampling, sample, create message, sampling create message',
+  'sampling/createMessage': 'create message, sampling, sample, sampling create message',
   'elicitation/create': 'elicit, elicitation, elicitation create',
   'roots/list': 'root, list root',
   'tasks/get': 'get task',
@@ -42,7 +42,7 @@ const METHOD_NAMES: Record<string, string> = {
   'tasks/cancel': 'cancel task',
   'tasks/result': 'get task payload, task payload',
   'notifications/cancelled': 'cancel, cancelled, canceled, cancellation',
-  'notifications/progress': 'progress',
+  'notifications/progress': 'progress, tool progress, progress update',
   'notifications/message': 'log, log message, logging message, logging, log entry',
   'notifications/tools/list_changed': 'tool list changed, tool changed',
   'notifications/prompts/list_changed': 'prompt list changed, prompt changed',
@@ -60,11 +60,22 @@ const BY_WORDS = new Map(
   ),
 );
 
+function keyOf(name = ''): string {
+  // `GetTools` is a list, and `GetTool` is not.
+  const words = wordsOf(
+    name.replace(/^get(?=_?(tool|resource|prompt|resource_?template)s(?![a-z]))/i, 'list'),
+  );
+  return [...new Set(words.filter((word) => word === 'pong' || !FILLER.has(word)))].sort().join();
+}
+
 /** The method that the first telling one of `names` stands for. */
 export function methodNamed(...names: (string | undefined)[]): string | undefined {
-  const keyOf = (name: string): string =>
-    [...new Set(wordsOf(name).filter((word) => word === 'pong' || !FILLER.has(word)))].sort().join();
-  return names.map((name) => BY_WORDS.get(keyOf(name ?? ''))).find(Boolean);
+  return names.map((name) => BY_WORDS.get(keyOf(name))).find(Boolean);
+}
+
+/** Whether `name` is what MCP's own schema calls the method. */
+export function isUsualName(name: string, method: string): boolean {
+  return keyOf(name) === keyOf(METHOD_NAMES[method]!.split(', ')[0]);
 }
 
 export function soundsLikeAnswer(...names: (string | undefined)[]): boolean {
@@ -83,10 +94,34 @@ export const MEMBER_NAMES: Record<string, string[]> = {
   inputRequests: ['dependent_requests'],
   inputResponses: ['dependent_responses'],
   requestState: ['resume_data'],
-  inputSchema: ['parameters', 'schema'],
+  inputSchema: ['parameters', 'schema', 'parameters_schema', 'params_schema', 'json_schema'],
   requestedSchema: ['schema'],
   mimeType: ['content_type', 'media_type'],
   blob: ['data'],
   action: ['type'],
   method: ['type', 'kind'],
 };
+
+/** What protos call the one string in which a tool answers. */
+export const TEXT_NAMES = ['content', 'output', 'result', 'text', 'data', 'response'];
+
+/** What protos call the opposite of `isError`. */
+export const SUCCESS_NAMES = ['success', 'succeeded', 'ok'];
+
+const ASIDES = new Set(
+  'trace traceparent tracestate span baggage timestamp metadata meta heartbeat keepalive log progress'.split(
+    ' ',
+  ),
+);
+const ASIDES_OF_ANSWERS = new Set(
+  'id name time duration latency elapsed count total cached version usage stat instruction ttl'.split(' '),
+);
+const BOOKKEEPING_IDS =
+  /^(request|message|msg|call|correlation|session|related_request)_id$|^resumption_token$/;
+
+/** Whether a field's name says that it is about the call, and no part of what is asked or answered. */
+export function isBookkeeping(name: string, isAnswer: boolean): boolean {
+  const words = wordsOf(name);
+  const isAside = (word: string): boolean => ASIDES.has(word) || (isAnswer && ASIDES_OF_ANSWERS.has(word));
+  return BOOKKEEPING_IDS.test(words.join('_')) || words.some(isAside);
+}

@@ -93,6 +93,9 @@ class MethodPlanner {
       nullIsAbsent,
       unanswered: unanswered || undefined,
       gather: this.gather(),
+      structuredAsText:
+        (this.method.name === 'tools/call' && this.fate('result', 'structuredContent') === 'drop') ||
+        undefined,
       getsToken: this.getsToken() || undefined,
     };
   }

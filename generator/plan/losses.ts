@@ -148,7 +148,17 @@ function callLosses({ binding, methods }: Omit<Plan, 'losses'>): DeclaredLoss[] 
 
 function exchangeLosses({ exchange, methods }: Omit<Plan, 'losses'>): DeclaredLoss[] {
   const losses = Object.entries(exchange?.methods ?? {}).flatMap(
-    ([method, { nullIsAbsent = [], unanswered }]): DeclaredLoss[] => [
+    ([method, { nullIsAbsent = [], unanswered, structuredAsText }]): DeclaredLoss[] => [
+      ...(structuredAsText
+        ? [
+            {
+              subject: 'CallToolResult.content',
+              effect: 'changed' as const,
+              detail: 'if empty, arrives with the structured content as text',
+              reason: 'the wire drops `structuredContent`',
+            },
+          ]
+        : []),
       ...nullIsAbsent.map((name) =>
         ruled(`${method} params.${name}`, { fate: 'drop', reason: NULL_IS_ABSENT }, 'null'),
       ),

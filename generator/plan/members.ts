@@ -162,6 +162,7 @@ function planMember(
           : undefined),
       isLosable: member.losable === true,
       standIn: member.standIn,
+      default: member.default,
       isOnlyValue: member.type.kind === 'string' && member.type.values?.length === 1,
     };
     if (!plan.rule)

@@ -41,11 +41,12 @@ $defs:
       error: { $ref: '#/$defs/Error' }
   Error:
     type: object
+    losable: true
     required: [code, message]
     properties:
-      code: { type: integer }
+      code: { type: integer, losable: true, standIn: -32603 }
       message: { type: string }
-      data: {}
+      data: { losable: true }
   RequestId:
     anyOf:
       - { type: string }
@@ -56,21 +57,24 @@ $defs:
       - { type: integer }
   RequestMeta:
     type: object
+    losable: true
     additionalProperties: true
     required: [io.modelcontextprotocol/protocolVersion, io.modelcontextprotocol/clientCapabilities]
     properties:
-      progressToken: { $ref: '#/$defs/ProgressToken' }
+      progressToken: { $ref: '#/$defs/ProgressToken', losable: true }
       io.modelcontextprotocol/protocolVersion: { type: string, since: 2026-07-28, examples: [2026-07-28] }
-      io.modelcontextprotocol/clientInfo: { $ref: '#/$defs/Implementation', since: 2026-07-28 }
+      io.modelcontextprotocol/clientInfo: { $ref: '#/$defs/Implementation', since: 2026-07-28, losable: true }
       io.modelcontextprotocol/clientCapabilities: { $ref: '#/$defs/ClientCapabilities', since: 2026-07-28 }
-      io.modelcontextprotocol/logLevel: { $ref: '#/$defs/LoggingLevel', since: 2026-07-28 }
+      io.modelcontextprotocol/logLevel: { $ref: '#/$defs/LoggingLevel', since: 2026-07-28, losable: true }
   ResultMeta:
     type: object
+    losable: true
     additionalProperties: true
     properties:
-      io.modelcontextprotocol/serverInfo: { $ref: '#/$defs/Implementation', since: 2026-07-28 }
+      io.modelcontextprotocol/serverInfo: { $ref: '#/$defs/Implementation', since: 2026-07-28, losable: true }
   NotificationMeta:
     type: object
+    losable: true
     additionalProperties: true
     properties:
       io.modelcontextprotocol/subscriptionId:
@@ -78,7 +82,7 @@ $defs:
   RequestParams:
     type: object
     properties:
-      _meta: { $ref: '#/$defs/RequestMeta', requiredSince: 2026-07-28 }
+      _meta: { $ref: '#/$defs/RequestMeta', requiredSince: 2026-07-28, losable: true }
   PaginatedParams:
     type: object
     allOf: [{ $ref: '#/$defs/RequestParams' }]
@@ -87,20 +91,21 @@ $defs:
   NotificationParams:
     type: object
     properties:
-      _meta: { $ref: '#/$defs/NotificationMeta' }
+      _meta: { $ref: '#/$defs/NotificationMeta', losable: true }
   EmptyResult:
     type: object
     required: [resultType]
     properties:
-      _meta: { $ref: '#/$defs/ResultMeta' }
+      _meta: { $ref: '#/$defs/ResultMeta', losable: true }
       resultType: { type: string, since: 2026-07-28, examples: [complete] }
   CacheableResult:
     type: object
     allOf: [{ $ref: '#/$defs/EmptyResult' }]
     required: [ttlMs, cacheScope]
     properties:
-      ttlMs: { type: integer, since: 2026-07-28, minimum: 0, examples: [0] }
-      cacheScope: { type: string, enum: [private, public], since: 2026-07-28, examples: [private] }
+      ttlMs: { type: integer, since: 2026-07-28, minimum: 0, examples: [0], losable: true }
+      cacheScope:
+        { type: string, enum: [private, public], since: 2026-07-28, examples: [private], losable: true }
   PaginatedResult:
     type: object
     allOf: [{ $ref: '#/$defs/CacheableResult' }]

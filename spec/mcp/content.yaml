@@ -13,8 +13,8 @@ $defs:
     properties:
       type: { const: text }
       text: { type: string }
-      annotations: { $ref: '#/$defs/Annotations' }
-      _meta: { type: object, since: 2025-06-18 }
+      annotations: { $ref: '#/$defs/Annotations', losable: true }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   ImageContent:
     type: object
     required: [type, data, mimeType]
@@ -22,8 +22,8 @@ $defs:
       type: { const: image }
       data: { type: string, contentEncoding: base64 }
       mimeType: { type: string, examples: [image/png] }
-      annotations: { $ref: '#/$defs/Annotations' }
-      _meta: { type: object, since: 2025-06-18 }
+      annotations: { $ref: '#/$defs/Annotations', losable: true }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   AudioContent:
     type: object
     since: 2025-03-26
@@ -32,10 +32,11 @@ $defs:
       type: { const: audio }
       data: { type: string, contentEncoding: base64 }
       mimeType: { type: string, examples: [audio/wav] }
-      annotations: { $ref: '#/$defs/Annotations' }
-      _meta: { type: object, since: 2025-06-18 }
+      annotations: { $ref: '#/$defs/Annotations', losable: true }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   ResourceLink:
     type: object
+    losable: true
     since: 2025-06-18
     allOf: [{ $ref: '#/$defs/Resource' }]
     required: [type]
@@ -47,23 +48,25 @@ $defs:
     properties:
       type: { const: resource }
       resource: { $ref: '#/$defs/ResourceContents' }
-      annotations: { $ref: '#/$defs/Annotations' }
-      _meta: { type: object, since: 2025-06-18 }
+      annotations: { $ref: '#/$defs/Annotations', losable: true }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   Annotations:
     type: object
+    losable: true
     properties:
-      audience: { type: array, items: { $ref: '#/$defs/Role' } }
-      priority: { type: number, minimum: 0, maximum: 1 }
-      lastModified: { type: string, format: date-time, since: 2025-06-18 }
+      audience: { type: array, items: { $ref: '#/$defs/Role' }, losable: true }
+      priority: { type: number, minimum: 0, maximum: 1, losable: true }
+      lastModified: { type: string, format: date-time, since: 2025-06-18, losable: true }
   Role:
     type: string
     enum: [user, assistant]
   Icon:
     type: object
+    losable: true
     since: 2025-11-25
     required: [src]
     properties:
       src: { type: string }
-      mimeType: { type: string }
-      sizes: { type: array, items: { type: string } }
-      theme: { type: string, enum: [light, dark] }
+      mimeType: { type: string, losable: true }
+      sizes: { type: array, items: { type: string }, losable: true }
+      theme: { type: string, enum: [light, dark], losable: true }

@@ -34,7 +34,7 @@ $defs:
     since: 2025-11-25
     required: [mode, message, url, elicitationId]
     properties:
-      _meta: { $ref: '#/$defs/RequestMeta', since: 2025-11-25, until: 2025-11-25 }
+      _meta: { $ref: '#/$defs/RequestMeta', since: 2025-11-25, until: 2025-11-25, losable: true }
       mode: { const: url }
       message: { type: string }
       url: { type: string }
@@ -45,7 +45,7 @@ $defs:
     since: 2025-06-18
     required: [message, requestedSchema]
     properties:
-      _meta: { $ref: '#/$defs/RequestMeta', until: 2025-11-25 }
+      _meta: { $ref: '#/$defs/RequestMeta', until: 2025-11-25, losable: true }
       mode: { type: string, enum: [form], since: 2025-11-25, default: form }
       message: { type: string }
       requestedSchema: { $ref: '#/$defs/FormSchema' }
@@ -55,7 +55,7 @@ $defs:
     since: 2025-06-18
     required: [type, properties]
     properties:
-      $schema: { type: string, since: 2025-11-25 }
+      $schema: { type: string, since: 2025-11-25, losable: true }
       type: { const: object }
       properties: { type: object, additionalProperties: { $ref: '#/$defs/FieldSchema' } }
       required: { type: array, items: { type: string } }
@@ -71,8 +71,8 @@ $defs:
   Labelled:
     type: object
     properties:
-      title: { type: string }
-      description: { type: string }
+      title: { type: string, losable: true }
+      description: { type: string, losable: true }
   EnumSchema:
     type: object
     when: { all: [enum] }
@@ -81,8 +81,8 @@ $defs:
     properties:
       type: { const: string }
       enum: { type: array, items: { type: string } }
-      enumNames: { type: array, items: { type: string } }
-      default: { type: string, since: 2025-11-25 }
+      enumNames: { type: array, items: { type: string }, losable: true }
+      default: { type: string, since: 2025-11-25, losable: true }
   TitledEnumSchema:
     type: object
     since: 2025-11-25
@@ -92,7 +92,7 @@ $defs:
     properties:
       type: { const: string }
       oneOf: { type: array, items: { $ref: '#/$defs/TitledOption' } }
-      default: { type: string }
+      default: { type: string, losable: true }
   TitledOption:
     type: object
     since: 2025-11-25
@@ -110,7 +110,7 @@ $defs:
       items: { type: object, examples: [{ type: string, enum: [a, b] }] }
       minItems: { type: integer }
       maxItems: { type: integer }
-      default: { type: array, items: { type: string } }
+      default: { type: array, items: { type: string }, losable: true }
   StringSchema:
     type: object
     allOf: [{ $ref: '#/$defs/Labelled' }]
@@ -120,7 +120,7 @@ $defs:
       minLength: { type: integer }
       maxLength: { type: integer }
       format: { type: string, enum: [email, uri, date, date-time] }
-      default: { type: string, since: 2025-11-25 }
+      default: { type: string, since: 2025-11-25, losable: true }
   NumberSchema:
     type: object
     allOf: [{ $ref: '#/$defs/Labelled' }]
@@ -129,21 +129,21 @@ $defs:
       type: { type: string, enum: [number, integer], tag: true }
       minimum: { type: number }
       maximum: { type: number }
-      default: { type: number, since: 2025-11-25 }
+      default: { type: number, since: 2025-11-25, losable: true }
   BooleanSchema:
     type: object
     allOf: [{ $ref: '#/$defs/Labelled' }]
     required: [type]
     properties:
       type: { const: boolean }
-      default: { type: boolean }
+      default: { type: boolean, losable: true }
   ElicitResult:
     type: object
     since: 2025-06-18
     when: { all: [action] }
     required: [action]
     properties:
-      _meta: { type: object, until: 2025-11-25 }
+      _meta: { type: object, until: 2025-11-25, losable: true }
       action: { type: string, enum: [accept, decline, cancel] }
       content: { type: object, additionalProperties: { $ref: '#/$defs/FormValue' } }
   FormValue:
@@ -165,15 +165,16 @@ $defs:
     when: { all: [roots] }
     required: [roots]
     properties:
-      _meta: { type: object, until: 2025-11-25 }
+      _meta: { type: object, until: 2025-11-25, losable: true }
       roots: { type: array, items: { $ref: '#/$defs/Root' } }
   Root:
     type: object
+    losable: true
     required: [uri]
     properties:
       uri: { type: string }
-      name: { type: string }
-      _meta: { type: object, since: 2025-06-18 }
+      name: { type: string, losable: true }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   RetriedParams:
     type: object
     allOf: [{ $ref: '#/$defs/RequestParams' }]
@@ -187,7 +188,7 @@ $defs:
     when: { any: [inputRequests, requestState] }
     required: [resultType]
     properties:
-      _meta: { $ref: '#/$defs/ResultMeta' }
+      _meta: { $ref: '#/$defs/ResultMeta', losable: true }
       resultType: { const: input_required }
       inputRequests: { type: object, additionalProperties: { $ref: '#/$defs/InputRequest' } }
       requestState: { type: string }
@@ -215,7 +216,7 @@ $defs:
     type: object
     since: 2026-07-28
     properties:
-      _meta: { type: object }
+      _meta: { type: object, losable: true }
   ElicitationInput:
     type: object
     since: 2026-07-28

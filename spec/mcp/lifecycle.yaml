@@ -22,82 +22,98 @@ methods:
 $defs:
   InitializeParams:
     type: object
+    losable: true
     until: 2025-11-25
     allOf: [{ $ref: '#/$defs/RequestParams' }]
     required: [protocolVersion, capabilities, clientInfo]
     properties:
-      protocolVersion: { type: string, examples: [2025-11-25] }
-      capabilities: { $ref: '#/$defs/ClientCapabilities' }
-      clientInfo: { $ref: '#/$defs/Implementation' }
+      protocolVersion: { type: string, examples: [2025-11-25], losable: true }
+      capabilities: { $ref: '#/$defs/ClientCapabilities', losable: true, standIn: {} }
+      clientInfo: { $ref: '#/$defs/Implementation', losable: true, standIn: { name: unknown, version: '0' } }
   InitializeResult:
     type: object
+    losable: true
     until: 2025-11-25
     allOf: [{ $ref: '#/$defs/EmptyResult' }]
     required: [protocolVersion, capabilities, serverInfo]
     properties:
-      protocolVersion: { type: string, examples: [2025-11-25] }
-      capabilities: { $ref: '#/$defs/ServerCapabilities' }
-      serverInfo: { $ref: '#/$defs/Implementation' }
-      instructions: { type: string }
+      protocolVersion: { type: string, examples: [2025-11-25], losable: true }
+      capabilities:
+        {
+          $ref: '#/$defs/ServerCapabilities',
+          losable: true,
+          standIn: { tools: {}, prompts: {}, resources: {}, completions: {} },
+        }
+      serverInfo: { $ref: '#/$defs/Implementation', losable: true, standIn: { name: unknown, version: '0' } }
+      instructions: { type: string, losable: true }
   DiscoverResult:
     type: object
+    losable: true
     since: 2026-07-28
     allOf: [{ $ref: '#/$defs/CacheableResult' }]
     required: [supportedVersions, capabilities]
     properties:
       supportedVersions: { type: array, items: { type: string } }
       capabilities: { $ref: '#/$defs/ServerCapabilities' }
-      instructions: { type: string }
+      instructions: { type: string, losable: true }
   Implementation:
     type: object
+    losable: true
     required: [name, version]
     properties:
-      name: { type: string }
-      version: { type: string }
-      title: { type: string, since: 2025-06-18 }
-      description: { type: string, since: 2025-11-25 }
-      websiteUrl: { type: string, since: 2025-11-25 }
-      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25 }
+      name: { type: string, losable: true, standIn: unknown }
+      version: { type: string, losable: true, standIn: '0' }
+      title: { type: string, since: 2025-06-18, losable: true }
+      description: { type: string, since: 2025-11-25, losable: true }
+      websiteUrl: { type: string, since: 2025-11-25, losable: true }
+      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25, losable: true }
   ClientCapabilities:
     type: object
+    losable: true
     properties:
-      roots: { $ref: '#/$defs/RootsCapability' }
-      sampling: { $ref: '#/$defs/SamplingCapability' }
-      elicitation: { $ref: '#/$defs/ElicitationCapability', since: 2025-06-18 }
-      tasks: { $ref: '#/$defs/ClientTasksCapability', since: 2025-11-25, until: 2025-11-25 }
-      experimental: { type: object, additionalProperties: { type: object } }
-      extensions: { type: object, additionalProperties: { type: object }, since: 2026-07-28 }
+      roots: { $ref: '#/$defs/RootsCapability', losable: true }
+      sampling: { $ref: '#/$defs/SamplingCapability', losable: true }
+      elicitation: { $ref: '#/$defs/ElicitationCapability', since: 2025-06-18, losable: true }
+      tasks: { $ref: '#/$defs/ClientTasksCapability', since: 2025-11-25, until: 2025-11-25, losable: true }
+      experimental: { type: object, additionalProperties: { type: object }, losable: true }
+      extensions: { type: object, additionalProperties: { type: object }, since: 2026-07-28, losable: true }
   RootsCapability:
     type: object
+    losable: true
     properties:
-      listChanged: { type: boolean, until: 2025-11-25, default: false }
+      listChanged: { type: boolean, until: 2025-11-25, default: false, losable: true }
   SamplingCapability:
     type: object
+    losable: true
     properties:
-      context: { type: object, since: 2025-11-25 }
-      tools: { type: object, since: 2025-11-25 }
+      context: { type: object, since: 2025-11-25, losable: true }
+      tools: { type: object, since: 2025-11-25, losable: true }
   ElicitationCapability:
     type: object
+    losable: true
     properties:
-      form: { type: object, since: 2025-11-25 }
-      url: { type: object, since: 2025-11-25 }
+      form: { type: object, since: 2025-11-25, losable: true }
+      url: { type: object, since: 2025-11-25, losable: true }
   ServerCapabilities:
     type: object
+    losable: true
     properties:
-      tools: { $ref: '#/$defs/ListCapability' }
-      prompts: { $ref: '#/$defs/ListCapability' }
-      resources: { $ref: '#/$defs/ResourcesCapability' }
-      logging: { type: object }
-      completions: { type: object, since: 2025-03-26 }
-      tasks: { $ref: '#/$defs/ServerTasksCapability', since: 2025-11-25, until: 2025-11-25 }
-      experimental: { type: object, additionalProperties: { type: object } }
-      extensions: { type: object, additionalProperties: { type: object }, since: 2026-07-28 }
+      tools: { $ref: '#/$defs/ListCapability', losable: true, standIn: {} }
+      prompts: { $ref: '#/$defs/ListCapability', losable: true, standIn: {} }
+      resources: { $ref: '#/$defs/ResourcesCapability', losable: true, standIn: {} }
+      logging: { type: object, losable: true }
+      completions: { type: object, since: 2025-03-26, losable: true, standIn: {} }
+      tasks: { $ref: '#/$defs/ServerTasksCapability', since: 2025-11-25, until: 2025-11-25, losable: true }
+      experimental: { type: object, additionalProperties: { type: object }, losable: true }
+      extensions: { type: object, additionalProperties: { type: object }, since: 2026-07-28, losable: true }
   ListCapability:
     type: object
+    losable: true
     properties:
-      listChanged: { type: boolean, default: false }
+      listChanged: { type: boolean, default: false, losable: true, standIn: true }
   ResourcesCapability:
     type: object
+    losable: true
     allOf: [{ $ref: '#/$defs/ListCapability' }]
     properties:
-      subscribe: { type: boolean, default: false }
+      subscribe: { type: boolean, default: false, losable: true, standIn: true }

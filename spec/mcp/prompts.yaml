@@ -29,22 +29,24 @@ $defs:
       prompts: { type: array, items: { $ref: '#/$defs/Prompt' } }
   Prompt:
     type: object
+    losable: true
     required: [name]
     properties:
       name: { type: string }
-      title: { type: string, since: 2025-06-18 }
-      description: { type: string }
+      title: { type: string, since: 2025-06-18, losable: true }
+      description: { type: string, losable: true }
       arguments: { type: array, items: { $ref: '#/$defs/PromptArgument' } }
-      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25 }
-      _meta: { type: object, since: 2025-06-18 }
+      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25, losable: true }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   PromptArgument:
     type: object
+    losable: true
     required: [name]
     properties:
       name: { type: string }
-      title: { type: string, since: 2025-06-18 }
-      description: { type: string }
-      required: { type: boolean, default: false }
+      title: { type: string, since: 2025-06-18, losable: true }
+      description: { type: string, losable: true }
+      required: { type: boolean, default: false, losable: true }
   GetPromptParams:
     type: object
     allOf: [{ $ref: '#/$defs/RetriedParams' }]
@@ -57,7 +59,7 @@ $defs:
     allOf: [{ $ref: '#/$defs/EmptyResult' }]
     required: [messages]
     properties:
-      description: { type: string }
+      description: { type: string, losable: true }
       messages: { type: array, items: { $ref: '#/$defs/PromptMessage' } }
   PromptMessage:
     type: object
@@ -83,7 +85,7 @@ $defs:
     properties:
       type: { const: ref/prompt }
       name: { type: string }
-      title: { type: string, since: 2025-06-18 }
+      title: { type: string, since: 2025-06-18, losable: true }
   ResourceTemplateReference:
     type: object
     required: [type, uri]
@@ -112,5 +114,5 @@ $defs:
     required: [values]
     properties:
       values: { type: array, items: { type: string } }
-      total: { type: integer }
-      hasMore: { type: boolean }
+      total: { type: integer, losable: true }
+      hasMore: { type: boolean, losable: true }

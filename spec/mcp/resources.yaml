@@ -50,29 +50,31 @@ $defs:
       resourceTemplates: { type: array, items: { $ref: '#/$defs/ResourceTemplate' } }
   Resource:
     type: object
+    losable: true
     required: [uri, name]
     properties:
       uri: { type: string }
-      name: { type: string }
-      title: { type: string, since: 2025-06-18 }
-      description: { type: string }
-      mimeType: { type: string }
-      size: { type: integer }
-      annotations: { $ref: '#/$defs/Annotations' }
-      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25 }
-      _meta: { type: object, since: 2025-06-18 }
+      name: { type: string, losable: true, standIn: '' }
+      title: { type: string, since: 2025-06-18, losable: true }
+      description: { type: string, losable: true }
+      mimeType: { type: string, losable: true }
+      size: { type: integer, losable: true }
+      annotations: { $ref: '#/$defs/Annotations', losable: true }
+      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25, losable: true }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   ResourceTemplate:
     type: object
+    losable: true
     required: [uriTemplate, name]
     properties:
       uriTemplate: { type: string }
       name: { type: string }
-      title: { type: string, since: 2025-06-18 }
-      description: { type: string }
-      mimeType: { type: string }
-      annotations: { $ref: '#/$defs/Annotations' }
-      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25 }
-      _meta: { type: object, since: 2025-06-18 }
+      title: { type: string, since: 2025-06-18, losable: true }
+      description: { type: string, losable: true }
+      mimeType: { type: string, losable: true }
+      annotations: { $ref: '#/$defs/Annotations', losable: true }
+      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25, losable: true }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   ReadResourceParams:
     type: object
     allOf: [{ $ref: '#/$defs/RetriedParams' }]
@@ -95,18 +97,18 @@ $defs:
     required: [uri, blob]
     properties:
       uri: { type: string }
-      mimeType: { type: string }
+      mimeType: { type: string, losable: true }
       blob: { type: string, contentEncoding: base64 }
-      _meta: { type: object, since: 2025-06-18 }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   TextResourceContents:
     type: object
     when: { all: [text] }
     required: [uri, text]
     properties:
       uri: { type: string }
-      mimeType: { type: string }
+      mimeType: { type: string, losable: true }
       text: { type: string }
-      _meta: { type: object, since: 2025-06-18 }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   SubscribeParams:
     type: object
     until: 2025-11-25

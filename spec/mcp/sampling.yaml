@@ -11,11 +11,11 @@ $defs:
     type: object
     required: [messages, maxTokens]
     properties:
-      _meta: { $ref: '#/$defs/RequestMeta', until: 2025-11-25 }
+      _meta: { $ref: '#/$defs/RequestMeta', until: 2025-11-25, losable: true }
       messages: { type: array, items: { $ref: '#/$defs/SamplingMessage' } }
       maxTokens: { type: integer }
       systemPrompt: { type: string }
-      modelPreferences: { $ref: '#/$defs/ModelPreferences' }
+      modelPreferences: { $ref: '#/$defs/ModelPreferences', losable: true }
       includeContext: { type: string, enum: [none, thisServer, allServers], default: none }
       temperature: { type: number }
       stopSequences: { type: array, items: { type: string } }
@@ -27,18 +27,18 @@ $defs:
     type: object
     required: [role, content, model]
     properties:
-      _meta: { type: object }
+      _meta: { type: object, losable: true }
       role: { $ref: '#/$defs/Role' }
       content: { $ref: '#/$defs/SamplingContent' }
       model: { type: string }
-      stopReason: { type: string }
+      stopReason: { type: string, losable: true }
   SamplingMessage:
     type: object
     required: [role, content]
     properties:
       role: { $ref: '#/$defs/Role' }
       content: { $ref: '#/$defs/SamplingContent' }
-      _meta: { type: object, since: 2025-11-25 }
+      _meta: { type: object, since: 2025-11-25, losable: true }
   SamplingContent:
     anyOf:
       - { $ref: '#/$defs/SamplingBlock' }
@@ -59,7 +59,7 @@ $defs:
       id: { type: string }
       name: { type: string }
       input: { type: object }
-      _meta: { type: object }
+      _meta: { type: object, losable: true }
   ToolResultContent:
     type: object
     since: 2025-11-25
@@ -68,16 +68,17 @@ $defs:
       type: { const: tool_result }
       toolUseId: { type: string }
       content: { type: array, items: { $ref: '#/$defs/ContentBlock' } }
-      structuredContent: { anyOf: [{ type: object, until: 2025-11-25 }, { since: 2026-07-28 }] }
+      structuredContent:
+        { anyOf: [{ type: object, until: 2025-11-25 }, { since: 2026-07-28 }], losable: true }
       isError: { type: boolean, default: false }
-      _meta: { type: object }
+      _meta: { type: object, losable: true }
   ModelPreferences:
     type: object
     properties:
-      hints: { type: array, items: { $ref: '#/$defs/ModelHint' } }
-      costPriority: { type: number, minimum: 0, maximum: 1 }
-      speedPriority: { type: number, minimum: 0, maximum: 1 }
-      intelligencePriority: { type: number, minimum: 0, maximum: 1 }
+      hints: { type: array, items: { $ref: '#/$defs/ModelHint' }, losable: true }
+      costPriority: { type: number, minimum: 0, maximum: 1, losable: true }
+      speedPriority: { type: number, minimum: 0, maximum: 1, losable: true }
+      intelligencePriority: { type: number, minimum: 0, maximum: 1, losable: true }
   ModelHint:
     type: object
     properties:

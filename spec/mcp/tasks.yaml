@@ -42,11 +42,11 @@ $defs:
     properties:
       taskId: { type: string }
       status: { type: string, enum: [working, input_required, completed, failed, cancelled] }
-      statusMessage: { type: string }
+      statusMessage: { type: string, losable: true }
       createdAt: { type: string, format: date-time }
       lastUpdatedAt: { type: string, format: date-time }
       ttl: { anyOf: [{ type: integer }, { type: 'null' }] }
-      pollInterval: { type: integer }
+      pollInterval: { type: integer, losable: true }
   TaskMetadata:
     type: object
     since: 2025-11-25

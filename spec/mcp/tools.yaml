@@ -32,35 +32,38 @@ $defs:
       tools: { type: array, items: { $ref: '#/$defs/Tool' } }
   Tool:
     type: object
+    losable: true
     required: [name, inputSchema]
     properties:
       name: { type: string }
-      title: { type: string, since: 2025-06-18 }
-      description: { type: string }
-      inputSchema: { $ref: '#/$defs/JsonSchema' }
-      outputSchema: { $ref: '#/$defs/JsonSchema', since: 2025-06-18 }
-      annotations: { $ref: '#/$defs/ToolAnnotations', since: 2025-03-26 }
-      execution: { $ref: '#/$defs/ToolExecution', since: 2025-11-25, until: 2025-11-25 }
-      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25 }
-      _meta: { type: object, since: 2025-06-18 }
+      title: { type: string, since: 2025-06-18, losable: true }
+      description: { type: string, losable: true }
+      inputSchema: { $ref: '#/$defs/JsonSchema', losable: true, standIn: { type: object } }
+      outputSchema: { $ref: '#/$defs/JsonSchema', since: 2025-06-18, losable: true }
+      annotations: { $ref: '#/$defs/ToolAnnotations', since: 2025-03-26, losable: true }
+      execution: { $ref: '#/$defs/ToolExecution', since: 2025-11-25, until: 2025-11-25, losable: true }
+      icons: { type: array, items: { $ref: '#/$defs/Icon' }, since: 2025-11-25, losable: true }
+      _meta: { type: object, since: 2025-06-18, losable: true }
   JsonSchema:
     type: object
     examples: [{ type: object }]
   ToolAnnotations:
     type: object
+    losable: true
     since: 2025-03-26
     properties:
-      title: { type: string }
-      readOnlyHint: { type: boolean, default: false }
-      destructiveHint: { type: boolean, default: true }
-      idempotentHint: { type: boolean, default: false }
-      openWorldHint: { type: boolean, default: true }
+      title: { type: string, losable: true }
+      readOnlyHint: { type: boolean, default: false, losable: true }
+      destructiveHint: { type: boolean, default: true, losable: true }
+      idempotentHint: { type: boolean, default: false, losable: true }
+      openWorldHint: { type: boolean, default: true, losable: true }
   ToolExecution:
     type: object
+    losable: true
     since: 2025-11-25
     until: 2025-11-25
     properties:
-      taskSupport: { type: string, enum: [forbidden, optional, required], default: forbidden }
+      taskSupport: { type: string, enum: [forbidden, optional, required], default: forbidden, losable: true }
   CallToolParams:
     type: object
     allOf: [{ $ref: '#/$defs/RetriedParams' }]
@@ -76,5 +79,9 @@ $defs:
     properties:
       content: { type: array, items: { $ref: '#/$defs/ContentBlock' } }
       structuredContent:
-        { anyOf: [{ type: object, until: 2025-11-25 }, { since: 2026-07-28 }], since: 2025-06-18 }
+        {
+          anyOf: [{ type: object, until: 2025-11-25 }, { since: 2026-07-28 }],
+          since: 2025-06-18,
+          losable: true,
+        }
       isError: { type: boolean, default: false }

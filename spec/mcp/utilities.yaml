@@ -33,16 +33,17 @@ $defs:
     required: [requestId]
     properties:
       requestId: { $ref: '#/$defs/RequestId', optionalIn: [2025-11-25], quotesId: sender }
-      reason: { type: string }
+      reason: { type: string, losable: true }
   ProgressParams:
     type: object
+    losable: true
     allOf: [{ $ref: '#/$defs/NotificationParams' }]
     required: [progressToken, progress]
     properties:
       progressToken: { $ref: '#/$defs/ProgressToken' }
       progress: { type: number }
-      total: { type: number }
-      message: { type: string, since: 2025-03-26 }
+      total: { type: number, losable: true }
+      message: { type: string, since: 2025-03-26, losable: true }
   LoggingLevel:
     type: string
     enum: [debug, info, notice, warning, error, critical, alert, emergency]
@@ -55,11 +56,12 @@ $defs:
       level: { $ref: '#/$defs/LoggingLevel' }
   LogParams:
     type: object
+    losable: true
     allOf: [{ $ref: '#/$defs/NotificationParams' }]
     required: [level, data]
     properties:
       level: { $ref: '#/$defs/LoggingLevel' }
-      logger: { type: string }
+      logger: { type: string, losable: true }
       data: {}
   ListenParams:
     type: object

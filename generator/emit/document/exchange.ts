@@ -61,12 +61,15 @@ export function exchangeNotes({
   nullIsAbsent,
   unanswered,
   gather,
+  structuredAsText,
 }: MethodExchange): string {
   return sentences(
     unanswered &&
       "**It is never answered.** It travels as a notification does, without an id, and its sender's end answers it with `{}`. The receiver's end gives it an id, and discards the answer.",
     gather &&
       `The wire has no cursor, so the server's end **gathers the pages**: while a result has a \`nextCursor\`, it asks its server again with that \`cursor\`. It sends one result, with the ${code(gather.list)} of all pages in order, their least \`ttlMs\`, a private \`cacheScope\` if any has one, and the first page's other members. Past ${gather.maxPages} pages or the size of a frame, it answers -32603.`,
+    structuredAsText &&
+      'Before `structuredContent` is dropped, a writer gives a result whose `content` is empty **one text block** with it as JSON.',
     ...fromRequest.map(({ path, source, hasField }) =>
       sentences(
         `Where ${code(path.join('.'))} of the result is absent or \`""\`, the reader **takes it from the request's** ${code(source.join('.'))}.`,

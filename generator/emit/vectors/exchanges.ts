@@ -141,13 +141,22 @@ class Scenarios {
   }
 
   methods(): void {
-    for (const [method, { fromRequest, unanswered, gather }] of Object.entries(
+    for (const [method, { fromRequest, unanswered, gather, structuredAsText }] of Object.entries(
       this.plan.exchange?.methods ?? {},
     )) {
       if (unanswered)
         this.add(`${method}, which is never answered`, method, (script, request) =>
           script.send('client', request),
         );
+      if (structuredAsText)
+        this.add(`${method} with nothing but structured content`, method, (script, request) => {
+          script.send('client', request);
+          script.send('server', {
+            jsonrpc: '2.0',
+            id: 1,
+            result: { content: [], structuredContent: { n: 1 } },
+          });
+        });
       if (gather) this.gathering(method, gather.list);
       for (const { path } of fromRequest ?? []) {
         this.add(`${method} with ${path.join('.')} from its request`, method, (script, request, result) => {

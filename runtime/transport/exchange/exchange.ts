@@ -14,7 +14,14 @@ import {
   type RequestId,
   type Side,
 } from '../../message.js';
-import { paramsFromWire, paramsToWire, withoutRelated, withoutToken, withRelated } from './members.js';
+import {
+  paramsFromWire,
+  paramsToWire,
+  withoutRelated,
+  withoutToken,
+  withRelated,
+  withStructuredAsText,
+} from './members.js';
 import { OpenRequests, type OpenRequest } from './open-requests.js';
 import { rulesFor, UNATTRIBUTED, without, type ExchangeRules } from './rules.js';
 
@@ -53,6 +60,7 @@ export class Exchange {
       const request = this.conclude(original, from);
       const rules = rulesFor(this.rules, request?.method);
       if (rules?.unanswered) return undefined;
+      if (rules?.structuredAsText) original = withStructuredAsText(original);
       return {
         message: rules?.fromRequest ? withoutRelated(original, request!.params, rules.fromRequest) : original,
       };

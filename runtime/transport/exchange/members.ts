@@ -1,4 +1,5 @@
 import type { Loss } from '../../codec/codec.js';
+import { stringifyJson } from '../../codec/json-text.js';
 import { difference, formatPath, isObject, type JsonObject } from '../../codec/json-value.js';
 import { memberAt, withMember, type Message } from '../../message.js';
 import { NULL_IS_ABSENT, without, type MethodExchange, type RelatedMember } from './rules.js';
@@ -83,4 +84,12 @@ export function withoutToken(request: Message): Message {
   if (Object.keys(meta).length > 0) return withMember(request, ['params', '_meta'], meta);
   const params = without(request.params as JsonObject, '_meta');
   return Object.keys(params).length > 0 ? { ...request, params } : without(request as JsonObject, 'params');
+}
+
+export function withStructuredAsText(response: Message): Message {
+  const { content, structuredContent } = isObject(response.result) ? response.result : ({} as JsonObject);
+  const isAllThereIs = structuredContent !== undefined && Array.isArray(content) && content.length === 0;
+  return isAllThereIs
+    ? withMember(response, ['result', 'content'], [{ type: 'text', text: stringifyJson(structuredContent) }])
+    : response;
 }

@@ -20,6 +20,8 @@ export interface MethodExchange {
   unanswered?: boolean;
   /** The wire has no cursor, so the server's end gathers this list of the result from its pages. */
   gather?: { list: string; maxPages: number };
+  /** `structuredContent` is dropped, so a result that has no other content is given it as JSON text. */
+  structuredAsText?: boolean;
   /** With implied tokens: the receiver of this request is given a token, so that it reports progress. */
   getsToken?: boolean;
 }

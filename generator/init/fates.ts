@@ -1,0 +1,78 @@
+import type protobuf from 'protobufjs';
+import type { Shape } from '../../runtime/catalogue/types.js';
+import type { Details } from '../diagnostics/catalogue.js';
+import { fullName } from '../read/protos.js';
+import { question, type Draft } from './draft.js';
+import { isBookkeeping } from './words.js';
+
+// What a draft does about things that have no place: it drops what a call does the same without, and refuses the rest.
+
+export const NO_FIELD = 'the wire has no field for it';
+
+const NO_MEMBER = 'MCP has no member for it';
+
+/** Members that many types have, and that one pattern covers. */
+const COMMON = ['_meta', 'annotations', 'cursor', 'description', 'icons', 'nextCursor', 'title'];
+
+/** In a result of every kind, these are the same. */
+const OF_EVERY_RESULT = ['resultType', 'ttlMs', 'cacheScope'];
+
+const CONSEQUENCES: Record<string, string> = {
+  cursor: 'Our server end gathers all pages into one answer, so no client needs a cursor.',
+  nextCursor: 'Keep refusing: dropping it would cut a list short.',
+  structuredContent: 'Clients get what the tool gives in `content`, or this as JSON text if that is empty.',
+};
+
+export function settleMember(message: protobuf.Type, gap: Details<'unmapped-member'>, draft: Draft): boolean {
+  const { type, member, required, example, isOnlyValue, isLosable, standIn } = gap;
+  const name = member.split('.').at(-1)!;
+  const isIdentity = /^(client|server)Info$/.test(member);
+  const value = isIdentity
+    ? { name: draft.get('name'), version: '0' }
+    : (standIn ?? (required || isOnlyValue ? example : undefined) ?? (isLosable ? undefined : gap.default));
+  if (value === undefined) {
+    const pattern = member === name && COMMON.includes(name) ? `**.${name}` : `${type}.${member}`;
+    return draft.set([isLosable ? 'drop' : 'refuse', pattern], NO_FIELD, CONSEQUENCES[name]);
+  }
+  const owner = ['messages', OF_EVERY_RESULT.includes(member) ? '*' : fullName(message)];
+  if (!isLosable && !isOnlyValue)
+    draft.set([...owner, 'refuse', member], 'the wire has no field for another value');
+  const comment =
+    name === 'inputSchema'
+      ? question(
+          `where does ${message.name} say which arguments a tool takes? Clients are told only that they are an object.`,
+        )
+      : 'The wire has no field for it, so the receiver is given this.';
+  return draft.set([...owner, 'supply', member], value, comment);
+}
+
+export function settleNarrow(
+  message: protobuf.Type,
+  field: protobuf.Field | undefined,
+  gap: Details<'narrow-field'>,
+  draft: Draft,
+): boolean {
+  const { member, wire, allowed, type } = gap;
+  const isMeasure = wire === 'float' || (/^(progress|total)$/.test(member) && /fractions/.test(allowed));
+  if (field && isMeasure && draft.extendField(field, { as: 'rounded' }, undefined, type)) return true;
+  // A tool that declares an output schema must give its structured content, so that cannot go at times and stay at others.
+  const fate = gap.isLosable && member !== 'structuredContent' ? 'drop' : 'refuse';
+  const comment = `${gap.field} is narrower than MCP. Values that fit still travel.`;
+  return draft.set(['messages', fullName(message), fate, member], `${wire} cannot hold ${allowed}`, comment);
+}
+
+/** The fate of a field that carries no member of `shapes`. */
+export function fateOfField(
+  { name }: protobuf.Field,
+  shapes: Shape[],
+): { drop: string } | { refuse: string } {
+  const isAnswer = shapes.length > 0 && shapes.every((shape) => !/Params$|[rR]equest$/.test(shape.name));
+  const isDescriptive = shapes.length > 0 && shapes.every(({ losable }) => losable);
+  return isDescriptive || isBookkeeping(name, isAnswer) ? { drop: NO_MEMBER } : { refuse: NO_MEMBER };
+}
+
+export function settleMethod(method: string, isRequest: boolean, draft: Draft): boolean {
+  return draft.set(['methods', method], {
+    [isRequest ? 'refuse' : 'drop']: 'the service has no place for it',
+  });
+}

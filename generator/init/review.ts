@@ -1,0 +1,175 @@
+import type protobuf from 'protobufjs';
+import { loadCatalogue } from '../../runtime/catalogue/load.js';
+import { REVISIONS } from '../../runtime/catalogue/types.js';
+import { travels } from '../../runtime/harness/declared.js';
+import { PROGRESS } from '../../runtime/message.js';
+import { memberFate } from '../ir/member-fate.js';
+import { membersOf, type MemberPlan, type Node, type RecordNode, type Scope } from '../plan/nodes.js';
+import type { Plan } from '../plan/plan.js';
+import { UNKNOWN } from '../plan/rules.js';
+import { messageOf } from '../plan/wire.js';
+import { named } from '../read/names.js';
+import type { Protos } from '../read/protos.js';
+import { guess, labelOf, question, type Draft } from './draft.js';
+import { NO_FIELD } from './fates.js';
+import { commentOn } from './guesses.js';
+
+// What a draft that builds still needs before it works: pairs that agree, and the habits of real peers.
+
+const CATALOGUE = loadCatalogue(REVISIONS);
+
+class Review {
+  private readonly plan: Plan;
+  private readonly nodes: Record<string, Node>;
+  private readonly protos: Protos;
+  private readonly draft: Draft;
+
+  constructor(plan: Plan, protos: Protos, draft: Draft) {
+    this.plan = plan;
+    this.nodes = plan.encoding.kind === 'protobuf' ? plan.encoding.nodes : {};
+    this.protos = protos;
+    this.draft = draft;
+  }
+
+  run(): void {
+    for (const node of Object.values(this.nodes).filter((each) => each.kind === 'record')) {
+      if (!this.plan.embeds && !node.rest) this.dropUnknown(node.scope);
+      for (const { member, path } of membersOf(node.scope)) {
+        const field = member.carriers.length === 1 ? this.fieldOf(node, member) : undefined;
+        if (field) this.reviewField(node, member, path.join('.'), field);
+      }
+    }
+    this.relateUri();
+    this.relateProgress();
+  }
+
+  private fieldOf(node: RecordNode, { carriers }: MemberPlan): protobuf.Field | undefined {
+    const [message] = named(this.protos.messages, node.message);
+    const [first, ...deeper] = carriers[0]!.field.path;
+    return deeper.reduce<protobuf.Field | undefined>(
+      (field, number) => field && messageOf(field)?.fieldsById[number],
+      message?.fieldsById[first!],
+    );
+  }
+
+  private isCarried(method: string, ...path: string[]): boolean {
+    const roots = this.plan.methods.find(({ name }) => name === method)?.nodes ?? [];
+    return this.plan.embeds || memberFate(this.nodes, roots, path) === 'carried';
+  }
+
+  private travels(method: string): boolean {
+    return travels(this.plan.methods.find(({ name }) => name === method));
+  }
+
+  private dropUnknown(scope: Scope): void {
+    const shape = CATALOGUE.type(scope.type);
+    if (shape?.kind === 'shape' && shape.losable && !scope.unknown && !scope.others)
+      this.draft.set(
+        ['drop', `${shape.name}.${UNKNOWN}`],
+        NO_FIELD,
+        'Members that MCP does not define, in things that only describe.',
+      );
+    for (const member of scope.members) if (member.scope) this.dropUnknown(member.scope);
+  }
+
+  private reviewField(node: RecordNode, member: MemberPlan, path: string, field: protobuf.Field): void {
+    const { draft } = this;
+    const { as } = member.carriers[0]!.item;
+    const subject = `${node.type}.${path}`;
+    if (subject === 'Tool.outputSchema' && !this.isCarried('tools/call', 'result', 'structuredContent'))
+      draft.setField(field, {
+        drop: 'a client that is given an output schema insists on structured content',
+      });
+    else if (subject === 'Tool.execution' && !this.travels('tasks/get'))
+      draft.setField(field, { drop: 'tasks are not carried' });
+    else if (/^Tool\.(in|out)putSchema$/.test(subject)) this.allowEmptySchema(node, member, field);
+    else if (as === 'base64' && member.name === 'data')
+      draft.extendField(
+        field,
+        { as: 'base64-or-text' },
+        this.askAboutText(field, 'Either is read, and bytes are written'),
+        node.type,
+      );
+    else if (as === 'base64' && !draft.field(field, node.type)?.as && !draft.field(field)?.as)
+      draft.extendField(field, { as: 'base64' }, this.askAboutText(field, 'Bytes are assumed'), node.type);
+    else if (
+      as === 'json' &&
+      member.name === 'content' &&
+      field.name === 'content' &&
+      /ContentBlock|SamplingBlock/.test(member.type) &&
+      !/json/i.test(field.comment ?? '')
+    ) {
+      const rule = { json: 'content', as: 'text-block' } as const;
+      draft.setField(field, rule, commentOn(field, rule));
+    } else if (path.endsWith('progressToken') && field.type === 'string' && as === 'string')
+      draft.extendField(field, { as: 'decimal' }, undefined, node.type);
+  }
+
+  private askAboutText(field: protobuf.Field, assumption: string): string {
+    return question(
+      `do peers put bytes in ${labelOf(field)}, or base64 text? ${assumption}; for text, write \`as: text\`.`,
+    );
+  }
+
+  /** Peers write an empty schema for none, and no client accepts one. */
+  private allowEmptySchema(node: RecordNode, { name, carriers }: MemberPlan, field: protobuf.Field): void {
+    if (carriers[0]!.item.as !== 'json') this.draft.extendField(field, { zero: 'absent' });
+    if (name === 'inputSchema' && !field.required)
+      this.draft.set(
+        ['messages', node.message, 'supply', name],
+        { type: 'object' },
+        'For a tool that has no schema.',
+      );
+  }
+
+  private relateUri(): void {
+    const isFlat = Object.values(this.nodes).some(
+      (node) =>
+        node.kind === 'record' &&
+        node.type === 'TextResourceContents' &&
+        node.wireOnly.some(({ writes }) => writes !== undefined),
+    );
+    const lacksUri =
+      this.isCarried('resources/read', 'result', 'contents') &&
+      !this.isCarried('resources/read', 'result', 'contents', '*', 'uri');
+    if (isFlat || lacksUri)
+      this.draft.extend(
+        ['methods', 'resources/read'],
+        { fromRequest: { 'contents.*.uri': 'uri' } },
+        'Contents without a URI are those of the URI that was read.',
+      );
+  }
+
+  /** On a stream without tokens, the id that a notification has no other use for can name its request. */
+  private relateProgress(): void {
+    const { encoding, binding, exchange } = this.plan;
+    if (
+      exchange?.progressTokens !== 'implied' ||
+      binding.kind === 'grpc-calls' ||
+      encoding.kind !== 'protobuf' ||
+      !this.travels(PROGRESS)
+    )
+      return;
+    const envelope = this.nodes[encoding.envelopes!.server]!;
+    const { fieldsArray } = named(this.protos.messages, envelope.message)[0]!;
+    const id = fieldsArray.find((field) => (this.draft.field(field)?.json ?? field.name) === 'id');
+    const isFree =
+      id &&
+      envelope.kind === 'cases' &&
+      !envelope.related &&
+      !JSON.stringify(envelope.cases.map(({ wire }) => wire)).includes(`"name":"${id.name}"`);
+    if (isFree)
+      this.draft.extendField(
+        id,
+        { json: 'id', related: 'id' },
+        guess(`in a notification, ${labelOf(id)} may name the request that it is about.`),
+      );
+  }
+}
+
+/** True if it changed the draft. */
+export function review(plan: Plan, protos: Protos, draft: Draft): boolean {
+  const before = draft.mapping;
+  new Review(plan, protos, draft).run();
+  return draft.mapping !== before;
+}

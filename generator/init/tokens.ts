@@ -1,0 +1,68 @@
+import type protobuf from 'protobufjs';
+import { PROGRESS, PROGRESS_TOKEN } from '../../runtime/message.js';
+import type { Mapping } from '../../spec/mapping.js';
+import { memberFate } from '../ir/member-fate.js';
+import type { Plan } from '../plan/plan.js';
+import { isSingular, oneofOf, plainMessageOf, plainName } from '../plan/wire.js';
+import type { Protos } from '../read/protos.js';
+import { guess, labelOf, type Draft } from './draft.js';
+
+// How a wire ties progress to its request.
+
+const TOKEN_PATH = '_meta.progressToken';
+
+function isToken({ name }: protobuf.Field): boolean {
+  return plainName(name) === 'progresstoken';
+}
+
+/** Lifts the token out of a progress message that requests use to ask for progress. */
+export function markTokens({ messages }: Protos, draft: Draft): void {
+  for (const holder of messages.flatMap(({ fieldsArray }) => fieldsArray)) {
+    const token = isSingular(holder) ? plainMessageOf(holder)?.fieldsArray.find(isToken) : undefined;
+    if (
+      !token ||
+      draft.field(holder) ||
+      oneofOf(holder) ||
+      !/progress/i.test(holder.name) ||
+      !/Req/.test(holder.parent!.name)
+    )
+      continue;
+    draft.setField(holder, { json: '.' });
+    draft.setField(token, { json: TOKEN_PATH }, guess(`in a request, ${labelOf(token)} asks for progress.`));
+    const isAlsoProgress = messages.some(({ fieldsArray }) =>
+      fieldsArray.some(
+        (field) => field.resolvedType === token.parent && draft.field(field)?.notification === PROGRESS,
+      ),
+    );
+    if (isAlsoProgress) draft.setFieldIn('ProgressParams', token, { json: 'progressToken' });
+  }
+}
+
+/** What a wire that was planned with tokens as they are needs in their place. */
+export function tokensFor({ methods, encoding, embeds, losses }: Plan): Mapping['progressTokens'] {
+  const [call, progress] = ['tools/call', PROGRESS].map((name) => methods.find((each) => each.name === name));
+  if (embeds || encoding.kind !== 'protobuf' || progress?.fate !== 'typed') return undefined;
+  const isAsked = memberFate(encoding.nodes, call?.nodes ?? [], [...PROGRESS_TOKEN]) === 'carried';
+  const isNamed = memberFate(encoding.nodes, progress.nodes, ['params', 'progressToken']) === 'carried';
+  if (!isAsked || !isNamed) return 'implied';
+  return losses.some(({ subject, effect }) => subject.endsWith('progressToken') && effect !== 'changed')
+    ? 'numbered'
+    : undefined;
+}
+
+export function writeTokens(
+  progressTokens: Mapping['progressTokens'],
+  { messages }: Protos,
+  draft: Draft,
+): void {
+  if (!progressTokens) return;
+  const isNumbered = progressTokens === 'numbered';
+  const why = isNumbered
+    ? 'A token has a field of one type, so each end numbers them.'
+    : 'No token makes the whole trip, so progress is tied to its request by other means.';
+  draft.set(['progressTokens'], progressTokens, why);
+  for (const field of messages.flatMap(({ fieldsArray }) => fieldsArray.filter(isToken))) {
+    if (isNumbered && field.type === 'string' && draft.field(field, 'ProgressParams'))
+      draft.extendField(field, { as: 'decimal' }, undefined, 'ProgressParams');
+  }
+}
