@@ -32,6 +32,7 @@ export function readBufConfig(path: string, files: Files, report: Report, namedA
   if (!source) return [];
   const places = new Places(source.at());
   const data = readYaml(source, places, report);
+  if (data === undefined) return [];
   const config = isObject(data) ? data : {};
   const complain = (holder: object, key: string | number, problem: string, help: string): [] => {
     report.add('invalid-value', places.value(holder, key), { problem, help });
@@ -48,6 +49,10 @@ export function readBufConfig(path: string, files: Files, report: Report, namedA
       ? [root]
       : complain(holder, key, 'this folder does not exist', `write its path from ${basename(path)}`);
 
+  if (!/^v(1|2|1beta1)$/.test(String(config.version))) {
+    const help = 'a buf.yaml or buf.work.yaml starts with `version: v2` or `version: v1`';
+    return complain(config, 'version', `${basename(path)} has no \`version\` that buf knows`, help);
+  }
   if (basename(path) === WORKSPACE_FILE || config.directories) {
     return pathsUnder(config, 'directories').flatMap((folder, index) => {
       const own = join(folder, MODULE_FILE);

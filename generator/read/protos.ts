@@ -231,7 +231,11 @@ export class Protos {
       if (!(error instanceof ProtoSyntaxError)) throw error;
       const { offset, text } = error.token;
       const place = text ? source.at(offset, text.length) : source.at(source.text.trimEnd().length - 1);
-      return this.report.add('proto-syntax', place, { reason: error.message });
+      // If another file has the name, as a stray copy in a folder does, that file is shown too.
+      const [, name, scope] =
+        /^duplicate name '(\w+)' in (?:Root|Namespace \.(.+))/.exec(error.message) ?? [];
+      const earlier = name ? this.declarations.get(scope ? `${scope}.${name}` : name) : undefined;
+      return this.report.add('proto-syntax', place, { reason: error.message }, earlier?.[1].place);
     }
     const index = new ProtoIndex(source);
     for (const [name, declaration] of index.declarations) this.declarations.set(name, [index, declaration]);

@@ -129,6 +129,8 @@ test('a mistake in a buf.yaml that was not named does no harm', async () => {
 test.each([
   ['an empty folder', { 'p/readme.txt': '' }, 'p', /mapping\.yaml:3:23 .*p holds no \.proto file/],
   ['text for a set', { 'a.binpb': TUNNEL }, 'a.binpb', /a\.binpb is not a descriptor set.*buf build/s],
+  ['a buf.yaml without a version', { 'buf.yaml': 'modules: [{ path: p }]' }, '.', /has no `version`/],
+  ['a second copy', { 'p/a.proto': TUNNEL, 'p/b.proto': TUNNEL }, 'p', /b\.proto:2.*see also .*a\.proto:2/s],
   ['a set that is missing', {}, 'a.pb', /a\.pb does not exist/],
   ['a set that leaves its folder', { 'a.pb': '\n\x06\n\x04../a' }, 'a.pb', /"\.\.\/a" is not a path/],
   [

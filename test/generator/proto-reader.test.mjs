@@ -120,6 +120,7 @@ test.each([
   ['message A { map<float, A> a = 1; }', 'float', 'an integer type, bool or string expected'],
   ['message A { oneof o { repeated A a = 1; } }', 'repeated', 'cannot be `repeated`'],
   ['message A { int32 a = 1 [json_name = "a]; }', '"a]', 'this string does not end'],
+  ['message \u200bA {}', '\u200b', "unexpected token 'U+200B'"],
   ['message A {} /* open', '/* open', 'this comment has no end'],
   ['message A {} enum A { B = 0; }', 'A { B', "duplicate name 'A'"],
   ['message A { int32 a = 1;', ';', 'the file ends in the middle'],

@@ -45,6 +45,12 @@ export function isString({ text }: Token): boolean {
   return /^["']/.test(text);
 }
 
+/** A control or zero-width character is shown by its number. */
+function visible({ text }: Token): string {
+  const number = (character: string): string => character.codePointAt(0)!.toString(16).toUpperCase();
+  return text.replace(/\p{C}/gu, (character) => `U+${number(character).padStart(4, '0')}`);
+}
+
 /** A cursor over the tokens of a .proto. What does not fit throws a `ProtoSyntaxError`. */
 export class Tokens {
   private readonly all: Token[];
@@ -103,7 +109,7 @@ export class Tokens {
       token,
       token.text === ''
         ? 'the file ends in the middle of a declaration'
-        : `unexpected token '${token.text}', ${wanted} expected`,
+        : `unexpected token '${visible(token)}', ${wanted} expected`,
     );
   }
 }
