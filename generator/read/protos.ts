@@ -8,7 +8,7 @@ import type { Files } from './files.js';
 import { ImportPath, type ProtoInput } from './import-path.js';
 import { ProtoIndex, type Declaration } from './proto-index.js';
 import { extendingFiles, relevantFiles, type Wanted } from './relevant.js';
-import { findType, qualify } from './scopes.js';
+import { findType, messagesUsedBy, qualify } from './scopes.js';
 import { annotationFor, checkAnnotations } from './stray-annotations.js';
 import { parseProto, type Extension, type ParsedFile } from './syntax/parser.js';
 import { ProtoSyntaxError } from './syntax/tokens.js';
@@ -94,7 +94,8 @@ export class Protos {
     const indexes = [...paths].map((path) => new ProtoIndex(this.reader.skim(path)));
     for (const { source } of relevantFiles(indexes, wanted)) this.loadRoot(source.path);
     const loaded = this.files.map(({ index }) => index);
-    for (const { source } of extendingFiles(indexes, loaded))
+    const used = messagesUsedBy(this.files.flatMap(({ isRoot, declared }) => (isRoot ? declared : [])));
+    for (const { source } of extendingFiles(indexes, loaded, used))
       this.load(source.path, undefined, undefined, []);
   }
 

@@ -106,9 +106,9 @@ export function relevantFiles(files: ProtoIndex[], wanted: Wanted): ProtoIndex[]
   return chosen.length > 0 ? [...new Set(chosen.map(({ file }) => file))] : files;
 }
 
-/** The files that import one of `loaded` and extend one of its messages, and so add to the wire. */
-export function extendingFiles(files: ProtoIndex[], loaded: ProtoIndex[]): ProtoIndex[] {
-  const messages = declared(loaded, 'message');
+/** The files that import one of `loaded` and extend a message of it that is `used`, and so add to the wire. */
+export function extendingFiles(files: ProtoIndex[], loaded: ProtoIndex[], used: Set<string>): ProtoIndex[] {
+  const messages = declared(loaded, 'message').filter(({ name }) => used.has(name));
   const isImported = ({ source }: ProtoIndex, { imports }: ProtoIndex): boolean =>
     [...imports.keys()].some((name) => source.path.endsWith(join(sep, name)));
   return files.filter((file) =>

@@ -30,3 +30,19 @@ export function findType(
 export function qualify(name: string, from: protobuf.ReflectionObject | null): string {
   return Object.hasOwn(protobuf.types.basic, name) ? name : (findType(name, from)?.fullName ?? name);
 }
+
+/** The full names of the messages that `declared` has or leads to through fields and RPCs. It works before linking. */
+export function messagesUsedBy(declared: protobuf.ReflectionObject[]): Set<string> {
+  const reached = new Set<protobuf.ReflectionObject | undefined>(declared);
+  const names = new Set<string>();
+  for (const object of reached) {
+    if (object instanceof protobuf.Service) {
+      for (const { requestType, responseType } of object.methodsArray)
+        reached.add(findType(requestType, object)).add(findType(responseType, object));
+    } else if (object instanceof protobuf.Type) {
+      names.add(object.fullName.slice(1));
+      for (const { type } of object.fieldsArray) reached.add(findType(type, object));
+    }
+  }
+  return names;
+}

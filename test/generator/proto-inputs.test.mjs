@@ -112,6 +112,15 @@ test('a file of the folder that extends a message of the wire is read', async ()
   expect(said).toMatch(/p\/x\.proto:1:\d+ error.*x\.hop/);
 });
 
+test('a file that extends a message which is only imported is left out', async () => {
+  const files = {
+    'p/t.proto': `${TUNNEL} import "rules.proto";`,
+    'p/rules.proto': 'message Rules { extensions 1 to 9; }',
+    'p/x.proto': 'import "rules.proto"; extend Rules { optional int32 most = 1; }',
+  };
+  expect(copiesIn((await buildOver(files, 'p')).tree)).toEqual(['proto/rules.proto', 'proto/t.proto']);
+});
+
 test("an import is taken from the importer's module before the mapping's folder", async () => {
   const files = {
     'buf.yaml': 'version: v2\nmodules: [{ path: p }]',
