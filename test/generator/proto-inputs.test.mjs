@@ -112,6 +112,15 @@ test('a file of the folder that extends a message of the wire is read', async ()
   expect(said).toMatch(/p\/x\.proto:1:\d+ error.*x\.hop/);
 });
 
+test('a file that extends a message which is only imported is left out', async () => {
+  const files = {
+    'p/t.proto': `${TUNNEL} import "rules.proto";`,
+    'p/rules.proto': 'message Rules { extensions 1 to 9; }',
+    'p/x.proto': 'import "rules.proto"; extend Rules { optional int32 most = 1; }',
+  };
+  expect(copiesIn((await buildOver(files, 'p')).tree)).toEqual(['proto/rules.proto', 'proto/t.proto']);
+});
+
 test("an import is taken from the importer's module before the mapping's folder", async () => {
   const files = {
     'buf.yaml': 'version: v2\nmodules: [{ path: p }]',
@@ -129,6 +138,8 @@ test('a mistake in a buf.yaml that was not named does no harm', async () => {
 test.each([
   ['an empty folder', { 'p/readme.txt': '' }, 'p', /mapping\.yaml:3:23 .*p holds no \.proto file/],
   ['text for a set', { 'a.binpb': TUNNEL }, 'a.binpb', /a\.binpb is not a descriptor set.*buf build/s],
+  ['a buf.yaml without a version', { 'buf.yaml': 'modules: [{ path: p }]' }, '.', /has no `version`/],
+  ['a second copy', { 'p/a.proto': TUNNEL, 'p/b.proto': TUNNEL }, 'p', /b\.proto:2.*see also .*a\.proto:2/s],
   ['a set that is missing', {}, 'a.pb', /a\.pb does not exist/],
   ['a set that leaves its folder', { 'a.pb': '\n\x06\n\x04../a' }, 'a.pb', /"\.\.\/a" is not a path/],
   [
