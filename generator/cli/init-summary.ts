@@ -1,6 +1,6 @@
 import type { Overlay } from '../init/overlay.js';
 import type { Outcome } from '../init/trial.js';
-import type { Plan } from '../plan/plan.js';
+import type { DeclaredLoss, Plan } from '../plan/plan.js';
 import { count } from './count.js';
 import { coverageLine, FATE_WORDS } from './coverage.js';
 
@@ -18,29 +18,43 @@ export function printCoverage(plan: Plan): void {
   }
 }
 
-/** The subjects of losses, with the members of one type on one line. */
-function byOwner({ losses, methods }: Plan, isWanted: (loss: Plan['losses'][number]) => boolean): string[] {
+/** A member that this many types share is listed once. */
+const MANY_TYPES = 4;
+
+const FIELDS = 'wire fields, in the calls where they carry no member';
+
+/** The owner and the name under which a loss is listed. */
+function entryOf({ subject, detail }: DeclaredLoss): [string, string] {
+  if (detail.startsWith('a field that MCP lacks'))
+    return [FIELDS, subject.slice(subject.lastIndexOf('.') + 1)];
+  const dot = subject.indexOf('.');
+  if (dot === -1) return ['others', subject];
+  return [subject.slice(0, dot), subject.slice(dot + 1) + (detail.includes(': ') ? ' (some values)' : '')];
+}
+
+/** The subjects of losses, with the members of one type on one line. Methods are listed elsewhere. */
+function byOwner({ losses, methods }: Plan, isWanted: (loss: DeclaredLoss) => boolean): string[] {
+  const isMethod = ({ subject }: DeclaredLoss): boolean =>
+    subject === 'other methods' || methods.some(({ name }) => name === subject);
+  const entries = losses.filter((loss) => isWanted(loss) && !isMethod(loss)).map(entryOf);
+  const last = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
   const owners = new Map<string, Set<string>>();
-  for (const { subject, detail } of losses.filter(isWanted)) {
-    if (subject === 'other methods' || methods.some(({ name }) => name === subject)) continue;
-    const isField = detail.startsWith('a field that MCP lacks');
-    const dot = isField ? subject.lastIndexOf('.') : subject.indexOf('.');
-    const owner =
-      dot === -1 ? 'others' : isField ? `fields of ${subject.slice(0, dot)}` : subject.slice(0, dot);
-    const isPartial = !isField && detail.includes(': ');
-    owners.set(
-      owner,
-      (owners.get(owner) ?? new Set<string>()).add(
-        subject.slice(dot + 1) + (isPartial ? ' (some values)' : ''),
-      ),
-    );
+  for (const [owner, name] of entries) {
+    const isCommon =
+      owner !== FIELDS &&
+      entries.filter(([its, other]) => its !== FIELDS && last(other) === last(name)).length >= MANY_TYPES;
+    const key = isCommon ? 'Many types' : owner;
+    owners.set(key, (owners.get(key) ?? new Set<string>()).add(isCommon ? last(name) : name));
   }
   return [...owners].map(([owner, names]) => `${owner}: ${[...names].join(', ')}`).sort();
 }
 
 export function printFates(plan: Plan): void {
-  const isLost = ({ effect, detail }: Plan['losses'][number]): boolean =>
-    effect === 'dropped' || detail.startsWith('always arrives');
+  const refused = new Set(
+    plan.losses.filter(({ effect }) => effect === 'refused').map(({ subject }) => subject),
+  );
+  const isLost = ({ subject, effect, detail }: DeclaredLoss): boolean =>
+    effect === 'dropped' || (detail.startsWith('always arrives') && !refused.has(subject));
   printList('Dropped, as a call does the same without them:', byOwner(plan, isLost));
   printList(
     'Refused, as losing them could change what a call does:',

@@ -67,13 +67,17 @@ function flatFields({
 function adoptEmbedded(message: protobuf.Type, draft: Draft): boolean {
   const { type, ...fields } = flatFields(message);
   if (!type || !fields.uri || !fields.text) return false;
-  const comment = guess(
-    `a ${message.name} whose type is "resource" holds the resource's contents in its own fields.`,
-  );
+  const comment = guess(`a ${message.name} whose type is "resource" holds the contents in its own fields.`);
   return Object.entries(fields)
     .map(
       ([member, field]) =>
-        field && draft.setFieldIn('EmbeddedResource', field, { json: `resource.${member}` }, comment),
+        field &&
+        draft.setFieldIn(
+          'EmbeddedResource',
+          field,
+          { json: `resource.${member}` },
+          member === 'text' ? comment : undefined,
+        ),
     )
     .includes(true);
 }

@@ -131,7 +131,8 @@ export class Draft {
         const isRule =
           (path[0] === 'methods' && path.length === 2) || (path.at(-2) === 'fields' && path.length % 2 === 0);
         const isValue = path.at(-2) === 'supply';
-        if (isCollection(value)) value.flow = isRule || isValue || (path.length === 1 && !isBlock);
+        if (isCollection(value))
+          value.flow = isRule || isValue || value.items.length === 0 || (path.length === 1 && !isBlock);
         if (path.length === 2 && (path[0] === 'messages' || path[0] === 'enums') && path[1] !== '*') {
           renames.push(
             () => (key.value = shortestName(path[0] === 'enums' ? protos.enums : protos.messages, path[1]!)),

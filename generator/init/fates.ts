@@ -34,7 +34,8 @@ export function settleMember(message: protobuf.Type, gap: Details<'unmapped-memb
     const pattern = member === name && COMMON.includes(name) ? `**.${name}` : `${type}.${member}`;
     return draft.set([isLosable ? 'drop' : 'refuse', pattern], NO_FIELD, CONSEQUENCES[name]);
   }
-  const owner = ['messages', OF_EVERY_RESULT.includes(member) ? '*' : fullName(message)];
+  const whole = ['messages', OF_EVERY_RESULT.includes(member) ? '*' : fullName(message)];
+  const owner = draft.get(...whole, 'cases', type) ? [...whole, 'cases', type] : whole;
   if (!isLosable && !isOnlyValue)
     draft.set([...owner, 'refuse', member], 'the wire has no field for another value');
   const comment =
@@ -63,12 +64,15 @@ export function settleNarrow(
 
 /** The fate of a field that carries no member of `shapes`. */
 export function fateOfField(
-  { name }: protobuf.Field,
+  { name, parent }: protobuf.Field,
   shapes: Shape[],
 ): { drop: string } | { refuse: string } {
-  const isAnswer = shapes.length > 0 && shapes.every((shape) => !/Params$|[rR]equest$/.test(shape.name));
+  const isAnswer =
+    shapes.length > 0 && shapes.every((shape) => /Result$|Response$| result$/.test(shape.name));
   const isDescriptive = shapes.length > 0 && shapes.every(({ losable }) => losable);
-  return isDescriptive || isBookkeeping(name, isAnswer) ? { drop: NO_MEMBER } : { refuse: NO_MEMBER };
+  return isDescriptive || isBookkeeping(name, isAnswer) || /Progress(?!Re[qs])/.test(parent!.name)
+    ? { drop: NO_MEMBER }
+    : { refuse: NO_MEMBER };
 }
 
 export function settleMethod(method: string, isRequest: boolean, draft: Draft): boolean {

@@ -81,6 +81,9 @@ function suitability(field: protobuf.Field, type: Type): Pick<FieldRule, 'as'> |
   if (field.repeated) return has('array') ? {} : undefined;
   const known = wellKnown(field.resolvedType);
   if (known === 'Struct' && type.kind === 'string') return { as: 'struct-text' };
+  // Where the ends number them, ids and tokens are integers.
+  if (field.type === 'string' && type.kind === 'integer' && /(token|id)$/i.test(field.name))
+    return { as: 'decimal' };
   let kinds: Type['kind'][] = ['integer', 'number'];
   if (known === 'Timestamp' || enumOf(field)) kinds = ['string', 'const'];
   else if (field.resolvedType && known !== 'Duration') kinds = ['shape', 'object', 'map'];
@@ -129,9 +132,11 @@ function armLike(field: protobuf.Field, type: Type): string | undefined {
 }
 
 export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set<string>): Guess[] {
-  const isFree = ({ path }: Place): boolean => !taken.has(path[0]!) && !taken.has(path.join('.'));
+  const isFree = ({ path }: Place): boolean =>
+    (path[0] === '_meta' || !taken.has(path[0]!)) && !taken.has(path.join('.'));
+  // A token can be lifted out of the `_meta` that carries the rest.
   const isReachedInto = ({ path }: Place): boolean =>
-    [...taken].some((other) => other.startsWith(`${path.join('.')}.`));
+    path[0] !== '_meta' && [...taken].some((other) => other.startsWith(`${path.join('.')}.`));
   return shapes.flatMap((shape) =>
     placesIn(shape).flatMap((place): Guess[] => {
       const { path, member } = place;

@@ -34,6 +34,7 @@ class Review {
   run(): void {
     for (const node of Object.values(this.nodes).filter((each) => each.kind === 'record')) {
       if (!this.plan.embeds && !node.rest) this.dropUnknown(node.scope);
+      if (node.type === 'TextContent') this.allowMimeType(node);
       for (const { member, path } of membersOf(node.scope)) {
         const field = member.carriers.length === 1 ? this.fieldOf(node, member) : undefined;
         if (field) this.reviewField(node, member, path.join('.'), field);
@@ -101,8 +102,7 @@ class Review {
     ) {
       const rule = { json: 'content', as: 'text-block' } as const;
       draft.setField(field, rule, commentOn(field, rule));
-    } else if (path.endsWith('progressToken') && field.type === 'string' && as === 'string')
-      draft.extendField(field, { as: 'decimal' }, undefined, node.type);
+    }
   }
 
   private askAboutText(field: protobuf.Field, assumption: string): string {
@@ -120,6 +120,14 @@ class Review {
         { type: 'object' },
         'For a tool that has no schema.',
       );
+  }
+
+  /** Where one message is every kind of content, peers may give text a media type too. */
+  private allowMimeType({ message }: RecordNode): void {
+    const field = named(this.protos.messages, message)[0]!.fields.mime_type;
+    const rule = field && this.draft.field(field);
+    if (field && !(rule?.drop ?? rule?.refuse))
+      this.draft.extendField(field, { elsewhere: { drop: 'text has no media type in MCP' } });
   }
 
   private relateUri(): void {

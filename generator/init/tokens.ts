@@ -62,7 +62,8 @@ export function writeTokens(
     : 'No token makes the whole trip, so progress is tied to its request by other means.';
   draft.set(['progressTokens'], progressTokens, why);
   for (const field of messages.flatMap(({ fieldsArray }) => fieldsArray.filter(isToken))) {
-    if (isNumbered && field.type === 'string' && draft.field(field, 'ProgressParams'))
-      draft.extendField(field, { as: 'decimal' }, undefined, 'ProgressParams');
+    if (!isNumbered || field.type !== 'string' || !draft.field(field)) continue;
+    for (const type of [undefined, 'ProgressParams'])
+      draft.extendField(field, { as: 'decimal' }, undefined, type);
   }
 }

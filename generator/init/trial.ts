@@ -55,7 +55,9 @@ export async function runTrial(plan: Plan, recordings: Recording[]): Promise<Out
       if (!planned || !travels(planned) || planned.unsupportedFrom?.length) continue;
       outcome.tried++;
       try {
-        codec.toFrame(message, context);
+        // Where the call gives the id, the ends number their requests.
+        const id = plan.ids === 'implied' && message.id !== undefined ? { id: 1 } : {};
+        codec.toFrame({ ...message, ...id }, { ...context, ...id });
       } catch (error) {
         if (!(error instanceof TransportError)) throw error;
         outcome.refusals.push({ method, message, error });

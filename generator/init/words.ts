@@ -85,6 +85,7 @@ export function soundsLikeAnswer(...names: (string | undefined)[]): boolean {
 /** What protos call some members, where the words alone would not tell. */
 export const MEMBER_NAMES: Record<string, string[]> = {
   _meta: ['metadata'],
+  name: ['tool'],
   id: ['request_id', 'message_id', 'msg_id', 'call_id', 'correlation_id', 'seq'],
   params: ['payload', 'parameters', 'body', 'data'],
   result: ['payload', 'body', 'data'],

@@ -56,14 +56,16 @@ function tagValue(planning: Planning, { field, rule }: Leaf, json: string): stri
 class RecordPlanner {
   private readonly planning: Planning;
   private readonly shape: Shape;
+  private readonly isOnlyRoute: boolean;
   readonly draft: Draft;
   readonly result: PlannedRecord;
   readonly unplaced: Leaf[] = [];
 
-  constructor(planning: Planning, node: RecordNode, shape: Shape) {
+  constructor(planning: Planning, node: RecordNode, { arm, isOnlyRoute = false }: Target) {
     this.planning = planning;
-    this.shape = shape;
-    this.draft = draftOf(shape);
+    this.shape = arm.type;
+    this.isOnlyRoute = isOnlyRoute;
+    this.draft = draftOf(arm.type);
     this.result = { node, selectors: [], tagTests: [], hasOwnConstant: false };
   }
 
@@ -79,7 +81,7 @@ class RecordPlanner {
       const always = leaf.selects || holdsSelector || field.required;
       result.node.groups.push({ field: wire, message: fullName(flattened), always, known });
       if (field.delimited) planning.invalidField(field, 'is a group', 'make it an ordinary message');
-      planning.noteShape(flattened, this.shape);
+      if (!this.isOnlyRoute) planning.noteShape(flattened, this.shape);
       planning.rules.take(planning.rules.message(flattened)?.cases, this.shape.name);
     } else if (rule.rest) this.addRest(leaf);
     else if (rule.const !== undefined && rule.drop === undefined) this.addConstant(leaf);
@@ -197,7 +199,7 @@ export function planRecord(
     bare: bare && true,
   };
   planning.nodes[name] = node;
-  if (!bare) planning.noteShape(message, arm.type);
+  if (!bare && !target.isOnlyRoute) planning.noteShape(message, arm.type);
   planning.rules.take(planning.rules.message(message)?.cases, arm.type.name);
 
   const leaves = bare ? [bare] : leavesOf(planning, message, target);
@@ -205,7 +207,7 @@ export function planRecord(
   const layers = bare
     ? planning.rules.generalLayers()
     : messages.flatMap((each) => planning.rules.layers(each, arm.type.name));
-  const planner = new RecordPlanner(planning, node, arm.type);
+  const planner = new RecordPlanner(planning, node, target);
   for (const leaf of leaves) planner.add(leaf, leaves);
   planning.unplaced.set(name, planner.unplaced);
   if (!bare) planner.addSupplied(layers.flatMap(({ supply }) => Object.keys(supply ?? {})));

@@ -135,7 +135,9 @@ export interface ErrorResponse {
 export interface Error {
   code: number;
   message: string;
-  data?: unknown;
+  data?: {
+    [k: string]: unknown;
+  };
   [k: string]: unknown;
 }
 /**
@@ -143,7 +145,7 @@ export interface Error {
  * via the `definition` "RequestMeta".
  */
 export interface RequestMeta {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -188,18 +190,10 @@ export interface ClientCapabilities {
   };
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "RootsCapability".
- */
 export interface RootsCapability {
   listChanged?: boolean;
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "SamplingCapability".
- */
 export interface SamplingCapability {
   context?: {
     [k: string]: unknown;
@@ -291,7 +285,7 @@ export interface RequestParams {
   [k: string]: unknown;
 }
 export interface RequestMeta1 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -309,7 +303,7 @@ export interface PaginatedParams {
   [k: string]: unknown;
 }
 export interface RequestMeta2 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -322,7 +316,11 @@ export interface RequestMeta2 {
  * via the `definition` "NotificationParams".
  */
 export interface NotificationParams {
-  _meta?: NotificationMeta;
+  _meta?: NotificationMeta1;
+  [k: string]: unknown;
+}
+export interface NotificationMeta1 {
+  'io.modelcontextprotocol/subscriptionId'?: string | number;
   [k: string]: unknown;
 }
 /**
@@ -330,8 +328,12 @@ export interface NotificationParams {
  * via the `definition` "EmptyResult".
  */
 export interface EmptyResult {
-  _meta?: ResultMeta;
+  _meta?: ResultMeta1;
   resultType?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta1 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -341,8 +343,12 @@ export interface EmptyResult {
 export interface CacheableResult {
   ttlMs?: number;
   cacheScope?: 'private' | 'public';
-  _meta?: ResultMeta;
+  _meta?: ResultMeta2;
   resultType?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta2 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -353,8 +359,12 @@ export interface PaginatedResult {
   nextCursor?: string;
   ttlMs?: number;
   cacheScope?: 'private' | 'public';
-  _meta?: ResultMeta;
+  _meta?: ResultMeta3;
   resultType?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta3 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -370,10 +380,6 @@ export interface TextContent {
   };
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "Annotations".
- */
 export interface Annotations {
   audience?: Role[];
   priority?: number;
@@ -388,10 +394,16 @@ export interface ImageContent {
   type: 'image';
   data: string;
   mimeType: string;
-  annotations?: Annotations;
+  annotations?: Annotations1;
   _meta?: {
     [k: string]: unknown;
   };
+  [k: string]: unknown;
+}
+export interface Annotations1 {
+  audience?: Role[];
+  priority?: number;
+  lastModified?: string;
   [k: string]: unknown;
 }
 /**
@@ -402,10 +414,16 @@ export interface AudioContent {
   type: 'audio';
   data: string;
   mimeType: string;
-  annotations?: Annotations;
+  annotations?: Annotations2;
   _meta?: {
     [k: string]: unknown;
   };
+  [k: string]: unknown;
+}
+export interface Annotations2 {
+  audience?: Role[];
+  priority?: number;
+  lastModified?: string;
   [k: string]: unknown;
 }
 /**
@@ -420,11 +438,17 @@ export interface ResourceLink {
   description?: string;
   mimeType?: string;
   size?: number;
-  annotations?: Annotations;
+  annotations?: Annotations3;
   icons?: Icon[];
   _meta?: {
     [k: string]: unknown;
   };
+  [k: string]: unknown;
+}
+export interface Annotations3 {
+  audience?: Role[];
+  priority?: number;
+  lastModified?: string;
   [k: string]: unknown;
 }
 /**
@@ -434,7 +458,7 @@ export interface ResourceLink {
 export interface EmbeddedResource {
   type: 'resource';
   resource: ResourceContents;
-  annotations?: Annotations;
+  annotations?: Annotations4;
   _meta?: {
     [k: string]: unknown;
   };
@@ -466,6 +490,22 @@ export interface TextResourceContents {
   };
   [k: string]: unknown;
 }
+export interface Annotations4 {
+  audience?: Role[];
+  priority?: number;
+  lastModified?: string;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "Annotations".
+ */
+export interface Annotations5 {
+  audience?: Role[];
+  priority?: number;
+  lastModified?: string;
+  [k: string]: unknown;
+}
 /**
  * This interface was referenced by `Catalogue`'s JSON-Schema
  * via the `definition` "ElicitUrlParams".
@@ -480,7 +520,7 @@ export interface ElicitUrlParams {
   [k: string]: unknown;
 }
 export interface RequestMeta3 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -505,7 +545,7 @@ export interface ElicitFormParams {
   [k: string]: unknown;
 }
 export interface RequestMeta4 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -647,7 +687,11 @@ export interface ElicitResult {
  */
 export interface ElicitationCompleteParams {
   elicitationId: string;
-  _meta?: NotificationMeta;
+  _meta?: NotificationMeta2;
+  [k: string]: unknown;
+}
+export interface NotificationMeta2 {
+  'io.modelcontextprotocol/subscriptionId'?: string | number;
   [k: string]: unknown;
 }
 /**
@@ -733,7 +777,7 @@ export interface ToolResultContent {
   [k: string]: unknown;
 }
 export interface RequestMeta5 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -746,12 +790,16 @@ export interface RequestMeta5 {
  * via the `definition` "InputRequiredResult".
  */
 export interface InputRequiredResult {
-  _meta?: ResultMeta;
+  _meta?: ResultMeta4;
   resultType: 'input_required';
   inputRequests?: {
     [k: string]: InputRequest;
   };
   requestState?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta4 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -785,7 +833,7 @@ export interface CreateMessageParams {
   [k: string]: unknown;
 }
 export interface RequestMeta6 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -805,10 +853,6 @@ export interface SamplingMessage {
   };
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "ModelPreferences".
- */
 export interface ModelPreferences {
   hints?: ModelHint[];
   costPriority?: number;
@@ -842,10 +886,6 @@ export interface Tool {
   };
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "JsonSchema".
- */
 export interface JsonSchema {
   [k: string]: unknown;
 }
@@ -911,10 +951,6 @@ export interface InitializeParams {
   _meta?: RequestMeta7;
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "ClientCapabilities".
- */
 export interface ClientCapabilities1 {
   roots?: RootsCapability;
   sampling?: SamplingCapability;
@@ -932,10 +968,6 @@ export interface ClientCapabilities1 {
   };
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "Implementation".
- */
 export interface Implementation2 {
   name: string;
   version: string;
@@ -946,7 +978,7 @@ export interface Implementation2 {
   [k: string]: unknown;
 }
 export interface RequestMeta7 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -961,19 +993,15 @@ export interface RequestMeta7 {
 export interface InitializeResult {
   protocolVersion: string;
   capabilities: ServerCapabilities;
-  serverInfo: Implementation2;
+  serverInfo: Implementation3;
   instructions?: string;
-  _meta?: ResultMeta;
+  _meta?: ResultMeta5;
   resultType?: string;
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "ServerCapabilities".
- */
 export interface ServerCapabilities {
   tools?: ListCapability;
-  prompts?: ListCapability;
+  prompts?: ListCapability1;
   resources?: ResourcesCapability;
   logging?: {
     [k: string]: unknown;
@@ -994,18 +1022,14 @@ export interface ServerCapabilities {
   };
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "ListCapability".
- */
 export interface ListCapability {
   listChanged?: boolean;
   [k: string]: unknown;
 }
-/**
- * This interface was referenced by `Catalogue`'s JSON-Schema
- * via the `definition` "ResourcesCapability".
- */
+export interface ListCapability1 {
+  listChanged?: boolean;
+  [k: string]: unknown;
+}
 export interface ResourcesCapability {
   subscribe?: boolean;
   listChanged?: boolean;
@@ -1039,18 +1063,117 @@ export interface ToolTasks {
   };
   [k: string]: unknown;
 }
+export interface Implementation3 {
+  name: string;
+  version: string;
+  title?: string;
+  description?: string;
+  websiteUrl?: string;
+  icons?: Icon[];
+  [k: string]: unknown;
+}
+export interface ResultMeta5 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
+  [k: string]: unknown;
+}
 /**
  * This interface was referenced by `Catalogue`'s JSON-Schema
  * via the `definition` "DiscoverResult".
  */
 export interface DiscoverResult {
   supportedVersions: string[];
-  capabilities: ServerCapabilities;
+  capabilities: ServerCapabilities1;
   instructions?: string;
   ttlMs: number;
   cacheScope: 'private' | 'public';
-  _meta?: ResultMeta;
+  _meta?: ResultMeta6;
   resultType: string;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "ServerCapabilities".
+ */
+export interface ServerCapabilities1 {
+  tools?: ListCapability;
+  prompts?: ListCapability1;
+  resources?: ResourcesCapability;
+  logging?: {
+    [k: string]: unknown;
+  };
+  completions?: {
+    [k: string]: unknown;
+  };
+  tasks?: ServerTasksCapability;
+  experimental?: {
+    [k: string]: {
+      [k: string]: unknown;
+    };
+  };
+  extensions?: {
+    [k: string]: {
+      [k: string]: unknown;
+    };
+  };
+  [k: string]: unknown;
+}
+export interface ResultMeta6 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "Implementation".
+ */
+export interface Implementation4 {
+  name: string;
+  version: string;
+  title?: string;
+  description?: string;
+  websiteUrl?: string;
+  icons?: Icon[];
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "ClientCapabilities".
+ */
+export interface ClientCapabilities2 {
+  roots?: RootsCapability;
+  sampling?: SamplingCapability;
+  elicitation?: ElicitationCapability;
+  tasks?: ClientTasksCapability;
+  experimental?: {
+    [k: string]: {
+      [k: string]: unknown;
+    };
+  };
+  extensions?: {
+    [k: string]: {
+      [k: string]: unknown;
+    };
+  };
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "RootsCapability".
+ */
+export interface RootsCapability1 {
+  listChanged?: boolean;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "SamplingCapability".
+ */
+export interface SamplingCapability1 {
+  context?: {
+    [k: string]: unknown;
+  };
+  tools?: {
+    [k: string]: unknown;
+  };
   [k: string]: unknown;
 }
 /**
@@ -1068,6 +1191,23 @@ export interface ElicitationCapability1 {
 }
 /**
  * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "ListCapability".
+ */
+export interface ListCapability2 {
+  listChanged?: boolean;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "ResourcesCapability".
+ */
+export interface ResourcesCapability1 {
+  subscribe?: boolean;
+  listChanged?: boolean;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
  * via the `definition` "ListPromptsResult".
  */
 export interface ListPromptsResult {
@@ -1075,7 +1215,7 @@ export interface ListPromptsResult {
   nextCursor?: string;
   ttlMs?: number;
   cacheScope?: 'private' | 'public';
-  _meta?: ResultMeta;
+  _meta?: ResultMeta7;
   resultType?: string;
   [k: string]: unknown;
 }
@@ -1105,6 +1245,10 @@ export interface PromptArgument {
   required?: boolean;
   [k: string]: unknown;
 }
+export interface ResultMeta7 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
+  [k: string]: unknown;
+}
 /**
  * This interface was referenced by `Catalogue`'s JSON-Schema
  * via the `definition` "GetPromptParams".
@@ -1122,7 +1266,7 @@ export interface GetPromptParams {
   [k: string]: unknown;
 }
 export interface RequestMeta8 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -1137,7 +1281,7 @@ export interface RequestMeta8 {
 export interface GetPromptResult {
   description?: string;
   messages: PromptMessage[];
-  _meta?: ResultMeta;
+  _meta?: ResultMeta8;
   resultType?: string;
   [k: string]: unknown;
 }
@@ -1148,6 +1292,10 @@ export interface GetPromptResult {
 export interface PromptMessage {
   role: Role;
   content: ContentBlock;
+  [k: string]: unknown;
+}
+export interface ResultMeta8 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -1196,7 +1344,7 @@ export interface CompletionContext {
   [k: string]: unknown;
 }
 export interface RequestMeta9 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -1220,7 +1368,7 @@ export interface CompletionContext1 {
  */
 export interface CompleteResult {
   completion: Completion;
-  _meta?: ResultMeta;
+  _meta?: ResultMeta9;
   resultType?: string;
   [k: string]: unknown;
 }
@@ -1234,6 +1382,10 @@ export interface Completion {
   hasMore?: boolean;
   [k: string]: unknown;
 }
+export interface ResultMeta9 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
+  [k: string]: unknown;
+}
 /**
  * This interface was referenced by `Catalogue`'s JSON-Schema
  * via the `definition` "ListResourcesResult".
@@ -1243,7 +1395,7 @@ export interface ListResourcesResult {
   nextCursor?: string;
   ttlMs?: number;
   cacheScope?: 'private' | 'public';
-  _meta?: ResultMeta;
+  _meta?: ResultMeta10;
   resultType?: string;
   [k: string]: unknown;
 }
@@ -1258,11 +1410,21 @@ export interface Resource {
   description?: string;
   mimeType?: string;
   size?: number;
-  annotations?: Annotations;
+  annotations?: Annotations6;
   icons?: Icon[];
   _meta?: {
     [k: string]: unknown;
   };
+  [k: string]: unknown;
+}
+export interface Annotations6 {
+  audience?: Role[];
+  priority?: number;
+  lastModified?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta10 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -1274,7 +1436,7 @@ export interface ListResourceTemplatesResult {
   nextCursor?: string;
   ttlMs?: number;
   cacheScope?: 'private' | 'public';
-  _meta?: ResultMeta;
+  _meta?: ResultMeta11;
   resultType?: string;
   [k: string]: unknown;
 }
@@ -1288,11 +1450,21 @@ export interface ResourceTemplate {
   title?: string;
   description?: string;
   mimeType?: string;
-  annotations?: Annotations;
+  annotations?: Annotations7;
   icons?: Icon[];
   _meta?: {
     [k: string]: unknown;
   };
+  [k: string]: unknown;
+}
+export interface Annotations7 {
+  audience?: Role[];
+  priority?: number;
+  lastModified?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta11 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -1309,7 +1481,7 @@ export interface ReadResourceParams {
   [k: string]: unknown;
 }
 export interface RequestMeta10 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -1325,8 +1497,12 @@ export interface ReadResourceResult {
   contents: ResourceContents[];
   ttlMs?: number;
   cacheScope?: 'private' | 'public';
-  _meta?: ResultMeta;
+  _meta?: ResultMeta12;
   resultType?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta12 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -1339,7 +1515,7 @@ export interface SubscribeParams {
   [k: string]: unknown;
 }
 export interface RequestMeta11 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -1353,7 +1529,22 @@ export interface RequestMeta11 {
  */
 export interface ResourceUpdatedParams {
   uri: string;
-  _meta?: NotificationMeta;
+  _meta?: NotificationMeta3;
+  [k: string]: unknown;
+}
+export interface NotificationMeta3 {
+  'io.modelcontextprotocol/subscriptionId'?: string | number;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "ModelPreferences".
+ */
+export interface ModelPreferences1 {
+  hints?: ModelHint[];
+  costPriority?: number;
+  speedPriority?: number;
+  intelligencePriority?: number;
   [k: string]: unknown;
 }
 /**
@@ -1396,7 +1587,7 @@ export interface TaskParams {
   [k: string]: unknown;
 }
 export interface RequestMeta12 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -1409,7 +1600,7 @@ export interface RequestMeta12 {
  * via the `definition` "TaskResult".
  */
 export interface TaskResult {
-  _meta?: ResultMeta;
+  _meta?: ResultMeta13;
   resultType?: string;
   taskId: string;
   status: 'working' | 'input_required' | 'completed' | 'failed' | 'cancelled';
@@ -1420,13 +1611,21 @@ export interface TaskResult {
   pollInterval?: number;
   [k: string]: unknown;
 }
+export interface ResultMeta13 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
+  [k: string]: unknown;
+}
 /**
  * This interface was referenced by `Catalogue`'s JSON-Schema
  * via the `definition` "TaskPayloadResult".
  */
 export interface TaskPayloadResult {
-  _meta?: ResultMeta;
+  _meta?: ResultMeta14;
   resultType?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta14 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -1435,8 +1634,12 @@ export interface TaskPayloadResult {
  */
 export interface CreateTaskResult {
   task: Task;
-  _meta?: ResultMeta;
+  _meta?: ResultMeta15;
   resultType?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta15 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -1448,8 +1651,12 @@ export interface ListTasksResult {
   nextCursor?: string;
   ttlMs?: number;
   cacheScope?: 'private' | 'public';
-  _meta?: ResultMeta;
+  _meta?: ResultMeta16;
   resultType?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta16 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -1457,7 +1664,7 @@ export interface ListTasksResult {
  * via the `definition` "TaskStatusParams".
  */
 export interface TaskStatusParams {
-  _meta?: NotificationMeta;
+  _meta?: NotificationMeta4;
   taskId: string;
   status: 'working' | 'input_required' | 'completed' | 'failed' | 'cancelled';
   statusMessage?: string;
@@ -1465,6 +1672,10 @@ export interface TaskStatusParams {
   lastUpdatedAt: string;
   ttl: number | null;
   pollInterval?: number;
+  [k: string]: unknown;
+}
+export interface NotificationMeta4 {
+  'io.modelcontextprotocol/subscriptionId'?: string | number;
   [k: string]: unknown;
 }
 /**
@@ -1504,8 +1715,19 @@ export interface ListToolsResult {
   nextCursor?: string;
   ttlMs?: number;
   cacheScope?: 'private' | 'public';
-  _meta?: ResultMeta;
+  _meta?: ResultMeta17;
   resultType?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta17 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Catalogue`'s JSON-Schema
+ * via the `definition` "JsonSchema".
+ */
+export interface JsonSchema2 {
   [k: string]: unknown;
 }
 /**
@@ -1550,7 +1772,7 @@ export interface TaskMetadata4 {
   [k: string]: unknown;
 }
 export interface RequestMeta13 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -1568,8 +1790,12 @@ export interface CallToolResult {
     [k: string]: unknown;
   };
   isError?: boolean;
-  _meta?: ResultMeta;
+  _meta?: ResultMeta18;
   resultType?: string;
+  [k: string]: unknown;
+}
+export interface ResultMeta18 {
+  'io.modelcontextprotocol/serverInfo'?: Implementation1;
   [k: string]: unknown;
 }
 /**
@@ -1579,7 +1805,11 @@ export interface CallToolResult {
 export interface CancelledParams {
   requestId?: string | number;
   reason?: string;
-  _meta?: NotificationMeta;
+  _meta?: NotificationMeta5;
+  [k: string]: unknown;
+}
+export interface NotificationMeta5 {
+  'io.modelcontextprotocol/subscriptionId'?: string | number;
   [k: string]: unknown;
 }
 /**
@@ -1591,7 +1821,11 @@ export interface ProgressParams {
   progress: number;
   total?: number;
   message?: string;
-  _meta?: NotificationMeta;
+  _meta?: NotificationMeta6;
+  [k: string]: unknown;
+}
+export interface NotificationMeta6 {
+  'io.modelcontextprotocol/subscriptionId'?: string | number;
   [k: string]: unknown;
 }
 /**
@@ -1604,7 +1838,7 @@ export interface SetLevelParams {
   [k: string]: unknown;
 }
 export interface RequestMeta14 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -1620,7 +1854,11 @@ export interface LogParams {
   level: LoggingLevel;
   logger?: string;
   data: unknown;
-  _meta?: NotificationMeta;
+  _meta?: NotificationMeta7;
+  [k: string]: unknown;
+}
+export interface NotificationMeta7 {
+  'io.modelcontextprotocol/subscriptionId'?: string | number;
   [k: string]: unknown;
 }
 /**
@@ -1644,7 +1882,7 @@ export interface SubscriptionFilter {
   [k: string]: unknown;
 }
 export interface RequestMeta15 {
-  progressToken?: ProgressToken;
+  progressToken?: string | number;
   'io.modelcontextprotocol/protocolVersion'?: string;
   'io.modelcontextprotocol/clientInfo'?: Implementation;
   'io.modelcontextprotocol/clientCapabilities'?: ClientCapabilities;
@@ -1658,7 +1896,11 @@ export interface RequestMeta15 {
  */
 export interface AcknowledgedParams {
   notifications: SubscriptionFilter;
-  _meta?: NotificationMeta;
+  _meta?: NotificationMeta8;
+  [k: string]: unknown;
+}
+export interface NotificationMeta8 {
+  'io.modelcontextprotocol/subscriptionId'?: string | number;
   [k: string]: unknown;
 }
 /**
@@ -1676,10 +1918,10 @@ export interface ListenResult {
  */
 export interface ListenResultMeta {
   'io.modelcontextprotocol/subscriptionId': string | number;
-  'io.modelcontextprotocol/serverInfo'?: Implementation3;
+  'io.modelcontextprotocol/serverInfo'?: Implementation5;
   [k: string]: unknown;
 }
-export interface Implementation3 {
+export interface Implementation5 {
   name: string;
   version: string;
   title?: string;

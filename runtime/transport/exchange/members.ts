@@ -1,5 +1,5 @@
 import type { Loss } from '../../codec/codec.js';
-import { stringifyJson } from '../../codec/json-text.js';
+import { printJson } from '../../codec/json-text.js';
 import { difference, formatPath, isObject, type JsonObject } from '../../codec/json-value.js';
 import { memberAt, withMember, type Message } from '../../message.js';
 import { NULL_IS_ABSENT, without, type MethodExchange, type RelatedMember } from './rules.js';
@@ -90,6 +90,6 @@ export function withStructuredAsText(response: Message): Message {
   const { content, structuredContent } = isObject(response.result) ? response.result : ({} as JsonObject);
   const isAllThereIs = structuredContent !== undefined && Array.isArray(content) && content.length === 0;
   return isAllThereIs
-    ? withMember(response, ['result', 'content'], [{ type: 'text', text: stringifyJson(structuredContent) }])
+    ? withMember(response, ['result', 'content'], [{ type: 'text', text: printJson(structuredContent) }])
     : response;
 }
