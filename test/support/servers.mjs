@@ -33,7 +33,7 @@ export async function startSshd(cleanup, command) {
   return path('config');
 }
 
-export async function startNginx(cleanup, replicas) {
+export async function startNginx(cleanup, replicas, settings = 'keepalive_requests 1000000;') {
   const port = await freePort();
   const paths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi']
     .map((name) => `${name}_temp_path tmp;`)
@@ -42,7 +42,7 @@ export async function startNginx(cleanup, replicas) {
   const folder = cleanup.folder({
     'nginx.conf': `daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
       http { access_log off; ${paths} upstream replicas { ${servers} }
-        server { listen 127.0.0.1:${port} http2; keepalive_requests 1000000; location / { grpc_pass grpc://replicas; } } }`,
+        server { listen 127.0.0.1:${port} http2; ${settings} location / { grpc_pass grpc://replicas; } } }`,
   });
   cleanup.start('/usr/sbin/nginx', ['-p', folder, '-c', 'nginx.conf']);
   await portOpen(port);

@@ -16,8 +16,18 @@ const LONGEST_DEADLINE_MS = 24 * 86_400_000;
 /** A connection that is being replaced refuses the calls that reach it too late, and so may the next. */
 const MOST_ATTEMPTS = 50;
 
-/** How grpc-js reports HTTP/2's REFUSED_STREAM, which promises that the server did nothing with the call. */
-const REFUSED_STREAM = 'Stream refused by server';
+/**
+ * Whether grpc-js is reporting HTTP/2's REFUSED_STREAM, which promises that the server did nothing with the call.
+ * A server that has run the call can pass on the same words from a backend of its own, but its status comes in
+ * headers, which include `content-type`.
+ */
+function isRefusedStream({ code, details, metadata }: grpc.StatusObject): boolean {
+  return (
+    code === grpc.status.UNAVAILABLE &&
+    details === 'Stream refused by server' &&
+    Object.keys(metadata.getMap()).length === 0
+  );
+}
 
 export interface CallEvents {
   onBytes(bytes: Buffer): void;
@@ -94,10 +104,7 @@ export class Caller {
         onBytes,
         (status) => {
           this.noteIssued(rpc, status.metadata);
-          const wasNotRun =
-            headers === undefined &&
-            status.code === grpc.status.UNAVAILABLE &&
-            status.details === REFUSED_STREAM;
+          const wasNotRun = headers === undefined && isRefusedStream(status);
           const mayRepeat = !hasAnswered && !isCancelled && ++attempts < MOST_ATTEMPTS;
           if (mayRepeat && (wasNotRun || (sent === wanted && this.takeOffer(wanted, status, headers))))
             return attempt();
@@ -115,7 +122,10 @@ export class Caller {
     this.redialIfDown();
     attempt();
     this.open++;
-    const setPaused = (paused: boolean): void => void current[(isPaused = paused) ? 'pause' : 'resume']?.();
+    const setPaused = (paused: boolean): void => {
+      isPaused = paused;
+      current[paused ? 'pause' : 'resume']?.();
+    };
     return {
       cancel() {
         isCancelled = true;
