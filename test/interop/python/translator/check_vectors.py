@@ -42,7 +42,7 @@ def check(vector):
         case "refuse":
             expect_error(writer.Refused, writer.encode, vector["message"], vector.get("method"))
         case "malformed":
-            expect_error((wire.Malformed, reader.OverLimit), reader.decode, frame)
+            expect_error((wire.Malformed, reader.Refused, reader.OverLimit), reader.decode, frame)
         case other:  # Also "drop": this mapping declares no losses.
             raise AssertionError(f"cannot {other}")
 

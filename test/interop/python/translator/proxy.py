@@ -68,7 +68,7 @@ class Connection:
         while (frame := await self.context.read()) is not grpc.aio.EOF:
             try:
                 message = reader.decode(frame)
-            except (wire.Malformed, reader.OverLimit) as problem:
+            except (wire.Malformed, reader.Refused, reader.OverLimit) as problem:
                 await self.bad_frame(frame, problem)
                 continue
             for item in items(message):

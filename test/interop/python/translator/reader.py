@@ -11,6 +11,10 @@ from tables import FRAME
 from wire import Malformed
 
 
+class Refused(ValueError):
+    """A well-formed frame that has no JSON here: it holds an enum number that the table lacks."""
+
+
 class OverLimit(ValueError):
     """A frame that is too large or too deep."""
 
@@ -20,6 +24,8 @@ def decode(frame):
         raise OverLimit("the frame is too large")
     try:
         message = _envelope(_scan(FRAME, frame))
+    except Refused:
+        raise
     except ValueError as error:  # Also bad UTF-8 and bad JSON text.
         raise Malformed(str(error)) from None
     if jsontext.depth(message) > tables.MAX_DEPTH:
@@ -43,6 +49,8 @@ def _scan(message, data):
     found, seen = {}, set()
     for number, wire_type, raw in wire.read_fields(data):
         field = message.fields_by_number.get(number)
+        if number in tables.DEPLOYER_FIELDS and not message.GetOptions().map_entry:
+            continue
         _check(field, f"{message.name} has no field {number}")
         if tables.is_list(field) and field.enum_type and wire_type == wire.BYTES:
             for item in wire.read_packed(raw):
@@ -54,8 +62,8 @@ def _scan(message, data):
             continue
         slot = (field.containing_oneof or field).name
         _check(slot not in seen, f"{message.name}.{slot} is set twice")
-        seen.add(slot)
         if tables.has_presence(field) or not wire.is_zero(wire_type, raw):
+            seen.add(slot)
             found[field] = raw
     return found
 
@@ -81,8 +89,8 @@ def _envelope(found):
     if not (rule.request or rule.notification):
         return message | {"result" if rule.result else "error": body}
     [message["method"]] = rule.request or rule.notification
-    _check(not (empty_params and body), "empty_params is set beside params")
-    if body or empty_params or not optional:
+    _check(not (empty_params and raw), "empty_params is set beside params")
+    if raw or empty_params or not optional:
         message["params"] = body
     return message
 
@@ -109,10 +117,11 @@ def convert(field, raw):
         return jsontext.loads(raw)
     if field.enum_type:
         strings = tables.enum_strings(field.enum_type)
-        _check(raw in strings, f"{field.enum_type.name} has no value {raw}")
+        if raw and raw not in strings:
+            raise Refused(f"{field.enum_type.name} has no value {raw}")
+        _check(raw in strings, f"{tables.name(field)} has a zero that stands for nothing")
         return strings[raw]
     if field.type == field.TYPE_BOOL:
-        _check(raw < 2, f"{tables.name(field)} is not a boolean")
         return bool(raw)
     if field.type == field.TYPE_INT64:
         return raw - 2**64 if raw >= 2**63 else raw

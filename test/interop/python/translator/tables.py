@@ -6,6 +6,7 @@ from omcp.v1 import frame_pb2
 FRAME = frame_pb2.Frame.DESCRIPTOR
 MAX_BYTES = 33554432
 MAX_DEPTH = 256
+DEPLOYER_FIELDS = range(1000, 10000)
 
 
 def rule(field):
