@@ -38,15 +38,12 @@ export function hideCapabilities(message: Message, method: unknown, { hide }: Li
   return kept === capabilities ? message : withMember(message, [part, 'capabilities'], kept);
 }
 
-/** A request with the `_meta` that the 2026 era asks for. */
+/** A request with the `_meta` that the 2026 era asks for. What it already says of its client is kept. */
 export function withModernMeta(request: Message, clientInfo: unknown): Message {
-  const meta = {
-    [Meta.protocolVersion]: MODERN_REVISION,
+  return withMember(request, ['params', '_meta'], {
     [Meta.clientInfo]: clientInfo,
     [Meta.clientCapabilities]: {},
-  };
-  return withMember(request, ['params', '_meta'], {
     ...(memberAt(request.params, '_meta') as object),
-    ...meta,
+    [Meta.protocolVersion]: MODERN_REVISION,
   });
 }

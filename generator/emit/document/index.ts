@@ -1,8 +1,4 @@
-import {
-  MAX_DETAILS_LENGTH,
-  MAX_TRAILER_BYTES,
-  STATUS_NAMES,
-} from '../../../runtime/codec/protobuf/status.js';
+import { MAX_DETAILS_LENGTH, MAX_TRAILER_BYTES } from '../../../runtime/codec/protobuf/status.js';
 import { MAX_METADATA_LENGTH } from '../../../runtime/codec/protobuf/metadata.js';
 import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../../../runtime/limits.js';
 import { MODERN_REVISION } from '../../../runtime/message.js';
@@ -14,6 +10,7 @@ import { metadataCell, relationsView, responsesView } from './exchange.js';
 import { code, json, link, paragraphs, series, table, text } from './markdown.js';
 import { describeMethod, envelopeCases, exampleBlock, fateWords, isGeneric } from './methods.js';
 import { protobufView } from './protobuf.js';
+import { fromStatusTable, toStatusTable } from './statuses.js';
 
 function summaryView(plan: Plan): object {
   const count = (fate: string): number => plan.methods.filter((method) => method.fate === fate).length;
@@ -59,8 +56,6 @@ function callsView(binding: Extract<BindingPlan, { kind: 'grpc-calls' }>): objec
     text(comment),
   ]);
   const sources = rpcs.flatMap(({ otherMetadata = {} }) => Object.values(otherMetadata));
-  const pairs = (entries: [string, string][]): string =>
-    entries.map(([from, to]) => `${from} → ${to}`).join(', ');
   return {
     service: code(service),
     rpcs: table(['RPC', 'Methods', 'Response', 'Metadata', 'Errors', 'Notes'], rows),
@@ -69,15 +64,8 @@ function callsView(binding: Extract<BindingPlan, { kind: 'grpc-calls' }>): objec
     hasIssued: sources.some((source) => 'from' in source && source.from === 'server'),
     notificationStream: notifications && code(notifications.path),
     usesStatus: rpcs.some((rpc) => rpc.response && !rpc.carriesErrors),
-    toStatus: pairs(
-      Object.entries(errors.toStatus).map(([number, status]) => [number, STATUS_NAMES[status]!]),
-    ),
-    fromStatus: pairs(
-      Object.entries(errors.fromStatus).map(([status, number]) => [
-        STATUS_NAMES[Number(status)]!,
-        String(number),
-      ]),
-    ),
+    toStatus: toStatusTable(errors),
+    fromStatus: fromStatusTable(errors),
     trailer: errors.trailer && code(errors.trailer),
     limits: { trailer: MAX_TRAILER_BYTES, details: MAX_DETAILS_LENGTH, metadata: MAX_METADATA_LENGTH },
   };
@@ -112,6 +100,10 @@ function lifecycleView({ lifecycle, revisions, binding }: Plan): object {
     fillsResults:
       revisions.includes(MODERN_REVISION) &&
       (binding.kind === 'grpc-calls' || lifecycle?.local.includes('server/discover')),
+    takesNamedEra:
+      revisions.includes(MODERN_REVISION) &&
+      binding.kind === 'grpc-calls' &&
+      !lifecycle?.local.includes('server/discover'),
     adapter: lifecycle && {
       local: series(lifecycle.local.map(code)),
       answers: Object.fromEntries(lifecycle.local.map((name) => [name.replace(/.*\//, ''), true])),

@@ -4,14 +4,22 @@ import type { Context } from '../../codec/codec.js';
 import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
 import { keysFrom } from '../../codec/protobuf/metadata.js';
 import { toTransportError, TransportError } from '../../errors.js';
-import { claimedRevision, ErrorCode, errorResponse, isId, type Message } from '../../message.js';
+import {
+  claimedRevision,
+  ErrorCode,
+  errorResponse,
+  isId,
+  isRequest,
+  MODERN_REVISION,
+  type Message,
+} from '../../message.js';
 import { frameOfFailure, isRounded, rejection, roundedIdError } from '../../transport/answers.js';
 import { contextFor } from '../../transport/base.js';
 import type { Binding } from '../../transport/binding.js';
 import { adaptClient } from '../../transport/client-adapter.js';
 import type { Connections } from '../../transport/connections.js';
 import { clientExchange } from '../../transport/exchange/adapter.js';
-import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
+import { LAST_LEGACY_REVISION, withModernMeta } from '../../transport/lifecycle.js';
 import { listenWith } from '../../transport/listener.js';
 import { checkOptions } from '../../transport/options.js';
 import { serveOver } from '../../transport/serve.js';
@@ -41,6 +49,15 @@ function namedRevision(rpc: Rpc, metadata: Record<string, string>): string | und
 
 function isKnownRevision(revision: string): boolean {
   return (REVISIONS as readonly string[]).includes(revision);
+}
+
+/** A plain gRPC client names its revision in metadata, and a 2026 server looks for it in `_meta`. */
+function inNamedEra(message: Message, named: string | undefined, { lifecycle }: Wire): Message {
+  if (named !== MODERN_REVISION || !lifecycle?.revisions.includes(named)) return message;
+  // A client that cannot ask `server/discover` names 2026 on our word alone, and the server may be older.
+  if (lifecycle.local.includes('server/discover')) return message;
+  const isBare = isRequest(message) && message.method !== 'initialize' && !claimedRevision(message);
+  return isBare ? withModernMeta(message, lifecycle.clientInfo) : message;
 }
 
 /** The values that a client is to send back. The server keeps nothing, so it repeats one that the call came with. */
@@ -112,7 +129,7 @@ class Dispatcher {
     }
     const issued = issuedMetadata(rpc, metadata);
     if (rpc.streaming || issued) call.sendMetadata(writeMetadata(issued));
-    transport.open(message);
+    transport.open(inNamedEra(message, named, this.wire));
     this.connections.add(transport);
   }
 

@@ -1,5 +1,6 @@
 import * as grpc from '@grpc/grpc-js';
-import { TransportError, type TransportErrorKind } from '../../errors.js';
+import { STATUS_NAMES, WIRE_FAILURES } from '../../codec/protobuf/status.js';
+import { TransportError } from '../../errors.js';
 import { hardLimit } from '../../limits.js';
 import type { CommonOptions } from '../../transport/types.js';
 
@@ -54,29 +55,21 @@ export function writeMetadata(
   return metadata;
 }
 
-const KINDS: Partial<Record<grpc.status, TransportErrorKind>> = {
-  [grpc.status.UNAUTHENTICATED]: 'unauthenticated',
-  [grpc.status.PERMISSION_DENIED]: 'unauthenticated',
-  [grpc.status.UNAVAILABLE]: 'connection',
-  [grpc.status.CANCELLED]: 'connection',
-  [grpc.status.DEADLINE_EXCEEDED]: 'timeout',
-  [grpc.status.RESOURCE_EXHAUSTED]: 'overloaded',
-};
-
 /** Whether a status speaks of the way to the server, and is not the server's answer. */
 export function isWireFailure({ code }: grpc.StatusObject): boolean {
-  return code in KINDS;
+  return grpc.status[code] in WIRE_FAILURES;
 }
 
 export function statusError(status: grpc.StatusObject): TransportError {
-  const kind = /larger than max/.test(status.details) ? 'too-large' : (KINDS[status.code] ?? 'connection');
+  const name = grpc.status[status.code];
+  const kind = /larger than max/.test(status.details) ? 'too-large' : (WIRE_FAILURES[name] ?? 'connection');
   const details = status.details.replace(/\.? ?Resolution note: *$/, '');
-  return new TransportError(kind, `${details || 'the call ended'} (${grpc.status[status.code]})`, {
+  return new TransportError(kind, `${details || 'the call ended'} (${name})`, {
     cause: status,
   });
 }
 
 export function statusFor({ kind }: TransportError): grpc.status {
-  const entry = Object.entries(KINDS).findLast(([, each]) => each === kind);
-  return entry ? Number(entry[0]) : grpc.status.UNAVAILABLE;
+  const entry = Object.entries(WIRE_FAILURES).findLast(([, each]) => each === kind);
+  return entry ? STATUS_NAMES.indexOf(entry[0]) : grpc.status.UNAVAILABLE;
 }

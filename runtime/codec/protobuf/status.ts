@@ -1,5 +1,5 @@
 import { toBase64 } from '#platform';
-import { TransportError } from '../../errors.js';
+import { TransportError, type TransportErrorKind } from '../../errors.js';
 import { ErrorCode, errorCodeIn, memberAt, type Message } from '../../message.js';
 import { fromBase64 } from '../base64.js';
 import type { Context, Frame, ReceivedFrame } from '../codec.js';
@@ -12,6 +12,16 @@ export const STATUS_NAMES = (
   'OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND ALREADY_EXISTS PERMISSION_DENIED ' +
   'RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE UNIMPLEMENTED INTERNAL UNAVAILABLE DATA_LOSS UNAUTHENTICATED'
 ).split(' ');
+
+/** By name, the statuses that speak of the way to the server, and are not the server's answer. */
+export const WIRE_FAILURES: Record<string, TransportErrorKind> = {
+  CANCELLED: 'connection',
+  DEADLINE_EXCEEDED: 'timeout',
+  PERMISSION_DENIED: 'unauthenticated',
+  RESOURCE_EXHAUSTED: 'overloaded',
+  UNAVAILABLE: 'connection',
+  UNAUTHENTICATED: 'unauthenticated',
+};
 
 export interface ErrorTables {
   /** By JSON-RPC code. Any other is UNKNOWN. */
