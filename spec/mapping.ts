@@ -57,7 +57,7 @@ export interface Mapping {
     | ('json' | 'cbor')
     | {
         /**
-         * The .proto files, relative to this file or to an include folder.
+         * The .proto files, folders, buf workspace or descriptor set, relative to this file or to an include folder.
          */
         protobuf: string | string[];
       };
@@ -430,6 +430,7 @@ export interface FieldRule {
   as?:
     | 'base64'
     | 'base64-or-text'
+    | 'text-or-json'
     | 'text'
     | 'text-block'
     | 'negated'

@@ -18,6 +18,10 @@ import { commentOn } from './guesses.js';
 
 const CATALOGUE = loadCatalogue(REVISIONS);
 
+function saysJson({ name, comment }: protobuf.Field): boolean {
+  return /json/i.test(`${name} ${comment}`);
+}
+
 class Review {
   private readonly plan: Plan;
   private readonly nodes: Record<string, Node>;
@@ -84,6 +88,17 @@ class Review {
     else if (subject === 'Tool.execution' && !this.travels('tasks/get'))
       draft.setField(field, { drop: 'tasks are not carried' });
     else if (/^Tool\.(in|out)putSchema$/.test(subject)) this.allowEmptySchema(node, member, field);
+    else if (as === 'json' && field.map && !saysJson(field))
+      draft.extendField(
+        field,
+        { as: 'text-or-json' },
+        question(
+          `how do peers put a number or an object in ${labelOf(field)}? JSON text is assumed, and a string goes as it is.`,
+        ),
+        node.type,
+      );
+    else if (as === 'json' && field.type === 'string' && member.name === 'data' && !saysJson(field))
+      draft.extendField(field, { as: 'text-or-json' }, undefined, node.type);
     else if (as === 'base64' && member.name === 'data')
       draft.extendField(
         field,
@@ -98,7 +113,7 @@ class Review {
       member.name === 'content' &&
       field.name === 'content' &&
       /ContentBlock|SamplingBlock/.test(member.type) &&
-      !/json/i.test(field.comment ?? '')
+      !saysJson(field)
     ) {
       const rule = { json: 'content', as: 'text-block' } as const;
       draft.setField(field, rule, commentOn(field, rule));

@@ -13,9 +13,13 @@ const MCP = /mcp|json.?rpc|model.?context/i;
 /** Methods that no service but an MCP one would have under MCP's names. */
 const TELLING = /^(tools|prompts)\/|^resources\/(read|templates)/;
 
-function mentionsMcp(owner: protobuf.Service | protobuf.Type, messages: protobuf.Type[]): boolean {
-  const parts = [owner, ...messages, ...messages.flatMap(({ fieldsArray }) => fieldsArray)];
-  return MCP.test([owner.fullName, ...parts.flatMap(({ name, comment }) => [name, comment])].join(' '));
+/** Whether a payload can be taken for JSON-RPC: the protos speak of it, or one opaque message goes both ways. */
+function suggestsMcp(owner: protobuf.Service | protobuf.Type, messages: protobuf.Type[]): boolean {
+  const fields = messages.flatMap(({ fieldsArray }) => fieldsArray);
+  const texts = [owner, ...messages, ...fields].flatMap(({ name, comment }) => [name, comment]);
+  const isOpaque =
+    new Set(messages).size === 1 && fields.some(({ name }) => /^(payload|frame|raw)$|json/i.test(name));
+  return isOpaque || MCP.test([owner.fullName, ...texts].join(' '));
 }
 
 /** Reads the two sides of an exchange. A payload or a few likely names are not enough to call it MCP. */
@@ -106,7 +110,7 @@ function readCalls(service: protobuf.Service, isChosen: boolean, draft: Draft): 
     const isCarrier =
       /^(send|call|process|handle|invoke|exchange|forward|relay)(Mcp)?(Message|Request)?$/i.test(rpc.name);
     const isVouchedFor =
-      isChosen || general.includes(rpc) || (isCarrier && mentionsMcp(service, sidesOf(rpc)));
+      isChosen || general.includes(rpc) || (isCarrier && suggestsMcp(service, sidesOf(rpc)));
     const shape = readEnvelopes(sidesOf(rpc), false, isVouchedFor, draft);
     if (!shape) continue;
     draft.set(['methods', '*'], { rpc: rpc.name });
@@ -119,7 +123,7 @@ function readCalls(service: protobuf.Service, isChosen: boolean, draft: Draft): 
 
 function readStream(service: protobuf.Service, isChosen: boolean, draft: Draft): ServiceShape | undefined {
   for (const rpc of service.methodsArray.filter(isBidirectional)) {
-    const shape = readEnvelopes(sidesOf(rpc), true, isChosen || mentionsMcp(service, sidesOf(rpc)), draft);
+    const shape = readEnvelopes(sidesOf(rpc), true, isChosen || suggestsMcp(service, sidesOf(rpc)), draft);
     if (!shape) continue;
     draft.set(['binding'], { grpc: { service: fullName(service), rpc: rpc.name } });
     return shape;
@@ -130,7 +134,7 @@ function readStream(service: protobuf.Service, isChosen: boolean, draft: Draft):
 function readFrames({ messages }: Protos, draft: Draft): ServiceShape | undefined {
   const envelope = messages.find(({ name }) => /envelope|frame|jsonrpcmessage|mcpmessage/i.test(name));
   const shape =
-    envelope && readEnvelopes([envelope, envelope], true, mentionsMcp(envelope, [envelope]), draft);
+    envelope && readEnvelopes([envelope, envelope], true, suggestsMcp(envelope, [envelope]), draft);
   if (!shape) return undefined;
   draft.set(['envelope'], fullName(envelope));
   draft.set(['binding'], 'socket', 'The protos have no service, so frames go on a byte stream.');

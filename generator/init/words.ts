@@ -22,7 +22,7 @@ const METHOD_NAMES: Record<string, string> = {
   'notifications/initialized': 'initialized',
   ping: 'ping, pong',
   'server/discover': 'discover, server discover',
-  'tools/list': 'list tool',
+  'tools/list': 'list tool, discover tool',
   'tools/call': 'call tool, invoke tool, execute tool, exec tool, run tool',
   'resources/list': 'list resource',
   'resources/templates/list': 'list resource template, list template',

@@ -14,7 +14,8 @@ function best(fates: MemberFate[]): MemberFate {
 export function memberFate(nodes: Record<string, Node>, roots: string[], path: string[]): MemberFate {
   const inCarrier = ({ item, collect }: Carrier, steps: string[]): MemberFate => {
     const inner = collect && steps[0] === '*' ? steps.slice(1) : steps;
-    if (inner.length === 0 || ['json', 'struct', 'value', 'list-value'].includes(item.as)) return 'carried';
+    if (inner.length === 0 || ['json', 'text-or-json', 'struct', 'value', 'list-value'].includes(item.as))
+      return 'carried';
     return item.as === 'message' ? memberFate(nodes, [item.node], inner) : 'none';
   };
   const inScope = (scope: Scope, [name, ...steps]: string[], hasRest: boolean): MemberFate => {

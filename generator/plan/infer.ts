@@ -54,7 +54,7 @@ export function inferShape(planning: Planning, message: protobuf.Type): Shape {
 function inferItemType(planning: Planning, field: protobuf.Field, rule: FieldRule): Type {
   const known = wellKnown(field.resolvedType);
   const message = messageOf(field);
-  if (rule.as === 'json') return { kind: 'any' };
+  if (rule.as === 'json' || rule.as === 'text-or-json') return { kind: 'any' };
   if (rule.as === 'flag') return { kind: 'object' };
   if (rule.as === 'text' || rule.as === 'struct-text') return { kind: 'string' };
   if (rule.as === 'decimal') return { kind: field.type === 'string' ? 'integer' : 'string' };

@@ -22,7 +22,7 @@ export interface WireField {
 
 export type Conversion =
   | { as: 'string' | 'text' | 'base64' | 'json' | 'bool' | 'null' | 'double' | 'float' | 'decimal' }
-  | { as: 'base64-or-text' | 'text-block' | 'text-blocks' | 'negated' }
+  | { as: 'base64-or-text' | 'text-or-json' | 'text-block' | 'text-blocks' | 'negated' }
   | { as: 'struct' | 'value' | 'list-value' | 'struct-text' | 'duration-ms' | 'timestamp' }
   | { as: 'integer' | 'digits'; type: IntegerType }
   | { as: 'enum'; table: string }

@@ -71,3 +71,12 @@ export function checkDepth(value: unknown, level = 1): void {
   if (level > MAX_DEPTH) throw tooDeep();
   for (const member of Object.values(value)) checkDepth(member, level + 1);
 }
+
+export function isJsonText(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -89,7 +89,7 @@ test('no frame lacks a required field', async () => {
     request(1, 'tools/call'),
   ]);
   expect(() => read('0801 1a00')).toThrow('name is missing');
-  expect(() => read(`0807${embedded.slice(4)}`)).toThrow('field 1 must be 0');
+  expect(() => read(`0807${embedded.slice(4)}`)).toThrow('p.Frame.id (field 1) must be 0');
 });
 
 test('a required field of fixed width holds zero beside an embedded message', async () => {

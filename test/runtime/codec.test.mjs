@@ -63,8 +63,7 @@ test.each([
     'a rest that makes another arm',
     forged({ read_resource_result: { contents: [{ text: 'a', rest: '{"blob":"aGk="}' }] } }),
   ],
-  ['an unknown field', Buffer.concat([forged({ ping: {} }), Buffer.from([0xf8, 0x7f, 1])])],
-  ['an unknown enum number', Frame.encode({ id: { number: 1 }, set_level: { level: 99 } }).finish()],
+  ['the unknown field 999', Buffer.concat([forged({ ping: {} }), Buffer.from([0xb8, 0x3e, 1])])],
   ['no bytes', new Uint8Array()],
 ])('%s is malformed', (_, bytes) => {
   expect(() => codec.decode(bytes, CLIENT)).toThrow(
@@ -123,7 +122,11 @@ test('a call cannot get round the rule for its RPC, or disagree with its metadat
       `${rpc} does not carry tools/call`,
     );
   const named = calls.toFrame(request(1, 'tools/call', { name: 'größe' }), CLIENT);
-  expect(named.metadata).toEqual({ 'mcp-method': 'tools/call', 'mcp-name': '=?base64?Z3LDtsOfZQ==?=' });
+  expect(named.metadata).toEqual({
+    'mcp-protocol-version': '2026-07-28',
+    'mcp-method': 'tools/call',
+    'mcp-name': '=?base64?Z3LDtsOfZQ==?=',
+  });
   expect(() => calls.fromFrame({ ...named, metadata: { 'mcp-name': 'other' } }, CLIENT)).toThrow(
     'mcp-name disagrees',
   );
@@ -220,4 +223,13 @@ messages:
     await expect.poll(() => seen.length).toBe(2);
     expect(seen).toEqual(expect.arrayContaining([progress, { jsonrpc: '2.0', id: 'mine', error }]));
   });
+});
+
+test("a deployer's field is skipped, and a value that the enum lacks is refused by name", () => {
+  const field1000 = Buffer.from([0xc0, 0x3e, 1]);
+  expect(codec.decode(Buffer.concat([forged({ ping: {} }), field1000]), CLIENT)).toEqual(request(1, 'ping'));
+  const newer = Frame.encode({ id: { number: 1 }, set_level: { level: 99 } }).finish();
+  expect(() => codec.decode(newer, CLIENT)).toThrow(
+    expect.objectContaining({ kind: 'refused', message: expect.stringContaining('SetLevelParams.level') }),
+  );
 });

@@ -143,7 +143,7 @@ test('a result that a server streams in parts does not pass for whole', async ()
     request(1, 'tools/call', { name: 'a' }),
   );
   expect(messages.map(({ error }) => error.message)).toEqual([
-    'the server sent a second answer on Run, and MCP has one',
+    'the server sent a second answer on Run, and MCP has one. If these are parts of one result, declare `join` for the method',
   ]);
 });
 

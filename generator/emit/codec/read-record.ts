@@ -168,7 +168,9 @@ class RecordReader {
   private orElse(member: MemberPlan, fill: string): string {
     const name = this.locals.for(member);
     const canBeNull = member.carriers.some(
-      ({ item }) => ['json', 'value', 'null', 'message'].includes(item.as) && !member.carriers[0]!.collect,
+      ({ item }) =>
+        ['json', 'text-or-json', 'value', 'null', 'message'].includes(item.as) &&
+        !member.carriers[0]!.collect,
     );
     return canBeNull ? `${name} === undefined ? ${fill} : ${name}` : `${name} ?? ${fill}`;
   }

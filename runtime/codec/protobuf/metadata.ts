@@ -81,7 +81,8 @@ export function checkMetadata(
   message: Message,
   metadata: Record<string, string>,
 ): void {
-  const claimed = claimedRevision(message);
+  // Anything but a date may be the mapping's own filling, and no server accepts it as a revision.
+  const claimed = /^\d{4}-\d\d-\d\d$/.exec(claimedRevision(message) ?? '')?.[0];
   check(metadata, 'mcp-method', message.method);
   if (claimed !== undefined) check(metadata, REVISION_KEY, claimed);
   if (!mirrors?.['mcp-name'] && !otherMetadata?.['mcp-name']) check(metadata, 'mcp-name', undefined);

@@ -4,6 +4,7 @@ import { TransportError } from '../../errors.js';
 import { base64TextIn } from '../base64.js';
 import { Input } from '../input.js';
 import { JsonReader } from '../json-reader.js';
+import { isJsonText } from '../json-text.js';
 import { difference, isObject, narrowest, setMember, type JsonObject } from '../json-value.js';
 import {
   DECIMAL,
@@ -140,7 +141,9 @@ export class Reader extends Pass {
   }
 
   need<T>(value: T | undefined, what: string): T {
-    return value === undefined ? this.fail(`${what} is missing`) : value;
+    return value === undefined
+      ? this.fail(`${what} is missing, so the sender must set a field for it`)
+      : value;
   }
 
   string(): string {
@@ -164,6 +167,14 @@ export class Reader extends Pass {
     const start = this.span();
     const { buf, pos } = this.raw;
     return base64TextIn(buf, start, pos) ?? toBase64(buf, start, pos);
+  }
+
+  textOrJson(): unknown {
+    const before = this.raw.pos;
+    const text = this.string();
+    if (!isJsonText(text)) return text;
+    this.raw.pos = before;
+    return this.json();
   }
 
   textBlock(): JsonObject {

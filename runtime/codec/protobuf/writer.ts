@@ -1,6 +1,7 @@
 import protobuf from 'protobufjs/minimal.js';
 import { writeBase64, writeUtf8 } from '#platform';
 import { base64Length, base64TextIn } from '../base64.js';
+import { isJsonText } from '../json-text.js';
 import { isObject, type JsonObject } from '../json-value.js';
 import { JsonWriter } from '../json-writer.js';
 import { Output } from '../output.js';
@@ -94,6 +95,11 @@ export class Writer extends Outcome {
     if (base64TextIn(out.buf, out.pos - base64Length(value as string), out.pos) === undefined) return true;
     out.pos = before;
     return this.string(field, value);
+  }
+
+  textOrJson(field: number, value: unknown): boolean {
+    const isPlain = typeof value === 'string' && value.isWellFormed() && !isJsonText(value);
+    return isPlain ? this.string(field, value) : this.json(field, value);
   }
 
   textBlock(field: number, value: unknown): boolean {
