@@ -66,10 +66,20 @@ export class Reader extends Pass {
   /** The field last read, as an error names it. */
   get field(): string {
     const number = this.current >>> 3;
-    const around = this.fields ? fieldsAround(this.fields, this.frameType, this.raw.buf, this.raw.pos) : [];
+    const around = this.fieldsHere();
     const own = around.findLast((each) => each.number === number);
     if (own && own === around.at(-1)) return `${own.name} (field ${number})`;
     return around.length > 0 ? `field ${number} in ${around.at(-1)!.name}` : `field ${number}`;
+  }
+
+  /** As `fail`, for a fault inside a well-known type: names the field of the user's proto that holds it. */
+  failInField(reason: string): never {
+    const holder = this.fieldsHere().at(-1);
+    return this.fail(holder ? `${reason}, in ${holder.name}` : reason);
+  }
+
+  private fieldsHere(): { name: string; number: number }[] {
+    return this.fields ? fieldsAround(this.fields, this.frameType, this.raw.buf, this.raw.pos) : [];
   }
 
   /** Comes before a singular field, or an arm of a union, given what has been read for it so far. */

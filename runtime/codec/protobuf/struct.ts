@@ -87,7 +87,7 @@ function readNestedValue(r: Reader): unknown {
 }
 
 export function readValue(r: Reader): unknown {
-  if (!r.more()) r.fail('a google.protobuf.Value has no kind');
+  if (!r.more()) r.failInField('a google.protobuf.Value has no kind');
   const tag = r.tag();
   let value: unknown;
   if (tag === 26) value = r.string();
