@@ -37,6 +37,7 @@ export interface Responses {
 }
 
 export const OVERRULED = 'the same response has an error';
+export const UNREADABLE = 'the notification is malformed, and the same response has the answer';
 
 function readSide(
   side: SideFields,
@@ -83,15 +84,25 @@ export function readResponse(
   if (isIgnorable(rpc, frame, context)) return [];
   const messages: Message[] = [];
   let bytes = frame;
+  let unreadable: TransportError | undefined;
   for (const side of rpc.sideFields ?? []) {
     if (!side.paths.some((path) => seek(bytes, path))) continue;
     const [taken, left] = partition(bytes, side.paths);
-    if (side.test(taken)) messages.push(readSide(side, taken, errors, context, revision));
+    try {
+      if (side.test(taken)) messages.push(readSide(side, taken, errors, context, revision));
+    } catch (error) {
+      if (!(error instanceof TransportError) || error.kind !== 'malformed' || side.carries === 'error')
+        throw error;
+      unreadable ??= error;
+    }
     bytes = left;
   }
-  if (messages.length === 0) return readResult(rpc, bytes, context, revision);
-  const hasFailed = messages.some(({ error }) => error !== undefined);
   const hasResult = rpc.holdsResult?.(bytes) ?? true;
+  const hasFailed = messages.some(({ error }) => error !== undefined);
+  if (unreadable && !hasResult && !hasFailed) throw unreadable;
+  // The tool has run by now, so a bad log entry must not cost the caller its answer.
+  if (unreadable) context.onLoss?.({ path: '$', steps: [], reason: UNREADABLE });
+  if (messages.length === 0) return readResult(rpc, bytes, context, revision);
   // What is left is read in any case, so that a fault in it is found.
   const result =
     bytes.length > 0 || !(rpc.streaming || hasFailed) ? readResult(rpc, bytes, context, revision) : undefined;
