@@ -12,6 +12,9 @@ function installed(path) {
 /** The script behind a command of the packages in test/peers. */
 export const peerBin = (name) => installed(join(PEERS, 'node_modules/.bin', name));
 
+/** A file or folder of a package in test/peers. */
+export const peerFile = (path) => installed(join(PEERS, 'node_modules', path));
+
 export const condaBin = (name) => installed(join(ROOT, 'test/peers/.conda/bin', name));
 
 export const node22 = () => process.env.OMCP_NODE22 ?? condaBin('node');
