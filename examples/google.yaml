@@ -1,4 +1,5 @@
 # For proto/mcp.proto of GoogleCloudPlatform/mcp-grpc-transport-proto. Name its folder with -I.
+# Where the proto leaves a choice, this follows GoogleCloudPlatform/mcp-grpc-transport-py.
 
 name: google-grpc
 description: MCP over Google's proto, with one unary RPC per method.
@@ -7,15 +8,41 @@ encoding: { protobuf: mcp.proto }
 binding: grpc-calls
 zero: absent
 
+# The proto is still changing, so a peer's may have more fields.
+unknownFields: drop
+
+# The tables of the Python transport's errors.py. It also puts the exact code in the trailer `mcp-error-code`, which
+# a mapping cannot name, so a code that is not listed here passes between it and us as -32603.
+errors:
+  toStatus:
+    -32700: INVALID_ARGUMENT
+    -32600: INVALID_ARGUMENT
+    -32601: UNIMPLEMENTED
+    -32602: INVALID_ARGUMENT
+    -32603: INTERNAL
+    # It sends every other code as INTERNAL. These would have a status of their own by default.
+    -32002: INTERNAL
+    -32020: INTERNAL
+    -32021: INTERNAL
+    -32022: INTERNAL
+  # UNAVAILABLE is left out so that it stays a failure of the connection, which has the same code, -32603.
+  fromStatus:
+    INVALID_ARGUMENT: -32602
+    UNIMPLEMENTED: -32601
+    INTERNAL: -32603
+    NOT_FOUND: -32600
+    DEADLINE_EXCEEDED: -32001
+
+# The headers are those that the proto's comments ask for, for routing and authorization.
 methods:
   tools/list: { rpc: ListTools }
-  tools/call: { rpc: CallTool }
+  tools/call: { rpc: CallTool, metadata: { mcp_tool: name } }
   resources/list: { rpc: ListResources }
   resources/templates/list: { rpc: ListResourceTemplates }
-  resources/read: { rpc: ReadResource }
+  resources/read: { rpc: ReadResource, metadata: { mcp_resource: uri } }
   prompts/list: { rpc: ListPrompts }
-  prompts/get: { rpc: GetPrompt }
-  completion/complete: { rpc: Complete }
+  prompts/get: { rpc: GetPrompt, metadata: { mcp_prompt: name } }
+  completion/complete: { rpc: Complete, metadata: { mcp_resource: [ref.uri, ref.name] } }
   notifications/progress: { drop: a unary call has only its answer }
   notifications/message: { drop: a unary call has only its answer }
   '*': { refuse: the service has no such call }
@@ -37,14 +64,17 @@ messages:
     fields:
       common: { json: . }
       metadata: { json: _meta }
-      resume_data: { json: requestState, as: struct-text }
+      resume_data:
+        json: requestState
+        as: struct-text
+        elsewhere: &oneRound { refuse: lists and completions cannot ask for input }
       ttl: { json: ttlMs }
     supply: { resultType: complete, ttlMs: 0, cacheScope: private }
   RequestFields:
-    fields: { dependent_responses: { json: inputResponses } }
+    fields: { dependent_responses: { json: inputResponses, elsewhere: *oneRound } }
   ResponseFields:
     fields:
-      dependent_requests: { json: inputRequests }
+      dependent_requests: { json: inputRequests, elsewhere: *oneRound }
       instructions: { drop: MCP gives instructions only when a connection opens }
   CallToolRequest:
     fields: { request: { json: . } }
@@ -55,6 +85,13 @@ messages:
       # MCP's default is true, so an absent hint is sent as true. A server must set these two.
       destructive_hint: { zero: value }
       open_world_hint: { zero: value }
+  # The Python transport puts MCP's base64 text into these `bytes` fields, and does not decode it.
+  ImageContent:
+    fields: { data: { as: text } }
+  AudioContent:
+    fields: { data: { as: text } }
+  ResourceContents:
+    fields: { blob: { as: text } }
   ReadResourceResponse:
     fields: { resource: { json: contents } }
   EmbeddedResource:
