@@ -14,6 +14,7 @@ unknownFields: drop
 # The tables of the Python transport's errors.py. It also puts the exact code in the trailer `mcp-error-code`, which
 # a mapping cannot name, so a code that is not listed here passes between it and us as -32603.
 errors:
+  codeTrailer: mcp-error-code
   toStatus:
     -32700: INVALID_ARGUMENT
     -32600: INVALID_ARGUMENT
@@ -25,6 +26,7 @@ errors:
     -32020: INTERNAL
     -32021: INTERNAL
     -32022: INTERNAL
+    '*': INTERNAL
   # UNAVAILABLE is left out so that it stays a failure of the connection, which has the same code, -32603.
   fromStatus:
     INVALID_ARGUMENT: -32602

@@ -143,7 +143,7 @@ export interface Mapping {
    */
   errors?: {
     /**
-     * The status for each JSON-RPC code, over the defaults.
+     * The status for each JSON-RPC code, over the defaults. `*` is every code that neither lists.
      */
     toStatus?: {
       [k: string]: Status;
@@ -154,6 +154,10 @@ export interface Mapping {
     fromStatus?: {
       [k: string]: number;
     };
+    /**
+     * A trailer that holds the error's code alone, in decimal.
+     */
+    codeTrailer?: string;
     /**
      * The trailer that holds the exact error as JSON, or false for none. The default is `mcp-error-bin`.
      */

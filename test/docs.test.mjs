@@ -5,11 +5,12 @@ import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { expect, test } from 'vitest';
 import { cleanup } from './support/cleanup.mjs';
 import { blocksOf } from './support/docs.mjs';
-import { cli, ROOT, run } from './support/processes.mjs';
+import { cli, fixture, ROOT, run } from './support/processes.mjs';
 
 const PAGES = [
   'README.md',
   'spec/language.md',
+  'spec/real-wires.md',
   ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
 ];
 
@@ -33,6 +34,25 @@ test('the demo runs', () =>
 
 test.each(blocksOf('spec/language.md', 'yaml'))('a mapping of the language reference verifies', (yaml) => {
   expect(cli(['verify', 'm.yaml'], { cwd: cleanup.folder({ 'm.yaml': yaml }) }).status).toBe(0);
+});
+
+test.each([0, 1])('mapping %i of the page on real wires builds without a warning, and verifies', (index) => {
+  const [proto, yaml] = ['proto', 'yaml'].map((language) => blocksOf('spec/real-wires.md', language)[index]);
+  const cwd = cleanup.folder({ 'acme.proto': proto, 'm.yaml': yaml });
+  expect(cli(['build', 'm.yaml'], { cwd })).toMatchObject({ status: 0, stderr: '' });
+  expect(cli(['verify', 'm.yaml'], { cwd }).status).toBe(0);
+});
+
+test('the commands of the page on an existing proto write a draft', () => {
+  const files = {
+    'proto/mcp.proto': readFileSync(fixture('protos/depot.proto')),
+    'session.jsonl': readFileSync(fixture('session.jsonl')),
+  };
+  const commands = blocksOf('docs/existing-proto.md', 'sh').filter((block) => block.includes(' init '));
+  const outputs = commands.map(
+    (command) => cli(command.trim().split(' ').slice(2), { cwd: cleanup.folder(files) }).stdout,
+  );
+  expect(outputs.map((output) => output.match(/^Trial with/gm).length)).toEqual([1, 2]);
 });
 
 test('the custom channel of the guide passes the harness', async () => {

@@ -32,6 +32,7 @@ function errorTables({ errors = {} }: Mapping): ErrorTables {
     toStatus: { ...DEFAULT_ERRORS.toStatus, ...Object.fromEntries(toStatus) },
     fromStatus: { ...DEFAULT_ERRORS.fromStatus, ...Object.fromEntries(fromStatus) },
     trailer: errors.trailer === false ? undefined : (errors.trailer ?? DEFAULT_ERRORS.trailer),
+    codeTrailer: errors.codeTrailer,
   };
 }
 

@@ -1,6 +1,6 @@
 import { NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
 import { UNKNOWN_FIELD } from '../../runtime/codec/protobuf/reader.js';
-import { OVERRULED } from '../../runtime/codec/protobuf/responses.js';
+import { OVERRULED, UNREADABLE } from '../../runtime/codec/protobuf/responses.js';
 import { REPLACED } from '../../runtime/codec/protobuf/result-parts.js';
 import { STATUS_LOSS } from '../../runtime/codec/protobuf/status.js';
 import { travels } from '../../runtime/harness/declared.js';
@@ -98,7 +98,9 @@ function wholeWireLosses({ ids, encoding, binding, lifecycle }: Omit<Plan, 'loss
   if (binding.kind === 'grpc-calls' && binding.rpcs.some((rpc) => rpc.response && !rpc.carriesErrors)) {
     const detail = binding.errors.trailer
       ? 'one too large for the trailer loses its data'
-      : 'loses its data, and its code goes by the table';
+      : binding.errors.codeTrailer
+        ? 'loses its data'
+        : 'loses its data, and its code goes by the table';
     add('error', 'changed', detail, STATUS_LOSS);
   }
   const hidden = [...new Set(Object.values(lifecycle?.hide ?? {}).flat())];
@@ -139,6 +141,9 @@ function callLosses({ binding, methods }: Omit<Plan, 'losses'>): DeclaredLoss[] 
           ),
         ]
       : []),
+    ...(sideFields ?? [])
+      .filter(({ carries }) => carries !== 'error')
+      .map(({ carries }) => dropped(carries, 'one that is malformed, beside an answer', UNREADABLE)),
     ...(sideFields?.some(({ carries }) => carries === 'error')
       ? [dropped(`${method} result`, 'beside an error', OVERRULED)]
       : []),

@@ -12,6 +12,7 @@ import {
 } from '../message.js';
 import { withRelated } from '../transport/exchange/members.js';
 import { rulesFor, type MethodExchange } from '../transport/exchange/rules.js';
+import { withStructuredAsText } from '../transport/exchange/members.js';
 import { hideCapabilities, withModernMeta } from '../transport/lifecycle.js';
 import { NotApplicable, type Attempt, type Check } from './check.js';
 import { catalogueFor } from './corpus.js';
@@ -102,7 +103,8 @@ export class Session extends Ends {
     const whole = this.exchangeOf(method)?.gather
       ? replaceAt(message, ['result', 'nextCursor'], undefined)
       : message;
-    const numbered = mapping.ids === 'carried' || id === undefined ? whole : { ...whole, id: 1 };
+    const filled = this.exchangeOf(method)?.structuredAsText ? withStructuredAsText(whole) : whole;
+    const numbered = mapping.ids === 'carried' || id === undefined ? filled : { ...filled, id: 1 };
     const onWire = this.tokens?.onWire(numbered) ?? numbered;
     const carried = carriedPart(codec, mapping, {
       name,

@@ -215,7 +215,7 @@ test('each arm of the content is taken for what it is called', async () => {
   const context = { from: 'server', method: 'tools/call', id: 1 };
   expect(
     codec.fromFrame(codec.toFrame({ jsonrpc: '2.0', id: 1, result: { content } }, context), context).result,
-  ).toEqual({ content });
+  ).toEqual({ content, isError: false });
   // Without a place for `_meta`, the 2026 era cannot work.
   expect(plan.revisions).toEqual(['2025-11-25']);
 });

@@ -149,16 +149,15 @@ test.each([
   expect(grpc.status[(await statusOf(code)).code]).toBe(status);
 });
 
-// `errors` has no key yet for the status of other codes, nor for a trailer that holds the code alone.
-test.fails('any other code leaves as INTERNAL', async () => {
+test('any other code leaves as INTERNAL', async () => {
   expect(grpc.status[(await statusOf(4711)).code]).toBe('INTERNAL');
 });
 
-test.fails('the exact code leaves in the trailer mcp-error-code', async () => {
+test('the exact code leaves in the trailer mcp-error-code', async () => {
   expect((await statusOf(4711)).metadata.get('mcp-error-code')).toEqual(['4711']);
 });
 
-test.fails('the exact code arrives in the trailer mcp-error-code', async () => {
+test('the exact code arrives in the trailer mcp-error-code', async () => {
   const metadata = grpc.Metadata.fromHttp2Headers({ 'mcp-error-code': '4711' });
   const client = await ourClient({
     CallTool: () => Promise.reject({ code: grpc.status.INTERNAL, metadata }),

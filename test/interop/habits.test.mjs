@@ -98,7 +98,7 @@ describe("the habits of Google's proof of concept", () => {
   });
 
   // The real client takes any other status for an internal error. The SDK says -32602, with the URI as its data.
-  test.fails('its client is told NOT_FOUND for a missing resource', async () => {
+  test('its client is told NOT_FOUND for a missing resource', async () => {
     expect((await peer.seenByTheirClient()).noResource).toBe('NOT_FOUND');
   });
 });

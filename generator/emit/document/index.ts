@@ -1,4 +1,8 @@
-import { MAX_DETAILS_LENGTH, MAX_TRAILER_BYTES } from '../../../runtime/codec/protobuf/status.js';
+import {
+  knowsMissingResources,
+  MAX_DETAILS_LENGTH,
+  MAX_TRAILER_BYTES,
+} from '../../../runtime/codec/protobuf/status.js';
 import { MAX_METADATA_LENGTH } from '../../../runtime/codec/protobuf/metadata.js';
 import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../../../runtime/limits.js';
 import { MODERN_REVISION } from '../../../runtime/message.js';
@@ -67,6 +71,8 @@ function callsView(binding: Extract<BindingPlan, { kind: 'grpc-calls' }>): objec
     toStatus: toStatusTable(errors),
     fromStatus: fromStatusTable(errors),
     trailer: errors.trailer && code(errors.trailer),
+    codeTrailer: errors.codeTrailer && code(errors.codeTrailer),
+    knowsMissingResources: knowsMissingResources(errors),
     limits: { trailer: MAX_TRAILER_BYTES, details: MAX_DETAILS_LENGTH, metadata: MAX_METADATA_LENGTH },
   };
 }

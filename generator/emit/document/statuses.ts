@@ -5,8 +5,9 @@ import { code, table } from './markdown.js';
 
 /** The status with which a server ends a call, for each JSON-RPC code. */
 export function toStatusTable({ toStatus }: ErrorTables): string {
-  const rows = Object.entries(toStatus).map(([number, status]) => [number, code(STATUS_NAMES[status]!)]);
-  return table(['Code', 'Status'], [...rows, ['any other', code('UNKNOWN')]]);
+  const { '*': other, ...listed } = toStatus;
+  const rows = Object.entries(listed).map(([number, status]) => [number, code(STATUS_NAMES[status]!)]);
+  return table(['Code', 'Status'], [...rows, ['any other', code(other ? STATUS_NAMES[other]! : 'UNKNOWN')]]);
 }
 
 /** The JSON-RPC code that a client makes of each status but OK. */

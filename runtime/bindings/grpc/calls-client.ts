@@ -1,5 +1,6 @@
 import * as grpc from '@grpc/grpc-js';
 import type { Codec, Context, Frame } from '../../codec/codec.js';
+import { hasExactError } from '../../codec/protobuf/status.js';
 import { CallAnswer } from '../../codec/protobuf/call-answer.js';
 import { notificationStream, type Calls } from '../../codec/protobuf/calls.js';
 import { writeMetadata } from '../../codec/protobuf/metadata.js';
@@ -217,7 +218,7 @@ export class CallsClient extends BaseTransport {
         throw new TransportError('connection', 'the call ended without an answer');
       }
       const metadata = readMetadata(status.metadata);
-      const isExact = metadata[this.calls.errors.trailer ?? ''] !== undefined;
+      const isExact = hasExactError(this.calls.errors, metadata);
       if (isWireFailure(status) && !isExact && !(status.code in this.calls.errors.fromStatus))
         throw statusError(status);
       return this.codec.fromFrame({ bytes: new Uint8Array(), status, metadata }, context);

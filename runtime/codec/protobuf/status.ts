@@ -24,14 +24,16 @@ export const WIRE_FAILURES: Record<string, TransportErrorKind> = {
 };
 
 export interface ErrorTables {
-  /** By JSON-RPC code. Any other is UNKNOWN. */
+  /** By JSON-RPC code. Any other goes by `*`, or is UNKNOWN. */
   toStatus: Record<string, number>;
   /** By status number. Any other is -32603. */
   fromStatus: Record<string, number>;
   trailer?: string;
+  /** A trailer that holds the code alone, in decimal. */
+  codeTrailer?: string;
 }
 
-const UNKNOWN = 2;
+const [UNKNOWN, NOT_FOUND] = [2, 5];
 
 export const DEFAULT_ERRORS: ErrorTables = {
   toStatus: {
@@ -59,6 +61,23 @@ export function statusDetails(message: unknown): string {
   return (typeof message === 'string' ? message : '').slice(0, MAX_DETAILS_LENGTH).toWellFormed();
 }
 
+/** Whether the tables take NOT_FOUND for a missing resource. */
+export function knowsMissingResources({ fromStatus }: ErrorTables): boolean {
+  return fromStatus[NOT_FOUND] === DEFAULT_ERRORS.fromStatus[NOT_FOUND];
+}
+
+function statusOf(error: unknown, tables: ErrorTables, { method }: Context): number {
+  const code = memberAt(error, 'code');
+  // The SDKs report a missing resource as invalid params, where gRPC peers look for NOT_FOUND.
+  const isMissing =
+    method === 'resources/read' &&
+    code === ErrorCode.invalidParams &&
+    (memberAt(error, 'data', 'uri') !== undefined ||
+      /not found/i.test(statusDetails(memberAt(error, 'message'))));
+  if (isMissing && knowsMissingResources(tables)) return NOT_FOUND;
+  return (typeof code === 'number' && tables.toStatus[code]) || (tables.toStatus['*'] ?? UNKNOWN);
+}
+
 export function writeStatus(message: Message, tables: ErrorTables, context: Context): Frame {
   const stray =
     message.jsonrpc === '2.0'
@@ -71,7 +90,7 @@ export function writeStatus(message: Message, tables: ErrorTables, context: Cont
   }
   const code = memberAt(message.error, 'code');
   const status = {
-    code: (typeof code === 'number' && tables.toStatus[code]) || UNKNOWN,
+    code: statusOf(message.error, tables, context),
     details: statusDetails(memberAt(message.error, 'message')),
   };
   const frame: Frame = { route: 'typed', bytes: new Uint8Array(), status };
@@ -79,6 +98,8 @@ export function writeStatus(message: Message, tables: ErrorTables, context: Cont
     .map((error) => printJsonBytes(error, context))
     .find(({ length }) => length <= MAX_TRAILER_BYTES);
   if (tables.trailer && exact) frame.metadata = { [tables.trailer]: toBase64(exact) };
+  if (tables.codeTrailer && Number.isSafeInteger(code))
+    frame.metadata = { ...frame.metadata, [tables.codeTrailer]: String(code) };
   const becomes = context.onLoss && readStatus(frame, tables, context).error;
   if (becomes && difference(message.error, becomes)) {
     context.onLoss!({ path: '$.error', steps: ['error'], reason: STATUS_LOSS, becomes });
@@ -90,6 +111,19 @@ export function codeOfStatus(status: number, tables: ErrorTables, { revision }: 
   return errorCodeIn(revision, tables.fromStatus[status] ?? ErrorCode.internal);
 }
 
+function codeInTrailer(
+  { codeTrailer }: ErrorTables,
+  metadata: ReceivedFrame['metadata'],
+): number | undefined {
+  const text = codeTrailer && metadata?.[codeTrailer];
+  return text && /^-?\d{1,15}$/.test(text) ? Number(text) : undefined;
+}
+
+/** Whether a trailer says that the status stands for an error of MCP's. */
+export function hasExactError(tables: ErrorTables, metadata: Record<string, string>): boolean {
+  return metadata[tables.trailer ?? ''] !== undefined || codeInTrailer(tables, metadata) !== undefined;
+}
+
 export function readStatus(
   { status, metadata }: ReceivedFrame,
   tables: ErrorTables,
@@ -98,7 +132,10 @@ export function readStatus(
   const trailer = tables.trailer && metadata?.[tables.trailer];
   const error = trailer
     ? parseJsonBytes(fromBase64(trailer) ?? new Uint8Array(), context)
-    : { code: codeOfStatus(status!.code, tables, context), message: status!.details };
+    : {
+        code: codeInTrailer(tables, metadata) ?? codeOfStatus(status!.code, tables, context),
+        message: status!.details,
+      };
   if (!isObject(error))
     throw new TransportError('malformed', `the trailer ${tables.trailer} is not a JSON object`);
   return context.id === undefined ? { jsonrpc: '2.0', error } : { jsonrpc: '2.0', id: context.id, error };
