@@ -319,7 +319,7 @@ export interface MethodRule {
    */
   join?: 'append' | 'concat' | 'last';
   /**
-   * The list of the result of which each message of the response stream holds one item.
+   * The list of the result of which each response message holds one item.
    */
   each?: string;
   /**

@@ -25,10 +25,11 @@ const FIELDS = 'wire fields, in the calls where they carry no member';
 
 /** The owner and the name under which a loss is listed. */
 function entryOf({ subject, detail }: DeclaredLoss): [string, string] {
-  if (detail.startsWith('a field that MCP lacks'))
-    return [FIELDS, subject.slice(subject.lastIndexOf('.') + 1)];
-  const dot = subject.indexOf('.');
-  if (dot === -1) return ['others', subject];
+  if (detail.startsWith('a field that MCP lacks')) return [FIELDS, subject.split('.').slice(-2).join('.')];
+  // A type that is known only from the proto has its package in its name.
+  const dot = /^[a-z]\w*\./.test(subject) ? subject.lastIndexOf('.') : subject.indexOf('.');
+  if (dot === -1)
+    return ['others', detail.includes(': ') ? `${subject} (${detail.split(': ')[0]})` : subject];
   return [subject.slice(0, dot), subject.slice(dot + 1) + (detail.includes(': ') ? ' (some values)' : '')];
 }
 
@@ -62,16 +63,32 @@ export function printFates(plan: Plan): void {
   );
 }
 
-export function printDoubts({ guesses, questions }: Overlay): void {
+export function printDoubts({ guesses, questions, unused }: Overlay): void {
+  printList('Not used. A mapping binds one service; choose another with --service:', unused);
   printList('Guesses to check, each marked in the mapping:', guesses);
   printList('Questions, each marked in the mapping:', questions);
 }
 
-export function printTrial(what: string, { tried, refusals }: Outcome): void {
+export function printTrial(what: string, { tried, refusals, untried }: Outcome): void {
   const reasons = new Set(
     refusals.map(({ method, error }) => `${method}: ${error.message.replace(/\[\d+\]/g, '[*]')}`),
   );
   console.log(`\nTrial with ${what}: ${tried - refusals.length} of ${count(tried, 'message')} went through.`);
+  if (untried.size > 0)
+    console.log(`The others are of what the wire does not carry: ${[...untried].join(', ')}.`);
   if (reasons.size > 0) console.log('These are refused:');
   for (const reason of reasons) console.log(`  ${reason}`);
+}
+
+/** Said last, as everything else that `init` prints would otherwise read as success. */
+export function printVerdict({ refusals, untried }: Outcome): void {
+  const isStuck = (method: string): boolean =>
+    untried.has(method) ||
+    refusals.some(
+      (refusal) =>
+        refusal.method === method &&
+        /^\$\.(params\.(name|arguments)|result\.(tools|content):.*no field)/.test(refusal.error.message),
+    );
+  const stuck = ['tools/list', 'tools/call'].filter(isStuck);
+  if (stuck.length > 0) console.log(`\nThis draft needs your edit before ${stuck.join(' and ')} can work.`);
 }

@@ -11,7 +11,7 @@ import { scaffold } from '../init/scaffold.js';
 import { runTrial, type Recording } from '../init/trial.js';
 import { Files } from '../read/files.js';
 import { Exit, UsageError } from './exit.js';
-import { printCoverage, printDoubts, printFates, printTrial } from './init-summary.js';
+import { printCoverage, printDoubts, printFates, printTrial, printVerdict } from './init-summary.js';
 import { LineReader } from './lines.js';
 import { messageOf } from './replay.js';
 
@@ -117,13 +117,14 @@ export async function runInit({
   for (const [each, content] of files) write(join(folder, each), content);
   if (overlay) console.log(`\nThe service is ${overlay.shape}.`);
   printCoverage(plan);
-  if (overlay) {
+  if (from.length > 0) {
     printFates(plan);
-    printDoubts(overlay);
+    if (overlay) printDoubts(overlay);
+    const outcome = await runTrial(plan, await sdkTraffic(plan.revisions));
+    printTrial('the traffic of stock SDKs', outcome);
+    if (recordings.length > 0) printTrial(recordingPaths.join(', '), await runTrial(plan, recordings));
+    printVerdict(outcome);
   }
-  if (from.length > 0)
-    printTrial('the traffic of stock SDKs', await runTrial(plan, await sdkTraffic(plan.revisions)));
-  if (recordings.length > 0) printTrial(recordingPaths.join(', '), await runTrial(plan, recordings));
   const steps = hadPackage ? stepsWithin(files.get('package.json')!) : 'npm install && npm test';
   console.log(`\nNext${dir === '.' ? '' : `, in ${dir}`}: ${steps}`);
   return Exit.fine;

@@ -10,6 +10,9 @@ export interface Wording {
 interface Unknown {
   name: string;
   choices: readonly string[];
+  /** The field whose rule has the name, where there is one. */
+  message?: string;
+  field?: string;
 }
 
 /** A member of an MCP type, and the protobuf message whose rules would cover it. */

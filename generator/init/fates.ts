@@ -1,15 +1,17 @@
 import type protobuf from 'protobufjs';
 import type { Shape } from '../../runtime/catalogue/types.js';
 import type { Details } from '../diagnostics/catalogue.js';
+import { enumOf, plainMessageOf } from '../plan/wire.js';
 import { fullName } from '../read/protos.js';
 import { question, type Draft } from './draft.js';
-import { isBookkeeping } from './words.js';
+import { isBookkeeping, soundsAlarming } from './words.js';
 
 // What a draft does about things that have no place: it drops what a call does the same without, and refuses the rest.
 
 export const NO_FIELD = 'the wire has no field for it';
 
 const NO_MEMBER = 'MCP has no member for it';
+const NOT_DROPPED = 'MCP has no member for it, and the mapping does not drop it';
 
 /** Members that many types have, and that one pattern covers. */
 const COMMON = ['_meta', 'annotations', 'cursor', 'description', 'icons', 'nextCursor', 'title'];
@@ -37,7 +39,12 @@ export function settleMember(message: protobuf.Type, gap: Details<'unmapped-memb
   const whole = ['messages', OF_EVERY_RESULT.includes(member) ? '*' : fullName(message)];
   const owner = draft.get(...whole, 'cases', type) ? [...whole, 'cases', type] : whole;
   if (!isLosable && !isOnlyValue)
-    draft.set([...owner, 'refuse', member], 'the wire has no field for another value');
+    draft.set(
+      [...owner, 'refuse', member],
+      name === 'isError'
+        ? 'the tool failed, and the wire has no way to say so'
+        : `the wire has no field for it, so it must be ${JSON.stringify(value)}`,
+    );
   const comment =
     name === 'inputSchema'
       ? question(
@@ -62,17 +69,28 @@ export function settleNarrow(
   return draft.set(['messages', fullName(message), fate, member], `${wire} cannot hold ${allowed}`, comment);
 }
 
+function holdsAlarm(field: protobuf.Field): boolean {
+  return [field, ...(plainMessageOf(field)?.fieldsArray ?? [])].some(({ name }) => soundsAlarming(name));
+}
+
 /** The fate of a field that carries no member of `shapes`. */
-export function fateOfField(
-  { name, parent }: protobuf.Field,
-  shapes: Shape[],
-): { drop: string } | { refuse: string } {
-  const isAnswer =
-    shapes.length > 0 && shapes.every((shape) => /Result$|Response$| result$/.test(shape.name));
-  const isDescriptive = shapes.length > 0 && shapes.every(({ losable }) => losable);
-  return isDescriptive || isBookkeeping(name, isAnswer) || /Progress(?!Re[qs])/.test(parent!.name)
-    ? { drop: NO_MEMBER }
-    : { refuse: NO_MEMBER };
+export function fateOfField(field: protobuf.Field, shapes: Shape[]): { drop: string } | { refuse: string } {
+  const areAll = (test: (shape: Shape) => unknown): boolean => shapes.length > 0 && shapes.every(test);
+  const isAnswer = areAll(({ name }) => /Result$|Response$| result$/.test(name));
+  const isDescriptive = areAll(({ losable, name }) => losable && !name.endsWith('Meta'));
+  const isAside =
+    areAll(({ losable }) => losable) ||
+    isBookkeeping(field.name, isAnswer) ||
+    /Progress(?!Re[qs])/.test(field.parent!.name);
+  return isDescriptive || (isAside && !holdsAlarm(field)) ? { drop: NO_MEMBER } : { refuse: NOT_DROPPED };
+}
+
+/** For an enum that says how a call went: anything but success then fails the call. */
+export function successOf(field: protobuf.Field): string | undefined {
+  const names = /^(status|code|state|outcome)$/.test(field.name)
+    ? Object.keys(enumOf(field)?.values ?? {})
+    : [];
+  return names.find((name) => /(^|_)(OK|SUCCESS|SUCCEEDED)$/.test(name));
 }
 
 export function settleMethod(method: string, isRequest: boolean, draft: Draft): boolean {

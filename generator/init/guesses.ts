@@ -7,7 +7,7 @@ import { namesakes } from '../plan/leaves.js';
 import { own } from '../plan/rules.js';
 import { enumOf, isSingular, oneofOf, plainMessageOf, plainName, wellKnown } from '../plan/wire.js';
 import { guess, labelOf } from './draft.js';
-import { MEMBER_NAMES, methodNamed, SUCCESS_NAMES, TEXT_NAMES, wordsOf } from './words.js';
+import { MEMBER_NAMES, methodNamed, soundsAlarming, SUCCESS_NAMES, TEXT_NAMES, wordsOf } from './words.js';
 
 /** What a guess rests on. Higher is likelier. */
 export const Score = {
@@ -45,7 +45,7 @@ interface Place {
 }
 
 /** Words that say how a value is carried, and not what it is. */
-const FILLER = new Set(['json', 'str', 'string', 'list', 'field', 'value', 'info', 'is']);
+const FILLER = new Set(['json', 'str', 'string', 'list', 'field', 'value', 'info', 'is', 'base64', 'b64']);
 
 /** The only words that a name may have beyond the member's and its owners', so that `non_` or `max_` is never passed over. */
 const HARMLESS_EXTRAS = ['support', 'has', 'enabled', 'target', 'matche', 'percent', 'tool', 'mcp'];
@@ -75,6 +75,9 @@ function placesIn(shape: Shape, path: string[] = []): Place[] {
 function suitability(field: protobuf.Field, type: Type): Pick<FieldRule, 'as'> | undefined {
   const has = (...kinds: Type['kind'][]): boolean =>
     armsOf(type).some(({ kind }) => kinds.includes(kind) || kind === 'any');
+  const wrapped =
+    /^\.google\.protobuf\.\w+Value$/.test(plainMessageOf(field)?.fullName ?? '') && isSingular(field);
+  if (wrapped) return suitability(plainMessageOf(field)!.fields.value!, type);
   if (field.map) return has('map', 'object') ? {} : undefined;
   if (field.repeated && plainMessageOf(field) && armsOf(type).some(({ kind }) => kind === 'shape'))
     return { as: 'one-or-many' };
@@ -103,8 +106,8 @@ function likeness(field: protobuf.Field, { path, member }: Place, owner: string)
   const isSame = (a: string[], b: string[]): boolean => isWithin(a, b) && isWithin(b, a);
   if (isSame(its, whole)) return Score.sameWords;
   const bare = plainName(field.name.replace(/_json$/, ''));
-  if (path.length === 1 && own(MEMBER_NAMES, member.name)?.some((name) => plainName(name) === bare))
-    return Score.commonName;
+  const usual = own(MEMBER_NAMES, `${owner}.${member.name}`) ?? own(MEMBER_NAMES, member.name);
+  if (path.length === 1 && usual?.some((name) => plainName(name) === bare)) return Score.commonName;
   if (isSame(its, last)) return Score.sameLastWords;
   // A Duration has its own unit.
   const gaps = wellKnown(field.resolvedType) === 'Duration' ? [...HARMLESS_GAPS, 'ms'] : HARMLESS_GAPS;
@@ -201,7 +204,11 @@ export function guessesFor(field: protobuf.Field, shapes: Shape[], taken: Set<st
       ({ score }) => score >= Score.sameLastWords,
     ),
   );
-  const flatten = matching.length > 0 ? [{ rule: { json: '.' }, score: Score.fieldsInside }] : [];
+  // Flattened, the fields of a header each get a fate of their own.
+  const isHeader = inner.length > 0 && /^(header|head|common|base|context|ctx)$/.test(field.name);
+  // A flag of failure counts for more than the name of the message that it is in.
+  const score = matching.some(({ name }) => soundsAlarming(name)) ? Score.structure : Score.fieldsInside;
+  const flatten = matching.length > 0 || isHeader ? [{ rule: { json: '.' }, score }] : [];
   return [
     ...inputGuesses(field, shapes),
     ...plainResultGuesses(field, shapes, taken),

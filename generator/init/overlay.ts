@@ -10,7 +10,7 @@ import { readAnnotations } from '../read/annotations.js';
 import { Files, portablePath } from '../read/files.js';
 import { findNamed } from '../read/names.js';
 import { Places } from '../read/places.js';
-import { Protos } from '../read/protos.js';
+import { fullName, Protos } from '../read/protos.js';
 import { nameArms } from './arms.js';
 import { Draft } from './draft.js';
 import type { ServiceShape } from './envelopes.js';
@@ -37,6 +37,8 @@ export interface Overlay {
   shape: ServiceShape;
   guesses: string[];
   questions: string[];
+  /** The RPCs that carry nothing, service by service. */
+  unused: string[];
 }
 
 const HEADER = `How these protos carry MCP. What has no place is under \`drop\` if a call does the same without it, and
@@ -56,6 +58,16 @@ function carriesModernEra({ methods, encoding, embeds }: Plan): boolean {
   const isCarried = (nodes: string[]): boolean =>
     memberFate(encoding.nodes, nodes, ['params', '_meta', Meta.protocolVersion]) === 'carried';
   return typed.every(({ nodes }) => isCarried(nodes)) && (!has('initialize') || has('server/discover'));
+}
+
+function unusedRpcs({ services }: Protos, { binding, methods = {} }: Partial<Mapping>): string[] {
+  const [settings] = typeof binding === 'object' ? (Object.values(binding) as Record<string, string>[]) : [];
+  const used = [settings?.rpc, settings?.notifications, ...Object.values(methods).map(({ rpc }) => rpc)];
+  return services.flatMap((service) => {
+    const isBound = fullName(service) === settings?.service;
+    const names = Object.keys(service.methods).filter((name) => !isBound || !used.includes(name));
+    return names.length > 0 ? `${service.name}: ${names.join(', ')}` : [];
+  });
 }
 
 function notMcp(protos: Protos, report: Report): MappingError {
@@ -139,5 +151,10 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
     const { refusals } = await runTrial(plan, traffic);
     if (!refusals.map((refusal) => settleRefusal(refusal, plan!, draft)).includes(true)) break;
   }
-  return { text: draft.toYaml(protos, HEADER), shape, ...draft.doubts() };
+  return {
+    text: draft.toYaml(protos, HEADER),
+    shape,
+    unused: unusedRpcs(protos, draft.mapping),
+    ...draft.doubts(),
+  };
 }

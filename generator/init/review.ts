@@ -2,12 +2,20 @@ import type protobuf from 'protobufjs';
 import { loadCatalogue } from '../../runtime/catalogue/load.js';
 import { REVISIONS } from '../../runtime/catalogue/types.js';
 import { travels } from '../../runtime/harness/declared.js';
-import { PROGRESS } from '../../runtime/message.js';
+import { CANCELLED, PROGRESS } from '../../runtime/message.js';
 import { memberFate } from '../ir/member-fate.js';
-import { membersOf, type MemberPlan, type Node, type RecordNode, type Scope } from '../plan/nodes.js';
+import {
+  membersOf,
+  type Carrier,
+  type MemberPlan,
+  type Node,
+  type RecordNode,
+  type Scope,
+} from '../plan/nodes.js';
 import type { Plan } from '../plan/plan.js';
+import { testsField } from '../plan/protobuf/related-field.js';
 import { UNKNOWN } from '../plan/rules.js';
-import { messageOf } from '../plan/wire.js';
+import { messageOf, oneofOf, plainMessageOf } from '../plan/wire.js';
 import { named } from '../read/names.js';
 import type { Protos } from '../read/protos.js';
 import { guess, labelOf, question, type Draft } from './draft.js';
@@ -38,6 +46,7 @@ class Review {
   run(): void {
     for (const node of Object.values(this.nodes).filter((each) => each.kind === 'record')) {
       if (!this.plan.embeds && !node.rest) this.dropUnknown(node.scope);
+      if (node.type.endsWith(' notification')) this.checkNotification(node);
       if (node.type === 'TextContent') this.allowMimeType(node);
       for (const { member, path } of membersOf(node.scope)) {
         const field = member.carriers.length === 1 ? this.fieldOf(node, member) : undefined;
@@ -45,7 +54,7 @@ class Review {
       }
     }
     this.relateUri();
-    this.relateProgress();
+    this.relateIds();
   }
 
   private fieldOf(node: RecordNode, { carriers }: MemberPlan): protobuf.Field | undefined {
@@ -81,7 +90,9 @@ class Review {
     const { draft } = this;
     const { as } = member.carriers[0]!.item;
     const subject = `${node.type}.${path}`;
-    if (subject === 'Tool.outputSchema' && !this.isCarried('tools/call', 'result', 'structuredContent'))
+    if (this.hidesList(member))
+      draft.setField(field, { refuse: `it holds one item, and \`${member.name}\` is a list` });
+    else if (subject === 'Tool.outputSchema' && !this.isCarried('tools/call', 'result', 'structuredContent'))
       draft.setField(field, {
         drop: 'a client that is given an output schema insists on structured content',
       });
@@ -120,6 +131,30 @@ class Review {
     }
   }
 
+  /** By convention, a message in the place of a list has the list as JSON text in its first string, which no peer expects. */
+  private hidesList({ type, carriers: [carrier] }: MemberPlan): boolean {
+    const inner =
+      carrier!.item.as === 'message' && !carrier!.collect ? this.nodes[carrier!.item.node] : undefined;
+    const isHidden = ({ item, field }: Carrier): boolean => item.as === 'json' && !/json/i.test(field.name);
+    return type.startsWith('array of') && inner?.kind === 'either' && inner.carriers.some(isHidden);
+  }
+
+  /** A notification without a member that it needs would be refused on its way out, and be invalid on its way in. */
+  private checkNotification(node: RecordNode): void {
+    const method = node.type.split(' ')[0]!;
+    const params = node.scope.members.find(({ name }) => name === 'params');
+    const inner =
+      params?.carriers[0]?.item.as === 'message' ? this.nodes[params.carriers[0].item.node] : undefined;
+    const isLacking = ({ name, required, carriers, scope, supply }: MemberPlan): boolean =>
+      name !== 'progressToken' && required && carriers.length === 0 && !scope && !supply;
+    const field =
+      inner?.kind === 'record' && inner.scope.members.some(isLacking)
+        ? this.fieldOf(node, params!)
+        : undefined;
+    if (field && this.draft.field(field)?.notification === method)
+      this.draft.setField(field, { drop: `it lacks a field for something that ${method} needs` });
+  }
+
   private askAboutText(field: protobuf.Field, assumption: string): string {
     return question(
       `do peers put bytes in ${labelOf(field)}, or base64 text? ${assumption}; for text, write \`as: text\`.`,
@@ -128,7 +163,10 @@ class Review {
 
   /** Peers write an empty schema for none, and no client accepts one. */
   private allowEmptySchema(node: RecordNode, { name, carriers }: MemberPlan, field: protobuf.Field): void {
-    if (carriers[0]!.item.as !== 'json') this.draft.extendField(field, { zero: 'absent' });
+    const { as } = carriers[0]!.item;
+    const lost = `can ${labelOf(field)} do without the keywords of JSON Schema that it has no field for? They are dropped.`;
+    if (as !== 'json')
+      this.draft.extendField(field, { zero: 'absent' }, as === 'message' ? question(lost) : undefined);
     if (name === 'inputSchema' && !field.required)
       this.draft.set(
         ['messages', node.message, 'supply', name],
@@ -163,30 +201,30 @@ class Review {
       );
   }
 
-  /** On a stream without tokens, the id that a notification has no other use for can name its request. */
-  private relateProgress(): void {
-    const { encoding, binding, exchange } = this.plan;
-    if (
-      exchange?.progressTokens !== 'implied' ||
-      binding.kind === 'grpc-calls' ||
-      encoding.kind !== 'protobuf' ||
-      !this.travels(PROGRESS)
-    )
-      return;
-    const envelope = this.nodes[encoding.envelopes!.server]!;
+  /** The id that a notification has no other use for can say which request progress is about, or which is cancelled. */
+  private relateIds(): void {
+    const { encoding, exchange } = this.plan;
+    if (encoding.kind !== 'protobuf' || !encoding.envelopes) return;
+    if (exchange?.progressTokens === 'implied' && this.travels(PROGRESS))
+      this.relateId(encoding.envelopes.server);
+    if (this.travels(CANCELLED) && !this.isCarried(CANCELLED, 'params', 'requestId'))
+      this.relateId(encoding.envelopes.client);
+  }
+
+  private relateId(name: string): void {
+    const envelope = this.nodes[name]!;
     const { fieldsArray } = named(this.protos.messages, envelope.message)[0]!;
     const id = fieldsArray.find((field) => (this.draft.field(field)?.json ?? field.name) === 'id');
-    const isFree =
-      id &&
-      envelope.kind === 'cases' &&
-      !envelope.related &&
-      !JSON.stringify(envelope.cases.map(({ wire }) => wire)).includes(`"name":"${id.name}"`);
-    if (isFree)
-      this.draft.extendField(
-        id,
-        { json: 'id', related: 'id' },
-        guess(`in a notification, ${labelOf(id)} may name the request that it is about.`),
-      );
+    if (
+      !id ||
+      envelope.kind !== 'cases' ||
+      envelope.related ||
+      envelope.cases.some(({ wire }) => testsField(wire, id.id))
+    )
+      return;
+    const comment = guess(`in a notification, ${labelOf(id)} may name the request that it is about.`);
+    if (!plainMessageOf(id) && !oneofOf(id))
+      this.draft.extendField(id, { json: 'id', related: 'id' }, comment);
   }
 }
 

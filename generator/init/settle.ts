@@ -6,16 +6,18 @@ import { Report, type Diagnostic } from '../diagnostics/report.js';
 import { planMapping } from '../plan/index.js';
 import type { Plan } from '../plan/plan.js';
 import { pathOfField } from '../plan/paths.js';
+import { own } from '../plan/rules.js';
 import { plainMessageOf } from '../plan/wire.js';
 import type { Model } from '../read/mapping.js';
 import { merge } from '../read/merge.js';
 import { named } from '../read/names.js';
 import { fullName } from '../read/protos.js';
 import { adoptArm } from './arms.js';
-import type { Draft } from './draft.js';
-import { fateOfField, settleMember, settleMethod, settleNarrow } from './fates.js';
+import { guess, labelOf, type Draft } from './draft.js';
+import { fateOfField, settleMember, settleMethod, settleNarrow, successOf } from './fates.js';
 import { commentOn, guessesFor } from './guesses.js';
 import { review } from './review.js';
+import { LEVEL_NAMES, wordsOf } from './words.js';
 
 const MOST_ROUNDS = 100;
 
@@ -48,7 +50,7 @@ export class Settler {
         () => this.each(errors, this.settleField),
         () => this.each(errors, this.settleGap),
         () => this.each(errors, this.abandon),
-        () => isSound && review(plan!, this.model.protos!, this.draft),
+        () => plan && review(plan, this.model.protos!, this.draft),
         () => this.each(diagnostics, this.prune),
       ];
       if (!stages.some((stage) => stage())) return isSound ? plan : undefined;
@@ -81,7 +83,13 @@ export class Settler {
     return named(this.model.protos!.messages, name)[0];
   }
 
-  private field({ message, field }: { message: string; field: string }): protobuf.Field | undefined {
+  private field({
+    message = '',
+    field = '',
+  }: {
+    message?: string;
+    field?: string;
+  }): protobuf.Field | undefined {
     return this.message(message)?.fields[field];
   }
 
@@ -129,33 +137,36 @@ export class Settler {
     return message ? adoptArm(message, details.arm, this.draft) : false;
   }
 
-  private settleField({ code, details, file, line }: Diagnostic): boolean {
+  private settleField({ code, details }: Diagnostic): boolean {
     const { draft } = this;
-    if (code === 'enum-table')
-      return draft.set(
-        ['enums', details.enum, details.value],
-        details.value,
-        'MCP has no such value; it arrives under its own name.',
-      );
+    if (code === 'enum-table') {
+      const path = ['enums', details.enum, details.value];
+      const level = !draft.get(...path) && own(LEVEL_NAMES, wordsOf(details.value).at(-1)!);
+      return level && /level|severity/i.test(details.enum)
+        ? draft.set(path, level, guess(`${details.value} is the log level "${level}".`))
+        : draft.set(path, details.value, 'MCP has no such value; it arrives under its own name.');
+    }
     if (code === 'ambiguous-cases') {
       const path = ['messages', fullName(this.message(details.message)!), 'cases'];
       return !draft.get(...path) && draft.set([...path, details.first], {});
     }
     const isAboutField = code === 'unmatched-field' || code === 'type-mismatch' || code === 'invalid-field';
-    // A guess that a later one has made wrong is reported at its field.
-    const isHere = (each: protobuf.Field): boolean => {
-      const { source, offset } = this.model.protos!.place(each);
-      return source.displayPath === file && source.locate(offset).line === line;
-    };
-    const stale =
-      code === 'unknown-member' || code === 'unknown-name' ? [...this.tried.keys()].find(isHere) : undefined;
-    const field = isAboutField ? this.field(details) : stale;
+    // A guess that a later one has made wrong names something that is not there.
+    const isStale = code === 'unknown-member' || code === 'unknown-name';
+    const field = isAboutField || isStale ? this.field(details) : undefined;
     if (!field) return false;
     if (field.required)
       return draft.setField(
         field,
         { const: field.type === 'string' ? '' : field.type === 'bool' ? false : 0 },
         'Required, and MCP has nothing for it.',
+      );
+    const success = successOf(field);
+    if (success && draft.field(field)?.const === undefined)
+      return draft.setField(
+        field,
+        { const: success },
+        guess(`any value of ${labelOf(field)} but ${success} fails the call.`),
       );
     return draft.setField(field, fateOfField(field, ('shapes' in details && details.shapes) || []));
   }
@@ -207,7 +218,7 @@ export class Settler {
 
   /** The last resort for a message that no rule has settled: nothing may lead to it. */
   private abandon({ details }: Diagnostic): boolean {
-    const message = 'message' in details ? this.message(details.message) : undefined;
+    const message = 'message' in details ? this.message(details.message ?? '') : undefined;
     const ways = this.model.protos!.messages.flatMap(({ fieldsArray }) =>
       fieldsArray.filter((field) => message && field.resolvedType === message && !field.required),
     );

@@ -10,6 +10,9 @@ import { methodNamed } from './words.js';
 
 const MCP = /mcp|json.?rpc|model.?context/i;
 
+/** Fields that say that a message is routed somewhere, as in a queue or an HTTP proxy. */
+const ADDRESSED = /^(topic|queue|channel|subject|key|url|path|host)$/;
+
 /** Methods that no service but an MCP one would have under MCP's names. */
 const TELLING = /^(tools|prompts)\/|^resources\/(read|templates)/;
 
@@ -19,7 +22,8 @@ function suggestsMcp(owner: protobuf.Service | protobuf.Type, messages: protobuf
   const texts = [owner, ...messages, ...fields].flatMap(({ name, comment }) => [name, comment]);
   const isOpaque =
     new Set(messages).size === 1 && fields.some(({ name }) => /^(payload|frame|raw)$|json/i.test(name));
-  return isOpaque || MCP.test([owner.fullName, ...texts].join(' '));
+  const isRouted = fields.some(({ name }) => ADDRESSED.test(name));
+  return (isOpaque && !isRouted) || MCP.test([owner.fullName, ...texts].join(' '));
 }
 
 /** Reads the two sides of an exchange. A payload or a few likely names are not enough to call it MCP. */
@@ -42,7 +46,8 @@ function readEnvelopes(
     );
     const isMcp = {
       'a typed stream': methods.some((method) => TELLING.test(method)),
-      'a generic envelope': hasMethodField,
+      'a generic envelope':
+        hasMethodField && (isVouchedFor || !client.fieldsArray.some(({ name }) => ADDRESSED.test(name))),
       'a JSON tunnel': isVouchedFor,
     }[shape as string];
     if (!answers || !isMcp) return undefined;
@@ -60,6 +65,10 @@ function readEnvelopes(
 
 function sidesOf(rpc: protobuf.Method): [protobuf.Type, protobuf.Type] {
   return [rpc.resolvedRequestType!, rpc.resolvedResponseType!];
+}
+
+function speaksJsonRpc({ name, resolvedRequestType: request }: protobuf.Method): boolean {
+  return JSON_RPC.test([name, request!.name, ...Object.keys(request!.fields)].join(' '));
 }
 
 /** A stream whose responses are a choice of MCP's notifications. */
@@ -84,10 +93,11 @@ function readCalls(service: protobuf.Service, isChosen: boolean, draft: Draft): 
   const binding = { service: fullName(service) };
   // An RPC for any message does better than a few for some.
   const general = rpcs.filter(
-    ({ name, resolvedRequestType: request }) =>
-      !methodNamed(name, request!.name) && (JSON_RPC.test(name + request!.name) || request!.fields.method),
+    (rpc) =>
+      !methodNamed(rpc.name, rpc.resolvedRequestType!.name) &&
+      (speaksJsonRpc(rpc) || rpc.resolvedRequestType!.fields.method),
   );
-  const isWhole = byMethod.has('initialize') && byMethod.has('tools/call');
+  const isWhole = byMethod.has('initialize') && byMethod.has('tools/call') && !general.some(speaksJsonRpc);
   const isTelling = (method: string): boolean =>
     TELLING.test(method) &&
     (method !== 'resources/read' || 'uri' in byMethod.get(method)!.resolvedRequestType!.fields);
@@ -109,8 +119,7 @@ function readCalls(service: protobuf.Service, isChosen: boolean, draft: Draft): 
   for (const rpc of general.length > 0 ? general : rpcs) {
     const isCarrier =
       /^(send|call|process|handle|invoke|exchange|forward|relay)(Mcp)?(Message|Request)?$/i.test(rpc.name);
-    const isVouchedFor =
-      isChosen || general.includes(rpc) || (isCarrier && suggestsMcp(service, sidesOf(rpc)));
+    const isVouchedFor = isChosen || speaksJsonRpc(rpc) || (isCarrier && suggestsMcp(service, sidesOf(rpc)));
     const shape = readEnvelopes(sidesOf(rpc), false, isVouchedFor, draft);
     if (!shape) continue;
     draft.set(['methods', '*'], { rpc: rpc.name });
@@ -150,9 +159,16 @@ export function readShape(
   const services = chosen ? [chosen] : protos.services;
   const matches = (service: protobuf.Service): number =>
     service.methodsArray.filter(({ name, requestStream }) => !requestStream && methodNamed(name)).length;
-  for (const service of services.toSorted((a, b) => matches(b) - matches(a))) {
+  const callsTools = ({ methodsArray }: protobuf.Service): number =>
+    Number(matchRpcs(methodsArray).has('tools/call'));
+  for (const service of services.toSorted(
+    (a, b) => callsTools(b) - callsTools(a) || matches(b) - matches(a),
+  )) {
     // Beside a stream, one RPC such as Ping is not yet an RPC per method.
-    const readers = matches(service) < 2 ? [readStream, readCalls] : [readCalls, readStream];
+    const hasEnvelopes = service.methodsArray.some(
+      (rpc) => isBidirectional(rpc) && speaksJsonRpc(rpc) && 'method' in rpc.resolvedRequestType!.fields,
+    );
+    const readers = matches(service) < 2 || hasEnvelopes ? [readStream, readCalls] : [readCalls, readStream];
     for (const read of readers) {
       const shape = read(service, chosen !== undefined, draft);
       if (shape) return shape;

@@ -3,7 +3,7 @@ import { armsOf, REVISIONS, type Type } from '../../runtime/catalogue/types.js';
 import { parsePath, type JsonPath } from '../../runtime/codec/json-value.js';
 import { TransportError } from '../../runtime/errors.js';
 import { travels } from '../../runtime/harness/declared.js';
-import { isRequest, type Message, type Side } from '../../runtime/message.js';
+import { isRequest, MODERN_REVISION, otherSide, type Message, type Side } from '../../runtime/message.js';
 import { Conversation } from '../../runtime/transport/conversation.js';
 import { loadCodec } from '../build/in-memory.js';
 import { Replay } from '../cli/replay.js';
@@ -25,6 +25,8 @@ export interface Outcome {
   /** The messages of methods that the wire has a place for. */
   tried: number;
   refusals: Refusal[];
+  /** The methods and revisions of the other messages. */
+  untried: Set<string>;
 }
 
 const CATALOGUE = loadCatalogue(REVISIONS);
@@ -42,7 +44,7 @@ export function revisionsIn(recording: Recording): string[] {
 /** Sends recorded traffic through the plan's codec, as its two ends would. */
 export async function runTrial(plan: Plan, recordings: Recording[]): Promise<Outcome> {
   const { codec } = await loadCodec(plan);
-  const outcome: Outcome = { tried: 0, refusals: [] };
+  const outcome: Outcome = { tried: 0, refusals: [], untried: new Set() };
   for (const recording of recordings) {
     const replay = new Replay(plan);
     for (const { from, message: original } of recording) {
@@ -52,7 +54,16 @@ export async function runTrial(plan: Plan, recordings: Recording[]): Promise<Out
       replay.observe(message, from);
       const method = (message.method ?? context.method) as string;
       const planned = plan.methods.find(({ name }) => name === method);
-      if (!planned || !travels(planned) || planned.unsupportedFrom?.length) continue;
+      const isOfOtherEra = context.revision === MODERN_REVISION && !plan.revisions.includes(MODERN_REVISION);
+      const hasPlace = planned
+        ? travels(planned, message.method === undefined ? otherSide(from) : from)
+        : travels(plan.otherMethods);
+      if (isOfOtherEra || !hasPlace) {
+        outcome.untried.add(
+          isOfOtherEra ? `revision ${MODERN_REVISION}` : (method ?? 'an answer without its request'),
+        );
+        continue;
+      }
       outcome.tried++;
       try {
         // Where the call gives the id, the ends number their requests.
@@ -95,7 +106,11 @@ export function settleRefusal({ method, message, error }: Refusal, plan: Plan, d
   const standing = standingOf([type], steps.slice(1));
   // What a server makes of a request's own members, nobody else can say.
   if (standing === 'essential' || (standing === 'undefined' && isRequest(message))) return false;
-  const site = siteOf(plan.encoding.nodes, plan.methods.find(({ name }) => name === method)!.nodes, steps);
+  const site = siteOf(
+    plan.encoding.nodes,
+    plan.methods.find(({ name }) => name === method)?.nodes ?? [],
+    steps,
+  );
   if (!site) return false;
   const key = [...site.path, ...(site.isUnknown ? [UNKNOWN] : [])].join('.');
   const comment =

@@ -86,6 +86,23 @@ export function soundsLikeAnswer(...names: (string | undefined)[]): boolean {
 export const MEMBER_NAMES: Record<string, string[]> = {
   _meta: ['metadata'],
   name: ['tool'],
+  title: ['display_name'],
+  description: ['desc'],
+  isError: ['failed', 'has_error', 'is_failure', 'error'],
+  outputSchema: ['result_schema'],
+  'Error.code': ['error_code', 'status_code'],
+  'Error.message': ['error', 'msg', 'error_message', 'reason', 'description'],
+  'Error.data': ['details'],
+  'LogParams.data': ['message', 'msg', 'text'],
+  'ProgressParams.progress': [
+    'current',
+    'completed',
+    'done',
+    'percent',
+    'percentage',
+    'percent_complete',
+    'fraction',
+  ],
   id: ['request_id', 'message_id', 'msg_id', 'call_id', 'correlation_id', 'seq'],
   params: ['payload', 'parameters', 'body', 'data'],
   result: ['payload', 'body', 'data'],
@@ -95,7 +112,15 @@ export const MEMBER_NAMES: Record<string, string[]> = {
   inputRequests: ['dependent_requests'],
   inputResponses: ['dependent_responses'],
   requestState: ['resume_data'],
-  inputSchema: ['parameters', 'schema', 'parameters_schema', 'params_schema', 'json_schema'],
+  inputSchema: [
+    'parameters',
+    'schema',
+    'parameters_schema',
+    'params_schema',
+    'args_schema',
+    'arguments_schema',
+    'json_schema',
+  ],
   requestedSchema: ['schema'],
   mimeType: ['content_type', 'media_type'],
   blob: ['data'],
@@ -110,15 +135,17 @@ export const TEXT_NAMES = ['content', 'output', 'result', 'text', 'data', 'respo
 export const SUCCESS_NAMES = ['success', 'succeeded', 'ok'];
 
 const ASIDES = new Set(
-  'trace traceparent tracestate span baggage timestamp metadata meta heartbeat keepalive log progress'.split(
+  'trace traceparent tracestate span baggage timestamp metadata meta heartbeat keepalive log progress timeout deadline'.split(
     ' ',
   ),
 );
 const ASIDES_OF_ANSWERS = new Set(
-  'id name time duration latency elapsed count total cached version usage stat instruction ttl'.split(' '),
+  'id name time duration latency elapsed count total cached version usage stat instruction ttl offset index seq sequence'.split(
+    ' ',
+  ),
 );
 const BOOKKEEPING_IDS =
-  /^(request|message|msg|call|correlation|session|related_request)_id$|^resumption_token$/;
+  /^(request|message|msg|call|correlation|session|related_request)_id$|^(resumption_token|page_size)$/;
 
 /** Whether a field's name says that it is about the call, and no part of what is asked or answered. */
 export function isBookkeeping(name: string, isAnswer: boolean): boolean {
@@ -126,3 +153,22 @@ export function isBookkeeping(name: string, isAnswer: boolean): boolean {
   const isAside = (word: string): boolean => ASIDES.has(word) || (isAnswer && ASIDES_OF_ANSWERS.has(word));
   return BOOKKEEPING_IDS.test(words.join('_')) || words.some(isAside);
 }
+
+const ALARMS = new Set(
+  'error err fail failed failure fault success ok status code more next cursor truncated partial denied'.split(
+    ' ',
+  ),
+);
+
+/** Whether a field's name says that it may tell of a failure, or of more to come. */
+export function soundsAlarming(name: string): boolean {
+  return wordsOf(name).some((word) => ALARMS.has(word));
+}
+
+/** What protos call some of MCP's log levels. */
+export const LEVEL_NAMES: Record<string, string> = {
+  warn: 'warning',
+  err: 'error',
+  fatal: 'critical',
+  crit: 'critical',
+};

@@ -63,8 +63,8 @@ function checkJoin(
     const key = (['each', 'join'] as const).find((each) => rule[each] !== undefined);
     const invalid = (problem: string, help: string): void =>
       planning.report.add('invalid-value', planning.model.places.key(rule, key), { problem, help });
-    if (key && !rpc.responseStream)
-      invalid(`${rpc.name} returns one message, so there is nothing to join`, `remove \`${key}\``);
+    if (rule.join && !rpc.responseStream)
+      invalid(`${rpc.name} returns one message, so there is nothing to join`, 'remove `join`');
     else if (key && rules.length > 1)
       invalid(
         `${rpc.name} carries several methods, and \`${key}\` is for one`,

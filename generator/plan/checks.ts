@@ -48,9 +48,19 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
         help,
       });
     } else if (json !== undefined && json !== '.') {
-      report.add('unknown-member', rules.fieldPlace(field, 'json'), { type, name: json, choices });
+      report.add('unknown-member', rules.fieldPlace(field, 'json'), {
+        type,
+        name: json,
+        choices,
+        ...planning.nameOf(field),
+      });
     } else if (when) {
-      const details = { what: 'union arm', name: String(when), choices: shapes.map(({ name }) => name) };
+      const details = {
+        what: 'union arm',
+        name: String(when),
+        choices: shapes.map(({ name }) => name),
+        ...planning.nameOf(field),
+      };
       report.add('unknown-name', rules.fieldPlace(field, 'when'), details);
     } else
       report.add('unmatched-field', protos.place(field), {

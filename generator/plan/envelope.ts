@@ -128,7 +128,9 @@ export function planEnvelope(planning: Planning, message: protobuf.Type, implies
         ?.carriers[0]?.item;
       const listed =
         item?.as === 'enum' ? planning.enums[item.table]!.values.map(({ json }) => json) : undefined;
-      envelope.generic[role] = { node: each, methods: listed };
+      const isNameless =
+        !item && (role === 'request' || role === 'notification') && !(record as RecordNode).rest;
+      if (!isNameless) envelope.generic[role] = { node: each, methods: listed };
     }
   }
   node.excluded = excludedResults(planning, name, message, envelope);

@@ -198,6 +198,8 @@ export interface RelatedField {
   item: Conversion;
   /** In requests and answers, the field holds their own id. */
   isOnlyInNotifications?: boolean;
+  /** In a cancellation, the field holds `params.requestId`, which has none of its own. */
+  namesCancelled?: boolean;
 }
 
 /** A message that is read in one of several ways. */

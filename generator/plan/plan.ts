@@ -24,6 +24,8 @@ export interface SideFieldsPlan {
   node: string;
   /** The error's code is a gRPC status. */
   isStatus?: boolean;
+  /** The error is only a text, which belongs to the result if that says that the tool failed. */
+  isToolText?: boolean;
 }
 
 export interface RpcPlan {

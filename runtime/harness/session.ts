@@ -103,16 +103,12 @@ export class Session extends Ends {
     const whole = this.exchangeOf(method)?.gather
       ? replaceAt(message, ['result', 'nextCursor'], undefined)
       : message;
-    const filled = this.exchangeOf(method)?.structuredAsText ? withStructuredAsText(whole) : whole;
-    const numbered = mapping.ids === 'carried' || id === undefined ? filled : { ...filled, id: 1 };
-    const onWire = this.tokens?.onWire(numbered) ?? numbered;
-    const carried = carriedPart(codec, mapping, {
-      name,
-      from,
-      method,
-      message: onWire,
-      revision: this.revision,
-    });
+    const numbered = mapping.ids === 'carried' || id === undefined ? whole : { ...whole, id: 1 };
+    const carry = (onWire: Message): ReturnType<typeof carriedPart> =>
+      carriedPart(codec, mapping, { name, from, method, message: onWire, revision: this.revision });
+    let carried = carry(this.tokens?.onWire(numbered) ?? numbered);
+    if (carried && this.exchangeOf(method)?.structuredAsText)
+      carried = carry(withStructuredAsText(carried.sample.message));
     if (!carried) return undefined;
     const restored = (each: Message): Message => (id === undefined ? each : { ...each, id });
     const expected = mapping.lifecycle

@@ -45,7 +45,7 @@ $defs:
     required: [code, message]
     properties:
       code: { type: integer, losable: true, standIn: -32603 }
-      message: { type: string }
+      message: { type: string, standIn: the request failed }
       data: { losable: true }
   RequestId:
     anyOf:

@@ -1851,7 +1851,7 @@ export interface RequestMeta14 {
  * via the `definition` "LogParams".
  */
 export interface LogParams {
-  level: LoggingLevel;
+  level: 'debug' | 'info' | 'notice' | 'warning' | 'error' | 'critical' | 'alert' | 'emergency';
   logger?: string;
   data: unknown;
   _meta?: NotificationMeta7;

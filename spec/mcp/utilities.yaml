@@ -60,7 +60,7 @@ $defs:
     allOf: [{ $ref: '#/$defs/NotificationParams' }]
     required: [level, data]
     properties:
-      level: { $ref: '#/$defs/LoggingLevel' }
+      level: { $ref: '#/$defs/LoggingLevel', losable: true, standIn: info }
       logger: { type: string, losable: true }
       data: {}
   ListenParams:

@@ -105,6 +105,14 @@ test.each([
     'service Chat { rpc Talk(stream Line) returns (stream Line); } message Line { string message = 1; }',
   ],
   [
+    'a queue',
+    'service Queue { rpc Exchange(stream A) returns (stream A); } message A { string topic = 1; bytes payload = 2; }',
+  ],
+  [
+    'an HTTP proxy',
+    'service Web { rpc Do(A) returns (A); } message A { string method = 1; string url = 2; string params = 3; }',
+  ],
+  [
     'a catalogue that lists tools',
     `service Shop { rpc ListTools(A) returns (A); rpc Buy(A) returns (A); rpc Return(A) returns (A); } message A {}`,
   ],
@@ -130,7 +138,7 @@ test.each([
 ])('a stream of %s is a list with one item in each message', (type, message) => {
   const { mapping, stdout } = draft(`service Mcp { rpc ListTools(Query) returns (stream ${type}); } ${message}
     message Query {} message Tool { string name = 1; string input_schema = 2; }`);
-  expect(mapping.methods['tools/list']).toEqual({ rpc: 'ListTools', each: 'tools' });
+  expect(mapping.methods['tools/list']).toEqual({ rpc: 'ListTools', each: 'tools', join: 'append' });
   expect(stdout).toContain('2 of 2 messages went through');
 });
 

@@ -379,7 +379,7 @@ describe('a tool that speaks in strings', () => {
       false,
     ]);
     expect(await ask('tools/call', { name: 'failed' })).toEqual([{ ...words('no'), isError: true }]);
-    expect(await ask('tools/call', { name: 'broken' })).toEqual([{ code: -32603, message: 'gone' }]);
+    expect(await ask('tools/call', { name: 'broken' })).toEqual([{ ...words('gone'), isError: true }]);
   });
 
   test('is given structured content as text, if that is all that there is', async () => {

@@ -74,12 +74,18 @@ function functionsFor(
 
 const FIELDS = 'FIELDS';
 
-function relatedField({ field, item, isOnlyInNotifications }: RelatedField): object {
+function relatedField({ field, item, isOnlyInNotifications, namesCancelled }: RelatedField): object {
   const [number] = field.path as [number];
   const write = new Expression(
     `(w, id) => ${writeItem(item, number, item.as === 'string' ? 'String(id)' : 'id')}`,
   );
-  return { number, write, read: new Expression(`(r) => ${readCall(item)}`), isOnlyInNotifications };
+  return {
+    number,
+    write,
+    read: new Expression(`(r) => ${readCall(item)}`),
+    isOnlyInNotifications,
+    namesCancelled,
+  };
 }
 
 function fieldTable({ schema, deployerFields }: Protobuf): Declaration {
@@ -150,12 +156,13 @@ function callsTable({ rpcs, notifications, errors }: CallsPlan): Declaration {
     notifications: rpc.notifications.length > 0 ? rpc.notifications : undefined,
     metadata: Object.keys(rpc.metadata).length > 0 ? rpc.metadata : undefined,
     otherMetadata: rpc.otherMetadata,
-    sideFields: rpc.sideFields?.map(({ carries, fields, test, node, isStatus }) => ({
+    sideFields: rpc.sideFields?.map(({ carries, fields, test, node, isStatus, isToolText }) => ({
       carries,
       paths: fields.map((field) => field.path),
       test: new Expression(testExpression(test)),
       envelope: envelopeName(node),
       isStatus,
+      isToolText,
     })),
     holdsResult: rpc.holdsResult && new Expression(testExpression(rpc.holdsResult)),
     ignorable: rpc.ignorable?.map(({ field, reason }) => [field.path[0], reason]),

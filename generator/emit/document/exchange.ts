@@ -26,7 +26,9 @@ export function metadataCell({ metadata, otherMetadata = {} }: RpcPlan): string 
 
 /** For the RPCs whose response messages hold more, or less, than one JSON-RPC message each. */
 export function responsesView(rpcs: RpcPlan[]): object | undefined {
-  const special = rpcs.filter((rpc) => rpc.sideFields ?? rpc.holdsResult ?? rpc.ignorable ?? rpc.join);
+  const special = rpcs.filter(
+    (rpc) => rpc.sideFields ?? rpc.holdsResult ?? rpc.ignorable ?? rpc.join ?? rpc.each,
+  );
   if (special.length === 0) return undefined;
   const rows = special.map(({ name, streaming, sideFields = [], holdsResult, ignorable, join, each }) => [
     code(name),
@@ -44,11 +46,22 @@ export function responsesView(rpcs: RpcPlan[]): object | undefined {
             'or',
           )}`
         : '',
-    sentences(join && `${code(join)}.`, each && `Each holds one item of ${code(each)}.`),
+    sentences(
+      join && `${code(join)}.`,
+      each &&
+        (streaming
+          ? `Each holds one item of ${code(each)}.`
+          : `It holds the one item of ${code(each)}, or none. A longer list is refused.`),
+    ),
   ]);
   return {
     table: table(['RPC', 'Also holds', 'Has no answer', 'Parts'], rows),
     hasError: special.some(({ sideFields }) => sideFields?.some(({ carries }) => carries === 'error')),
+    hasToolText: series(
+      special
+        .filter(({ sideFields }) => sideFields?.some(({ isToolText }) => isToolText))
+        .map(({ name }) => code(name)),
+    ),
     hasItems: special.some(({ each }) => each),
     joins: Object.fromEntries(special.flatMap(({ join }) => (join ? [[join, true]] : []))),
     isJoined: special.some(({ join }) => join),
@@ -99,6 +112,7 @@ export function relationsView(plan: Plan): object {
       [exchange.progressTokens]: true,
       given: series(getsToken.map(([name]) => code(name))),
     },
+    namesCancelled: roots.some((node) => node.kind === 'cases' && node.related?.namesCancelled),
     related: series([...new Set(related)], 'or'),
   };
 }

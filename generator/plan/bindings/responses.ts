@@ -1,6 +1,7 @@
 import type protobuf from 'protobufjs';
 import { armsOf, type Method, type Shape, type Type } from '../../../runtime/catalogue/types.js';
 import type { MethodRule } from '../../../spec/mapping.js';
+import { memberFate } from '../../ir/member-fate.js';
 import { guardedArms, type ShapeArm } from '../arms.js';
 import type { Planning } from '../context.js';
 import { isEnvelope, planBare, type Envelope } from '../envelope.js';
@@ -83,11 +84,15 @@ function planSideFields(planning: Planning, rpc: protobuf.Method): SideFieldsPla
   for (const way of ways) planning.sideFields.add(way.at(-1)!);
   const node = planned('error', { arm, union: [arm], route: ways.flat() });
   const status = ways.find((way) => messageOf(way.at(-1)!)?.fullName === '.google.rpc.Status');
-  // A Status whose code is OK, like an empty message or text, is how a peer says that there is no error.
-  const shown = status ? [wireOf([...status, messageOf(status.at(-1)!)!.fields.code!])] : fields;
+  // A code of zero, like an empty message or text, is how a peer says that there is no error.
+  const code = status
+    ? [...status, messageOf(status.at(-1)!)!.fields.code!]
+    : ways.find((way) => planning.rules.field(way.at(-1)!).json === 'error.code');
   const test = combine(
     'any',
-    shown.map((field) => ({ test: 'nonZero', field })),
+    (code ? [wireOf(code)] : fields).map((field) =>
+      field.oneof ? isSet(field) : { test: 'nonZero', field },
+    ),
   );
   return [...sides, { carries: 'error', fields, test, node, isStatus: status && true }];
 }
@@ -148,7 +153,7 @@ export function planBareResponse(
   rule: MethodRule,
 ): ResponsePlan & { envelope: Envelope } {
   const { each } = rule;
-  const join = rule.join ?? (each === undefined ? undefined : 'append');
+  const join = rule.join ?? (each !== undefined && rpc.responseStream ? 'append' : undefined);
   const ofItems = each === undefined ? undefined : withOneItem(planning, method, rule);
   const part = ofItems && (armsOf(ofItems.result!).at(-1) as Shape);
   if (part && isItemItself(planning, rpc.resolvedResponseType!, part, each!))
@@ -156,6 +161,10 @@ export function planBareResponse(
 
   const sideFields = planSideFields(planning, rpc);
   const envelope = planBare(planning, rpc, 'result', ofItems ?? method);
+  const error = sideFields.find(({ carries }) => carries === 'error');
+  const isText = error?.fields.every(({ type }) => type.endsWith('string'));
+  if (isText && memberFate(planning.nodes, [envelope.node], ['result', 'isError']) === 'carried')
+    error!.isToolText = true;
   for (const { carries, node } of sideFields.filter((side) => side.carries !== 'error'))
     envelope.typed.notification.set(carries, [node]);
   return {

@@ -1,11 +1,13 @@
 import type protobuf from 'protobufjs';
 import { INTEGERS, type IntegerType } from '../../../runtime/codec/protobuf/scalars.js';
+import { CANCELLED } from '../../../runtime/message.js';
+import { memberFate } from '../../ir/member-fate.js';
 import type { Planning } from '../context.js';
 import { ownLeaves } from '../messages.js';
 import type { CasesNode, RelatedField, WireTest } from '../nodes.js';
 import { isSingular, oneofOf } from '../wire.js';
 
-function testsField(test: WireTest, number: number): boolean {
+export function testsField(test: WireTest, number: number): boolean {
   return 'of' in test ? test.of.some((each) => testsField(each, number)) : test.field.path[0] === number;
 }
 
@@ -28,9 +30,19 @@ export function planRelatedField(
       'tells requests from notifications, so a notification cannot set it',
       'remove `related`',
     );
+  const cancellations = cases
+    .map(({ node }) => node)
+    .filter((node) => planning.nodes[node]!.type.startsWith(CANCELLED));
+  const lacksField =
+    cancellations.length > 0 &&
+    memberFate(planning.nodes, cancellations, ['params', 'requestId']) !== 'carried';
   return {
     field: wire,
-    item: field.type === 'string' ? { as: 'string' } : { as: 'integer', type: field.type as IntegerType },
+    namesCancelled: lacksField || undefined,
+    item:
+      field.type === 'string'
+        ? { as: rule.as === 'decimal' ? 'decimal' : 'string' }
+        : { as: 'integer', type: field.type as IntegerType },
     isOnlyInNotifications: rule.json === 'id' || undefined,
   };
 }

@@ -4,6 +4,17 @@ import type { Context } from '../codec.js';
 import type { Responses } from './responses.js';
 import { ResultParts } from './result-parts.js';
 
+/** Some writers send a field that was set to zero, as a tag and one zero byte. */
+function isAllZero(bytes: Uint8Array): boolean {
+  let at = 0;
+  while (at < bytes.length) {
+    while (bytes[at]! >= 0x80) at++;
+    if (bytes[at + 1] !== 0) return false;
+    at += 2;
+  }
+  return true;
+}
+
 /** Finds the one answer in the response messages of a call. It is not known until the call has ended. */
 export class CallAnswer {
   private sole: Message | undefined;
@@ -51,7 +62,9 @@ export class CallAnswer {
   private take(message: Message, bytes: Uint8Array): void {
     const { name, streaming, holdsResult, join } = this.rpc;
     const isResult = message.error === undefined;
-    if (isResult && streaming && holdsResult?.(bytes) === false) this.empty = message;
+    // A message with nothing but zeros may be a part that says `success: false`.
+    const isBlankPart = join !== undefined && join !== 'last' && isAllZero(bytes);
+    if (isResult && streaming && !isBlankPart && holdsResult?.(bytes) === false) this.empty = message;
     else if (this.sole) {
       const remedy = join ? '' : '. If these are parts of one result, declare `join` for the method';
       throw new TransportError(

@@ -1,7 +1,17 @@
-import { isId, type Identity, type Message, type RequestId, type Side } from '../../message.js';
+import { TransportError } from '../../errors.js';
+import {
+  CANCELLED,
+  cancelledId,
+  withMember,
+  isId,
+  type Identity,
+  type Message,
+  type RequestId,
+  type Side,
+} from '../../message.js';
 import type { Context, Encoding, Frame } from '../codec.js';
 import { checkDepth, locateNumber } from '../json-text.js';
-import type { JsonPath } from '../json-value.js';
+import { formatPath, type JsonPath } from '../json-value.js';
 import { identifyJson } from '../json.js';
 import { seek, type CaseTable } from './cases.js';
 import type { FieldTable } from './field-names.js';
@@ -16,6 +26,8 @@ export interface RelatedField {
   read: Read;
   /** In requests and answers, the field holds their own id. */
   isOnlyInNotifications?: boolean;
+  /** In a cancellation, the field holds `params.requestId`. */
+  namesCancelled?: boolean;
 }
 
 /** How one protobuf message type carries a whole JSON-RPC message. */
@@ -32,6 +44,8 @@ export interface Envelope {
   embedded?: number;
 }
 
+const CANCELLED_ID = ['params', 'requestId'];
+
 // Taken while in use, so that a call from inside an observer or a `toJSON` gets its own.
 let idleWriter: Writer | undefined;
 let idleReader: Reader | undefined;
@@ -39,11 +53,14 @@ let idleReader: Reader | undefined;
 /** The path of each declared loss is added to `lost`. */
 export function writeEnvelope(
   envelope: Envelope,
-  message: Message,
+  original: Message,
   context: Context,
   revision: string,
   lost?: JsonPath[],
 ): Frame {
+  const { related } = envelope;
+  const cancelled = related?.namesCancelled ? cancelledId(original) : undefined;
+  const message = cancelled === undefined ? original : withMember(original, CANCELLED_ID, undefined);
   const w = idleWriter ?? new Writer();
   idleWriter = undefined;
   w.context = context;
@@ -58,8 +75,16 @@ export function writeEnvelope(
     throw locateNumber(error, message);
   }
   if (w.mayBeTooDeep) checkDepth(message);
-  const { related } = envelope;
-  if (related && context.relatedId !== undefined) {
+  if (cancelled !== undefined) {
+    if (!cancelled || !related!.write(w, cancelled))
+      throw new TransportError('refused', 'the field for the id cannot hold it', {
+        path: formatPath(CANCELLED_ID),
+      });
+  } else if (
+    related &&
+    context.relatedId !== undefined &&
+    !(related.namesCancelled && message.method === CANCELLED)
+  ) {
     const isFree =
       !related.isOnlyInNotifications ||
       (message.id === undefined && message.method !== undefined && w.route === 'typed');
@@ -72,17 +97,19 @@ export function writeEnvelope(
   return frame;
 }
 
-/** The frame without its related id, of which the context is told. */
-function takeRelatedId({ related, cases }: Envelope, bytes: Uint8Array, context: Context): Uint8Array {
-  if (!related || !seek(bytes, [related.number])) return bytes;
-  if (related.isOnlyInNotifications && cases?.select(bytes)?.kind !== 'notification') return bytes;
+/** The frame's related id and the frame without it, if it has that field. */
+function takeRelatedId(
+  { related, cases }: Envelope,
+  bytes: Uint8Array,
+): { id: RequestId; left: Uint8Array } | undefined {
+  if (!related || !seek(bytes, [related.number])) return undefined;
+  if (related.isOnlyInNotifications && cases?.select(bytes)?.kind !== 'notification') return undefined;
   const [taken, left] = partition(bytes, [[related.number]]);
   const r = new Reader().load(taken);
   r.tag();
   const id = related.read(r) as RequestId;
   if (r.more()) r.fail(`field ${related.number} comes twice`);
-  if (id) context.onRelatedId?.(id);
-  return left;
+  return { id, left };
 }
 
 export function readEnvelope(
@@ -91,7 +118,8 @@ export function readEnvelope(
   context: Context,
   revision: string,
 ): unknown {
-  const r = (idleReader ?? new Reader()).load(takeRelatedId(envelope, frame, context));
+  const taken = takeRelatedId(envelope, frame);
+  const r = (idleReader ?? new Reader()).load(taken?.left ?? frame);
   idleReader = undefined;
   r.context = context;
   r.newestRevision = revision;
@@ -108,6 +136,10 @@ export function readEnvelope(
   }
   if (r.mayBeTooDeep) checkDepth(message);
   idleReader = r.load();
+  if (!taken?.id) return message;
+  if (envelope.related!.namesCancelled && (message as Message).method === CANCELLED)
+    return withMember(message as Message, CANCELLED_ID, taken.id);
+  context.onRelatedId?.(taken.id);
   return message;
 }
 

@@ -1,7 +1,7 @@
 import { TransportError } from '../../errors.js';
 import { memberAt, withMember, type Message } from '../../message.js';
 import type { Context, Frame, Loss } from '../codec.js';
-import { formatPath, isObject, parsePath, type JsonPath } from '../json-value.js';
+import { formatPath, isObject, parsePath, type JsonObject, type JsonPath } from '../json-value.js';
 import { seek, type Test } from './cases.js';
 import { readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
 import { partition } from './partition.js';
@@ -21,6 +21,8 @@ export interface SideFields {
   envelope: Envelope;
   /** The error's code is a gRPC status. */
   isStatus?: boolean;
+  /** The error is only a text, which belongs to the result if that says that the tool failed. */
+  isToolText?: boolean;
 }
 
 export interface Responses {
@@ -73,6 +75,18 @@ function readResult(
   return isOtherKind ? message : withMember(message, ['result', each], item === undefined ? [] : [item]);
 }
 
+/** The result with the error's text as one more block, if it is that of a tool that failed. */
+function asToolFailure(response: Message, error: unknown): Message | undefined {
+  const { isError, content } = response.result as JsonObject;
+  if (isError !== true || !Array.isArray(content)) return undefined;
+  const said = content.filter((block) => memberAt(block, 'text') !== '');
+  return withMember(
+    response,
+    ['result', 'content'],
+    [...said, { type: 'text', text: memberAt(error, 'message') }],
+  );
+}
+
 /** What one response message holds: mostly one JSON-RPC message, and otherwise a list of any number. */
 export function readResponse(
   rpc: Responses,
@@ -103,6 +117,10 @@ export function readResponse(
   // The tool has run by now, so a bad log entry must not cost the caller its answer.
   if (unreadable) context.onLoss?.({ path: '$', steps: [], reason: UNREADABLE });
   if (messages.length === 0) return readResult(rpc, bytes, context, revision);
+  if (hasFailed && rpc.sideFields!.some(({ isToolText }) => isToolText)) {
+    const failure = asToolFailure(readResult(rpc, bytes, context, revision), messages.at(-1)!.error);
+    if (failure) return messages.length === 1 ? failure : [...messages.slice(0, -1), failure];
+  }
   // What is left is read in any case, so that a fault in it is found.
   const result =
     bytes.length > 0 || !(rpc.streaming || hasFailed) ? readResult(rpc, bytes, context, revision) : undefined;
@@ -118,7 +136,9 @@ export function writeErrorFields(
   context: Context,
   revision: string,
 ): Frame | undefined {
-  const side = rpc.sideFields?.find(({ carries, isStatus }) => carries === 'error' && !isStatus);
+  const side = rpc.sideFields?.find(
+    ({ carries, isStatus, isToolText }) => carries === 'error' && !isStatus && !isToolText,
+  );
   if (!side) return undefined;
   const losses: JsonPath[] = [];
   try {
@@ -140,6 +160,7 @@ export function writeItems(rpc: Responses, message: Message, context: Context, r
   if (items === undefined && (result.inputRequests ?? result.task) !== undefined)
     return writeEnvelope(response!, message, context, revision);
   if (!Array.isArray(items)) throw refusal('expected an array');
+  if (!rpc.streaming && items.length > 1) throw refusal('the response has a place for one item only', 1);
   const parts: Uint8Array[] = [];
   for (let index = 0; index < Math.max(items.length, 1); index++) {
     const isLast = index >= items.length - 1;
@@ -162,5 +183,6 @@ export function writeItems(rpc: Responses, message: Message, context: Context, r
       throw new TransportError(error.kind, reason, { path: formatPath(inList(parsePath(error.path))) });
     }
   }
-  return { route: 'typed', bytes: new Uint8Array(), parts };
+  const none = new Uint8Array();
+  return rpc.streaming ? { route: 'typed', bytes: none, parts } : { route: 'typed', bytes: parts[0] ?? none };
 }

@@ -66,8 +66,10 @@ export class ResultParts {
       isObject(holder) && Object.hasOwn(holder, key) ? holder[key] : undefined;
     for (const [key, value] of Object.entries(part)) {
       const [earlier, unset] = [own(whole, key), own(blank, key)];
-      if (earlier !== undefined && unset !== undefined && !difference(value, unset)) continue;
-      if (earlier === undefined || (unset !== undefined && !difference(earlier, unset)))
+      // Where a flag says that a call went well, a part without it may be a failure or only an early part.
+      if (key === 'isError' && unset === true) whole.isError = value;
+      else if (earlier !== undefined && unset !== undefined && !difference(value, unset)) continue;
+      else if (earlier === undefined || (unset !== undefined && !difference(earlier, unset)))
         setMember(whole, key, value);
       else if (Array.isArray(earlier) && Array.isArray(value)) this.append(earlier, value);
       else if (isObject(earlier) && isObject(value)) this.merge(earlier, value, unset, [...path, key]);

@@ -32,6 +32,10 @@ function during(request: OpenRequest): { relatedRequestId: RequestId } {
 }
 
 async function interleaved(session: Session): Promise<void> {
+  const { rpcs = [], notifications } = session.subject.mapping?.binding ?? {};
+  const call = rpcs.find(({ methods }) => methods.includes('tools/call'));
+  if (notifications && call?.notifications.length === 0)
+    throw new NotApplicable('notifications have a stream of their own, which keeps no order with a call');
   const request = await session.deliver(session.toolCall('a call with progress'));
   // Sizes vary, so that a transport which lets small messages overtake large ones shows it.
   const parcels = Array.from({ length: 200 }, (_, step) =>
@@ -77,7 +81,10 @@ async function oversized(session: Session): Promise<void> {
   if (answer?.result) session.compare({ ...small, expected: { ...message, id: small.expected.id } }, answer);
   if (!takesLimit) return;
   if (isClosed()) throw new Violation(name, 'it ended the connection');
-  const refused = session.post(session.client, session.toolCall('an oversized request', { text }).message);
+  const large = session.toolCall('an oversized request', { text }).message;
+  // A wire that has no place for arguments leaves no way to make a request large.
+  if (JSON.stringify(large).length < SMALL_LIMIT) return session.exchange('after an oversized result');
+  const refused = session.post(session.client, large);
   if (!(await within(session.timeoutMs, refused)) || !(await refused)) {
     const { message: error } = await session.next('client', 'the answer to an oversized request');
     if (!error.error) throw new Violation('an oversized request', 'it was not turned away');

@@ -90,7 +90,7 @@ export class Exchange {
 
   /** Lets go of a request of `sender`'s that will get no answer. */
   forget(id: unknown, sender: Side): void {
-    this.open[sender].close(id);
+    this.open[sender].abandon(id);
   }
 
   private nextNumber(): number {

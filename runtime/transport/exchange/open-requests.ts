@@ -13,6 +13,9 @@ export interface OpenRequest {
 /** A task goes on reporting progress after its request has been answered. The tokens of this many are kept. */
 const MOST_TASKS = 1024;
 
+/** A cancelled request may go on reporting progress. It is taken to have stopped once the wire has been quiet for this long. */
+const STRAGGLER_MS = 60_000;
+
 /** The requests that one side has in flight, by id and by progress token. */
 export class OpenRequests {
   private readonly byId = new Map<unknown, OpenRequest>();
@@ -20,6 +23,7 @@ export class OpenRequests {
   private readonly byWireToken = new Map<unknown, OpenRequest>();
   private readonly toolCalls = new Set<OpenRequest>();
   private readonly tasks = new Set<OpenRequest>();
+  private stragglesUntil = 0;
 
   add(request: OpenRequest): void {
     this.close(request.id);
@@ -43,8 +47,15 @@ export class OpenRequests {
 
   /** The one request that a notification which names none can be about: the only tool call, or else the only request. */
   sole(): OpenRequest | undefined {
+    if (Date.now() < this.stragglesUntil) return void (this.stragglesUntil = Date.now() + STRAGGLER_MS);
     const candidates = this.toolCalls.size > 0 ? this.toolCalls : this.byId;
     return candidates.size === 1 ? candidates.values().next().value : undefined;
+  }
+
+  /** Closes a request whose receiver may still be at work on it. */
+  abandon(id: unknown): void {
+    if (this.byId.has(id)) this.stragglesUntil = Date.now() + STRAGGLER_MS;
+    this.close(id);
   }
 
   close(id: unknown, becomesTask = false): void {
