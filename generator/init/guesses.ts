@@ -110,7 +110,8 @@ function likeness(field: protobuf.Field, { path, member }: Place, owner: string)
   if (path.length === 1 && usual?.some((name) => plainName(name) === bare)) return Score.commonName;
   if (isSame(its, last)) return Score.sameLastWords;
   // A Duration has its own unit.
-  const gaps = wellKnown(field.resolvedType) === 'Duration' ? [...HARMLESS_GAPS, 'ms'] : HARMLESS_GAPS;
+  const gaps =
+    wellKnown(field.resolvedType) === 'Duration' ? [...HARMLESS_GAPS, ...wordsOf('ms')] : HARMLESS_GAPS;
   if (isWithin(its, last) && isWithin(last, [...its, ...gaps])) return Score.partOfName;
   const owners = [...whole, ...wordsOf(owner), ...wordsOf(field.parent!.name), ...HARMLESS_EXTRAS];
   return isWithin(last, its) && isWithin(its, owners) ? Score.longerName : Score.none;

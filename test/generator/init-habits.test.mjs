@@ -77,7 +77,7 @@ test.each([
     'enum Status { UNSET = 0; OK = 1; FAILED = 2; } message Done { Status status = 1; string content = 2; }',
     [
       [{ status: 'OK', content: 'a' }, [ok('a')]],
-      [{ status: 'FAILED', content: 'a' }, [error(-32603, expect.stringContaining('Done.status'))]],
+      [{ status: 'FAILED', content: 'a' }, [error(-32603, expect.stringContaining('Done does not say'))]],
     ],
   ],
   [

@@ -49,6 +49,7 @@ test('the overlay points out what the proto gets wrong', () => {
   expect(overlay).toMatch(/absent destructiveHint as true.*\n.*\n\s+destructive_hint: \{ zero: value \}/);
   expect(overlay).toMatch(/cut a list short\.\n\s+'\*\*\.nextCursor'/);
   expect(overlay).toContain('completion.total: uint32 cannot hold negatives');
+  expect(overlay).toContain('ttl: { json: ttlMs }');
   expect(overlay).toContain('trace: { drop: MCP has no member for it }');
 });
 
