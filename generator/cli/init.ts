@@ -52,6 +52,7 @@ async function readRecording(path: string): Promise<Recording> {
     (line) => void recording.push({ from: line.from, message: messageOf(line) }),
   );
   if (reader.problems > 0) throw new UsageError(`${path} is not a recording, so nothing was written`);
+  if (recording.length === 0) throw new UsageError(`${path} is empty, so nothing was written`);
   return recording;
 }
 

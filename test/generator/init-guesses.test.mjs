@@ -174,3 +174,11 @@ test("the trial's traffic is what the installed SDKs say", () => {
       readFileSync(join(folder, file), 'utf8'),
     );
 });
+
+test('an empty recording is not taken for one that passes', () => {
+  const { status, stderr } = tryInit(toolsWith(), {
+    args: ['--recording', 'a.jsonl'],
+    files: { 'a.jsonl': '' },
+  });
+  expect([status, stderr]).toEqual([2, expect.stringContaining('a.jsonl is empty')]);
+});
