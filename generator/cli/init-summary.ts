@@ -39,11 +39,12 @@ function byOwner({ losses, methods }: Plan, isWanted: (loss: DeclaredLoss) => bo
     subject === 'other methods' || methods.some(({ name }) => name === subject);
   const entries = losses.filter((loss) => isWanted(loss) && !isMethod(loss)).map(entryOf);
   const last = (name: string): string => name.slice(name.lastIndexOf('.') + 1);
+  const times = new Map<string, number>();
+  for (const [owner, name] of entries)
+    if (owner !== FIELDS) times.set(last(name), (times.get(last(name)) ?? 0) + 1);
   const owners = new Map<string, Set<string>>();
   for (const [owner, name] of entries) {
-    const isCommon =
-      owner !== FIELDS &&
-      entries.filter(([its, other]) => its !== FIELDS && last(other) === last(name)).length >= MANY_TYPES;
+    const isCommon = owner !== FIELDS && times.get(last(name))! >= MANY_TYPES;
     const key = isCommon ? 'Many types' : owner;
     owners.set(key, (owners.get(key) ?? new Set<string>()).add(isCommon ? last(name) : name));
   }

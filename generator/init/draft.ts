@@ -1,5 +1,6 @@
 import type protobuf from 'protobufjs';
 import { Document, isCollection, isMap, isScalar, visit, type Pair } from 'yaml';
+import { without, type JsonObject } from '../../runtime/codec/json-value.js';
 import { memberAt, withMember } from '../../runtime/message.js';
 import type { FieldRule, Mapping } from '../../spec/mapping.js';
 import { named } from '../read/names.js';
@@ -64,11 +65,10 @@ export class Draft {
   remove(path: string[]): boolean {
     if (this.get(...path) === undefined) return false;
     const parent = path.slice(0, -1);
-    const others = Object.entries(this.get(...parent) as object).filter(([key]) => key !== path.at(-1));
+    const table = without(this.get(...parent) as JsonObject, path.at(-1)!);
     this.comments.delete(path.join('\n'));
-    if (others.length === 0 && parent.length > 0) return this.remove(parent);
-    const table = Object.fromEntries(others);
-    this.mapping = parent.length > 0 ? withMember(this.mapping, parent, table) : table;
+    if (Object.keys(table).length === 0 && parent.length > 0) return this.remove(parent);
+    this.mapping = withMember(this.mapping, parent, table);
     return true;
   }
 

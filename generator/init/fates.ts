@@ -93,8 +93,8 @@ export function successOf(field: protobuf.Field): string | undefined {
   return names.find((name) => /(^|_)(OK|SUCCESS|SUCCEEDED)$/.test(name));
 }
 
-export function settleMethod(method: string, isRequest: boolean, draft: Draft): boolean {
+export function settleMethod(method: string, draft: Draft): boolean {
   return draft.set(['methods', method], {
-    [isRequest ? 'refuse' : 'drop']: 'the service has no place for it',
+    [method.startsWith('notifications/') ? 'drop' : 'refuse']: 'the service has no place for it',
   });
 }

@@ -5,7 +5,15 @@ import type { FieldRule } from '../../spec/mapping.js';
 import { guardedArms, mergedShape } from '../plan/arms.js';
 import { namesakes } from '../plan/leaves.js';
 import { own } from '../plan/rules.js';
-import { enumOf, isSingular, oneofOf, plainMessageOf, plainName, wellKnown } from '../plan/wire.js';
+import {
+  enumOf,
+  isSingular,
+  isWrapper,
+  oneofOf,
+  plainMessageOf,
+  plainName,
+  wellKnown,
+} from '../plan/wire.js';
 import { guess, labelOf } from './draft.js';
 import { MEMBER_NAMES, methodNamed, soundsAlarming, SUCCESS_NAMES, TEXT_NAMES, wordsOf } from './words.js';
 
@@ -75,9 +83,8 @@ function placesIn(shape: Shape, path: string[] = []): Place[] {
 function suitability(field: protobuf.Field, type: Type): Pick<FieldRule, 'as'> | undefined {
   const has = (...kinds: Type['kind'][]): boolean =>
     armsOf(type).some(({ kind }) => kinds.includes(kind) || kind === 'any');
-  const wrapped =
-    /^\.google\.protobuf\.\w+Value$/.test(plainMessageOf(field)?.fullName ?? '') && isSingular(field);
-  if (wrapped) return suitability(plainMessageOf(field)!.fields.value!, type);
+  const message = plainMessageOf(field);
+  if (message && isWrapper(message) && isSingular(field)) return suitability(message.fields.value!, type);
   if (field.map) return has('map', 'object') ? {} : undefined;
   if (field.repeated && plainMessageOf(field) && armsOf(type).some(({ kind }) => kind === 'shape'))
     return { as: 'one-or-many' };

@@ -7,6 +7,7 @@ import { pagedList } from '../plan/exchange.js';
 import { own } from '../plan/rules.js';
 import { isSingular, messageOf, oneofOf, plainMessageOf } from '../plan/wire.js';
 import { guess, labelOf, question, type Draft } from './draft.js';
+import { commentOn } from './guesses.js';
 import { methodNamed, SUCCESS_NAMES, TEXT_NAMES } from './words.js';
 
 // What the responses of an RPC hold beside a result, and how they make one.
@@ -51,11 +52,7 @@ function markSides(message: protobuf.Type, draft: Draft, isOutermost = true): bo
     const [method, json] = [asideIn(field), errors.get(field)];
     if (method) draft.setField(field, { notification: method }, guess(`${labelOf(field)} is a ${method}.`));
     else if (json)
-      draft.setField(
-        field,
-        { json },
-        json === field.name ? undefined : guess(`${labelOf(field)} carries \`${json}\`.`),
-      );
+      draft.setField(field, { json }, json === field.name ? undefined : commentOn(field, { json }));
     const shared = isOutermost && isSingular(field) && !oneofOf(field) ? plainMessageOf(field) : undefined;
     if (method || json || !shared || !markSides(shared, draft, false)) return method ?? json;
     draft.setField(field, { json: '.' });
@@ -103,12 +100,8 @@ function markPlainResult({ fieldsArray }: protobuf.Type, draft: Draft): void {
       field.type === 'string' && isSingular(field) && TEXT_NAMES.includes(field.name.replace(/_json$/, '')),
   );
   if (!text || !/^result/.test(text.name) || fieldsArray.some(({ name }) => name === 'content')) return;
-  if (hasFlag || text.name === 'result')
-    draft.setField(
-      text,
-      { json: 'content', as: 'text-block' },
-      guess(`${labelOf(text)} carries \`content\`, as one block of plain text.`),
-    );
+  const block = { json: 'content', as: 'text-block' } as const;
+  if (hasFlag || text.name === 'result') draft.setField(text, block, commentOn(text, block));
   else draft.setField(text, { json: 'result' }, guess(`${labelOf(text)} holds the whole result as JSON.`));
 }
 

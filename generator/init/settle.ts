@@ -175,7 +175,7 @@ export class Settler {
     const { draft } = this;
     switch (code) {
       case 'unmapped-method':
-        return settleMethod(details.method, !details.method.startsWith('notifications/'), draft);
+        return settleMethod(details.method, draft);
       case 'shared-field': {
         const field = this.field(details)!;
         return (

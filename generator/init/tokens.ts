@@ -61,8 +61,9 @@ export function writeTokens(
     ? 'A token has a field of one type, so each end numbers them.'
     : 'No token makes the whole trip, so progress is tied to its request by other means.';
   draft.set(['progressTokens'], progressTokens, why);
+  if (!isNumbered) return;
   for (const field of messages.flatMap(({ fieldsArray }) => fieldsArray.filter(isToken))) {
-    if (!isNumbered || field.type !== 'string' || !draft.field(field)) continue;
+    if (field.type !== 'string' || !draft.field(field)) continue;
     for (const type of [undefined, 'ProgressParams'])
       draft.extendField(field, { as: 'decimal' }, undefined, type);
   }

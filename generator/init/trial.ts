@@ -7,7 +7,7 @@ import { isRequest, MODERN_REVISION, otherSide, type Message, type Side } from '
 import { Conversation } from '../../runtime/transport/conversation.js';
 import { loadCodec } from '../build/in-memory.js';
 import { Replay } from '../cli/replay.js';
-import { siteOf } from '../ir/member-fate.js';
+import { siteOf } from '../ir/member-site.js';
 import type { Plan } from '../plan/plan.js';
 import { UNKNOWN } from '../plan/rules.js';
 import { guess, type Draft } from './draft.js';

@@ -1,5 +1,4 @@
-import type { JsonPath } from '../../runtime/codec/json-value.js';
-import type { Carrier, Node, RecordNode, Scope } from '../plan/nodes.js';
+import type { Carrier, Node, Scope } from '../plan/nodes.js';
 
 /** `none` is a member with neither a field nor a rule, which travels only if its whole message is embedded. */
 export type MemberFate = 'carried' | 'drop' | 'refuse' | 'none';
@@ -37,42 +36,4 @@ export function memberFate(nodes: Record<string, Node>, roots: string[], path: s
       );
     }),
   );
-}
-
-export interface Site {
-  node: RecordNode;
-  /** Within the node: the member, or the object that has the unknown one. */
-  path: string[];
-  isUnknown: boolean;
-}
-
-/** The innermost record that has a say in the value at `steps` of a message. */
-export function siteOf(nodes: Record<string, Node>, roots: string[], steps: JsonPath): Site | undefined {
-  type Found = Site & { left: number };
-  const inScope = (node: RecordNode, scope: Scope, [name, ...rest]: JsonPath, path: string[]): Found[] => {
-    const member = scope.members.find((each) => each.name === name);
-    if (!member) return [{ node, path, isUnknown: true, left: rest.length + 1 }];
-    const here = [...path, member.name];
-    if (member.scope && rest.length > 0) return inScope(node, member.scope, rest, here);
-    return [
-      { node, path: here, isUnknown: false, left: rest.length + 1.5 },
-      ...inCarriers(member.carriers, rest),
-    ];
-  };
-  const inCarriers = (carriers: Carrier[], rest: JsonPath): Found[] =>
-    carriers.flatMap(({ item, collect }) =>
-      item.as === 'message' ? inNode(item.node, collect ? rest.slice(1) : rest) : [],
-    );
-  const inNode = (name: string, rest: JsonPath): Found[] => {
-    const node = nodes[name]!;
-    if (rest.length === 0) return [];
-    if (node.kind === 'record') return inScope(node, node.scope, rest, []);
-    return node.kind === 'either'
-      ? inCarriers(node.carriers, rest)
-      : node.cases.flatMap((each) => inNode(each.node, rest));
-  };
-  return roots
-    .flatMap((root) => inNode(root, steps))
-    .sort((a, b) => b.left - a.left)
-    .at(-1);
 }

@@ -7,6 +7,7 @@ import {
   type Schema,
   type Type,
 } from '../../runtime/catalogue/types.js';
+import { carriesNotification } from '../../runtime/codec/protobuf/calls.js';
 import { travels } from '../../runtime/harness/declared.js';
 import { PROGRESS } from '../../runtime/message.js';
 import type { ExchangeRules, MethodExchange, RelatedMember } from '../../runtime/transport/exchange/rules.js';
@@ -20,7 +21,7 @@ import { own } from './rules.js';
 
 // The rules that take more than one message to apply: see runtime/transport/exchange.
 
-export const MAX_PAGES = 100;
+const MAX_PAGES = 100;
 
 /** Where an end makes up the ids or tokens, they are small positive integers. */
 export const OWN_NUMBER: Schema = { type: 'integer', minimum: 1, maximum: 2 ** 31 - 1 };
@@ -159,8 +160,10 @@ class MethodPlanner {
     )
       return false;
     if (binding.kind !== 'grpc-calls' || binding.notifications) return true;
-    const { notifications } = binding.rpcs.find(({ name }) => name === this.plan.rpc)!;
-    return notifications.includes(PROGRESS) || notifications.includes('*');
+    return carriesNotification(
+      binding.rpcs.find(({ name }) => name === this.plan.rpc),
+      PROGRESS,
+    );
   }
 }
 

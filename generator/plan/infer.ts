@@ -3,7 +3,7 @@ import type { Shape, Type } from '../../runtime/catalogue/types.js';
 import type { FieldRule } from '../../spec/mapping.js';
 import { fullName } from '../read/protos.js';
 import type { Planning } from './context.js';
-import { enumOf, messageOf, oneofOf, wellKnown } from './wire.js';
+import { enumOf, isWrapper, messageOf, oneofOf, wellKnown } from './wire.js';
 
 // Where MCP allows any JSON, or says nothing, the .proto itself gives the type.
 
@@ -27,7 +27,7 @@ const SCALARS: Record<string, Type> = {
 /** A message that is a value of several possible kinds, and not an object. */
 export function wrapsValue(planning: Planning, message: protobuf.Type): boolean {
   const fields = message.fieldsArray;
-  if (/^\.google\.protobuf\.\w+Value$/.test(message.fullName)) return true;
+  if (isWrapper(message)) return true;
   const [first] = fields;
   if (!first) return false;
   const isOneChoice =

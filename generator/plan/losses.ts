@@ -1,4 +1,4 @@
-import { NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
+import { carriesNotification, NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
 import { UNKNOWN_FIELD } from '../../runtime/codec/protobuf/reader.js';
 import { OVERRULED, UNREADABLE } from '../../runtime/codec/protobuf/responses.js';
 import { REPLACED } from '../../runtime/codec/protobuf/result-parts.js';
@@ -119,10 +119,7 @@ function callLosses({ binding, methods }: Omit<Plan, 'losses'>): DeclaredLoss[] 
   const dropped = (subject: string, which: string, reason: string): DeclaredLoss =>
     ruled(subject, { fate: 'drop', reason }, which);
   const asides = [PROGRESS, LOG].flatMap((name) => {
-    const silent = binding.rpcs.filter(
-      ({ response, notifications }) =>
-        response && !notifications.some((each) => each === name || each === '*'),
-    );
+    const silent = binding.rpcs.filter((rpc) => rpc.response && !carriesNotification(rpc, name));
     const isDropped =
       silent.length > 0 &&
       !binding.notifications &&

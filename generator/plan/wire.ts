@@ -18,6 +18,11 @@ export function wellKnown(type: protobuf.ReflectionObject | null | undefined): s
   return CONVERTED.exec(type?.fullName ?? '')?.[1];
 }
 
+/** A well-known type such as `BoolValue`, which holds one value. */
+export function isWrapper(message: protobuf.Type): boolean {
+  return /^\.google\.protobuf\.\w+Value$/.test(message.fullName);
+}
+
 /** The field's message type, if that is mapped field by field. */
 export function plainMessageOf(field: protobuf.Field): protobuf.Type | undefined {
   return wellKnown(field.resolvedType) ? undefined : messageOf(field);

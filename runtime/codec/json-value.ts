@@ -98,3 +98,7 @@ export function formatPath(path: JsonPath): string {
     typeof key === 'string' && /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
   return `$${path.map(step).join('')}`;
 }
+
+export function without(holder: JsonObject, key: string): JsonObject {
+  return Object.fromEntries(Object.entries(holder).filter(([each]) => each !== key));
+}

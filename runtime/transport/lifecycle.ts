@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../codec/json-value.js';
+import { isObject, without, type JsonObject } from '../codec/json-value.js';
 import { memberAt, Meta, MODERN_REVISION, withMember, type Message } from '../message.js';
 
 /** What the adapter answers where the wire has no place for it. */
@@ -18,13 +18,12 @@ export interface LifecycleFacts {
   instructions?: string;
 }
 
-function without(capabilities: unknown, paths: string[]): unknown {
+function withoutPaths(capabilities: unknown, paths: string[]): unknown {
   return paths.reduce((kept, text) => {
     const path = text.split('.');
     const holder = memberAt(kept, ...path.slice(0, -1));
     if (!isObject(holder) || !(path.at(-1)! in holder)) return kept;
-    const others = Object.entries(holder).filter(([key]) => key !== path.at(-1));
-    return withMember(kept, path.slice(0, -1), Object.fromEntries(others));
+    return withMember(kept, path.slice(0, -1), without(holder, path.at(-1)!));
   }, capabilities);
 }
 
@@ -34,7 +33,7 @@ export function hideCapabilities(message: Message, method: unknown, { hide }: Li
   const legacy = part === 'result' ? hide.server : hide.client;
   const paths = method === 'initialize' ? legacy : method === 'server/discover' ? hide.modernServer : [];
   const capabilities = paths.length > 0 ? memberAt(message[part], 'capabilities') : undefined;
-  const kept = without(capabilities, paths);
+  const kept = withoutPaths(capabilities, paths);
   return kept === capabilities ? message : withMember(message, [part, 'capabilities'], kept);
 }
 

@@ -29,7 +29,7 @@ $defs:
     properties:
       protocolVersion: { type: string, examples: [2025-11-25], losable: true }
       capabilities: { $ref: '#/$defs/ClientCapabilities', losable: true, standIn: {} }
-      clientInfo: { $ref: '#/$defs/Implementation', losable: true, standIn: { name: unknown, version: '0' } }
+      clientInfo: { $ref: '#/$defs/Implementation', losable: true }
   InitializeResult:
     type: object
     losable: true
@@ -44,7 +44,7 @@ $defs:
           losable: true,
           standIn: { tools: {}, prompts: {}, resources: {}, completions: {} },
         }
-      serverInfo: { $ref: '#/$defs/Implementation', losable: true, standIn: { name: unknown, version: '0' } }
+      serverInfo: { $ref: '#/$defs/Implementation', losable: true }
       instructions: { type: string, losable: true }
   DiscoverResult:
     type: object

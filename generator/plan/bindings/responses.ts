@@ -116,7 +116,7 @@ function holdsResult({ nodes }: Planning, bare: string): WireTest | undefined {
 }
 
 /** The method with a result whose member `list` is one optional item. Undefined after a diagnostic. */
-export function withOneItem(planning: Planning, method: Method, rule: MethodRule): Method | undefined {
+function withOneItem(planning: Planning, method: Method, rule: MethodRule): Method | undefined {
   const arms = armsOf(method.result!);
   const plain = arms.at(-1) as Shape;
   const lists = (plain.members ?? []).filter(({ type }) => type.kind === 'array');

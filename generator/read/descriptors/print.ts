@@ -7,6 +7,7 @@ import type {
   ServiceDescriptorProto,
 } from '@bufbuild/protobuf/wkt';
 import protobuf from 'protobufjs';
+import { HIGHEST_ENUM_VALUE, HIGHEST_FIELD } from '../syntax/parser.js';
 import { inSourceOrder, joinPieces, Layout, type Line, type Piece } from './layout.js';
 import { library } from './library.js';
 import { fileOptionsOf, optionRegistry, optionTexts } from './options.js';
@@ -38,7 +39,6 @@ const SERVICE = { rpcs: 2, options: 3 };
 const [ONEOF_OPTIONS, RPC_OPTIONS] = [2, 4];
 
 const VISIBILITIES = ['', 'local ', 'export '];
-const [HIGHEST_FIELD, HIGHEST_ENUM_VALUE] = [2 ** 29 - 1, 2 ** 31 - 1];
 const WIDEST_OPTION = 100;
 
 /** A file or a message, as a place in which things are declared. */

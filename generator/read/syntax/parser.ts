@@ -10,7 +10,7 @@ import { isName, isString, ProtoSyntaxError, Tokens, type Token } from './tokens
 
 const SYNTAXES = { syntax: ['proto2', 'proto3'], edition: ['2023', '2024', '2026'] };
 const LABELS = ['optional', 'required', 'repeated'];
-const [HIGHEST_FIELD, HIGHEST_ENUM_VALUE] = [2 ** 29 - 1, 2 ** 31 - 1];
+export const [HIGHEST_FIELD, HIGHEST_ENUM_VALUE] = [2 ** 29 - 1, 2 ** 31 - 1];
 
 /** A field of an `extend` block. It joins its scope only once all files are read, and its message can be found. */
 export interface Extension {

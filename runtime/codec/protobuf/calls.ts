@@ -36,7 +36,7 @@ export function notificationStream({ rpcs }: Calls): Rpc | undefined {
 
 export const NO_STREAM = 'the call that it is about has no place for it';
 
-export function carriesNotification(rpc: Rpc | undefined, method: unknown): boolean {
+export function carriesNotification(rpc: Pick<Rpc, 'notifications'> | undefined, method: unknown): boolean {
   return rpc?.notifications?.some((each) => each === '*' || each === method) ?? false;
 }
 

@@ -1,5 +1,5 @@
 import type { Loss } from '../../codec/codec.js';
-import { isObject, type JsonObject } from '../../codec/json-value.js';
+import { isObject, without, type JsonObject } from '../../codec/json-value.js';
 import {
   cancelledId,
   isRequest,
@@ -23,7 +23,7 @@ import {
   withStructuredAsText,
 } from './members.js';
 import { OpenRequests, type OpenRequest } from './open-requests.js';
-import { rulesFor, UNATTRIBUTED, without, type ExchangeRules } from './rules.js';
+import { rulesFor, UNATTRIBUTED, type ExchangeRules } from './rules.js';
 
 export interface Outbound {
   message: Message;

@@ -1,5 +1,5 @@
 import { printJsonBytes } from '../../codec/json-text.js';
-import type { JsonObject } from '../../codec/json-value.js';
+import { without, type JsonObject } from '../../codec/json-value.js';
 import { TransportError } from '../../errors.js';
 import { tooLarge } from '../../limits.js';
 import {
@@ -12,7 +12,7 @@ import {
   type Message,
   type Request,
 } from '../../message.js';
-import { rulesFor, without, type ExchangeRules } from './rules.js';
+import { rulesFor, type ExchangeRules } from './rules.js';
 
 interface Gathering {
   request: Request;

@@ -1,5 +1,3 @@
-import type { JsonObject } from '../../codec/json-value.js';
-
 /** A member of a result that the request gives, if the wire leaves it out or empty. */
 export interface RelatedMember {
   /** In the result. `*` is each item of a list. */
@@ -38,8 +36,4 @@ export const NULL_IS_ABSENT = 'peers write null for no value';
 
 export function rulesFor({ methods }: ExchangeRules, method: unknown): MethodExchange | undefined {
   return typeof method === 'string' && Object.hasOwn(methods, method) ? methods[method] : undefined;
-}
-
-export function without(holder: JsonObject, key: string): JsonObject {
-  return Object.fromEntries(Object.entries(holder).filter(([each]) => each !== key));
 }
