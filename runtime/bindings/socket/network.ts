@@ -19,7 +19,7 @@ import type { Framing } from './framing.js';
 import { channelOver, flushed, receiveFrom } from './streams.js';
 
 /** A socket's end of input looks the same whether the peer is listening or dead, so answers get only this long. */
-const HALF_CLOSE_MS = 1000;
+export const HALF_CLOSE_MS = 1000;
 const CLOSE_MS = 5000;
 const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
 
@@ -52,12 +52,7 @@ function receiveFromSocket(
   socket.once('close', () => receiver.close());
 }
 
-export async function openSocket(
-  target: string,
-  framing: Framing,
-  receiver: Receiver,
-  options: ClientOptions,
-): Promise<Channel> {
+export async function connectSocket(target: string, options: ClientOptions): Promise<net.Socket> {
   const path = unixPath(target, options);
   const address = path ? undefined : parseAddress(target, 'tcp', 'tls');
   if (address) checkClient(address, options);
@@ -67,6 +62,16 @@ export async function openSocket(
     ? tls.connect({ ...SOCKET_OPTIONS, ...where, ...clientTls(options.tls), servername }).setNoDelay()
     : net.connect({ ...SOCKET_OPTIONS, ...where });
   await once(socket, address?.isSecure ? 'secureConnect' : 'connect');
+  return socket;
+}
+
+export async function openSocket(
+  target: string,
+  framing: Framing,
+  receiver: Receiver,
+  options: ClientOptions,
+): Promise<Channel> {
+  const socket = await connectSocket(target, options);
   receiveFromSocket(socket, framing, receiver, options);
   return socketChannel(socket, framing);
 }
