@@ -15,15 +15,25 @@ const NEWLINE = Buffer.from('\n');
 
 export type Line = JsonObject & { from: Side };
 
+export interface Finding {
+  /** Absent for a problem of the whole input. */
+  line?: number;
+  message: string;
+}
+
 /** Reads JSON Lines in bounded memory, reports each bad line with its place, and shows progress on a terminal. */
 export class LineReader {
   problems = 0;
+  /** The problems that were shown. */
+  readonly findings: Finding[] = [];
   private isShowingProgress = false;
 
-  problem(place: string, message: string): void {
+  problem(name: string, message: string, line?: number): void {
     this.clearProgress();
-    if (++this.problems <= MOST_PROBLEMS_SHOWN) console.error(`${place}: ${message}`);
-    else if (this.problems === MOST_PROBLEMS_SHOWN + 1)
+    if (++this.problems <= MOST_PROBLEMS_SHOWN) {
+      this.findings.push({ line, message });
+      console.error(`${name}${line === undefined ? '' : `:${line}`}: ${message}`);
+    } else if (this.problems === MOST_PROBLEMS_SHOWN + 1)
       console.error('more problems follow, and are only counted');
   }
 
@@ -34,7 +44,7 @@ export class LineReader {
     handle: (line: Line) => void,
     flush?: () => Promise<void>,
   ): Promise<void> {
-    const fail = (error: Error): void => this.problem(`${name}:${splitter.line}`, error.message);
+    const fail = (error: Error): void => this.problem(name, error.message, splitter.line);
     const receive = (bytes: Uint8Array): void => {
       try {
         const line = parseJsonBytes(bytes, undefined, 1);

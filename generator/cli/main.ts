@@ -5,7 +5,7 @@ import type { Argv } from 'yargs';
 import { packagePath } from '../../runtime/package-path.js';
 import { Exit, UsageError } from './exit.js';
 import { repeatFrom } from './from-paths.js';
-import { CLIENT_OPTIONS, INCLUDE, PROXY_OPTIONS } from './options.js';
+import { INCLUDE, PROXY_OPTIONS, VERIFY_OPTIONS } from './options.js';
 
 // Each command imports its own code, so that `--help` and the proxy load no compiler.
 
@@ -90,15 +90,7 @@ function parser(args: string[]): Argv {
         command
           .positional('mapping', MAPPING)
           .positional('recordings', { type: 'string', array: true })
-          .options({
-            connect: {
-              type: 'string',
-              requiresArg: true,
-              describe: 'The address of an implementation to test',
-            },
-            ...CLIENT_OPTIONS,
-            ...INCLUDE,
-          }),
+          .options(VERIFY_OPTIONS),
       async (argv) => run((await import('./verify.js')).runVerify(argv)),
     )
     .command(

@@ -13,7 +13,7 @@ function texts(describe: string, group?: string): TextOption & { array: true } {
 function positive(
   name: string,
   describe: string,
-  group: string,
+  group?: string,
 ): Options & { type: 'number'; coerce: (value: unknown) => number } {
   const coerce = (value: unknown): number => {
     if (typeof value === 'number' && value > 0 && value <= 2 ** 31 - 1) return value;
@@ -42,6 +42,18 @@ export const CLIENT_OPTIONS = {
     type: 'boolean',
     describe: 'Allow, off loopback, a listener without TLS and a credential, or a token in the clear',
   },
+} as const satisfies Record<string, Options>;
+
+export const VERIFY_OPTIONS = {
+  format: { choices: ['text', 'json'] as const, default: 'text' as const, describe: 'For the report' },
+  connect: text('The address of an implementation to test', CONNECTING),
+  timeout: positive('timeout', 'Seconds that an answer may take [5]', CONNECTING),
+  'max-message-bytes': positive(
+    'max-message-bytes',
+    'The limit on frames that the ends are set to [33554432]',
+  ),
+  ...CLIENT_OPTIONS,
+  ...INCLUDE,
 } as const satisfies Record<string, Options>;
 
 export const PROXY_OPTIONS = {
@@ -95,5 +107,10 @@ export const PROXY_OPTIONS = {
 } as const satisfies Record<string, Options>;
 
 export type ClientArguments = Partial<InferredOptionTypes<typeof CLIENT_OPTIONS>>;
+
+export type VerifyArguments = InferredOptionTypes<typeof VERIFY_OPTIONS> & {
+  mapping: string;
+  recordings?: string[];
+};
 
 export type ProxyArguments = InferredOptionTypes<typeof PROXY_OPTIONS> & { '--'?: unknown };

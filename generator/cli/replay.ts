@@ -3,6 +3,7 @@ import { isObject } from '../../runtime/codec/json-value.js';
 import { TransportError } from '../../runtime/errors.js';
 import {
   claimedRevision,
+  isId,
   isRequest,
   isResponse,
   otherSide,
@@ -15,16 +16,20 @@ import { Exchange } from '../../runtime/transport/exchange/exchange.js';
 import { LAST_LEGACY_REVISION } from '../../runtime/transport/lifecycle.js';
 import { Numbering } from '../../runtime/transport/numbering.js';
 import type { Plan } from '../plan/plan.js';
-import { count } from './count.js';
 import type { Line } from './lines.js';
 
 /** A recording can hold any number of requests that are never answered. */
-const MOST_IN_FLIGHT = 100_000;
-const MOST_KINDS_OF_LOSS = 200;
+export const MOST_IN_FLIGHT = 100_000;
 
 export function messageOf({ message }: Line): Message {
   if (isObject(message) || Array.isArray(message)) return message as Message;
   throw new TransportError('malformed', 'the line has no "message" object');
+}
+
+/** The message with an id that no request on the wire has, where ids may have been renumbered. */
+function keptLocal(message: Message): Message {
+  const { id } = message;
+  return isId(id) ? { ...message, id: `omcp-mapgen:local:${typeof id}:${id}` } : message;
 }
 
 /** Gives each message of a recording what the two ends of a live connection would know about it. */
@@ -35,30 +40,44 @@ export class Replay {
   private readonly exchange: Exchange | undefined;
   /** The request that the message last given to `outbound` is about, by its id on the wire. */
   relatedId: RequestId | undefined;
-  private readonly losses = new Map<string, number>();
+  private readonly onLoss: ((loss: Loss) => void) | undefined;
 
-  constructor(plan: Plan) {
+  constructor(plan: Plan, onLoss?: (loss: Loss) => void) {
     this.plan = plan;
-    this.exchange = plan.exchange && new Exchange(plan.exchange, (loss) => this.noteLoss(loss));
+    this.onLoss = onLoss;
+    this.exchange = plan.exchange && new Exchange(plan.exchange, onLoss);
     this.numberings =
       plan.ids === 'numbered' ? { client: new Numbering(), server: new Numbering() } : undefined;
   }
 
-  readonly noteLoss = ({ path, reason }: Loss): void => {
-    const key = `${path.replace(/\[\d+\]/g, '[*]')}: ${reason}`;
-    const kept = this.losses.has(key) || this.losses.size < MOST_KINDS_OF_LOSS ? key : 'elsewhere';
-    this.losses.set(kept, (this.losses.get(kept) ?? 0) + 1);
-  };
+  /** How many requests are waiting for their answer. */
+  get inFlight(): number {
+    const { client, server } = this.conversation.inFlight;
+    return client.size + server.size;
+  }
 
-  lossReport(): string[] {
-    return [...this.losses].map(([key, times]) => `declared loss, ${count(times, 'time')}, at ${key}`);
+  /** A message's own method, or that of the request which it answers. It takes the ids of the recording. */
+  methodOf(original: Message, from: Side): unknown {
+    if (original.method !== undefined) return original.method;
+    const local = this.plan.lifecycle?.local.length
+      ? this.conversation.answered(keptLocal(original), from)
+      : undefined;
+    const id = this.numberings
+      ? this.numberings[otherSide(from)].numberOf(original.id as RequestId)
+      : original.id;
+    return local ?? this.conversation.answered({ id }, from);
+  }
+
+  /** Takes note of a message that does not travel, so that its request is no longer in flight. */
+  pass(original: Message, from: Side): void {
+    const message = this.outbound(original, from);
+    if (message) this.observe(message, from);
   }
 
   /** The message with the ids and tokens that the wire would give it. Undefined if it would never reach the wire. */
   outbound(original: Message, from: Side): Message | undefined {
-    const method = original.method ?? this.conversation.answered(original, from);
-    if (this.plan.lifecycle?.local.includes(method as string)) {
-      this.observe(original, from);
+    if (this.plan.lifecycle?.local.includes(this.methodOf(original, from) as string)) {
+      this.observe(keptLocal(original), from);
       return undefined;
     }
     const { message, relatedId } = this.exchange
@@ -85,11 +104,13 @@ export class Replay {
       id: message.id as RequestId,
       revision,
       relatedId: this.relatedId,
-      onLoss: this.noteLoss,
+      onLoss: this.onLoss,
     };
   }
 
   observe(message: Message, from: Side): void {
+    // The receiver of a batch takes its items one by one.
+    if (Array.isArray(message)) return message.filter(isObject).forEach((item) => this.observe(item, from));
     this.conversation.observe(message, from);
     const inFlight = this.conversation.inFlight[from];
     if (!isRequest(message) || inFlight.size <= MOST_IN_FLIGHT) return;

@@ -5,9 +5,12 @@ import { printJson } from '../../runtime/codec/json-text.js';
 import { TransportError } from '../../runtime/errors.js';
 import type { RequestId } from '../../runtime/message.js';
 import { loadMapping } from '../load.js';
+import type { Plan } from '../plan/plan.js';
+import { Connections } from './connections.js';
 import { count } from './count.js';
 import { Exit, UsageError } from './exit.js';
 import { LineReader, type Line } from './lines.js';
+import { describeLoss, LossTally } from './losses.js';
 import { messageOf, Replay } from './replay.js';
 
 interface Arguments {
@@ -15,8 +18,17 @@ interface Arguments {
   include?: string[];
 }
 
+/** How a line of output starts: with the sender and the connection of its line of input. */
+function startOf({ from, connection }: Line): string {
+  if (connection === undefined) return `{"from":"${from}"`;
+  return `{"from":"${from}","connection":${typeof connection === 'number' ? connection : printJson(connection)}`;
+}
+
 /** Writes a line on stdout for each line of stdin that `convert` gives one for. */
-async function transcode(replay: Replay, convert: (line: Line) => string | undefined): Promise<number> {
+async function transcode(
+  plan: Plan,
+  convert: (line: Line, replay: Replay) => string | undefined,
+): Promise<number> {
   if (process.stdin.isTTY) throw new UsageError('this command reads stdin: give it a file with `<`');
   // As when piped into `head`.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -24,22 +36,28 @@ async function transcode(replay: Replay, convert: (line: Line) => string | undef
     process.exit(error.code === 'EPIPE' ? Exit.fine : Exit.findings);
   });
   const reader = new LineReader();
+  const losses = new LossTally();
+  const replays = new Connections(() => new Replay(plan, losses.note));
   let output = '';
   const flush = (): Promise<void> => {
     const text = output;
     output = '';
     return new Promise((resolve) => process.stdout.write(text, () => resolve()));
   };
-  await reader.read(process.stdin, 'stdin', (line) => void (output += convert(line) ?? ''), flush);
-  for (const loss of replay.lossReport()) console.error(loss);
+  await reader.read(
+    process.stdin,
+    'stdin',
+    (line) => void (output += convert(line, replays.of(line)) ?? ''),
+    flush,
+  );
+  for (const loss of losses.list()) console.error(describeLoss(loss));
   if (reader.problems > 0) console.error(`${count(reader.problems, 'line')} could not be converted`);
   return reader.problems > 0 ? Exit.findings : Exit.fine;
 }
 
 export async function runEncode({ mapping, include }: Arguments): Promise<number> {
   const { plan, codec } = await loadMapping(mapping, include);
-  const replay = new Replay(plan);
-  return transcode(replay, (line) => {
+  return transcode(plan, (line, replay) => {
     const { from } = line;
     const message = replay.outbound(messageOf(line), from);
     if (!message) return undefined;
@@ -54,7 +72,7 @@ export async function runEncode({ mapping, include }: Arguments): Promise<number
       rpc === undefined
         ? '}'
         : `,${printJson({ parts: parts?.map((part) => toBase64(part)), rpc, call, metadata, status }).slice(1)}`;
-    return `{"from":"${from}","route":"${route}","frame":"${toBase64(bytes)}"${others}\n`;
+    return `${startOf(line)},"route":"${route}","frame":"${toBase64(bytes)}"${others}\n`;
   });
 }
 
@@ -66,8 +84,8 @@ function bytesOf(text: unknown): Uint8Array {
 
 export async function runDecode({ mapping, include }: Arguments): Promise<number> {
   const { plan, codec } = await loadMapping(mapping, include);
-  const replay = new Replay(plan);
-  return transcode(replay, ({ from, frame, parts, call, rpc, metadata, status }) => {
+  return transcode(plan, (line, replay) => {
+    const { from, frame, parts, call, rpc, metadata, status } = line;
     if (parts !== undefined && !Array.isArray(parts))
       throw new TransportError('malformed', '"parts" is not a list');
     const received = {
@@ -86,7 +104,7 @@ export async function runDecode({ mapping, include }: Arguments): Promise<number
     const messages = plan.binding.kind === 'grpc-calls' ? [decoded].flat() : [decoded];
     return messages
       .map((message) => replay.inbound(message, from, relatedId))
-      .map((message) => (message ? `{"from":"${from}","message":${printJson(message)}}\n` : ''))
+      .map((message) => (message ? `${startOf(line)},"message":${printJson(message)}}\n` : ''))
       .join('');
   });
 }

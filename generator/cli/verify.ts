@@ -1,83 +1,68 @@
-import { createReadStream } from 'node:fs';
-import { TransportError } from '../../runtime/errors.js';
-import { formatFailure, formatReport, runChecks, type Check } from '../../runtime/harness/check.js';
-import { Violation } from '../../runtime/harness/expect.js';
-import { roundTrip } from '../../runtime/harness/fates.js';
+import { describeError } from '../../runtime/errors.js';
+import { formatReport, runChecks, type Report } from '../../runtime/harness/check.js';
 import { loadMapping, type LoadedMapping } from '../load.js';
+import { verifyRecording, type RecordingReport } from '../verify/recording/report.js';
 import { count } from './count.js';
 import { Exit } from './exit.js';
-import { LineReader, type Line } from './lines.js';
-import type { ClientArguments } from './options.js';
-import { messageOf, Replay } from './replay.js';
+import { describeLoss } from './losses.js';
+import type { VerifyArguments } from './options.js';
 
-interface Arguments extends ClientArguments {
-  mapping: string;
-  recordings?: string[];
-  connect?: string;
-  include?: string[];
+/** A day. Much more would overflow a timer, which then fires at once. */
+const LONGEST_TIMEOUT_MS = 86_400_000;
+
+/** What `--format json` prints. */
+interface Verdict {
+  passed: boolean;
+  recordings: RecordingReport[];
+  report?: Report;
+  /** Why the command could not finish. */
+  error?: string;
 }
 
-async function verifyRecording({ plan, codec }: LoadedMapping, path: string): Promise<boolean> {
-  const reader = new LineReader();
-  const replay = new Replay(plan);
-  const fates = new Map(
-    ['typed', 'embedded', 'answered locally', 'dropped', 'refused', 'changed'].map((fate) => [fate, 0]),
-  );
-  const tally = (fate: string): void => void fates.set(fate, fates.get(fate)! + 1);
-  const verify = (line: Line): void => {
-    const { from } = line;
-    const message = replay.outbound(messageOf(line), from);
-    if (!message) return tally('answered locally');
-    const context = replay.context(message, from);
-    replay.observe(message, from);
-    try {
-      const trip = roundTrip(
-        codec,
-        plan,
-        { name: 'the message', from, message, revision: '' },
-        { ...context, onLoss: undefined },
-      );
-      tally(trip.outcome === 'carried' ? trip.frame.route : trip.outcome);
-      if (trip.outcome === 'refused')
-        throw new TransportError(trip.error.kind, `refused: ${trip.error.message}`);
-      trip.losses.forEach(replay.noteLoss);
-    } catch (error) {
-      if (!(error instanceof Violation)) throw error;
-      tally('changed');
-      throw new TransportError('malformed', formatFailure({ ...error, detail: error.message }));
+function formatRecording({ path, messages, fates, problems, losses }: RecordingReport): string {
+  const parts = Object.entries(fates).flatMap(([fate, times]) => (times > 0 ? `${times} ${fate}` : []));
+  const summary = `${path}: ${count(messages, 'message')} (${parts.join(', ') || 'none'}), ${count(problems, 'problem')}`;
+  return [summary, ...losses.map((loss) => `  ${describeLoss(loss)}`), ''].join('\n');
+}
+
+async function checkPeer(loaded: LoadedMapping, address: string, argv: VerifyArguments): Promise<Report> {
+  const [{ verifyPeer }, { clientOptions }] = await Promise.all([
+    import('../verify/peer.js'),
+    import('./credentials.js'),
+  ]);
+  const timeoutMs = argv.timeout && Math.min(argv.timeout * 1000, LONGEST_TIMEOUT_MS);
+  return verifyPeer(loaded, address, {
+    ...clientOptions(argv),
+    timeoutMs,
+    maxMessageBytes: argv['max-message-bytes'],
+  });
+}
+
+async function checkCodec({ codec, plan }: LoadedMapping): Promise<Report> {
+  const { codecChecks } = await import('../../runtime/harness/checks/codec.js');
+  return runChecks(codecChecks({ codec, mapping: plan }));
+}
+
+export async function runVerify(argv: VerifyArguments): Promise<number> {
+  const { mapping, recordings = [], connect, include, format } = argv;
+  const show = (text: string): void => void (format === 'text' && process.stdout.write(text));
+  const verdict: Verdict = { passed: false, recordings: [] };
+  try {
+    const loaded = await loadMapping(mapping, include);
+    for (const path of recordings) {
+      verdict.recordings.push(await verifyRecording(loaded, path, argv['max-message-bytes']));
+      show(formatRecording(verdict.recordings.at(-1)!));
     }
-  };
-  await reader.read(path === '-' ? process.stdin : createReadStream(path), path, verify);
-  const total = [...fates.values()].reduce((sum, each) => sum + each);
-  if (total === 0 && reader.problems === 0) reader.problem(path, 'the recording is empty');
-  const parts = [...fates].filter(([, times]) => times > 0).map(([fate, times]) => `${times} ${fate}`);
-  console.log(
-    `${path}: ${count(total, 'message')} (${parts.join(', ') || 'none'}), ${count(reader.problems, 'problem')}`,
-  );
-  for (const loss of replay.lossReport()) console.log(`  ${loss}`);
-  return reader.problems === 0;
-}
-
-async function report(checks: Check[]): Promise<boolean> {
-  const outcome = await runChecks(checks);
-  process.stdout.write(formatReport(outcome));
-  return outcome.passed;
-}
-
-export async function runVerify(argv: Arguments): Promise<number> {
-  const { mapping, recordings = [], connect, include } = argv;
-  const loaded = await loadMapping(mapping, include);
-  const results: boolean[] = [];
-  for (const path of recordings) results.push(await verifyRecording(loaded, path));
-  if (connect !== undefined) {
-    const [{ peerChecks }, { clientOptions }] = await Promise.all([
-      import('../verify/peer.js'),
-      import('./credentials.js'),
-    ]);
-    results.push(await report(await peerChecks(loaded, connect, clientOptions(argv))));
-  } else if (recordings.length === 0) {
-    const { codecChecks } = await import('../../runtime/harness/checks/codec.js');
-    results.push(await report(codecChecks({ codec: loaded.codec, mapping: loaded.plan })));
+    if (connect !== undefined) verdict.report = await checkPeer(loaded, connect, argv);
+    else if (recordings.length === 0) verdict.report = await checkCodec(loaded);
+    if (verdict.report) show(formatReport(verdict.report));
+    verdict.passed =
+      verdict.recordings.every(({ problems }) => problems === 0) && (verdict.report?.passed ?? true);
+    return verdict.passed ? Exit.fine : Exit.findings;
+  } catch (error) {
+    verdict.error = describeError(error);
+    throw error;
+  } finally {
+    if (format === 'json') process.stdout.write(`${JSON.stringify(verdict, undefined, 2)}\n`);
   }
-  return results.every(Boolean) ? Exit.fine : Exit.findings;
 }

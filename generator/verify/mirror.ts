@@ -1,5 +1,6 @@
 import { parseJson, printJson } from '../../runtime/codec/json-text.js';
 import {
+  claimedRevision,
   ErrorCode,
   errorResponse,
   isRequest,
@@ -11,12 +12,17 @@ import {
 
 export const MIRROR_TOOL = 'omcp-mirror';
 
+/** Only the last few are ever asked for, and the checks before may have sent large ones. */
+const MOST_HEARD = 4;
+
 /** The arguments of the mirror's tool. Messages are JSON text, which every mapping carries unchanged. */
 export interface MirrorOrders {
   /** To be sent now, before the tool's result. */
   send?: string;
   /** To be the answer to the next request, under that request's id. */
   answer?: string;
+  /** Leaves this call unanswered, to stand for a slow tool. */
+  hold?: boolean;
 }
 
 /**
@@ -30,7 +36,7 @@ export class Mirror {
   /** What to send in reply. */
   receive(message: Message): Message[] {
     if (isRequest(message) && memberAt(message.params, 'name') === MIRROR_TOOL) return this.obey(message);
-    this.heard.push(message);
+    if (this.heard.push(message) > MOST_HEARD) this.heard.shift();
     if (!isRequest(message)) return [];
     const answer = this.answer ?? this.ordinaryAnswer(message);
     this.answer = undefined;
@@ -38,7 +44,8 @@ export class Mirror {
   }
 
   private obey({ id, params }: Request): Message[] {
-    const { send, answer } = (memberAt(params, 'arguments') ?? {}) as MirrorOrders;
+    const { send, answer, hold } = (memberAt(params, 'arguments') ?? {}) as MirrorOrders;
+    if (hold) return [];
     const text = this.heard
       .splice(0)
       .map((message) => printJson(message))
@@ -48,23 +55,22 @@ export class Mirror {
     return [...(send === undefined ? [] : [parseJson(send) as Message]), { jsonrpc: '2.0', id, result }];
   }
 
-  private ordinaryAnswer({ id, method, params }: Request): Message {
+  private ordinaryAnswer(request: Request): Message {
+    const { id, method, params } = request;
     const capabilities = { tools: {} };
+    const cacheable = { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
     const results: Record<string, object> = {
       initialize: {
         protocolVersion: memberAt(params, 'protocolVersion'),
         capabilities,
         serverInfo: { name: MIRROR_TOOL, version: '1' },
       },
-      'server/discover': {
-        resultType: 'complete',
-        supportedVersions: [MODERN_REVISION],
-        capabilities,
-        ttlMs: 0,
-        cacheScope: 'private',
-      },
+      'server/discover': { ...cacheable, supportedVersions: [MODERN_REVISION], capabilities },
       ping: {},
-      'tools/list': { tools: [{ name: MIRROR_TOOL, inputSchema: { type: 'object' } }] },
+      'tools/list': {
+        ...(claimedRevision(request) && cacheable),
+        tools: [{ name: MIRROR_TOOL, inputSchema: { type: 'object' } }],
+      },
     };
     if (!Object.hasOwn(results, method))
       return errorResponse(id, ErrorCode.methodNotFound, 'Method not found');

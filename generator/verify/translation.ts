@@ -85,9 +85,7 @@ async function fromServer(probe: Probe, call: Sample, answer: Sample | undefined
 
 export async function checkTranslation(probe: Probe, attempt: Attempt): Promise<void> {
   if (!(await probe.mirror({})))
-    throw new NotApplicable(
-      'the server is not `omcp-mapgen mirror`, so only its side of the wire can be seen',
-    );
+    throw new NotApplicable('the mapping does not carry a call of the mirror, or its result');
   const pairs: [Sample, Sample | undefined][] = methodSamples(probe.catalogue)
     .filter(
       ({ method, calls }) =>

@@ -1,0 +1,95 @@
+import type { Codec, Context, Loss } from '../../../runtime/codec/codec.js';
+import { TransportError } from '../../../runtime/errors.js';
+import { formatFailure } from '../../../runtime/harness/check.js';
+import { expectSame, Violation } from '../../../runtime/harness/expect.js';
+import { roundTrip } from '../../../runtime/harness/fates.js';
+import { replaceAt } from '../../../runtime/harness/mutate.js';
+import type { Message } from '../../../runtime/message.js';
+import type { LoadedMapping } from '../../load.js';
+import type { Plan } from '../../plan/plan.js';
+
+export type Fate = 'typed' | 'embedded' | 'answered locally' | 'dropped' | 'refused' | 'changed';
+
+export interface Judgement {
+  fate: Fate;
+  /** Set for a finding. */
+  problem?: string;
+}
+
+const NAME = 'the message';
+
+export function refused(reason: string): Judgement {
+  return { fate: 'refused', problem: `refused: ${reason}` };
+}
+
+/** The deepest and last go first, as taking an item out moves those after it. */
+function afterLosses(message: Message, losses: Loss[]): Message {
+  const order = ({ steps: a }: Loss, { steps: b }: Loss): number =>
+    b.length - a.length || Number(b.at(-1)) - Number(a.at(-1)) || 0;
+  return losses
+    .toSorted(order)
+    .reduce((changed, { steps, becomes }) => replaceAt(changed, steps, becomes), message);
+}
+
+/** Sends single messages through a codec, and compares what comes out. */
+export class Crossing {
+  readonly onLoss: (loss: Loss) => void;
+  private readonly codec: Codec;
+  private readonly plan: Plan;
+  private readonly maxMessageBytes: number | undefined;
+  /** The reasons for a loss that the harness has found declared. Its judgement is too slow to ask for each message. */
+  private readonly declared = new Set<string>();
+
+  constructor(
+    { codec, plan }: LoadedMapping,
+    onLoss: (loss: Loss) => void,
+    maxMessageBytes: number | undefined,
+  ) {
+    this.codec = codec;
+    this.plan = plan;
+    this.onLoss = onLoss;
+    this.maxMessageBytes = maxMessageBytes;
+  }
+
+  /** It changes `context`, which the caller makes for this one message. */
+  judge(message: Message, context: Context): Judgement {
+    const losses: Loss[] = [];
+    context.maxMessageBytes = this.maxMessageBytes;
+    context.onLoss = (loss) => losses.push(loss);
+    let isEncoded = false;
+    try {
+      const frame = this.codec.toFrame(message, context);
+      isEncoded = true;
+      context.onLoss = undefined;
+      if (frame)
+        expectSame(
+          NAME,
+          losses.length > 0 ? afterLosses(message, losses) : message,
+          this.codec.fromFrame(frame, context),
+        );
+      if (losses.length > 0) this.account(losses, message, context);
+      return { fate: frame?.route ?? 'dropped' };
+    } catch (error) {
+      if (error instanceof Violation)
+        return { fate: 'changed', problem: formatFailure({ ...error, detail: error.message }) };
+      if (!(error instanceof TransportError)) throw error;
+      return isEncoded
+        ? { fate: 'changed', problem: `its own frame does not decode: ${error.message}` }
+        : refused(error.message);
+    }
+  }
+
+  private account(losses: Loss[], message: Message, context: Context): void {
+    if (losses.some(({ reason }) => !this.declared.has(reason)))
+      roundTrip(
+        this.codec,
+        this.plan,
+        { name: NAME, from: context.from, message, revision: context.revision ?? '' },
+        context,
+      );
+    for (const loss of losses) {
+      this.declared.add(loss.reason);
+      this.onLoss(loss);
+    }
+  }
+}
