@@ -90,7 +90,7 @@ const FAULTS = {
 
 async function outcomesOf(wire, fault) {
   const server = await SERVERS[wire](fault);
-  const options = { maxMessageBytes: LIMIT, timeoutMs: 20_000 };
+  const options = { maxMessageBytes: LIMIT, timeoutMs: 1500 };
   return (await verifyPeer(await loadMapping(wire), server.url, options).finally(server.close)).outcomes;
 }
 

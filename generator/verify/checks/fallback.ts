@@ -14,8 +14,9 @@ async function answersUnknownMethod(client: RawClient): Promise<void> {
   const question = { name: 'an unknown method', request: client.request(UNKNOWN_METHOD) };
   const answer = await client.ask(question);
   // The official Python SDK answers so, and a proxy in front of it has done its part.
-  const isPythonsWay = !answer.status && codeOf(answer) === ErrorCode.invalidParams;
-  if (!isPythonsWay && !isError(client, question, answer, ErrorCode.methodNotFound))
+  if (!answer.status && codeOf(answer) === ErrorCode.invalidParams)
+    throw new NotApplicable('it gets -32602, which may come from a server of the Python SDK behind a proxy');
+  if (!isError(client, question, answer, ErrorCode.methodNotFound))
     throw new Violation(question.name, `expected the error -32601, but got ${describeAnswer(answer)}`);
 }
 

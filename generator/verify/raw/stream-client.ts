@@ -10,6 +10,7 @@ import {
 } from '../../../runtime/message.js';
 import { connectTimeout } from '../../../runtime/transport/client.js';
 import { within } from '../../../runtime/transport/within.js';
+import { HARMLESS } from '../requests.js';
 import { cameEmbedded } from '../route.js';
 import { RawClient, type Answer, type Question } from './client.js';
 import type { Ending, Link, LinkEvents } from './link.js';
@@ -96,6 +97,10 @@ export class StreamClient extends RawClient {
     if (!frame) return;
     this.hasJustNotified = true;
     this.link.send(frame.bytes);
+    // Once this is answered, an error without an id is no longer about the notification. Other checks judge the answer.
+    const request = HARMLESS.map((each) => this.tryRequest(each)).findLast(Boolean);
+    if (request) await this.ask({ name: request.method, request }).catch(() => {});
+    this.hasJustNotified = false;
   }
 
   /** Undefined if the connection is still open after `ms`. */
@@ -126,7 +131,6 @@ export class StreamClient extends RawClient {
     if (!answer) throw new Violation(name, this.whyUnanswered(id, ms));
     this.unclaimed.splice(this.unclaimed.indexOf(answer), 1);
     this.answeredIds.add(id);
-    this.hasJustNotified = false;
     return answer;
   }
 
