@@ -15,6 +15,8 @@ interface Verdict {
   passed: boolean;
   recordings: RecordingReport[];
   report?: Report;
+  /** With `--connect`: the rules for which there is no check. */
+  neverTested?: string[];
   /** Why the command could not finish. */
   error?: string;
 }
@@ -25,17 +27,18 @@ function formatRecording({ path, messages, fates, problems, losses }: RecordingR
   return [summary, ...losses.map((loss) => `  ${describeLoss(loss)}`), ''].join('\n');
 }
 
-async function checkPeer(loaded: LoadedMapping, address: string, argv: VerifyArguments): Promise<Report> {
-  const [{ verifyPeer }, { clientOptions }] = await Promise.all([
+async function checkPeer(loaded: LoadedMapping, address: string, argv: VerifyArguments): Promise<Pick<Verdict, 'report' | 'neverTested'>> {
+  const [{ NEVER_TESTED, verifyPeer }, { clientOptions }] = await Promise.all([
     import('../verify/peer.js'),
     import('./credentials.js'),
   ]);
   const timeoutMs = argv.timeout && Math.min(argv.timeout * 1000, LONGEST_TIMEOUT_MS);
-  return verifyPeer(loaded, address, {
+  const report = await verifyPeer(loaded, address, {
     ...clientOptions(argv),
     timeoutMs,
     maxMessageBytes: argv['max-message-bytes'],
   });
+  return { report, neverTested: NEVER_TESTED };
 }
 
 async function checkCodec({ codec, plan }: LoadedMapping): Promise<Report> {
@@ -53,9 +56,10 @@ export async function runVerify(argv: VerifyArguments): Promise<number> {
       verdict.recordings.push(await verifyRecording(loaded, path, argv['max-message-bytes']));
       show(formatRecording(verdict.recordings.at(-1)!));
     }
-    if (connect !== undefined) verdict.report = await checkPeer(loaded, connect, argv);
+    if (connect !== undefined) Object.assign(verdict, await checkPeer(loaded, connect, argv));
     else if (recordings.length === 0) verdict.report = await checkCodec(loaded);
     if (verdict.report) show(formatReport(verdict.report));
+    for (const rule of verdict.neverTested ?? []) show(`never tested: ${rule}\n`);
     verdict.passed =
       verdict.recordings.every(({ problems }) => problems === 0) && (verdict.report?.passed ?? true);
     return verdict.passed ? Exit.fine : Exit.findings;

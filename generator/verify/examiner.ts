@@ -143,7 +143,7 @@ export class Examiner {
     const answer = await client.ask({ name: request.method, request });
     if (client.denial) throw client.denial;
     if (!opening) return;
-    if (answer.message.result === undefined)
+    if (!hasResult(answer))
       throw new NotApplicable(`the server answers ${request.method} with ${describeAnswer(answer)}`);
     const agreed = memberAt(answer.message.result, 'protocolVersion');
     if (request.method !== 'initialize') return;

@@ -1,10 +1,4 @@
-import {
-  NotApplicable,
-  runChecks,
-  type Attempt,
-  type Check,
-  type Report,
-} from '../../runtime/harness/check.js';
+import { NotApplicable, runChecks, type Check, type Report } from '../../runtime/harness/check.js';
 import { Violation } from '../../runtime/harness/expect.js';
 import { MAX_MESSAGE_BYTES } from '../../runtime/limits.js';
 import type { ClientOptions } from '../../runtime/transport/types.js';
@@ -21,6 +15,13 @@ import { Probe } from './probe.js';
 import { checkTranslation } from './translation.js';
 
 const TIMEOUT_MS = 5000;
+
+/** Rules of the document that no check covers, whatever the server. */
+export const NEVER_TESTED = [
+  'Shutdown: what a server does when it is told to stop',
+  "Cancellation: that a cancelled request's handler stops",
+  'Credentials: that a client without them is turned away',
+];
 
 export interface PeerOptions extends ClientOptions {
   /** How long an answer may take. */
@@ -43,42 +44,28 @@ function openingChecks(examiner: Examiner): Check[] {
 
 /** The checks that go through our own client transport, and see what a client on top of it would. */
 function transportChecks(examiner: Examiner): Check[] {
-  const check = (
-    name: string,
-    revision: string,
-    run: (probe: Probe, attempt: Attempt) => Promise<void>,
-  ): Check =>
-    examiner.check(name, async (_, attempt) => {
-      if (!examiner.spoken.includes(revision))
-        throw new NotApplicable(`the server did not open in ${revision}`);
-      await examiner.close();
-      const probe = new Probe(examiner.target, revision);
-      try {
-        await probe.open();
-        await run(probe, attempt);
-      } finally {
-        await probe.dispose();
-      }
-    });
-  const translates = (revision: string): Check => {
-    const { name, run } = check(
-      `Messages: every message of ${revision} is translated as the tables say`,
-      revision,
-      checkTranslation,
-    );
-    return examiner.check(name, async (_, attempt) => {
-      if (await examiner.isMirror()) return run(attempt);
-      throw new NotApplicable(
-        'the server is not `omcp-mapgen mirror`, so only its side of the wire can be seen',
-      );
-    });
+  const withProbe = async (revision: string, run: (probe: Probe) => Promise<void>): Promise<void> => {
+    if (!examiner.spoken.includes(revision)) throw new NotApplicable(`the server did not open in ${revision}`);
+    await examiner.close();
+    const probe = new Probe(examiner.target, revision);
+    try {
+      await probe.open();
+      await run(probe);
+    } finally {
+      await probe.dispose();
+    }
   };
-  return [
-    ...examiner.eras.map((revision) =>
-      check(`Methods: a stock ${revision} client accepts the answers`, revision, checkStockClient),
-    ),
-    ...examiner.eras.map(translates),
-  ];
+  const accepts = (revision: string): Check =>
+    examiner.check(`Lifecycle: a stock ${revision} client accepts the answers`, (_, attempt) =>
+      withProbe(revision, (probe) => checkStockClient(probe, attempt)),
+    );
+  const translates = (revision: string): Check =>
+    examiner.check(`Methods: every message of ${revision} is translated as the tables say`, async (_, attempt) => {
+      if (!(await examiner.isMirror()))
+        throw new NotApplicable('the server is not `omcp-mapgen mirror`, so only its side of the wire can be seen');
+      await withProbe(revision, (probe) => checkTranslation(probe, attempt));
+    });
+  return [...examiner.eras.map(accepts), ...examiner.eras.map(translates)];
 }
 
 /** Tests someone else's server or proxy. Each check is named after the section of MAPPING.md that states its rule. */

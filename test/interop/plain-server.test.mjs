@@ -6,16 +6,16 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport as StdioV1 } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport as HttpV1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { clientTransport, serve } from 'omcp-mapgen/transports/grpc-calls';
+import { clientTransport, codec, serve } from 'omcp-mapgen/transports/grpc-calls';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
 import { blocksOf } from '../support/docs.mjs';
 import { grpcioPeers, python, urlOf } from '../support/grpcio.mjs';
-import { Cleanup, CLI, fixture, freePort, portOpen, ROOT, run, writeFiles } from '../support/processes.mjs';
+import { Cleanup, cli, CLI, fixture, freePort, portOpen, ROOT, run, writeFiles } from '../support/processes.mjs';
 import { connectClient, makeServer } from '../support/sdk.mjs';
 
 const PAGE = 'docs/plain-server.md';
-const [COPY_PROTOS, GO_COMMANDS, PYTHON_COMMANDS, PROXY_COMMAND] = blocksOf(PAGE, 'sh');
+const [COPY_PROTOS, GO_COMMANDS, PYTHON_COMMANDS, PROXY_COMMAND, VERIFY_COMMAND] = blocksOf(PAGE, 'sh');
 
 async function connectV1(transport) {
   const client = new ClientV1({ name: 'tester', version: '1.0.0' });
@@ -152,6 +152,30 @@ describe.each([
       stdout: `${/console\.log.* \/\/ (.*)/.exec(code)[1]}\n`,
       stderr: '',
     });
+  });
+
+  test("passes the page's verify", () => {
+    const { status, stdout } = cli(withPorts(VERIFY_COMMAND).trim().split(' ').slice(2));
+    expect(status, stdout).toBe(0);
+    expect(stdout.match(/(?<=^skip )[^(]*(?= \()/gm)).toEqual([
+      'Lifecycle: a request in flight does not hold up the next',
+      'Methods: every message of 2025-11-25 is translated as the tables say',
+      'Methods: every message of 2026-07-28 is translated as the tables say',
+    ]);
+  });
+
+  test('serves a call that has to come embedded, with its progress', async () => {
+    const transport = cleanup.closing(clientTransport(url));
+    const heard = messagesOn(Object.assign(transport, { onmessage() {} }));
+    const params = { name: 'count', arguments: { to: 1 }, _meta: { progressToken: 7 } };
+    const request = { jsonrpc: '2.0', id: 1.5, method: 'tools/call', params };
+    expect(codec.toFrame(request, { from: 'client' }).route).toBe('embedded');
+    await transport.start();
+    await transport.send(request);
+    await expect.poll(() => heard, { timeout: 20_000 }).toMatchObject([
+      { params: { progressToken: 7, progress: 1 } },
+      { id: 1.5, result: { content: [{ text: 'counted to 1' }] } },
+    ]);
   });
 
   if (language === 'go')

@@ -303,46 +303,6 @@ test('at the end of stdin, the answers in flight still come', () => {
   });
 });
 
-test.each(['grpc', 'grpc-calls', 'websocket-cbor', 'socket'])(
-  'verify --connect passes our own %s proxy',
-  async (wire) => {
-    const { url } = await cleanup.proxy([
-      '--listen',
-      ADDRESSES[wire],
-      '--listen-mapping',
-      wire,
-      '--log-level',
-      'info',
-      '--',
-      process.execPath,
-      CLI,
-      'mirror',
-    ]);
-    const verify = cleanup.start(process.execPath, [CLI, 'verify', wire, '--connect', url]);
-    expect((await verify.exited)[0], verify.output).toBe(0);
-    expect(verify.output).toMatch(/ok +Messages: every message of 2026/);
-  },
-);
-
-test('verify --connect names the rule that a peer breaks', async () => {
-  const { url } = cleanup.closing(
-    await (
-      await load('socket')
-    ).listen(
-      ADDRESSES.socket,
-      (transport) => {
-        transport.onmessage = ({ id }) =>
-          id === undefined || transport.send({ jsonrpc: '2.0', id: String(id), result: {} });
-        return transport.start();
-      },
-      { drainMs: 10 },
-    ),
-  );
-  const verify = cleanup.start(process.execPath, [CLI, 'verify', 'socket', '--connect', url]);
-  expect((await verify.exited)[0]).toBe(1);
-  expect(verify.output).toMatch(/FAIL Ids: .*\n.*the id 0 at \$\.id: expected 0, but got "0"/);
-});
-
 test('on stdio, a second request with an id in flight is refused, and the first is still answered', () => {
   const input = ['first', 'second'].map((method) => `${JSON.stringify(request(1, method, {}))}\n`).join('');
   const lines = cli(['proxy', '--listen', 'stdio', ...RAW], { input })

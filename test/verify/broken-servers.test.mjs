@@ -1,9 +1,8 @@
-import { loadMapping } from 'omcp-mapgen';
 import { describe, test } from 'vitest';
-import { verifyPeer } from '../../dist/generator/verify/peer.js';
 import { callsServer, streamServer } from '../support/handmade/grpc-servers.mjs';
 import { socketServer, websocketServer } from '../support/handmade/json-servers.mjs';
 import { LIMIT } from '../support/handmade/mcp.mjs';
+import { detailsOf, outcomesOf } from '../support/verify.mjs';
 
 const SERVERS = { 'grpc-calls': callsServer, grpc: streamServer, websocket: websocketServer, socket: socketServer };
 
@@ -33,7 +32,8 @@ const RULES = {
   halfClose: /^Shutdown: after a half-close/,
   close: /^Shutdown: a close with 1000/,
   bystander: /^Shutdown: a client that goes away/,
-  stockClient: /^Methods: a stock 2025-11-25 client/,
+  stockClient: /^Lifecycle: a stock 2025-11-25 client/,
+  modernClient: /^Lifecycle: a stock 2026-07-28 client/,
 };
 
 /** By fault: what the report must say, and every rule that the fault breaks. */
@@ -75,6 +75,7 @@ const FAULTS = {
   },
   socket: {
     'takes the id 0 for none': [/the id 0 at \$\.id: expected 0, but got nothing/, 'ids'],
+    'speaks 2026 without ttlMs': [/server\/discover at \$\.result\.ttlMs/, 'modernClient'],
     'answers notifications': [/a notification: it was answered/, 'notification'],
     'sends a result and an error': [/this has both/, 'oneAnswer', 'stockClient'],
     'mixes up answers in flight': [/as request \d+ of 48 in flight: alone it gets/, 'many'],
@@ -88,20 +89,16 @@ const FAULTS = {
   },
 };
 
-async function outcomesOf(wire, fault) {
+async function examine(wire, fault) {
   const server = await SERVERS[wire](fault);
-  const options = { maxMessageBytes: LIMIT, timeoutMs: 1500 };
-  return (await verifyPeer(await loadMapping(wire), server.url, options).finally(server.close)).outcomes;
+  return outcomesOf(wire, server.url, LIMIT).finally(server.close);
 }
 
 const ruleOf = ({ name }) => Object.keys(RULES).find((rule) => RULES[rule].test(name)) ?? name;
 
-const detailsOf = (outcomes) =>
-  outcomes.flatMap(({ failures }) => failures.map(({ subject, path, detail }) => `${subject}${path ? ` at ${path}` : ''}: ${detail}`)).join('\n');
-
 describe.concurrent.for(Object.keys(SERVERS))('a hand-made %s server', (wire) => {
   test('passes with no fault, and is told why each other check was skipped', async ({ expect }) => {
-    const outcomes = await outcomesOf(wire);
+    const outcomes = await examine(wire);
     expect(detailsOf(outcomes)).toBe('');
     expect(outcomes.filter(({ status }) => status !== 'passed').map(({ name, note }) => `${name} (${note})`)).toEqual(
       [
@@ -115,7 +112,7 @@ describe.concurrent.for(Object.keys(SERVERS))('a hand-made %s server', (wire) =>
   });
 
   test.for(Object.entries(FAULTS[wire]))('that %s fails for that alone', async ([fault, [said, ...rules]], { expect }) => {
-    const failed = (await outcomesOf(wire, fault)).filter(({ status }) => status === 'failed');
+    const failed = (await examine(wire, fault)).filter(({ status }) => status === 'failed');
     expect(new Set(failed.map(ruleOf)), detailsOf(failed)).toEqual(new Set(rules));
     expect(detailsOf(failed)).toMatch(said);
   });

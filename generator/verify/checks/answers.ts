@@ -24,7 +24,9 @@ async function echoesIds(examiner: Examiner): Promise<void> {
       const frame = client.encode(request);
       if (!frame || client.reading(frame, request)?.id !== request.id) continue;
       const name = `a request with the id ${preview(request.id)}`;
-      expectSame(name, { id: request.id }, { id: (await client.ask({ name, request })).message.id });
+      const { id } = (await client.ask({ name, request })).message;
+      // A call pairs the two, so its answer may leave the id out.
+      if (id !== undefined || client instanceof StreamClient) expectSame(name, { id: request.id }, { id });
     }
   });
 }

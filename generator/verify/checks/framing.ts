@@ -95,9 +95,10 @@ async function splitsStream(examiner: Examiner, framing: Framing, step: Step): P
       const write = async (frames: Uint8Array[]): Promise<void> => {
         for (const piece of cut(frames)) await setTimeout(PIECE_MS, client.link.write!(piece));
       };
+      const earlier = client.unclaimed.length;
       expectResults(name, await client.askAll(questions, (frames) => void write(frames)));
       await setTimeout(QUIET_MS / 2);
-      const stray = client.unclaimed.find(
+      const stray = client.unclaimed.slice(earlier).find(
         ({ message }) => message.error !== undefined && message.id === undefined,
       );
       if (stray) throw new Violation(name, `it was also answered with ${describeAnswer(stray)}`);

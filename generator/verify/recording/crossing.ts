@@ -18,6 +18,14 @@ export interface Judgement {
 
 const NAME = 'the message';
 
+/** The names of members that MCP does not define are in the paths, so there may be any number. */
+const MOST_KINDS_OF_LOSS = 10_000;
+
+/** The reason and the path, without the places of items. */
+function kindOf({ reason, steps }: Loss): string {
+  return [reason, ...steps.filter((step) => typeof step === 'string')].join('\n');
+}
+
 export function refused(reason: string): Judgement {
   return { fate: 'refused', problem: `refused: ${reason}` };
 }
@@ -37,7 +45,7 @@ export class Crossing {
   private readonly codec: Codec;
   private readonly plan: Plan;
   private readonly maxMessageBytes: number | undefined;
-  /** The reasons for a loss that the harness has found declared. Its judgement is too slow to ask for each message. */
+  /** The kinds of loss that the harness has found declared. Its judgement is too slow to ask for each message. */
   private readonly declared = new Set<string>();
 
   constructor(
@@ -80,15 +88,16 @@ export class Crossing {
   }
 
   private account(losses: Loss[], message: Message, context: Context): void {
-    if (losses.some(({ reason }) => !this.declared.has(reason)))
+    if (losses.some((loss) => !this.declared.has(kindOf(loss))))
       roundTrip(
         this.codec,
         this.plan,
         { name: NAME, from: context.from, message, revision: context.revision ?? '' },
         context,
       );
+    if (this.declared.size > MOST_KINDS_OF_LOSS) this.declared.clear();
     for (const loss of losses) {
-      this.declared.add(loss.reason);
+      this.declared.add(kindOf(loss));
       this.onLoss(loss);
     }
   }

@@ -88,7 +88,7 @@ export function streamServer(fault) {
     const kill = () => call.emit('error', { code: grpc.status.INTERNAL });
     const peer = connection({ decode, send, kill }, fault);
     call.on('data', peer.receive).on('end', () => {
-      if (fault !== 'drops what it owes at a half-close') peer.flush();
+      peer.flush();
       if (fault === 'ends a half-closed call with CANCELLED') call.emit('error', { code: grpc.status.CANCELLED });
       else call.end();
     });
@@ -139,7 +139,7 @@ export function callsServer(fault) {
     const objection = fault !== 'ignores metadata' && objectionToMetadata(request, call.metadata);
     const answer = objection ? failure(request.id, objection, 'the metadata is wrong') : answerTo(request, fault);
     if (answer.error?.code === -32002 && fault === 'gives a missing resource UNAVAILABLE') return end('UNAVAILABLE');
-    if (!(rpc === 'Ping' && fault === 'ends a call with no answer')) send(answer);
+    send(answer);
     if (rpc === 'Ping' && fault === 'answers twice') send(answer);
     call.end();
   };

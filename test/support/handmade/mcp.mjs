@@ -29,6 +29,7 @@ export function answerTo({ id, method, params }, fault) {
   const result = {
     initialize: { protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo: { name: 'handmade', version: '1' } },
     ping: {},
+    'server/discover': fault === 'speaks 2026 without ttlMs' && { resultType: 'complete', supportedVersions: ['2026-07-28'], capabilities: {} },
     'tools/list': { tools: [{ name: 'one', inputSchema }] },
   }[method];
   if (result) return { jsonrpc: '2.0', id, result };
