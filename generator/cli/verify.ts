@@ -27,7 +27,11 @@ function formatRecording({ path, messages, fates, problems, losses }: RecordingR
   return [summary, ...losses.map((loss) => `  ${describeLoss(loss)}`), ''].join('\n');
 }
 
-async function checkPeer(loaded: LoadedMapping, address: string, argv: VerifyArguments): Promise<Pick<Verdict, 'report' | 'neverTested'>> {
+async function checkPeer(
+  loaded: LoadedMapping,
+  address: string,
+  argv: VerifyArguments,
+): Promise<Pick<Verdict, 'report' | 'neverTested'>> {
   const [{ NEVER_TESTED, verifyPeer }, { clientOptions }] = await Promise.all([
     import('../verify/peer.js'),
     import('./credentials.js'),

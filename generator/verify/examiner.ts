@@ -3,10 +3,11 @@ import { NotApplicable, type Attempt, type Check } from '../../runtime/harness/c
 import { Violation } from '../../runtime/harness/expect.js';
 import { plainestRevision } from '../../runtime/harness/samples.js';
 import { memberAt, type Request } from '../../runtime/message.js';
+import { UsageError } from '../cli/exit.js';
 import { MIRROR_TOOL } from './mirror.js';
 import { describeAnswer, hasResult, type Faults, type RawClient } from './raw/client.js';
 import { connectRaw } from './raw/connect.js';
-import { greeting, harmlessRequests } from './requests.js';
+import { greeting, HARMLESS, harmlessRequests } from './requests.js';
 import type { Target } from './target.js';
 
 /** How long a message that should not come is waited for. */
@@ -139,6 +140,10 @@ export class Examiner {
   private async greet(client: RawClient): Promise<void> {
     const opening = client.tryRequest(...greeting(client.revision));
     // On a wire with no handshake, any answer shows that the server is there.
+    if (!opening && !HARMLESS.some((method) => client.carries(method)))
+      throw new UsageError(
+        `the mapping carries no request that is safe to send to a server: it needs one of ${HARMLESS.join(', ')}`,
+      );
     const request = opening ?? harmlessRequests(client)[0]!;
     const answer = await client.ask({ name: request.method, request });
     if (client.denial) throw client.denial;

@@ -65,7 +65,7 @@ export function withSpareItem(client: RawClient, request: Message, bytes: string
 export function changed(encodings: string[], change: (bytes: Uint8Array) => Uint8Array | undefined): Forge {
   return (client, request) => {
     const frame = encodings.includes(client.target.plan.encoding.kind) ? client.encode(request) : undefined;
-    const bytes = frame?.bytes.length ? change(frame.bytes) : undefined;
-    return bytes && { ...frame, bytes };
+    const bytes = frame && change(frame.bytes);
+    return bytes && Buffer.compare(bytes, frame.bytes) !== 0 ? { ...frame, bytes } : undefined;
   };
 }

@@ -67,6 +67,7 @@ function withField(number: number | undefined): Forge {
 /** Any library refuses these. */
 export const UNREADABLE: Record<string, Forge> = {
   'a frame that is cut short': changed(['json', 'cbor', 'protobuf'], (bytes) => bytes.subarray(0, -1)),
+  'a field that is longer than its frame': changed(['protobuf'], (bytes) => bytesOf(bytes, '\x0a\x05')),
   'JSON text that does not parse': spareText('{"a";1}'),
   'a message whose JSON text does not parse': withLastMember('"a";1'),
   'a message that is a number': wholeText(() => '42'),
@@ -86,6 +87,7 @@ export const AMBIGUOUS: Record<string, Forge> = {
   'a frame twice over': changed(['json', 'cbor', 'protobuf'], (bytes) => bytesOf(bytes, bytes)),
   'a field that the schema does not have': withField(UNKNOWN_FIELD),
   'a field with the wrong wire type': changed(['protobuf'], (bytes) => {
+    if (bytes.length === 0) return undefined;
     const tag = new protobuf.Reader(bytes).uint32();
     return bytesOf(
       bytes,

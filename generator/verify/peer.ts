@@ -45,7 +45,8 @@ function openingChecks(examiner: Examiner): Check[] {
 /** The checks that go through our own client transport, and see what a client on top of it would. */
 function transportChecks(examiner: Examiner): Check[] {
   const withProbe = async (revision: string, run: (probe: Probe) => Promise<void>): Promise<void> => {
-    if (!examiner.spoken.includes(revision)) throw new NotApplicable(`the server did not open in ${revision}`);
+    if (!examiner.spoken.includes(revision))
+      throw new NotApplicable(`the server did not open in ${revision}`);
     await examiner.close();
     const probe = new Probe(examiner.target, revision);
     try {
@@ -60,11 +61,16 @@ function transportChecks(examiner: Examiner): Check[] {
       withProbe(revision, (probe) => checkStockClient(probe, attempt)),
     );
   const translates = (revision: string): Check =>
-    examiner.check(`Methods: every message of ${revision} is translated as the tables say`, async (_, attempt) => {
-      if (!(await examiner.isMirror()))
-        throw new NotApplicable('the server is not `omcp-mapgen mirror`, so only its side of the wire can be seen');
-      await withProbe(revision, (probe) => checkTranslation(probe, attempt));
-    });
+    examiner.check(
+      `Methods: every message of ${revision} is translated as the tables say`,
+      async (_, attempt) => {
+        if (!(await examiner.isMirror()))
+          throw new NotApplicable(
+            'the server is not `omcp-mapgen mirror`, so only its side of the wire can be seen',
+          );
+        await withProbe(revision, (probe) => checkTranslation(probe, attempt));
+      },
+    );
   return [...examiner.eras.map(accepts), ...examiner.eras.map(translates)];
 }
 

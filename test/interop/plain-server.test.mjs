@@ -11,7 +11,17 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
 import { blocksOf } from '../support/docs.mjs';
 import { grpcioPeers, python, urlOf } from '../support/grpcio.mjs';
-import { Cleanup, cli, CLI, fixture, freePort, portOpen, ROOT, run, writeFiles } from '../support/processes.mjs';
+import {
+  Cleanup,
+  cli,
+  CLI,
+  fixture,
+  freePort,
+  portOpen,
+  ROOT,
+  run,
+  writeFiles,
+} from '../support/processes.mjs';
 import { connectClient, makeServer } from '../support/sdk.mjs';
 
 const PAGE = 'docs/plain-server.md';
@@ -172,10 +182,12 @@ describe.each([
     expect(codec.toFrame(request, { from: 'client' }).route).toBe('embedded');
     await transport.start();
     await transport.send(request);
-    await expect.poll(() => heard, { timeout: 20_000 }).toMatchObject([
-      { params: { progressToken: 7, progress: 1 } },
-      { id: 1.5, result: { content: [{ text: 'counted to 1' }] } },
-    ]);
+    await expect
+      .poll(() => heard, { timeout: 20_000 })
+      .toMatchObject([
+        { params: { progressToken: 7, progress: 1 } },
+        { id: 1.5, result: { content: [{ text: 'counted to 1' }] } },
+      ]);
   });
 
   if (language === 'go')

@@ -10,5 +10,7 @@ test.each([...WIRES, 'nats'])('the proxy on %s passes verify, at the default lim
   const { url } = await cleanup.proxy([...listening, '--', process.execPath, CLI, 'mirror']);
   const { status, stdout, output } = await runVerify(wire, '--connect', url, '--timeout', '20');
   expect(status, output).toBe(0);
-  expect(stdout.match(/^skip [^(]*/gm) ?? []).toEqual(wire === 'nats' ? [expect.stringContaining('after a half-close')] : []);
+  expect(stdout.match(/^skip [^(]*/gm) ?? []).toEqual(
+    wire === 'nats' ? [expect.stringContaining('after a half-close')] : [],
+  );
 });

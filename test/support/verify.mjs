@@ -8,11 +8,14 @@ export async function outcomesOf(mapping, url, maxMessageBytes) {
   return (await verifyPeer(await loadMapping(mapping), url, { maxMessageBytes, timeoutMs: 20_000 })).outcomes;
 }
 
-export const namesOf = (outcomes, wanted) => outcomes.filter(({ status }) => status === wanted).map(({ name }) => name);
+export const namesOf = (outcomes, wanted) =>
+  outcomes.filter(({ status }) => status === wanted).map(({ name }) => name);
 
 export function detailsOf(outcomes) {
   const failures = outcomes.flatMap((outcome) => outcome.failures);
-  return failures.map(({ subject, path, detail }) => `${subject}${path ? ` at ${path}` : ''}: ${detail}`).join('\n');
+  return failures
+    .map(({ subject, path, detail }) => `${subject}${path ? ` at ${path}` : ''}: ${detail}`)
+    .join('\n');
 }
 
 /** Runs the command without blocking, as the server may be in this process. */

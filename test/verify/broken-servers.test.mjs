@@ -4,7 +4,12 @@ import { socketServer, websocketServer } from '../support/handmade/json-servers.
 import { LIMIT } from '../support/handmade/mcp.mjs';
 import { detailsOf, outcomesOf } from '../support/verify.mjs';
 
-const SERVERS = { 'grpc-calls': callsServer, grpc: streamServer, websocket: websocketServer, socket: socketServer };
+const SERVERS = {
+  'grpc-calls': callsServer,
+  grpc: streamServer,
+  websocket: websocketServer,
+  socket: socketServer,
+};
 
 const RULES = {
   ids: /^Ids: an answer has the id/,
@@ -40,16 +45,44 @@ const RULES = {
 const FAULTS = {
   'grpc-calls': {
     'answers with the id 424242': [/expected 0, but got 424242/, 'ids'],
-    'refuses no malformed frame': [/cut short: it was served/, 'readsEmbedded', 'ownRpc', 'unreadable', 'ambiguous', 'depth'],
+    'refuses no malformed frame': [
+      /cut short: it was served/,
+      'readsEmbedded',
+      'ownRpc',
+      'unreadable',
+      'ambiguous',
+      'depth',
+    ],
     'refuses only what protobufjs does': [/twice over: it was served/, 'unreadable', 'ambiguous', 'depth'],
-    'ignores embedded': [/resources\/read, embedded: typed it gets/, 'readsEmbedded', 'ownRpc', 'unreadable', 'ambiguous'],
-    'lets its handler crash at a bad frame': [/handler's failure: the status UNKNOWN/, 'ownRpc', 'unreadable', 'ambiguous', 'depth'],
+    'ignores embedded': [
+      /resources\/read, embedded: typed it gets/,
+      'readsEmbedded',
+      'ownRpc',
+      'unreadable',
+      'ambiguous',
+    ],
+    'lets its handler crash at a bad frame': [
+      /handler's failure: the status UNKNOWN/,
+      'ownRpc',
+      'unreadable',
+      'ambiguous',
+      'depth',
+    ],
     'serves any method in any RPC': [/prompts\/list, embedded in a call of ListTools/, 'ownRpc'],
     'ignores metadata': [/mcp-method that disagrees with the body: expected the error -32020/, 'metadata'],
     'gives an unknown method NOT_FOUND': [/-32601, but got the status NOT_FOUND/, 'unknownMethod'],
     'gives a missing resource UNAVAILABLE': [/UNAVAILABLE.* tells a client that the wire failed/, 'status'],
     'fails a notification': [/must end with OK, but ended with INTERNAL/, 'notification'],
-    'answers twice': [/a second answer on Ping/, 'oneAnswer', 'many', 'readsEmbedded', 'embedsLast', 'status', 'serverFrames', 'stockClient'],
+    'answers twice': [
+      /a second answer on Ping/,
+      'oneAnswer',
+      'many',
+      'readsEmbedded',
+      'embedsLast',
+      'status',
+      'serverFrames',
+      'stockClient',
+    ],
     'has no limit on size': [/just over 65536 bytes: it was served/, 'size'],
   },
   grpc: {
@@ -57,20 +90,47 @@ const FAULTS = {
     "refuses a deployer's field": [/a deployer's field: its usual form gets a result/, 'spelling'],
     'loses embedded params': [/resources\/read, embedded/, 'readsEmbedded'],
     'embeds every answer': [/came embedded, but it fits/, 'embedsLast'],
-    'dies at a bad frame': [/ended with the status INTERNAL/, 'unreadable', 'ambiguous', 'depth', 'size', 'batch'],
+    'dies at a bad frame': [
+      /ended with the status INTERNAL/,
+      'unreadable',
+      'ambiguous',
+      'depth',
+      'size',
+      'batch',
+    ],
     'has a gRPC limit below that on frames': [/RESOURCE_EXHAUSTED/, 'withinLimits', 'size'],
-    'ends a half-closed call with CANCELLED': [/expected the status OK, but got the status CANCELLED/, 'halfClose'],
+    'ends a half-closed call with CANCELLED': [
+      /expected the status OK, but got the status CANCELLED/,
+      'halfClose',
+    ],
     'answers twice': [/a second answer came/, 'oneAnswer'],
   },
   websocket: {
     'selects no subprotocol': [/must select the subprotocol mcp, but selected none/, 'opens', 'handshake'],
     'takes any Origin': [/expected the HTTP status 403, but got 101/, 'handshake'],
     'sends binary messages': [/a binary message came/, 'serverFrames', 'stockClient'],
-    'closes with 1000 at a binary message': [/expected the close code 1003, but got the close code 1000/, 'otherType'],
+    'closes with 1000 at a binary message': [
+      /expected the close code 1003, but got the close code 1000/,
+      'otherType',
+    ],
     'closes just over the limit': [/the close code 1009/, 'size'],
     'does not return a close': [/expected the close code 1000, but got the close code 1006/, 'close'],
-    'refuses with the id null': [/or no id, but has null/, 'unreadable', 'ambiguous', 'depth', 'size', 'batch'],
-    'refuses with -32603': [/handler's failure: the error \{"code":-32603/, 'unreadable', 'ambiguous', 'depth', 'size', 'batch'],
+    'refuses with the id null': [
+      /or no id, but has null/,
+      'unreadable',
+      'ambiguous',
+      'depth',
+      'size',
+      'batch',
+    ],
+    'refuses with -32603': [
+      /handler's failure: the error \{"code":-32603/,
+      'unreadable',
+      'ambiguous',
+      'depth',
+      'size',
+      'batch',
+    ],
     'answers a batch in one frame': [/not one by one/, 'batch'],
   },
   socket: {
@@ -100,7 +160,9 @@ describe.concurrent.for(Object.keys(SERVERS))('a hand-made %s server', (wire) =>
   test('passes with no fault, and is told why each other check was skipped', async ({ expect }) => {
     const outcomes = await examine(wire);
     expect(detailsOf(outcomes)).toBe('');
-    expect(outcomes.filter(({ status }) => status !== 'passed').map(({ name, note }) => `${name} (${note})`)).toEqual(
+    expect(
+      outcomes.filter(({ status }) => status !== 'passed').map(({ name, note }) => `${name} (${note})`),
+    ).toEqual(
       [
         /a 2026-07-28 client can open \(the server answers server\/discover with/,
         /does not hold up the next \(only a 2026 server or the mirror/,
@@ -111,9 +173,12 @@ describe.concurrent.for(Object.keys(SERVERS))('a hand-made %s server', (wire) =>
     );
   });
 
-  test.for(Object.entries(FAULTS[wire]))('that %s fails for that alone', async ([fault, [said, ...rules]], { expect }) => {
-    const failed = (await examine(wire, fault)).filter(({ status }) => status === 'failed');
-    expect(new Set(failed.map(ruleOf)), detailsOf(failed)).toEqual(new Set(rules));
-    expect(detailsOf(failed)).toMatch(said);
-  });
+  test.for(Object.entries(FAULTS[wire]))(
+    'that %s fails for that alone',
+    async ([fault, [said, ...rules]], { expect }) => {
+      const failed = (await examine(wire, fault)).filter(({ status }) => status === 'failed');
+      expect(new Set(failed.map(ruleOf)), detailsOf(failed)).toEqual(new Set(rules));
+      expect(detailsOf(failed)).toMatch(said);
+    },
+  );
 });

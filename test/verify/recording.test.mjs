@@ -5,7 +5,11 @@ import { cli } from '../support/processes.mjs';
 
 const line = (from, message, connection) => ({ from, connection, message: { jsonrpc: '2.0', ...message } });
 const textOf = (lines) => lines.map((each) => `${JSON.stringify(each)}\n`).join('');
-const linesOf = (text) => text.trim().split('\n').map((each) => JSON.parse(each));
+const linesOf = (text) =>
+  text
+    .trim()
+    .split('\n')
+    .map((each) => JSON.parse(each));
 
 function verify(mapping, lines, files = {}) {
   const cwd = cleanup.folder({ ...files, 'r.jsonl': textOf(lines) });
@@ -14,14 +18,22 @@ function verify(mapping, lines, files = {}) {
   expect(error).toBeUndefined();
   expect(passed).toBe(status === 0);
   const [{ fates, findings }] = recordings;
-  return { status, findings, fates: Object.fromEntries(Object.entries(fates).filter(([, times]) => times > 0)) };
+  return {
+    status,
+    findings,
+    fates: Object.fromEntries(Object.entries(fates).filter(([, times]) => times > 0)),
+  };
 }
 
-const ROOTS = [line('server', { id: 1, method: 'roots/list' }), line('client', { id: 1, result: { roots: [] } })];
+const ROOTS = [
+  line('server', { id: 1, method: 'roots/list' }),
+  line('client', { id: 1, result: { roots: [] } }),
+];
 
 test("a tunnel of calls refuses a server's request, though its codec could write it", () => {
   const files = {
-    'pipe.proto': 'syntax = "proto3"; message Text { string json = 1; } service Pipe { rpc Send(Text) returns (stream Text); }',
+    'pipe.proto':
+      'syntax = "proto3"; message Text { string json = 1; } service Pipe { rpc Send(Text) returns (stream Text); }',
     'pipe.yaml': `name: pipe
 mcp: 2025-11-25
 encoding: { protobuf: pipe.proto }
@@ -42,12 +54,23 @@ messages: { Text: { fields: { json: { json: . } } } }`,
 });
 
 test('on a wire of calls, the fate of a message depends on the calls that are open', () => {
-  const call = (id) => line('client', { id, method: 'tools/call', params: { name: 'a', _meta: { progressToken: id } } });
-  const progress = (progressToken) => line('server', { method: 'notifications/progress', params: { progressToken, progress: 1 } });
+  const call = (id) =>
+    line('client', { id, method: 'tools/call', params: { name: 'a', _meta: { progressToken: id } } });
+  const progress = (progressToken) =>
+    line('server', { method: 'notifications/progress', params: { progressToken, progress: 1 } });
   const result = (id) => line('server', { id, result: { content: [] } });
   const cancel = line('client', { method: 'notifications/cancelled', params: { requestId: 2 } });
   const batch = { from: 'client', message: [call(3).message] };
-  const { fates, findings } = verify('grpc-calls', [call(1), progress(1), result(1), progress(1), call(2), cancel, result(2), batch]);
+  const { fates, findings } = verify('grpc-calls', [
+    call(1),
+    progress(1),
+    result(1),
+    progress(1),
+    call(2),
+    cancel,
+    result(2),
+    batch,
+  ]);
   expect(fates).toEqual({ typed: 4, 'answered locally': 1, dropped: 1, refused: 2 });
   expect(findings).toEqual([
     { line: 4, message: expect.stringContaining('no call is open') },
@@ -63,12 +86,17 @@ const INTERLEAVED = [
   line('server', { id: 1, result: { prompts: [{ name: 'b' }] } }, '1'),
 ];
 
-test.each(['grpc', 'grpc-calls'])('%s: verify, encode and decode keep interleaved connections apart', (wire) => {
-  expect(verify(wire, INTERLEAVED)).toEqual({ status: 0, fates: { typed: 4 }, findings: [] });
-  const { stdout: frames } = cli(['encode', wire], { input: textOf(INTERLEAVED) });
-  expect(linesOf(frames)).toMatchObject(INTERLEAVED.map(({ connection }) => ({ connection, route: 'typed' })));
-  expect(linesOf(cli(['decode', wire], { input: frames }).stdout)).toEqual(INTERLEAVED);
-});
+test.each(['grpc', 'grpc-calls'])(
+  '%s: verify, encode and decode keep interleaved connections apart',
+  (wire) => {
+    expect(verify(wire, INTERLEAVED)).toEqual({ status: 0, fates: { typed: 4 }, findings: [] });
+    const { stdout: frames } = cli(['encode', wire], { input: textOf(INTERLEAVED) });
+    expect(linesOf(frames)).toMatchObject(
+      INTERLEAVED.map(({ connection }) => ({ connection, route: 'typed' })),
+    );
+    expect(linesOf(cli(['decode', wire], { input: frames }).stdout)).toEqual(INTERLEAVED);
+  },
+);
 
 test("the page's recording gives the page's report", () => {
   const [, recording, report] = blocksOf('docs/verify.md', 'text');
@@ -78,8 +106,14 @@ test("the page's recording gives the page's report", () => {
 });
 
 test('a recording that is empty or missing does not pass', () => {
-  expect(verify('grpc', [])).toEqual({ status: 1, fates: {}, findings: [{ message: 'the recording is empty' }] });
-  const { status, stdout } = cli(['verify', 'grpc', 'none.jsonl', '--format', 'json'], { cwd: cleanup.folder() });
+  expect(verify('grpc', [])).toEqual({
+    status: 1,
+    fates: {},
+    findings: [{ message: 'the recording is empty' }],
+  });
+  const { status, stdout } = cli(['verify', 'grpc', 'none.jsonl', '--format', 'json'], {
+    cwd: cleanup.folder(),
+  });
   expect(status).not.toBe(0);
   expect(JSON.parse(stdout)).toMatchObject({ passed: false, error: expect.stringContaining('none.jsonl') });
 });

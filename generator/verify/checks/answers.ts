@@ -73,6 +73,11 @@ function outline({ message }: Answer): unknown {
   return message.error === undefined ? Object.keys(message.result ?? {}).sort() : 'an error';
 }
 
+function expectAsAlone(name: string, alone: Answer, now: Answer): void {
+  if (difference(outline(alone), outline(now)))
+    throw new Violation(name, `alone it gets ${describeAnswer(alone)}, but now ${describeAnswer(now)}`);
+}
+
 async function servesMany(examiner: Examiner): Promise<void> {
   await examiner.soundRequest();
   await examiner.use(async (client) => {
@@ -83,24 +88,19 @@ async function servesMany(examiner: Examiner): Promise<void> {
       const request = client.again(kinds[index % kinds.length]!);
       return { name: `${request.method}, as request ${index + 1} of ${IN_FLIGHT} in flight`, request };
     });
-    (await client.askAll(questions)).forEach((answer, index) => {
-      const usual = alone[index % kinds.length]!;
-      if (difference(outline(usual), outline(answer)))
-        throw new Violation(
-          questions[index]!.name,
-          `alone it gets ${describeAnswer(usual)}, but now ${describeAnswer(answer)}`,
-        );
-    });
+    (await client.askAll(questions)).forEach((answer, index) =>
+      expectAsAlone(questions[index]!.name, alone[index % kinds.length]!, answer),
+    );
   });
 }
 
 async function overtake(client: RawClient, slow: Request): Promise<void> {
+  const request = harmlessRequests(client)[0]!;
+  const alone = await client.ask({ name: request.method, request });
   const isWaiting = client.leaveOpen(slow);
   await setTimeout(QUIET_MS);
-  await client.ask({
-    name: `a request while ${slow.method} is in flight`,
-    request: harmlessRequests(client)[0]!,
-  });
+  const name = `${request.method}, while ${slow.method} is in flight`;
+  expectAsAlone(name, alone, await client.ask({ name, request: client.again(request) }));
   if (!isWaiting())
     throw new NotApplicable(`the server answers ${slow.method} at once, so no request stays in flight`);
   await client.notify(CANCELLED, { requestId: slow.id });

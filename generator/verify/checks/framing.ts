@@ -98,9 +98,9 @@ async function splitsStream(examiner: Examiner, framing: Framing, step: Step): P
       const earlier = client.unclaimed.length;
       expectResults(name, await client.askAll(questions, (frames) => void write(frames)));
       await setTimeout(QUIET_MS / 2);
-      const stray = client.unclaimed.slice(earlier).find(
-        ({ message }) => message.error !== undefined && message.id === undefined,
-      );
+      const stray = client.unclaimed
+        .slice(earlier)
+        .find(({ message }) => message.error !== undefined && message.id === undefined);
       if (stray) throw new Violation(name, `it was also answered with ${describeAnswer(stray)}`);
     });
   await send('three frames in one write', 3, (frames) => [bytesOf(...frames.map(framed))]);

@@ -1,13 +1,7 @@
 import { isObject } from '../../../runtime/codec/json-value.js';
 import { describeError, type TransportError } from '../../../runtime/errors.js';
 import { preview, Violation } from '../../../runtime/harness/expect.js';
-import {
-  ErrorCode,
-  errorResponse,
-  isId,
-  isRequest,
-  type Request,
-} from '../../../runtime/message.js';
+import { ErrorCode, errorResponse, isId, isRequest, type Request } from '../../../runtime/message.js';
 import { connectTimeout } from '../../../runtime/transport/client.js';
 import { within } from '../../../runtime/transport/within.js';
 import { HARMLESS } from '../requests.js';

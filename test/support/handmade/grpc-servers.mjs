@@ -33,14 +33,20 @@ const METHODS = {
 /** Throws for what protobufjs would pass over. `level` is that of the message's JSON object. */
 function checkFields(type, bytes, fault, level = 1) {
   const seen = new Set();
-  for (const reader = new protobuf.Reader(bytes); reader.pos < reader.len; ) {
+  for (const reader = new protobuf.Reader(bytes); reader.pos < reader.len;) {
     const tag = reader.uint32();
     const [number, wireType] = [tag >>> 3, tag & 7];
     const content = wireType === 2 ? reader.bytes() : void reader.skipType(wireType);
     const field = type.fieldsById[number];
-    if (!field && (fault === 'skips unknown fields' || (number >= 1000 && number <= 9999 && fault !== "refuses a deployer's field"))) continue;
+    if (
+      !field &&
+      (fault === 'skips unknown fields' ||
+        (number >= 1000 && number <= 9999 && fault !== "refuses a deployer's field"))
+    )
+      continue;
     const isMessage = field?.resolvedType instanceof protobuf.Type;
-    if (!field || (wireType === 2) !== (isMessage || field.type === 'string')) throw new Error(`field ${number} is wrong`);
+    if (!field || (wireType === 2) !== (isMessage || field.type === 'string'))
+      throw new Error(`field ${number} is wrong`);
     if (seen.has(field.partOf ?? field) && !field.repeated) throw new Error(`${field.name} comes twice`);
     seen.add(field.partOf ?? field);
     if (isMessage) checkFields(field.resolvedType, content, fault, level + 1);
@@ -58,14 +64,22 @@ function read(type, bytes, fault) {
 const idField = (id) => (id === undefined ? undefined : { [typeof id === 'string' ? 'text' : 'number']: id });
 
 function typedResult({ tools, ...others }) {
-  return { ...others, tools: tools?.map(({ name, inputSchema }) => ({ name, inputSchema: JSON.stringify(inputSchema) })) };
+  return {
+    ...others,
+    tools: tools?.map(({ name, inputSchema }) => ({ name, inputSchema: JSON.stringify(inputSchema) })),
+  };
 }
 
 async function serve(handlers, kind) {
   const server = new grpc.Server({ 'grpc.max_receive_message_length': kind.limit });
   const same = (bytes) => bytes;
-  for (const [path, handler] of Object.entries(handlers)) server.register(path, handler, Buffer.from, same, kind.type);
-  const port = await promisify(server.bindAsync).call(server, '127.0.0.1:0', grpc.ServerCredentials.createInsecure());
+  for (const [path, handler] of Object.entries(handlers))
+    server.register(path, handler, Buffer.from, same, kind.type);
+  const port = await promisify(server.bindAsync).call(
+    server,
+    '127.0.0.1:0',
+    grpc.ServerCredentials.createInsecure(),
+  );
   return { url: `grpc://127.0.0.1:${port}`, close: () => server.forceShutdown() };
 }
 
@@ -84,12 +98,14 @@ export function streamServer(fault) {
     return error ? { id: idField(id), error } : { id: idField(id), [arm]: typedResult(result) };
   };
   const session = (call) => {
-    const send = (message) => call.writable && call.write(Frame.encode(Frame.fromObject(encode(message))).finish());
+    const send = (message) =>
+      call.writable && call.write(Frame.encode(Frame.fromObject(encode(message))).finish());
     const kill = () => call.emit('error', { code: grpc.status.INTERNAL });
     const peer = connection({ decode, send, kill }, fault);
     call.on('data', peer.receive).on('end', () => {
       peer.flush();
-      if (fault === 'ends a half-closed call with CANCELLED') call.emit('error', { code: grpc.status.CANCELLED });
+      if (fault === 'ends a half-closed call with CANCELLED')
+        call.emit('error', { code: grpc.status.CANCELLED });
       else call.end();
     });
   };
@@ -109,14 +125,16 @@ function requestIn(rpc, call, fault) {
   const { id, embedded, params } = read(CALLS[`${rpc}Request`], call.request, fault);
   if (embedded === undefined || (fault === 'ignores embedded' && method)) return { id, method, params };
   const message = parseStrictly(embedded, fault);
-  if (message.method !== (method ?? message.method) && fault !== 'serves any method in any RPC') throw new Error('another RPC has that');
+  if (message.method !== (method ?? message.method) && fault !== 'serves any method in any RPC')
+    throw new Error('another RPC has that');
   if (typeof message.method !== 'string') throw new Error('no request');
   return message;
 }
 
 function objectionToMetadata({ method, params }, metadata) {
   const said = metadata.getMap();
-  if ((said['mcp-method'] ?? method) !== method || (said['mcp-name'] ?? params?.uri) !== params?.uri) return -32020;
+  if ((said['mcp-method'] ?? method) !== method || (said['mcp-name'] ?? params?.uri) !== params?.uri)
+    return -32020;
   return (said['mcp-protocol-version'] ?? '') > '2026-07-28' ? -32022 : undefined;
 }
 
@@ -125,7 +143,11 @@ export function callsServer(fault) {
     const Response = CALLS[`${rpc}Response`];
     const end = (name) => call.emit('error', { code: grpc.status[name], details: name });
     const send = ({ id, result, error }) => {
-      const fields = { id: idField(fault === 'answers with the id 424242' ? 424242 : id), error, result: result && typedResult(result) };
+      const fields = {
+        id: idField(fault === 'answers with the id 424242' ? 424242 : id),
+        error,
+        result: result && typedResult(result),
+      };
       call.write(Response.encode(Response.fromObject(fields)).finish());
     };
     let request;
@@ -134,11 +156,16 @@ export function callsServer(fault) {
     } catch {
       return end(fault === 'lets its handler crash at a bad frame' ? 'UNKNOWN' : 'INVALID_ARGUMENT');
     }
-    if (rpc === 'Other' && request.id === undefined) return fault === 'fails a notification' ? end('INTERNAL') : call.end();
-    if (rpc === 'Other') return end(fault === 'gives an unknown method NOT_FOUND' ? 'NOT_FOUND' : 'UNIMPLEMENTED');
+    if (rpc === 'Other' && request.id === undefined)
+      return fault === 'fails a notification' ? end('INTERNAL') : call.end();
+    if (rpc === 'Other')
+      return end(fault === 'gives an unknown method NOT_FOUND' ? 'NOT_FOUND' : 'UNIMPLEMENTED');
     const objection = fault !== 'ignores metadata' && objectionToMetadata(request, call.metadata);
-    const answer = objection ? failure(request.id, objection, 'the metadata is wrong') : answerTo(request, fault);
-    if (answer.error?.code === -32002 && fault === 'gives a missing resource UNAVAILABLE') return end('UNAVAILABLE');
+    const answer = objection
+      ? failure(request.id, objection, 'the metadata is wrong')
+      : answerTo(request, fault);
+    if (answer.error?.code === -32002 && fault === 'gives a missing resource UNAVAILABLE')
+      return end('UNAVAILABLE');
     send(answer);
     if (rpc === 'Ping' && fault === 'answers twice') send(answer);
     call.end();

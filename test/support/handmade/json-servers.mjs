@@ -9,7 +9,10 @@ export async function socketServer(fault) {
   const server = createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
     sockets.add(socket.on('error', () => {}));
     const send = (message) => socket.writable && socket.write(`${JSON.stringify(message)}\n`);
-    const peer = connection({ decode: (line) => parseStrictly(utf8(line), fault), send, kill: () => socket.destroy() }, fault);
+    const peer = connection(
+      { decode: (line) => parseStrictly(utf8(line), fault), send, kill: () => socket.destroy() },
+      fault,
+    );
     let unfinished = Buffer.alloc(0);
     socket.on('data', (chunk) => {
       unfinished = Buffer.concat([unfinished, chunk]);
@@ -23,7 +26,8 @@ export async function socketServer(fault) {
       socket.end();
     });
     socket.on('close', () => {
-      if (unfinished.length > 0 && fault === 'dies with a client') for (const other of sockets) other.destroy();
+      if (unfinished.length > 0 && fault === 'dies with a client')
+        for (const other of sockets) other.destroy();
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -46,11 +50,17 @@ export async function websocketServer(fault) {
     },
   });
   server.on('connection', (websocket) => {
-    const send = (message) => websocket.send(JSON.stringify(message), { binary: fault === 'sends binary messages' });
-    const peer = connection({ decode: (data) => parseStrictly(utf8(data), fault), send, kill: () => websocket.close(1011) }, fault);
+    const send = (message) =>
+      websocket.send(JSON.stringify(message), { binary: fault === 'sends binary messages' });
+    const peer = connection(
+      { decode: (data) => parseStrictly(utf8(data), fault), send, kill: () => websocket.close(1011) },
+      fault,
+    );
     websocket.on('error', () => {});
     websocket.on('message', (data, isBinary) =>
-      isBinary ? websocket.close(fault === 'closes with 1000 at a binary message' ? 1000 : 1003) : peer.receive(data),
+      isBinary
+        ? websocket.close(fault === 'closes with 1000 at a binary message' ? 1000 : 1003)
+        : peer.receive(data),
     );
     // ws returns a close by calling this with the peer's code.
     if (fault === 'does not return a close') {

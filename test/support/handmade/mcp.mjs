@@ -12,10 +12,13 @@ export const utf8 = (bytes) => new TextDecoder('utf-8', { fatal: true }).decode(
 export function parseStrictly(text, fault, levels = 0) {
   const value = JSON.parse(text);
   const open = [];
-  for (const [token, name] of text.matchAll(/("(?:[^"\\]|\\.)*")\s*:|"(?:[^"\\]|\\.)*"|[{}[\]]|-?\d[\d.eE+-]*/g)) {
+  for (const [token, name] of text.matchAll(
+    /("(?:[^"\\]|\\.)*")\s*:|"(?:[^"\\]|\\.)*"|[{}[\]]|-?\d[\d.eE+-]*/g,
+  )) {
     if (token === '{' || token === '[') open.push(new Set());
     else if (token === '}' || token === ']') open.pop();
-    else if (name && open.at(-1).has(name) && fault !== 'takes a member twice') throw new Error('a name twice');
+    else if (name && open.at(-1).has(name) && fault !== 'takes a member twice')
+      throw new Error('a name twice');
     else if (name) open.at(-1).add(name);
     else if (Math.abs(Number(token)) === Infinity) throw new Error('a number overflows');
     const deepest = { 'has no limit on depth': Infinity, 'stops at 100 levels': 100 }[fault] ?? 256;
@@ -27,13 +30,23 @@ export function parseStrictly(text, fault, levels = 0) {
 export function answerTo({ id, method, params }, fault) {
   const inputSchema = fault === 'lists a tool whose schema has no type' ? {} : { type: 'object' };
   const result = {
-    initialize: { protocolVersion: '2025-11-25', capabilities: { tools: {} }, serverInfo: { name: 'handmade', version: '1' } },
+    initialize: {
+      protocolVersion: '2025-11-25',
+      capabilities: { tools: {} },
+      serverInfo: { name: 'handmade', version: '1' },
+    },
     ping: {},
-    'server/discover': fault === 'speaks 2026 without ttlMs' && { resultType: 'complete', supportedVersions: ['2026-07-28'], capabilities: {} },
+    'server/discover': fault === 'speaks 2026 without ttlMs' && {
+      resultType: 'complete',
+      supportedVersions: ['2026-07-28'],
+      capabilities: {},
+    },
     'tools/list': { tools: [{ name: 'one', inputSchema }] },
   }[method];
   if (result) return { jsonrpc: '2.0', id, result };
-  return method === 'resources/read' ? failure(id, -32002, `there is no ${params?.uri}`) : failure(id, -32601, 'no such method');
+  return method === 'resources/read'
+    ? failure(id, -32002, `there is no ${params?.uri}`)
+    : failure(id, -32601, 'no such method');
 }
 
 /** One connection. `decode` makes a message of a frame, `send` sends one, and `kill` ends the connection. */
@@ -47,7 +60,8 @@ export function connection({ decode, send, kill }, fault) {
   const flush = () => {
     const answers = owed;
     owed = [];
-    if (fault === 'mixes up answers in flight' && answers.length > 8) [answers[0].id, answers[1].id] = [answers[1].id, answers[0].id];
+    if (fault === 'mixes up answers in flight' && answers.length > 8)
+      [answers[0].id, answers[1].id] = [answers[1].id, answers[0].id];
     for (const answer of answers) {
       if (fault === 'answers twice') send(answer);
       send(fault === 'sends a result and an error' && answer.error ? { ...answer, result: {} } : answer);
@@ -55,8 +69,12 @@ export function connection({ decode, send, kill }, fault) {
   };
   const take = (message) => {
     if (typeof message?.method !== 'string') return refuse(new Error('no message'));
-    if (message.id === undefined) return fault === 'answers notifications' && send(failure(undefined, -32601, 'no such method'));
-    const id = { 'makes every id a string': String(message.id), 'takes the id 0 for none': message.id || undefined };
+    if (message.id === undefined)
+      return fault === 'answers notifications' && send(failure(undefined, -32601, 'no such method'));
+    const id = {
+      'makes every id a string': String(message.id),
+      'takes the id 0 for none': message.id || undefined,
+    };
     owed.push(answerTo({ ...message, id: fault in id ? id[fault] : message.id }, fault));
     // Answers are still owed when a half-close comes.
     if (owed.length === 1) setTimeout(flush, 2);
@@ -72,7 +90,8 @@ export function connection({ decode, send, kill }, fault) {
         return refuse(error);
       }
       if (!Array.isArray(message) || message.length === 0) return take(message);
-      if (fault === 'answers a batch in one frame' && message[0].method) return send(message.map((item) => answerTo(item)));
+      if (fault === 'answers a batch in one frame' && message[0].method)
+        return send(message.map((item) => answerTo(item)));
       message.forEach(take);
     },
   };
