@@ -77,7 +77,7 @@ ${rules}`;
 test.each([
   [
     'Errors: a request for a refused method gets -32601',
-    tunnel('methods: { resources/list: refuse, ping: refuse }'),
+    tunnel('methods: { resources/list: { refuse: not here } }'),
   ],
   [
     'Connecting: the metadata may be left out, and may have no other value',
@@ -100,7 +100,7 @@ test('a mapping with nothing harmless to send is wrong use, and no finding about
   const files = {
     'tunnel.proto': TUNNEL,
     'm.yaml': tunnel(
-      `methods: { ${[...HARMLESS, 'initialize'].map((method) => `${method}: refuse`).join(', ')} }`,
+      `methods: { ${[...HARMLESS, 'initialize'].map((method) => `${method}: { refuse: not here }`).join(', ')} }`,
     ),
   };
   const path = join(cleanup.folder(files), 'm.yaml');
