@@ -87,6 +87,11 @@ export function isResponse(message: Message): boolean {
   return message.method === undefined && (message.result !== undefined || message.error !== undefined);
 }
 
+export function identityOf(message: Message): Identity {
+  const kind = isResponse(message) ? 'response' : isRequest(message) ? 'request' : 'notification';
+  return { kind, id: isId(message.id) ? message.id : undefined };
+}
+
 /** The value at `path`, or undefined where the way there is not through objects. */
 export function memberAt(value: unknown, ...path: readonly string[]): unknown {
   for (const key of path) value = isObject(value) ? value[key] : undefined;

@@ -36,8 +36,8 @@ const plan = createGenerator({
   skipTypeCheck: true,
 }).createSchema('Plan');
 const outputs = {
-  'spec/published-v1.schema.json': await format(
-    JSON.stringify({ title: 'mapping.json, format 1', ...plan }),
+  'spec/published-v2.schema.json': await format(
+    JSON.stringify({ title: 'mapping.json, format 2', ...plan }),
     { ...style, parser: 'json' },
   ),
   'spec/mapping.ts': await compile(language, 'Mapping', {

@@ -19,7 +19,7 @@ import {
   type Writer,
 } from 'omcp-mapgen/runtime/protobuf';
 
-checkRuntime(2);
+checkRuntime(3);
 
 /** The names of the fields, for errors and losses. */
 const FIELDS: FieldTable = {

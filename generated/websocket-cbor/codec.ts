@@ -2,7 +2,7 @@
 import { checkRuntime, type Codec, defineCodec } from 'omcp-mapgen/runtime';
 import { cborEncoding } from 'omcp-mapgen/runtime/cbor';
 
-checkRuntime(2);
+checkRuntime(3);
 
 /** Turns JSON-RPC messages into the frames of the `websocket-cbor` mapping, and back. */
 export const codec: Codec = defineCodec(cborEncoding([

@@ -3,27 +3,34 @@ import { Ajv } from 'ajv';
 import { describeError } from '../../runtime/errors.js';
 import { packagePath } from '../../runtime/package-path.js';
 import { breakingChanges } from '../breaking/index.js';
+import { migratePlan } from '../ir/migrate.js';
 import { loadMapping } from '../load.js';
-import { PLAN_FORMAT, PLAN_SCHEMA, type Plan } from '../plan/plan.js';
+import { PLAN_SCHEMA, type Plan } from '../plan/plan.js';
 import { count } from './count.js';
 import { Exit, UsageError } from './exit.js';
 
 function readPublished(path: string): Plan {
   const text = new TextDecoder().decode(readFileSync(path));
-  let plan: Plan | null;
+  let published: object;
   try {
-    plan = JSON.parse(text);
+    published = JSON.parse(text) ?? {};
   } catch (error) {
     throw new UsageError(`${path} is not JSON: ${describeError(error)}`);
   }
-  if (plan && plan.format > PLAN_FORMAT)
-    throw new UsageError(`${path} has format ${plan.format}, which needs a newer omcp-mapgen`);
+  const unusable = (problem: string): UsageError =>
+    new UsageError(`${path} is not a published mapping.json: ${problem}`);
+  let plan: Plan;
+  try {
+    plan = migratePlan(published);
+  } catch (error) {
+    throw unusable(error instanceof TypeError ? 'parts of it are missing' : describeError(error));
+  }
   const validate = new Ajv({ strict: false }).compile<Plan>(
     JSON.parse(readFileSync(packagePath('spec', PLAN_SCHEMA), 'utf8')),
   );
   if (validate(plan)) return plan;
   const [{ instancePath = '', message = '' } = {}] = validate.errors ?? [];
-  throw new UsageError(`${path} is not a published mapping.json: ${instancePath || 'it'} ${message}`);
+  throw unusable(`${instancePath || 'it'} ${message}`);
 }
 
 export async function runBreaking(argv: { old: string; new: string; include?: string[] }): Promise<number> {

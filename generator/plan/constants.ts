@@ -1,7 +1,7 @@
 import { INTEGERS, WireType } from '../../runtime/codec/protobuf/scalars.js';
 import type { Planning } from './context.js';
 import type { Leaf } from './leaves.js';
-import type { Constant } from './nodes.js';
+import { constantOf, type Constant } from './nodes.js';
 import { enumOf, hasRequired, isSingular } from './wire.js';
 
 /** The value to write for `const`. Annotations give every constant as text. */
@@ -32,5 +32,5 @@ export function placeholder(planning: Planning, leaf: Leaf): Constant[] {
   else if (wire.wireType !== WireType.delimited && !field.delimited)
     value = Object.values(enumOf(field)?.values ?? {})[0] ?? 0;
   else if (wire.wireType === WireType.delimited && !hasRequired(field)) value = '';
-  return value === undefined ? [] : [{ field: wire, value }];
+  return value === undefined ? [] : [constantOf(wire, value)];
 }

@@ -1,11 +1,11 @@
 import type protobuf from 'protobufjs';
 import { pascalCase } from '../../runtime/catalogue/resolve.js';
-import type { Catalogue, Shape } from '../../runtime/catalogue/types.js';
+import type { Catalogue, Shape, Type } from '../../runtime/catalogue/types.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Model } from '../read/mapping.js';
 import { fullName, type Protos } from '../read/protos.js';
 import type { Leaf } from './leaves.js';
-import type { EnumPlan, Node } from './nodes.js';
+import type { EnumPlan, MemberPlan, Node } from './nodes.js';
 import { Rules } from './rules.js';
 
 /** Names whose read and write functions the runtime already has. */
@@ -26,6 +26,7 @@ export class Planning {
   readonly dormantChildren = new Map<string, Set<string>>();
   /** The shapes that each message stands for, or helps to. */
   readonly shapes = new Map<protobuf.Type, Shape[]>();
+  readonly memberTypes = new Map<MemberPlan, Type>();
   readonly inferred = new Map<protobuf.Type, Shape>();
   /** Fields that have a job in at least one place. */
   readonly employed = new Set<protobuf.Field>();

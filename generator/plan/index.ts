@@ -4,6 +4,7 @@ import type { Catalogue } from '../../runtime/catalogue/types.js';
 import type { Side } from '../../runtime/message.js';
 import type { Bindings, Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
+import { completePlan } from '../ir/complete.js';
 import { listOf, type Model } from '../read/mapping.js';
 import { findNamed } from '../read/names.js';
 import { binaryPaths } from './binary.js';
@@ -17,8 +18,10 @@ import { checkedExtensions } from './extensions.js';
 import { planLifecycle } from './lifecycle.js';
 import { listLosses } from './losses.js';
 import { planMethods, type Routes } from './methods.js';
-import { PLAN_FORMAT, type BindingPlan, type EncodingPlan, type Plan } from './plan.js';
+import type { Rule } from './nodes.js';
+import { type BindingPlan, type DraftPlan, type EncodingPlan, type Plan } from './plan.js';
 import { planEvolution } from './protobuf/evolution.js';
+import { planRuleTables } from './protobuf/rule-tables.js';
 import { settleSharedFields } from './protobuf/shared-fields.js';
 import { describeSchema } from './schema.js';
 import { findStream, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
@@ -28,6 +31,8 @@ interface Wire {
   binding: BindingPlan;
   routes: Routes;
   embeds: boolean;
+  /** By subject, the rules for types that no message of the proto stands for. */
+  untypedRules?: Map<string, Rule>;
 }
 
 const PROTOBUF_KEYS = [
@@ -149,6 +154,7 @@ function planProtobuf(
   const calls = bindingsOf(model.mapping)['grpc-calls'];
   const wire = calls ? planCalls(planning, calls, ids === 'implied') : planFrames(planning);
   if (!wire) return undefined;
+  const { ruleTables, untypedRules } = planRuleTables(planning, wire.envelopes, wire.sideNodes);
   checkPlanning(planning, wire.envelopes, wire.sideNodes);
   settleSharedFields(planning);
   planEvolution(planning);
@@ -166,12 +172,14 @@ function planProtobuf(
     schema: describeSchema(planning),
     nodes: planning.nodes,
     enums: planning.enums,
+    ruleTables,
   };
   return {
     encoding,
     binding: wire.binding,
     routes: { ...wire.routes, hasGaps: (nodes) => openGaps(planning, nodes).length > 0 },
     embeds: wire.envelopes.every(({ embeds }) => embeds),
+    untypedRules,
   };
 }
 
@@ -204,8 +212,7 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
   if (!wire) return undefined;
   const { encoding, binding, embeds } = wire;
   const { methods, otherMethods } = planMethods(model, catalogue, wire.routes, report);
-  const plan: Omit<Plan, 'losses'> = {
-    format: PLAN_FORMAT,
+  const plan: Omit<DraftPlan, 'losses'> = {
     name: mapping.name,
     description: mapping.description,
     revisions: catalogue.revisions,
@@ -219,5 +226,5 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
     exchange: planExchange(model, catalogue, { methods, binding, encoding, embeds }, report),
     extensions,
   };
-  return { ...plan, losses: listLosses(plan) };
+  return completePlan({ ...plan, losses: listLosses(plan, wire.untypedRules ?? new Map()) });
 }

@@ -6,20 +6,11 @@ import { STATUS_LOSS } from '../../runtime/codec/protobuf/status.js';
 import { travels } from '../../runtime/harness/declared.js';
 import { LOG, PROGRESS } from '../../runtime/message.js';
 import { NULL_IS_ABSENT, UNATTRIBUTED } from '../../runtime/transport/exchange/rules.js';
+import { REASONS } from '../ir/complete.js';
 import { STATELESS } from './methods.js';
 import { membersOf, type ExcludedArm, type MemberPlan, type Node, type Rule, type Scope } from './nodes.js';
-import type { DeclaredLoss, Plan } from './plan.js';
+import type { DeclaredLoss, DraftPlan } from './plan.js';
 import { UNKNOWN } from './rules.js';
-
-/** The reasons for losses that follow from a choice, and have no words of the author's. */
-export const REASONS = {
-  zero: 'the field cannot tell zero from absent',
-  supply: 'it is not on the wire, and is supplied',
-  empty: 'an empty object cannot be told from none',
-  rounded: 'the field keeps fewer digits',
-  noMember: 'MCP has no member for it here',
-  unknownValue: 'the schema does not know the enum value',
-} as const;
 
 const json = JSON.stringify;
 
@@ -81,7 +72,7 @@ function nodeLosses(node: Node): DeclaredLoss[] {
   return [...members, ...unknownLoss(node.type, node.scope), ...wireOnly];
 }
 
-function wholeWireLosses({ ids, encoding, binding, lifecycle }: Omit<Plan, 'losses'>): DeclaredLoss[] {
+function wholeWireLosses({ ids, encoding, binding, lifecycle }: Omit<DraftPlan, 'losses'>): DeclaredLoss[] {
   const losses: DeclaredLoss[] = [];
   const add = (subject: string, effect: DeclaredLoss['effect'], detail: string, reason: string): void =>
     void losses.push({ subject, effect, detail, reason });
@@ -114,7 +105,7 @@ function wholeWireLosses({ ids, encoding, binding, lifecycle }: Omit<Plan, 'loss
   return losses;
 }
 
-function callLosses({ binding, methods }: Omit<Plan, 'losses'>): DeclaredLoss[] {
+function callLosses({ binding, methods }: Omit<DraftPlan, 'losses'>): DeclaredLoss[] {
   if (binding.kind !== 'grpc-calls') return [];
   const dropped = (subject: string, which: string, reason: string): DeclaredLoss =>
     ruled(subject, { fate: 'drop', reason }, which);
@@ -148,7 +139,7 @@ function callLosses({ binding, methods }: Omit<Plan, 'losses'>): DeclaredLoss[] 
   return [...asides, ...parts];
 }
 
-function exchangeLosses({ exchange, methods }: Omit<Plan, 'losses'>): DeclaredLoss[] {
+function exchangeLosses({ exchange, methods }: Omit<DraftPlan, 'losses'>): DeclaredLoss[] {
   const losses = Object.entries(exchange?.methods ?? {}).flatMap(
     ([method, { nullIsAbsent = [], unanswered, structuredAsText }]): DeclaredLoss[] => [
       ...(structuredAsText
@@ -184,8 +175,8 @@ function exchangeLosses({ exchange, methods }: Omit<Plan, 'losses'>): DeclaredLo
   ];
 }
 
-/** Everything that the plan loses, changes or turns away, each once. */
-export function listLosses(plan: Omit<Plan, 'losses'>): DeclaredLoss[] {
+/** Everything that the plan loses, changes or turns away, each once. `untyped` has the rules for types with no node. */
+export function listLosses(plan: Omit<DraftPlan, 'losses'>, untyped: Map<string, Rule>): DeclaredLoss[] {
   const methods = [
     ...plan.methods,
     { ...plan.otherMethods, name: 'other methods', unsupportedFrom: undefined },
@@ -205,6 +196,7 @@ export function listLosses(plan: Omit<Plan, 'losses'>): DeclaredLoss[] {
     ...callLosses(plan),
     ...exchangeLosses(plan),
     ...(plan.encoding.kind === 'protobuf' ? Object.values(plan.encoding.nodes).flatMap(nodeLosses) : []),
+    ...[...untyped].map(([subject, rule]) => ruled(subject, rule)),
   ];
   return [...new Map(all.map((loss) => [json(loss), loss])).values()];
 }

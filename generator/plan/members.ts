@@ -146,10 +146,12 @@ function planMember(
         value: JSON.stringify(value),
       });
   }
+  const subjects = [`${node.type}.${key}`, `${owner.name}.${member.name}`];
   if (leaves.length > 0) planFields(site, draft, plan, owner, key);
   else if (member.dormant && !plan.rule) return undefined;
-  else if (!plan.rule && !plan.supply && !node.rest) {
-    plan.rule = rules.pattern(`${site.node.type}.${key}`, `${owner.name}.${member.name}`);
+  else if (!plan.rule && !plan.supply && node.rest) plan.rule = rules.namingPattern(...subjects);
+  else if (!plan.rule && !plan.supply) {
+    plan.rule = rules.pattern(...subjects);
     const details = {
       message: planning.shortName(message),
       type: target.bare ? owner.name : node.type,
@@ -185,7 +187,9 @@ export function planScope(
   const { planning, node, layers } = site;
   const plans = [...members.values()].flatMap((draft) => {
     const member = dormant ? { ...draft.member, dormant } : draft.member;
-    return planMember(site, { ...draft, member }, shape, [...path, member.name]) ?? [];
+    const plan = planMember(site, { ...draft, member }, shape, [...path, member.name]);
+    if (plan) planning.memberTypes.set(plan, member.type);
+    return plan ?? [];
   });
   const key = spellPath([...path, UNKNOWN]);
   const declared = site.target.bare ? undefined : planning.rules.declared(layers, key);

@@ -1,4 +1,5 @@
-import type { IntegerType } from '../../runtime/codec/protobuf/scalars.js';
+import { WireType, type IntegerType } from '../../runtime/codec/protobuf/scalars.js';
+import type { Guard, Rule, RuleTable } from '../../runtime/codec/protobuf/member-rules.js';
 import type { MessageKind } from '../../runtime/message.js';
 
 // How protobuf messages stand for JSON values. All of it is plain data, and is published in mapping.json.
@@ -10,6 +11,8 @@ export interface WireField {
   name: string;
   /** As the .proto has it, such as `repeated Tool`. */
   type: string;
+  /** Absent for a singular field. */
+  cardinality?: 'list' | 'map';
   wireType: number;
   /** Whether a reader can tell zero from unset. */
   presence: boolean;
@@ -28,17 +31,7 @@ export type Conversion =
   | { as: 'enum'; table: string }
   | { as: 'message'; node: string };
 
-/** A test of a JSON object. Every part that is given must hold. */
-export interface Guard {
-  /** The message answers one of these methods. */
-  answers?: string[];
-  equals?: { member: string; values: string[] };
-  has?: string[];
-  /** None of these holds. */
-  not?: Guard[];
-  /** This holds of the member `result`. */
-  result?: Guard;
-}
+export type { Guard, Rule };
 
 /** One field, and how a value goes into it. */
 export interface Carrier {
@@ -59,16 +52,17 @@ export interface Carrier {
   skipsNewKinds?: string;
 }
 
-export interface Rule {
-  fate: 'drop' | 'refuse';
-  reason: string;
-}
-
 /** An arm of a union that no field carries, and that the mapping drops or refuses. */
 export interface ExcludedArm extends Rule {
   arm: string;
   guard: Guard;
 }
+
+/**
+ * Where a member goes that has no field, or does not fit it: to its `rule`, to the `others` of its scope, or to
+ * the `rest` of its record. With no fallback, the object that holds it does not fit either.
+ */
+export type Fallback = 'rule' | 'others' | 'rest';
 
 export interface MemberPlan {
   name: string;
@@ -101,7 +95,7 @@ export interface MemberPlan {
   zero?: 'exact' | 'absent' | 'value';
   /** What an absent member is sent as, where zero would say something else. */
   absentAs?: unknown;
-  supply?: { value: unknown; revisions?: string[] };
+  supply?: Fill;
   /** With carriers, for values that do not fit them. Without, for every value. */
   rule?: Rule;
   /** The values that MCP allows and the carriers do not take. */
@@ -110,6 +104,26 @@ export interface MemberPlan {
   rounded?: 'float' | 'integer';
   /** Why the member is dropped if it holds an enum number that the table lacks. Without this, the frame is refused. */
   unknownValue?: string;
+  fallback?: Fallback;
+  /** An object without the member does not fit, as a reader would fill it in or miss it. */
+  needed?: boolean;
+  /** What a writer sends for an absent member, as a declared change. */
+  sentAs?: unknown;
+  /** What a reader gives the member if nothing is on the wire for it. */
+  fill?: Fill;
+  /**
+   * Whether a value in `rest` takes the place of `fill`: `any` value, or only a `misfit` of the field.
+   * Otherwise `rest` may hold the member only if a reader has no other value for it.
+   */
+  fromRest?: 'any' | 'misfit';
+  /** Drops can leave its list, map or message with nothing on the wire, which reads as absent. */
+  mayBeEmptied?: boolean;
+}
+
+export interface Fill {
+  value: unknown;
+  /** In other revisions, the member stays absent. */
+  revisions?: string[];
 }
 
 export interface Scope {
@@ -121,6 +135,8 @@ export interface Scope {
   others?: Carrier;
   /** For an optional object with no flag: whether an empty one is declared to arrive as absent. */
   emptyIsLost?: boolean;
+  /** For members that are not listed. Their `rule` is `unknown`. */
+  fallback?: Fallback;
 }
 
 /** A nested message whose fields carry members of the enclosing object. */
@@ -146,12 +162,26 @@ export interface WireOnly extends Rule {
   field: WireField;
   /** What a writer puts in a field that readers ignore. */
   writes?: Constant['value'];
+  writesAs?: Conversion;
 }
 
 /** A field that always holds the same. An enum's is its number. */
 export interface Constant {
   field: WireField;
   value: string | number | boolean;
+  item: Conversion;
+}
+
+/** Whatever its field's type, a small integer is written as an `int32` or a fixed one would be. */
+export function constantOf(field: WireField, value: Constant['value']): Constant {
+  if (typeof value !== 'number')
+    return { field, value, item: { as: typeof value === 'string' ? 'string' : 'bool' } };
+  const fixed = field.wireType === WireType.fixed32 ? 'fixed32' : 'fixed64';
+  return {
+    field,
+    value,
+    item: { as: 'integer', type: field.wireType === WireType.varint ? 'int32' : fixed },
+  };
 }
 
 /** A message that stands for an object, member by member. */
@@ -165,6 +195,11 @@ export interface RecordNode extends NodeBase {
   wireOnly: WireOnly[];
   /** The message is the `params` or `result` itself, and the call says the rest. */
   bare?: boolean;
+  /**
+   * The paths of the fields in the order of writing, in which a member stands under its first field. The first
+   * misfit or refusal in this order decides.
+   */
+  writeOrder: number[][];
 }
 
 /** A message in which one field carries the whole value. */
@@ -172,6 +207,8 @@ export interface EitherNode extends NodeBase {
   kind: 'either';
   carriers: Carrier[];
   excluded: ExcludedArm[];
+  /** The index of the carrier whose zero is what a message with no field set stands for. */
+  defaultCarrier?: number;
   /** The `required` fields beside the one that carries the value. */
   constants?: Constant[];
   wireOnly: WireOnly[];
@@ -217,6 +254,11 @@ export interface CasesNode extends NodeBase {
 
 export type Node = RecordNode | EitherNode | CasesNode;
 
+/** The fields that a rule about misfits is about. */
+export type MemberFields = Pick<MemberPlan, 'carriers' | 'zero'>;
+
+export type RuleTablePlan = RuleTable<MemberFields>;
+
 export interface EnumPlan {
   enum: string;
   values: { name: string; number: number; json: string }[];
@@ -245,8 +287,9 @@ export function childrenOf(node: Node): string[] {
   return carriersOf(node).flatMap(({ item }) => (item.as === 'message' ? [item.node] : []));
 }
 
-export function isCollection({ type }: WireField): boolean {
-  return /^(repeated |map<)/.test(type);
+/** Whether a writer has anything to do with the member, other than to pass it to its fallback. */
+export function hasPlace({ carriers, scope, constant, supply }: MemberPlan): boolean {
+  return carriers.length > 0 || scope !== undefined || constant !== undefined || supply !== undefined;
 }
 
 export function isSet(field: WireField): WireTest {

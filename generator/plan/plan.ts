@@ -1,4 +1,5 @@
 import type { Definitions } from '../../runtime/catalogue/types.js';
+import type { MethodRules } from '../../runtime/codec/codec.js';
 import type { MetadataSource } from '../../runtime/codec/protobuf/metadata.js';
 import type { Join } from '../../runtime/codec/protobuf/result-parts.js';
 import type { ErrorTables } from '../../runtime/codec/protobuf/status.js';
@@ -6,10 +7,10 @@ import type { Side } from '../../runtime/message.js';
 import type { ExchangeRules } from '../../runtime/transport/exchange/rules.js';
 import type { LifecycleFacts } from '../../runtime/transport/lifecycle.js';
 import type { WireSchema } from '../../runtime/playground/annotate-protobuf.js';
-import type { EnumPlan, Node, WireField, WireTest } from './nodes.js';
+import type { EnumPlan, Node, RuleTablePlan, WireField, WireTest } from './nodes.js';
 
 /** The version of mapping.json. */
-export const PLAN_FORMAT = 1;
+export const PLAN_FORMAT = 2;
 
 export const PLAN_SCHEMA = `published-v${PLAN_FORMAT}.schema.json`;
 
@@ -88,6 +89,11 @@ export type EncodingPlan =
       schema: WireSchema;
       nodes: Record<string, Node>;
       enums: Record<string, EnumPlan>;
+      /**
+       * The rules of the nodes, as they hold for values that travel as JSON in place of their fields. They are
+       * applied to a message before it is written and after it is read, starting at the table of its envelope's name.
+       */
+      ruleTables?: Record<string, RuleTablePlan>;
     };
 
 export type Fate =
@@ -130,6 +136,54 @@ export interface DeclaredLoss {
   reason: string;
 }
 
+export interface Limits {
+  /** The size of a frame, unless both ends are set otherwise. */
+  messageBytes: number;
+  /** The levels of objects and arrays in a message, which is itself the first. */
+  depth: number;
+  /** The characters of one value of gRPC metadata. A longer one is left out. */
+  metadataLength: number;
+  /** The characters of a gRPC status message. */
+  statusLength: number;
+  /** The bytes of the trailer that holds an exact error. */
+  trailerBytes: number;
+}
+
+/** The JSON-RPC code with which a receiver fails a frame that it cannot take. */
+export interface FrameErrors {
+  refusedMethod: number;
+  /** Any other request whose id could be read. */
+  request: number;
+  /** A malformed frame in which no id was found. */
+  unidentified: number;
+  /** An answer, whose request is failed in its place. */
+  answer: number;
+  metadataMismatch: number;
+}
+
+/** The keys of gRPC metadata that every call has. */
+export interface MetadataKeys {
+  method: string;
+  revision: string;
+  /** It must be absent from a call whose RPC mirrors no member under it. */
+  name: string;
+}
+
+/** The reasons for losses that follow from a choice, and have no words of the author's. */
+export type Reasons = Record<
+  | 'zero'
+  | 'supply'
+  | 'empty'
+  | 'rounded'
+  | 'unknownField'
+  | 'deployerField'
+  | 'status'
+  | 'overruled'
+  | 'unreadable'
+  | 'replaced',
+  string
+>;
+
 /** Every decision about one mapping. Emitters only print it. */
 export interface Plan {
   format: typeof PLAN_FORMAT;
@@ -148,4 +202,16 @@ export interface Plan {
   exchange?: ExchangeRules;
   extensions?: Definitions;
   losses: DeclaredLoss[];
+  /** What a codec does with a method before any encoding, when it writes and when it reads. */
+  methodRules: MethodRules;
+  limits: Limits;
+  frameErrors: FrameErrors;
+  metadataKeys: MetadataKeys;
+  reasons: Reasons;
 }
+
+/** A plan without what follows from the rest of it. */
+export type DraftPlan = Omit<
+  Plan,
+  'format' | 'methodRules' | 'limits' | 'frameErrors' | 'metadataKeys' | 'reasons'
+>;

@@ -10,7 +10,7 @@ import { inferType } from './infer.js';
 import { leavesOf, type Leaf, type Target } from './leaves.js';
 import { planScope } from './members.js';
 import { wireOnlyRule } from './messages.js';
-import { combine, type RecordNode, type WireField, type WireTest } from './nodes.js';
+import { combine, constantOf, type RecordNode, type WireField, type WireTest } from './nodes.js';
 import { followPath, pathOfField, type MemberPath } from './paths.js';
 import { enumOf, isSingular, wireTypeName } from './wire.js';
 
@@ -130,7 +130,7 @@ class RecordPlanner {
   private addConstant(leaf: Leaf): void {
     const value = wireConstant(this.planning, leaf);
     if (value === undefined) return;
-    this.result.node.constants.push({ field: leaf.wire, value });
+    this.result.node.constants.push(constantOf(leaf.wire, value));
     this.result.tagTests.push({
       test: 'holds',
       field: leaf.wire,
@@ -166,7 +166,7 @@ class RecordPlanner {
         shapes: [this.shape],
       };
       if (value === undefined) planning.report.add('type-mismatch', planning.protos.place(field), details);
-      else result.node.constants.push({ field: wire, value });
+      else result.node.constants.push(constantOf(wire, value));
     } else if (
       field.type === 'bool' &&
       isSingular(field) &&
@@ -197,6 +197,7 @@ export function planRecord(
     constants: [],
     wireOnly: [],
     bare: bare && true,
+    writeOrder: [],
   };
   planning.nodes[name] = node;
   if (!bare && !target.isOnlyRoute) planning.noteShape(message, arm.type);

@@ -120,7 +120,20 @@ export class Rules {
   }
 
   pattern(...subjects: string[]): Rule | undefined {
-    const found = this.patterns.find(({ matcher }) => subjects.some((subject) => matcher.test(subject)));
+    return this.firstMatch(this.patterns, subjects);
+  }
+
+  /**
+   * As `pattern`, among those that spell out their member or arm, as `**.icons` does. The others only
+   * fill gaps, so they leave alone what `rest` or the embedded route can carry.
+   */
+  namingPattern(...subjects: string[]): Rule | undefined {
+    const naming = this.patterns.filter(({ key }) => !/\*[^.]*$/.test(key) && !key.endsWith(UNKNOWN));
+    return this.firstMatch(naming, subjects);
+  }
+
+  private firstMatch(patterns: Pattern[], subjects: string[]): Rule | undefined {
+    const found = patterns.find(({ matcher }) => subjects.some((subject) => matcher.test(subject)));
     if (!found) return undefined;
     this.take(this.mapping[found.fate], found.key);
     return { fate: found.fate, reason: found.reason };

@@ -61,6 +61,7 @@ export function describeField(field: protobuf.Field, parent?: WireField, comment
     path: [...(parent?.path ?? []), field.id],
     name: parent ? `${parent.name}.${field.name}` : field.name,
     type: label + wireTypeName(field),
+    cardinality: field.map ? 'map' : field.repeated ? 'list' : undefined,
     wireType: field.delimited ? WireType.group : isSingular(field) ? itemWireType(field) : WireType.delimited,
     presence,
     required: field.required || undefined,

@@ -2,7 +2,7 @@ import { toTransportError, TransportError } from '../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../limits.js';
 import type { Identity, Message, RequestId, Side } from '../message.js';
 import type { JsonOptions } from './json-text.js';
-import type { JsonPath } from './json-value.js';
+import { formatPath, parsePath, type JsonPath } from './json-value.js';
 
 export type Route = 'typed' | 'embedded';
 
@@ -32,6 +32,8 @@ export interface Context extends JsonOptions {
   /** Lets the JSON encoding send on the very bytes that a message was decoded from. */
   verbatim?: boolean;
   onLoss?: (loss: Loss) => void;
+  /** Hears of each item of a batch that a rule refuses, which a reader then leaves out. Without it, the whole batch is refused. */
+  onRefusedItem?: (item: Message, error: TransportError) => void;
 }
 
 /** Everything that one message puts on the wire. */
@@ -79,6 +81,30 @@ function checkSize({ bytes, parts }: ReceivedFrame, context: Context): void {
   if (size > limit) throw tooLarge(size, limit);
 }
 
+/** An error that names a path, with that path changed. Any other is returned as it is. */
+export function relocated(error: unknown, move: (steps: JsonPath) => JsonPath): unknown {
+  if (!(error instanceof TransportError) || !error.path) return error;
+  const reason = error.message.slice(`${error.path}: `.length);
+  return new TransportError(error.kind, reason, { path: formatPath(move(parsePath(error.path))) });
+}
+
+/** The items of a batch, each as `admit` gives it. One that it refuses fails alone, if anyone listens for that. */
+export function admitted(
+  batch: Message[],
+  { onRefusedItem }: Context,
+  admit: (item: Message) => Message,
+): Message[] {
+  return batch.flatMap((item, index) => {
+    try {
+      return [admit(item)];
+    } catch (error) {
+      if (!onRefusedItem) throw relocated(error, (steps) => [index, ...steps]);
+      onRefusedItem(item, error as TransportError);
+      return [];
+    }
+  });
+}
+
 function refusal(method: unknown, rule: MethodRule): TransportError {
   const reason = 'refuse' in rule ? rule.refuse : rule.drop;
   return new TransportError('refused', `${String(method)} is not carried: ${reason}`, { path: '$.method' });
@@ -92,6 +118,12 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
     return rules.get(rules.has(method) ? method : '*');
   };
 
+  function admit(message: Message): Message {
+    const rule = ruleFor(message?.method);
+    if (rule) throw refusal(message.method, rule);
+    return message;
+  }
+
   function toFrame(message: Message, context: Context): Frame | undefined {
     if (typeof message !== 'object' || message === null) {
       throw new TransportError('refused', 'a message is a JSON object', { path: '$' });
@@ -103,6 +135,7 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
       context.onLoss?.({ path: '$', steps: [], reason: rule.drop });
       return undefined;
     }
+    if (Array.isArray(message)) admitted(message, { from: context.from }, admit);
     try {
       const frame = encoding.write(message, context);
       checkSize(frame, context);
@@ -117,9 +150,8 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
     try {
       const message = encoding.read(frame, context) as Message | null;
       if (typeof message !== 'object' || message === null) throw new Error('a message is a JSON object');
-      const rule = ruleFor(message.method);
-      if (rule) throw refusal(message.method, rule);
-      return message;
+      if (rules.size === 0) return message;
+      return Array.isArray(message) ? (admitted(message, context, admit) as Message) : admit(message);
     } catch (error) {
       throw toTransportError(error, 'malformed');
     }

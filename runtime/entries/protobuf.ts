@@ -3,6 +3,7 @@ export { callsEncoding, type Calls } from '../codec/protobuf/calls.js';
 export { all, any, CaseTable, has, hasNonZero, holds } from '../codec/protobuf/cases.js';
 export { protobufEncoding, type Envelope } from '../codec/protobuf/envelope.js';
 export type { FieldTable } from '../codec/protobuf/field-names.js';
+export { memberRules, type RuleTables } from '../codec/protobuf/member-rules.js';
 export { enumTable } from '../codec/protobuf/scalars.js';
 export { keep } from '../codec/protobuf/outcome.js';
 export { fitsString, type Reader } from '../codec/protobuf/reader.js';

@@ -6,11 +6,13 @@ import {
   closedError,
   ErrorCode,
   failureResponse,
+  identityOf,
   isId,
   isRequest,
   isResponse,
   LISTEN,
   otherSide,
+  type Identity,
   type Message,
   type RequestId,
   type Side,
@@ -50,6 +52,8 @@ export abstract class FramedTransport extends BaseTransport {
   private readonly receiving: Context;
   /** What the frame being read has in its field for a related id. */
   private relatedId: RequestId | undefined;
+  /** Whether the frame being read is a batch from which the codec has taken an item. */
+  private hasRefusedItem = false;
 
   constructor(side: Side, wire: Wire, options: CommonOptions) {
     super();
@@ -60,6 +64,10 @@ export abstract class FramedTransport extends BaseTransport {
     this.sending = contextFor(side, options);
     this.receiving = contextFor(this.peer, options);
     this.receiving.onRelatedId = (id) => (this.relatedId = id);
+    this.receiving.onRefusedItem = (item, error) => {
+      this.hasRefusedItem = true;
+      this.fail(error, identityOf(item));
+    };
   }
 
   readonly receiver: Receiver = {
@@ -201,13 +209,15 @@ export abstract class FramedTransport extends BaseTransport {
     try {
       this.receiving.revision = this.conversation.revision;
       this.relatedId = undefined;
+      this.hasRefusedItem = false;
       decoded = this.codec.decode(bytes, this.receiving);
     } catch (error) {
       return this.reject(error as TransportError, bytes, bytes);
     }
     if (!Array.isArray(decoded)) return this.admit(decoded, bytes);
     // A batch, as 2025-03-26 allows. Its answers go out one by one.
-    if (decoded.length === 0) this.reject(new TransportError('malformed', 'the batch is empty'));
+    if (decoded.length === 0 && !this.hasRefusedItem)
+      this.reject(new TransportError('malformed', 'the batch is empty'));
     for (const item of decoded) {
       if (typeof item === 'object' && item !== null && !Array.isArray(item)) this.admit(item, bytes);
       else this.reject(new TransportError('malformed', 'a message is a JSON object'));
@@ -228,10 +238,13 @@ export abstract class FramedTransport extends BaseTransport {
     } else this.accept(message, this.relatedRequest());
   }
 
-  /** Fails one message, and tells whoever is waiting for it. */
   private reject(error: TransportError, head: Uint8Array = new Uint8Array(), tail = head): void {
+    this.fail(error, this.codec.identify(head, tail, this.receiving));
+  }
+
+  /** Fails one message, and tells whoever is waiting for it. */
+  private fail(error: TransportError, { kind, id }: Identity): void {
     this.report(error);
-    const { kind, id } = this.codec.identify(head, tail, this.receiving);
     const isOurs = id !== undefined && this.conversation.inFlight[this.side].has(id);
     // Where the kind is lost, a client's bad frame is most likely a request, and a server's an answer.
     const role = kind ?? (this.side === 'client' ? 'response' : 'request');

@@ -1,8 +1,6 @@
 import { isObject } from '../../../runtime/codec/json-value.js';
-import { WireType } from '../../../runtime/codec/protobuf/scalars.js';
 import {
   exclusionsOf,
-  isCollection,
   type Carrier,
   type Constant,
   type Conversion,
@@ -71,23 +69,21 @@ export function writeCall({ field, item, collect, embeds }: Carrier, value: stri
   }
 }
 
-/** How a constant goes into its field. Whatever its type, a small integer or a zero is an `int32` as a varint. */
-export function constantItem({ field, value }: Constant): Conversion {
-  if (typeof value !== 'number') return { as: typeof value === 'string' ? 'string' : 'bool' };
-  if (field.wireType === WireType.varint) return { as: 'integer', type: 'int32' };
-  return { as: 'integer', type: field.wireType === WireType.fixed32 ? 'fixed32' : 'fixed64' };
+/** As `writeCall`, for a value that must pass the carrier's guard and, with `zeroMisfits`, not be its zero. */
+export function writeAttempt(carrier: Carrier, value: string, zeroMisfits: boolean): string {
+  const isZero = zeroMisfits && carrier.zero !== undefined && isZeroValue(carrier.zero, value);
+  return and(objectCondition(carrier.guard, value), isZero && not(isZero), writeCall(carrier, value));
 }
 
 /** The constants that a writer sets and a reader ignores. */
 export function ignoredConstants(wireOnly: WireOnly[]): Constant[] {
-  return wireOnly.flatMap(({ field, writes }) => (writes === undefined ? [] : [{ field, value: writes }]));
+  return wireOnly.flatMap(({ field, writes, writesAs }) =>
+    writesAs ? [{ field, value: writes!, item: writesAs }] : [],
+  );
 }
 
-export function writeConstant(constant: Constant): Lines {
-  const { field, value } = constant;
-  return value || field.presence
-    ? [`${writeItem(constantItem(constant), fieldNumber(field), literal(value))};`]
-    : [];
+export function writeConstant({ field, value, item }: Constant): Lines {
+  return value || field.presence ? [`${writeItem(item, fieldNumber(field), literal(value))};`] : [];
 }
 
 /** One item, read with `reader`. */
@@ -130,14 +126,13 @@ export function testExpression(test: WireTest): string {
   const path = test.field.path.join(', ');
   if (test.test === 'holds') return `holds(${literal(test.value)}, ${path})`;
   // A list whose first item is zero is still there.
-  return `${test.test === 'has' || isCollection(test.field) ? 'has' : 'hasNonZero'}(${path})`;
+  return `${test.test === 'has' || test.field.cardinality ? 'has' : 'hasNonZero'}(${path})`;
 }
 
 /** What a reader fills in when nothing is on the wire for the member. */
-export function fillExpression({ supply, zero, carriers }: MemberPlan, pass: 'r' | 'w'): string | undefined {
-  if (supply?.revisions) return `${pass}.during(${literal(supply.revisions)}, ${literal(supply.value)})`;
-  if (supply) return literal(supply.value);
-  return zero === 'value' ? literal(carriers[0]!.zero) : undefined;
+export function fillExpression({ fill }: MemberPlan, pass: 'r' | 'w'): string | undefined {
+  if (fill?.revisions) return `${pass}.during(${literal(fill.revisions)}, ${literal(fill.value)})`;
+  return fill && literal(fill.value);
 }
 
 /** Members that are in one `oneof`, and so cannot both be present. */

@@ -1,7 +1,7 @@
 import type { Declaration } from '../module.js';
 
 export const PROTOBUF_EXPORTS = [
-  ...'all any callsEncoding CaseTable difference enumTable fitsString has hasNonZero holds keep protobufEncoding'.split(
+  ...'all any callsEncoding CaseTable difference enumTable fitsString has hasNonZero holds keep memberRules protobufEncoding'.split(
     ' ',
   ),
   ...'isEmptyArray isEmptyObject isObject isZero setMember'.split(' '),
@@ -9,7 +9,7 @@ export const PROTOBUF_EXPORTS = [
     `read${name}`,
     `write${name}`,
   ]),
-  ...['Calls', 'Envelope', 'FieldTable', 'Reader', 'Writer'].map((name) => `type ${name}`),
+  ...['Calls', 'Envelope', 'FieldTable', 'Reader', 'RuleTables', 'Writer'].map((name) => `type ${name}`),
 ];
 
 /** Those of `names` that the code uses, other than in strings, comments or as a property. */

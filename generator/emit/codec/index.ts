@@ -1,7 +1,6 @@
-import type { MethodRules } from '../../../runtime/codec/codec.js';
 import { RUNTIME_VERSION } from '../../../runtime/version.js';
 import { carriersOf, type Node, type RelatedField } from '../../plan/nodes.js';
-import type { BindingPlan, EncodingPlan, Plan } from '../../plan/plan.js';
+import type { BindingPlan, EncodingPlan, Plan, Reasons } from '../../plan/plan.js';
 import { envelopeNodes, reachableNodes } from '../../plan/reach.js';
 import { constantName, Expression, literal, type Lines } from '../code.js';
 import { printModule, type Declaration } from '../module.js';
@@ -9,6 +8,7 @@ import { readCall, testExpression, writeItem } from './expressions.js';
 import { PROTOBUF_EXPORTS, used } from './imports.js';
 import { KNOWN_FIELDS } from './read-fields.js';
 import { readRecord } from './read-record.js';
+import { RULE_TABLES, ruleTables } from './rule-tables.js';
 import { caseTable, readEither, writeCases, writeEither } from './unions.js';
 import { writeRecord } from './write-record.js';
 
@@ -22,32 +22,15 @@ interface CodecParts {
   after: Declaration[];
 }
 
-function methodRules({ methods, otherMethods }: Plan): MethodRules {
-  const ruleOf = ({ fate, reason }: Plan['otherMethods']): MethodRules[string] =>
-    fate === 'refuse' ? { refuse: reason! } : fate === 'drop' ? { drop: reason! } : null;
-  const other = ruleOf(otherMethods);
-  const entries = methods.flatMap((method): [string, MethodRules[string]][] => {
-    // What only the binding cannot do stays open to the codec, so that any recording can be encoded.
-    const isLeftToOthers = method.fate === 'local' || (method.fate === 'refuse' && method.unsupportedFrom);
-    if (isLeftToOthers && !other) return [];
-    const rule =
-      method.fate === 'local'
-        ? { [method.kind === 'request' ? 'refuse' : 'drop']: method.reason! }
-        : ruleOf(method);
-    return rule || other ? [[method.name, rule as MethodRules[string]]] : [];
-  });
-  return Object.fromEntries(other ? [...entries, ['*', other]] : entries);
-}
-
 function functionsFor(
   name: string,
   node: Node,
   { unknownFields }: Protobuf,
-  dropsItems: boolean,
+  reasons: Reasons,
 ): Declaration[] {
   const skipsUnknown = unknownFields === 'drop';
   let bodies: [write: Lines, read: Lines];
-  if (node.kind === 'record') bodies = [writeRecord(node, dropsItems), readRecord(node, skipsUnknown)];
+  if (node.kind === 'record') bodies = [writeRecord(node, reasons), readRecord(node, skipsUnknown)];
   else if (node.kind === 'either') bodies = [writeEither(node), readEither(node, skipsUnknown)];
   else bodies = [writeCases(name, node), [`return ${constantName(name, 'CASES')}.read(r);`]];
   const parameters: [string, string][] = [
@@ -108,7 +91,7 @@ function fieldTable({ schema, deployerFields }: Protobuf): Declaration {
   };
 }
 
-function envelope(name: string, { nodes }: Protobuf): Declaration {
+function envelope(name: string, { nodes, ruleTables }: Protobuf): Declaration {
   const node = nodes[name]!;
   const parts = node.kind === 'cases' ? node.cases.map((each) => nodes[each.node]!) : [];
   const ids = parts.flatMap((part) =>
@@ -121,6 +104,7 @@ function envelope(name: string, { nodes }: Protobuf): Declaration {
     write: new Expression(`write${name}`),
     read: new Expression(`read${name}`),
     related: node.kind === 'cases' && node.related ? relatedField(node.related) : undefined,
+    rules: ruleTables?.[name] && new Expression(`memberRules(${RULE_TABLES}, ${literal(name)})`),
     type: node.message,
     fields: new Expression(FIELDS),
     cases: node.kind === 'cases' ? new Expression(constantName(name, 'CASES')) : undefined,
@@ -182,9 +166,6 @@ function callsTable({ rpcs, notifications, errors }: CallsPlan): Declaration {
 
 function protobufParts(plan: Plan, encoding: Protobuf): CodecParts {
   const nodes = reachableNodes(plan).map((name) => [name, encoding.nodes[name]!] as const);
-  const dropsItems = nodes.some(
-    ([, node]) => node.kind !== 'record' && node.excluded.some(({ fate }) => fate === 'drop'),
-  );
   const tables = new Set(
     nodes
       .flatMap(([, node]) => carriersOf(node))
@@ -211,10 +192,11 @@ function protobufParts(plan: Plan, encoding: Protobuf): CodecParts {
       ...nodes.flatMap(([name, node]) =>
         node.kind === 'cases' ? [{ constant: constantName(name, 'CASES'), value: caseTable(node) }] : [],
       ),
+      ...(encoding.ruleTables ? [ruleTables(encoding.ruleTables)] : []),
       ...envelopeNodes(plan).map((name) => envelope(name, encoding)),
       ...(plan.binding.kind === 'grpc-calls' ? [callsTable(plan.binding)] : []),
     ],
-    after: nodes.flatMap(([name, node]) => functionsFor(name, node, encoding, dropsItems)),
+    after: nodes.flatMap(([name, node]) => functionsFor(name, node, encoding, plan.reasons)),
   };
 }
 
@@ -228,7 +210,7 @@ export function emitCodec(plan: Plan): string {
           before: [],
           after: [],
         };
-  const rules = methodRules(plan);
+  const rules = plan.methodRules;
   const value = `defineCodec(${[expression, ...(Object.keys(rules).length > 0 ? [literal(rules)] : [])].join(', ')})`;
   const doc = `Turns JSON-RPC messages into the frames of the \`${plan.name}\` mapping, and back.`;
   const declarations = [

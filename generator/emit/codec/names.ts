@@ -7,7 +7,7 @@ const RESERVED = new Set(
     'public return static super switch this throw true try typeof undefined var void while with yield ' +
     // What generated functions use themselves.
     'w r value key member item rest start codec calls keep difference isObject isZero isEmptyArray isEmptyObject fitsString ' +
-    'has hasNonZero holds all any setMember'
+    'has hasNonZero holds all any setMember memberRules'
   ).split(' '),
 );
 

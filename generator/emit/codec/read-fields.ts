@@ -1,6 +1,5 @@
 import { WireType } from '../../../runtime/codec/protobuf/scalars.js';
 import {
-  isCollection,
   type Carrier,
   type Constant,
   type MemberPlan,
@@ -9,7 +8,7 @@ import {
   type WireOnly,
 } from '../../plan/nodes.js';
 import { access, block, indent, literal, when, type Lines } from '../code.js';
-import { constantItem, fieldNumber, readCall, tagOf } from './expressions.js';
+import { fieldNumber, readCall, tagOf } from './expressions.js';
 
 /** The table of each message's field numbers, for a mapping that skips unknown fields. */
 export const KNOWN_FIELDS = 'KNOWN_FIELDS';
@@ -63,9 +62,8 @@ export function readCarrier(carrier: Carrier, target: string, member?: MemberPla
 }
 
 /** A field that always holds the same. One that is unset is taken, as it carries no member. */
-export function readConstant(constant: Constant, seen: string): ReadStep {
-  const { field, value } = constant;
-  const read = readCall(constantItem(constant), field.presence ? `r.once(${seen})` : 'r');
+export function readConstant({ field, value, item }: Constant, seen: string): ReadStep {
+  const read = readCall(item, field.presence ? `r.once(${seen})` : 'r');
   const check = `${seen} = r.expect(${read}, ${literal(value)});`;
   return {
     field,
@@ -80,7 +78,7 @@ export function readWireOnly(message: string, { field, fate, reason, writes }: W
     fate === 'drop'
       ? `r.drop(${literal(message)}, ${literal(reason)});`
       : `r.forbid(${literal(`${message}.${field.name.split('.').at(-1)}`)}, ${literal(reason)});`;
-  const isList = field.type.startsWith('repeated ');
+  const isList = field.cardinality === 'list';
   // Without the item's wire type at hand, a list is taken in any.
   const { varint, fixed64, fixed32 } = WireType;
   const tags = [field.wireType, ...(isList ? [varint, fixed64, fixed32] : [])].map((each) =>
@@ -89,7 +87,7 @@ export function readWireOnly(message: string, { field, fate, reason, writes }: W
   return {
     field,
     tags,
-    lines: field.presence || isCollection(field) ? [act] : when('r.nonZero(undefined)', act),
+    lines: field.presence || field.cardinality ? [act] : when('r.nonZero(undefined)', act),
   };
 }
 

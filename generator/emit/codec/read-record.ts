@@ -246,22 +246,13 @@ class RecordReader {
   }
 
   private planMerge(scope: Scope, holder: string, path: string[], mayBeAbsent: boolean): void {
-    const filled = scope.members.filter(
-      (member) =>
-        fillExpression(member, 'r') !== undefined && member.carriers.length > 0 && !member.mandatory,
-    );
-    const onWire = filled.map((member) => {
-      const name = this.locals.for(member);
-      const isPlainString =
-        path.length === 0 &&
-        member.zero === 'value' &&
-        member.carriers[0]!.item.as === 'string' &&
-        !member.carriers[0]!.collect;
-      return property(
-        member.name,
-        isPlainString ? `${name} ?? fitsString(${access('rest', member.name)})` : name,
-      );
-    });
+    const onWire = scope.members
+      .filter(({ fromRest }) => fromRest)
+      .map((member) => {
+        const name = this.locals.for(member);
+        const fitted = `${name} ?? fitsString(${access('rest', member.name)})`;
+        return property(member.name, member.fromRest === 'misfit' ? fitted : name);
+      });
     const part =
       path.length === 0 ? 'rest' : `r.split(rest, ${path.map((name) => literal(name)).join(', ')})`;
     const merge = `r.merge(${[holder, part, ...(onWire.length > 0 ? [`{ ${onWire.join(', ')} }`] : [])].join(', ')});`;

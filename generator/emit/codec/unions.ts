@@ -1,23 +1,12 @@
-import type { Carrier, Case, CasesNode, EitherNode, ExcludedArm, Guard } from '../../plan/nodes.js';
-import {
-  access,
-  and,
-  block,
-  constantName,
-  Expression,
-  indent,
-  literal,
-  not,
-  when,
-  type Lines,
-} from '../code.js';
+import type { Case, CasesNode, EitherNode, ExcludedArm, Guard } from '../../plan/nodes.js';
+import { access, and, block, constantName, Expression, indent, literal, when, type Lines } from '../code.js';
 import {
   guardCondition,
   ignoredConstants,
   isZeroValue,
   objectCondition,
   testExpression,
-  writeCall,
+  writeAttempt,
   writeConstant,
 } from './expressions.js';
 import { Locals } from './names.js';
@@ -41,18 +30,12 @@ function noField(type: string): Lines {
   ];
 }
 
-/** The carrier whose zero is what an empty message stands for. */
-function defaultCarrier({ carriers }: EitherNode): Carrier | undefined {
-  return carriers.find(({ zero }) => zero !== undefined);
-}
-
 export function writeEither(node: EitherNode): Lines {
-  const attempts = node.carriers.map((carrier) => {
-    const write = and(objectCondition(carrier.guard, 'value'), writeCall(carrier, 'value'));
-    if (carrier.zero === undefined) return write;
-    const isZero = isZeroValue(carrier.zero, 'value');
-    return carrier === defaultCarrier(node) ? `${isZero} || ${write}` : and(not(isZero), write);
-  });
+  const attempts = node.carriers.map((carrier, index) =>
+    index === node.defaultCarrier
+      ? `${isZeroValue(carrier.zero, 'value')} || ${writeAttempt(carrier, 'value', false)}`
+      : writeAttempt(carrier, 'value', true),
+  );
   return [
     ...exclusions(node.excluded),
     ...[...(node.constants ?? []), ...ignoredConstants(node.wireOnly)].flatMap(writeConstant),
@@ -73,7 +56,7 @@ export function readEither(node: EitherNode, skipsUnknown: boolean): Lines {
     ...node.carriers.flatMap((carrier) => readCarrier(carrier, target(carrier))),
     ...node.wireOnly.map((each) => readWireOnly(node.message, each)),
   ];
-  const zero = defaultCarrier(node)?.zero;
+  const zero = node.carriers[node.defaultCarrier ?? -1]?.zero;
   return [
     `let ${[...['value', ...constants.values()].map((name) => `${name}: unknown`), ...collections.map((each) => `${target(each)}: ${collectionType(each)}`)].join(', ')};`,
     ...readLoop(steps, node, skipsUnknown),
@@ -117,8 +100,7 @@ export function writeCases(name: string, node: CasesNode): Lines {
     ({ equals }) => (equals?.member === tag ? equals.values : undefined),
     { equals: undefined },
   );
-  // The writer of a result turns away a message with members that a result does not have.
-  const byAnswer = switchOn('w.answers', ({ answers }) => answers, { answers: undefined, not: undefined });
+  const byAnswer = switchOn('w.answers', ({ answers }) => answers, { answers: undefined });
   const guarded = [...byTag, ...byAnswer, ...remaining.flatMap((each) => tryCase(each, each.guard))];
   const others = node.cases.filter(({ guard }) => !guard);
   return [

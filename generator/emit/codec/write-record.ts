@@ -1,5 +1,6 @@
-import { REASONS } from '../../plan/losses.js';
 import {
+  hasPlace,
+  type Fallback,
   showsMember,
   type MemberPlan,
   type RecordNode,
@@ -7,6 +8,7 @@ import {
   type Scope,
   type WireField,
 } from '../../plan/nodes.js';
+import type { Reasons } from '../../plan/plan.js';
 import { and, block, branches, literal, not, or, when, type Lines } from '../code.js';
 import {
   fieldNumber,
@@ -18,6 +20,7 @@ import {
   rivalMembers,
   severalDefined,
   testExpression,
+  writeAttempt,
   writeCall,
   writeConstant,
 } from './expressions.js';
@@ -38,24 +41,18 @@ interface Slot {
 
 type Branch = [string | undefined, Lines];
 
-const PAST_FIELD_NUMBERS = 2 ** 29;
-
 const ZERO_MISFIT = literal('its field cannot tell this from absent');
-
-function needsVariable({ carriers, scope, constant, supply }: MemberPlan): boolean {
-  return carriers.length > 0 || scope !== undefined || constant !== undefined || supply !== undefined;
-}
 
 /** The body of a function that writes an object: gather its members, then write the fields in order. */
 class RecordWriter {
   private readonly node: RecordNode;
   private readonly locals = new Locals();
   private readonly slots: Slot[] = [];
-  private readonly dropsItems: boolean;
+  private readonly reasons: Reasons;
 
-  constructor(node: RecordNode, dropsItems: boolean) {
+  constructor(node: RecordNode, reasons: Reasons) {
     this.node = node;
-    this.dropsItems = dropsItems;
+    this.reasons = reasons;
     this.findSlots(node.scope, 'value', [], '');
   }
 
@@ -95,7 +92,7 @@ class RecordWriter {
   }
 
   private findSlots(scope: Scope, holder: string, path: string[], inScope: string): void {
-    for (const member of scope.members.filter(needsVariable)) {
+    for (const member of scope.members.filter(hasPlace)) {
       const name = this.locals.for(member, ...path, member.name);
       this.slots.push({
         member,
@@ -116,11 +113,12 @@ class RecordWriter {
   }
 
   private gather(scope: Scope, holder: string, path: string[]): Lines {
-    const unplaced = (rule: Rule | undefined): Lines => {
-      if (scope.others) return [`${this.locals.for(scope)} = keep(${this.locals.for(scope)}, key, member);`];
+    const unplaced = (fallback: Fallback | undefined, rule: Rule | undefined): Lines => {
+      if (fallback === 'others')
+        return [`${this.locals.for(scope)} = keep(${this.locals.for(scope)}, key, member);`];
       if (rule?.fate === 'drop') return [`w.lose(${holder}, key, ${literal(rule.reason)});`];
       if (rule) return [`w.forbid(${holder}, key, ${literal(rule.reason)});`];
-      if (this.node.rest)
+      if (fallback === 'rest')
         return [
           `rest = keep(${['rest', 'key', 'member', ...path.map((name) => literal(name))].join(', ')});`,
         ];
@@ -128,11 +126,11 @@ class RecordWriter {
     };
     const known = scope.members.flatMap((member): Branch[] => {
       const isThis = `key === ${literal(member.name)}`;
-      if (needsVariable(member)) return [[isThis, [`${this.locals.for(member)} = member;`]]];
+      if (hasPlace(member)) return [[isThis, [`${this.locals.for(member)} = member;`]]];
       if (member.implied) return [[isThis, ['continue;']]];
-      return member.rule || scope.unknown ? [[isThis, unplaced(member.rule)]] : [];
+      return member.rule || scope.unknown ? [[isThis, unplaced(member.fallback, member.rule)]] : [];
     });
-    const chain: Branch[] = [...known, [undefined, unplaced(scope.unknown)]];
+    const chain: Branch[] = [...known, [undefined, unplaced(scope.fallback, scope.unknown)]];
     return block(`for (const key in ${holder})`, [
       `const member = ${holder}[key];`,
       'if (member === undefined) continue;',
@@ -141,7 +139,7 @@ class RecordWriter {
   }
 
   private round({ member, name, holder, inScope }: Slot): Lines {
-    const args = [member.name, REASONS.rounded, member.rounded].map((each) => literal(each));
+    const args = [member.name, this.reasons.rounded, member.rounded].map((each) => literal(each));
     return member.rounded ? when(inScope, `${name} = w.round(${holder}, ${args.join(', ')});`) : [];
   }
 
@@ -165,33 +163,26 @@ class RecordWriter {
     }
     const isAbsent = and(inScope, `${name} === undefined`);
     if (member.supply) {
-      const lose = `w.lose(${holder}, ${key}, ${literal(REASONS.supply)}, ${fillExpression(member, 'w')});`;
+      const lose = `w.lose(${holder}, ${key}, ${literal(this.reasons.supply)}, ${fillExpression(member, 'w')});`;
       if (member.carriers.length > 0) return when(isAbsent, lose);
       const isOther = `${name} !== undefined && difference(${name}, ${literal(member.supply.value)})`;
-      if (member.rule?.fate === 'refuse')
-        return branches([isOther, [this.applyRule(slot, member.rule)]], [isAbsent, [lose]]);
-      return when(and(inScope, `difference(${name}, ${fillExpression(member, 'w')})`), lose);
+      const isChanged = and(inScope, `difference(${name}, ${fillExpression(member, 'w')})`);
+      if (member.rule?.fate !== 'refuse') return when(isChanged, lose);
+      return branches([isOther, [this.applyRule(slot, member.rule)]], [isChanged, [lose]]);
     }
-    if (
-      member.mandatory ||
-      member.neverEmpty ||
-      (member.required && (member.zero === 'value' || member.selects))
-    )
-      return when(isAbsent, reject('the wire cannot leave it out'));
-    const sentAs = member.absentAs ?? (member.zero === 'value' ? member.carriers[0]!.zero : undefined);
+    if (member.needed) return when(isAbsent, reject('the wire cannot leave it out'));
+    const { sentAs } = member;
     return sentAs === undefined
       ? []
-      : when(isAbsent, `${name} = w.lose(${holder}, ${key}, ${literal(REASONS.zero)}, ${literal(sentAs)});`);
+      : when(
+          isAbsent,
+          `${name} = w.lose(${holder}, ${key}, ${literal(this.reasons.zero)}, ${literal(sentAs)});`,
+        );
   }
 
-  /** The writes for the fields of the message at `parent`, by number, with `rest` last. */
+  /** The writes for the fields of the message at `parent`. */
   private fields(parent: number[]): Lines {
-    const { groups, constants, rest, wireOnly } = this.node;
-    // These take what the other fields have turned down, so they come after them, and so do the messages around them.
-    const lasts = [
-      ...this.slots.flatMap(({ member }) => member.scope?.others?.field ?? []),
-      ...(rest ? [rest] : []),
-    ];
+    const { groups, constants, rest, wireOnly, writeOrder } = this.node;
     const steps: [WireField, () => Lines][] = [
       ...this.slots.flatMap((slot): [WireField, () => Lines][] => {
         const { carriers, flag, scope } = slot.member;
@@ -211,14 +202,10 @@ class RecordWriter {
       ]),
     ];
     if (rest) steps.push([rest, () => [`w.rest(${fieldNumber(rest)}, rest);`]]);
-    const order = (field: WireField): number =>
-      fieldNumber(field) +
-      PAST_FIELD_NUMBERS *
-        (1 + lasts.findLastIndex(({ path }) => field.path.every((number, index) => path[index] === number)));
-    return steps
-      .filter(([field]) => isChildOf(field, parent))
-      .sort(([a], [b]) => order(a) - order(b))
-      .flatMap(([, lines]) => lines());
+    const byPath = new Map(
+      steps.filter(([field]) => isChildOf(field, parent)).map(([field, lines]) => [field.path.join(), lines]),
+    );
+    return writeOrder.flatMap((path) => byPath.get(path.join())?.() ?? []);
   }
 
   private group(field: WireField, always: boolean): Lines {
@@ -254,10 +241,10 @@ class RecordWriter {
   /** What to do with a value that its field does not take. */
   private misfit(slot: Slot): string {
     const { member, name, holder, scope } = slot;
-    if (member.rule) return this.applyRule(slot, member.rule);
-    if (slot.others) return `${slot.others} = keep(${slot.others}, ${literal(member.name)}, ${name});`;
-    if (!this.node.rest || member.mandatory || member.selects)
-      return `return w.at(${holder}, ${literal(member.name)});`;
+    if (member.fallback === 'rule') return this.applyRule(slot, member.rule!);
+    if (member.fallback === 'others')
+      return `${slot.others} = keep(${slot.others}, ${literal(member.name)}, ${name});`;
+    if (member.fallback === undefined) return `return w.at(${holder}, ${literal(member.name)});`;
     return `rest = keep(${['rest', literal(member.name), name, ...scope.map((each) => literal(each))].join(', ')});`;
   }
 
@@ -269,40 +256,33 @@ class RecordWriter {
       [this.applyRule(slot, arm)],
     ]);
     if (member.selects) return branches(...arms, ...this.writeSelector(slot));
-    const hasReason = !member.rule && !this.node.rest && !slot.others;
+    const hasReason = member.fallback === undefined;
     const attempts = carriers.map((carrier) => {
-      const write = writeCall(carrier, name);
-      const isZero =
-        carrier.zero === undefined || zero !== 'exact' ? undefined : isZeroValue(carrier.zero, name);
-      const guarded =
-        isZero && hasReason
-          ? `(${isZero} ? w.misfit(${ZERO_MISFIT}) : ${write})`
-          : and(isZero && not(isZero), write);
-      return and(objectCondition(carrier.guard, name), guarded);
+      if (!hasReason || zero !== 'exact' || carrier.zero === undefined)
+        return writeAttempt(carrier, name, zero === 'exact');
+      const explained = `(${isZeroValue(carrier.zero, name)} ? w.misfit(${ZERO_MISFIT}) : ${writeCall(carrier, name)})`;
+      return and(objectCondition(carrier.guard, name), explained);
     });
     if (hasReason && carriers.every(({ guard }) => guard))
       attempts.unshift(`w.misfit(${literal(`no field for this kind of ${member.type}`)})`);
     const isZero = zero === 'value' || zero === 'absent' ? isZeroValue(carriers[0]!.zero, name) : undefined;
     const lost: Branch[] =
-      zero === 'absent' ? [[isZero, [this.applyRule(slot, { fate: 'drop', reason: REASONS.zero })]]] : [];
+      zero === 'absent'
+        ? [[isZero, [this.applyRule(slot, { fate: 'drop', reason: this.reasons.zero })]]]
+        : [];
     const isPresent =
       !member.mandatory && (zero !== 'value' || slot.inScope !== '') && `${name} !== undefined`;
     const fails = and(isPresent, zero === 'value' && not(isZero!), not(or(...attempts)));
-    return branches(...arms, ...lost, [fails, [this.misfit(slot)]], ...this.checkEmptied(slot));
-  }
-
-  /** A list, map or message that has had all its contents dropped would come back as absent. */
-  private checkEmptied(slot: Slot): Branch[] {
-    const { carriers, zero } = slot.member;
-    const isCollection = carriers.every(({ collect }) => collect === 'list' || collect === 'map');
-    const mayBeEmptied = carriers[0]?.emptyIsAbsent || (isCollection && this.dropsItems);
-    if (!mayBeEmptied || carriers.length === 0 || zero === 'value' || !zero) return [];
-    return [[`${slot.name} !== undefined && w.wasEmpty`, [this.readsAsAbsent(slot)]]];
+    const emptied: Branch[] = member.mayBeEmptied
+      ? [[`${name} !== undefined && w.wasEmpty`, [this.readsAsAbsent(slot)]]]
+      : [];
+    return branches(...arms, ...lost, [fails, [this.misfit(slot)]], ...emptied);
   }
 
   /** What to do with a value that was written, but left nothing on the wire. */
   private readsAsAbsent(slot: Slot): string {
-    if (slot.member.zero === 'absent') return this.applyRule(slot, { fate: 'drop', reason: REASONS.zero });
+    if (slot.member.zero === 'absent')
+      return this.applyRule(slot, { fate: 'drop', reason: this.reasons.zero });
     return `return w.reject(${slot.holder}, ${literal(slot.member.name)}, ${ZERO_MISFIT});`;
   }
 
@@ -310,7 +290,7 @@ class RecordWriter {
   private writeSelector(slot: Slot): Branch[] {
     const { member, name } = slot;
     const carrier = member.carriers[0]!;
-    const fails = not(and(objectCondition(carrier.guard, name), writeCall(carrier, name)));
+    const fails = not(writeAttempt(carrier, name, false));
     if (member.required || member.neverEmpty) return [[fails, [this.misfit(slot)]]];
     const isBare = carrier.field.path.length === 0;
     const ifEmpty = member.flag ? `w.bool(${fieldNumber(member.flag)}, true);` : this.readsAsAbsent(slot);
@@ -326,12 +306,11 @@ class RecordWriter {
   private checkVisible(slot: Slot): Lines {
     const { member, name, holder } = slot;
     const isUnseen = `${name} !== undefined && !w.shows(start, ${testExpression(showsMember(member))})`;
-    const args = `${holder}, ${literal(member.name)}, ${literal(REASONS.empty)}`;
+    const args = `${holder}, ${literal(member.name)}, ${literal(this.reasons.empty)}`;
     return when(isUnseen, member.scope!.emptyIsLost ? `w.lose(${args});` : `return w.reject(${args});`);
   }
 }
 
-/** `dropsItems` says whether the mapping drops any arm of a union. */
-export function writeRecord(node: RecordNode, dropsItems: boolean): Lines {
-  return new RecordWriter(node, dropsItems).body();
+export function writeRecord(node: RecordNode, reasons: Reasons): Lines {
+  return new RecordWriter(node, reasons).body();
 }

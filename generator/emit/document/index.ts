@@ -1,10 +1,5 @@
-import {
-  knowsMissingResources,
-  MAX_DETAILS_LENGTH,
-  MAX_TRAILER_BYTES,
-} from '../../../runtime/codec/protobuf/status.js';
-import { MAX_METADATA_LENGTH } from '../../../runtime/codec/protobuf/metadata.js';
-import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../../../runtime/limits.js';
+import { knowsMissingResources } from '../../../runtime/codec/protobuf/status.js';
+import { DRAIN_MS } from '../../../runtime/limits.js';
 import { MODERN_REVISION } from '../../../runtime/message.js';
 import type { BindingPlan, Plan } from '../../plan/plan.js';
 import type { Example } from '../examples.js';
@@ -73,7 +68,6 @@ function callsView(binding: Extract<BindingPlan, { kind: 'grpc-calls' }>): objec
     trailer: errors.trailer && code(errors.trailer),
     codeTrailer: errors.codeTrailer && code(errors.codeTrailer),
     knowsMissingResources: knowsMissingResources(errors),
-    limits: { trailer: MAX_TRAILER_BYTES, details: MAX_DETAILS_LENGTH, metadata: MAX_METADATA_LENGTH },
   };
 }
 
@@ -133,7 +127,12 @@ export function emitDocument(plan: Plan, examples: Map<string, Example[]>): stri
   const protobuf = encoding.kind === 'protobuf' ? protobufView(plan, encoding) : undefined;
   const own = (names: string[]): string[] =>
     names.filter((name) => encoding.kind === 'protobuf' && !isGeneric(encoding.nodes[name]!));
-  const limits = { bytes: MAX_MESSAGE_BYTES, depth: MAX_DEPTH, drainSeconds: DRAIN_MS / 1000 };
+  const limits = {
+    ...plan.limits,
+    trailer: plan.limits.trailerBytes,
+    details: plan.limits.statusLength,
+    metadata: plan.limits.metadataLength,
+  };
   const binary = encoding.kind === 'cbor' ? encoding.binary.map((path) => code(path.join('.'))) : undefined;
   const markdown = render('document/mapping.md', {
     mark: MARK,
@@ -145,11 +144,13 @@ export function emitDocument(plan: Plan, examples: Map<string, Example[]>): stri
     ids: { [plan.ids]: true },
     relations: relationsView(plan),
     limits,
+    codes: plan.frameErrors,
     summary: summaryView(plan),
     binding: render(`document/${binding.kind}.md`, {
       ...bindingView(plan),
       vouches: plan.lifecycle?.local.includes('server/discover'),
-      drainSeconds: limits.drainSeconds,
+      limits,
+      drainSeconds: DRAIN_MS / 1000,
     }),
     encoding: render(`document/${encoding.kind}.md`, { ...protobuf?.rules, binary }),
     lifecycle: render('document/lifecycle.md', {

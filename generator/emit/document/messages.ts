@@ -176,7 +176,7 @@ export function describeNode(node: Node): string[] {
       excluded,
     ];
   }
-  const fallback = node.carriers.find(({ zero }) => zero !== undefined);
+  const fallback = node.carriers[node.defaultCarrier ?? -1];
   const rows = [
     ...node.carriers.map((carrier) => {
       const zero =

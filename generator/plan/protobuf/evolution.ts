@@ -1,5 +1,5 @@
 import type { Planning } from '../context.js';
-import { REASONS } from '../losses.js';
+import { REASONS } from '../../ir/complete.js';
 import { membersOf, type MemberPlan } from '../nodes.js';
 
 // What a reader does when a peer's .proto has gained an enum value, or a kind of item.

@@ -1,7 +1,7 @@
 import type protobuf from 'protobufjs';
 import type { Planning } from '../context.js';
 import type { Leaf } from '../leaves.js';
-import { REASONS } from '../losses.js';
+import { REASONS } from '../../ir/complete.js';
 import { carriersOf, membersOf, type Node } from '../nodes.js';
 
 // A message that is used in several places may have a field that carries a member in some of them, and none in others.

@@ -9,12 +9,13 @@ import {
   type RequestId,
   type Side,
 } from '../../message.js';
-import type { Context, Encoding, Frame } from '../codec.js';
+import { admitted, relocated, type Context, type Encoding, type Frame, type Loss } from '../codec.js';
 import { checkDepth, locateNumber } from '../json-text.js';
 import { formatPath, type JsonPath } from '../json-value.js';
 import { identifyJson } from '../json.js';
 import { seek, type CaseTable } from './cases.js';
 import type { FieldTable } from './field-names.js';
+import { originalPaths, type MemberRules } from './member-rules.js';
 import { partition } from './partition.js';
 import { Reader, type Read } from './reader.js';
 import { Writer, type Write } from './writer.js';
@@ -35,6 +36,7 @@ export interface Envelope {
   write: Write;
   read: Read;
   related?: RelatedField;
+  rules?: MemberRules;
   /** The full name of the type, and the names of all fields, for errors. */
   type?: string;
   fields?: FieldTable;
@@ -58,9 +60,40 @@ export function writeEnvelope(
   revision: string,
   lost?: JsonPath[],
 ): Frame {
+  const cancelled = envelope.related?.namesCancelled ? cancelledId(original) : undefined;
+  const whole = cancelled === undefined ? original : withMember(original, CANCELLED_ID, undefined);
+  if (!envelope.rules) return writeFields(envelope, whole, cancelled, context, revision, lost);
+  const { message, losses } = envelope.rules(whole, context, revision, true);
+  const locate = originalPaths(losses);
+  const byPath = new Map(losses.map((loss) => [loss.path, loss]));
+  const onLoss = (loss: Loss): void => {
+    const steps = locate(loss.steps);
+    const path = formatPath(steps);
+    byPath.set(path, { ...loss, steps, path, reason: byPath.get(path)?.reason ?? loss.reason });
+  };
+  let frame: Frame;
+  try {
+    frame = writeFields(envelope, message, cancelled, { ...context, onLoss }, revision);
+  } catch (error) {
+    throw relocated(error, locate);
+  }
+  for (const loss of byPath.values()) {
+    lost?.push(loss.steps);
+    context.onLoss?.(loss);
+  }
+  return frame;
+}
+
+/** `cancelled` is the id that was taken out of a cancellation, to go in the related field. */
+function writeFields(
+  envelope: Envelope,
+  message: Message,
+  cancelled: RequestId | undefined,
+  context: Context,
+  revision: string,
+  lost?: JsonPath[],
+): Frame {
   const { related } = envelope;
-  const cancelled = related?.namesCancelled ? cancelledId(original) : undefined;
-  const message = cancelled === undefined ? original : withMember(original, CANCELLED_ID, undefined);
   const w = idleWriter ?? new Writer();
   idleWriter = undefined;
   w.context = context;
@@ -112,6 +145,15 @@ function takeRelatedId(
   return { id, left };
 }
 
+function ruledOnArrival(rules: MemberRules, arrived: Message, context: Context, revision: string): unknown {
+  const apply = (each: Message): Message => {
+    const { message, losses } = rules(each, context, revision, false);
+    for (const loss of losses) context.onLoss?.(loss);
+    return message;
+  };
+  return Array.isArray(arrived) ? admitted(arrived, context, apply) : apply(arrived);
+}
+
 export function readEnvelope(
   envelope: Envelope,
   frame: Uint8Array,
@@ -136,6 +178,7 @@ export function readEnvelope(
   }
   if (r.mayBeTooDeep) checkDepth(message);
   idleReader = r.load();
+  if (envelope.rules) message = ruledOnArrival(envelope.rules, message as Message, context, revision);
   if (!taken?.id) return message;
   if (envelope.related!.namesCancelled && (message as Message).method === CANCELLED)
     return withMember(message as Message, CANCELLED_ID, taken.id);

@@ -3,6 +3,8 @@ import { claimedRevision, memberAt, type Message } from '../../message.js';
 import { decodeHeaderValue, encodeHeaderValue, METADATA_MISMATCH, mirroredText } from '../header-value.js';
 import type { JsonPath } from '../json-value.js';
 
+export const METHOD_KEY = 'mcp-method';
+export const NAME_KEY = 'mcp-name';
 export const REVISION_KEY = 'mcp-protocol-version';
 
 /** Where a value of metadata comes from, other than one member of `params`. Of `members`, the first that is there counts. */
@@ -48,7 +50,7 @@ export function writeMetadata(
     if (!isLost) put(metadata, key, memberAt(message.params, ...path));
   };
   const inUse = claimedRevision(message) ?? revision;
-  put(metadata, 'mcp-method', message.method);
+  put(metadata, METHOD_KEY, message.method);
   put(metadata, REVISION_KEY, inUse);
   for (const key in mirrors) mirror(key, mirrors[key]!);
   for (const key in otherMetadata) {
@@ -83,9 +85,9 @@ export function checkMetadata(
 ): void {
   // Anything but a date may be the mapping's own filling, and no server accepts it as a revision.
   const claimed = /^\d{4}-\d\d-\d\d$/.exec(claimedRevision(message) ?? '')?.[0];
-  check(metadata, 'mcp-method', message.method);
+  check(metadata, METHOD_KEY, message.method);
   if (claimed !== undefined) check(metadata, REVISION_KEY, claimed);
-  if (!mirrors?.['mcp-name'] && !otherMetadata?.['mcp-name']) check(metadata, 'mcp-name', undefined);
+  if (!mirrors?.[NAME_KEY] && !otherMetadata?.[NAME_KEY]) check(metadata, NAME_KEY, undefined);
   for (const key in mirrors) check(metadata, key, memberAt(message.params, ...mirrors[key]!));
   for (const key in otherMetadata) {
     const source = otherMetadata[key]!;

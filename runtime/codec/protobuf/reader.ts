@@ -116,7 +116,7 @@ export class Reader extends Pass {
     while (isNew && item.pos < item.len) {
       const tag = item.tag();
       isNew = !known.includes(tag >>> 3);
-      if (isNew) item.skipType(tag & 7, 0, tag >>> 3);
+      if (isNew) this.skipValue(item, tag);
     }
     if (isNew) this.context.onLoss?.({ path: message, steps: [], reason: UNKNOWN_FIELD });
     else raw.pos = pos;
@@ -125,7 +125,7 @@ export class Reader extends Pass {
 
   /** Skips a field that only repeats what other fields say. */
   skip(): void {
-    this.raw.skipType(this.current & 7, 0, this.current >>> 3);
+    this.skipValue(this.raw, this.current);
   }
 
   /** Skips a field that the mapping declares as dropped. */
@@ -375,8 +375,21 @@ export class Reader extends Pass {
     return value;
   }
 
+  private skipValue(raw: protobuf.Reader, tag: number): void {
+    if ((tag & 7) === WireType.varint) this.checkVarint(raw);
+    raw.skipType(tag & 7, 0, tag >>> 3);
+  }
+
+  /** protobufjs drops the bits past 64, where other readers refuse the frame. Nine bytes hold 63 of them. */
+  private checkVarint({ buf, pos, len }: protobuf.Reader): void {
+    const tenth = pos + 9;
+    if (tenth < len && buf[tenth]! > 1 && buf.subarray(pos, tenth).every((byte) => byte >= 0x80))
+      this.fail(`${this.field} holds a varint of more than 64 bits`);
+  }
+
   private wide(type: IntegerType): bigint {
-    const { read, min, max } = INTEGERS[type];
+    const { read, min, max, wireType } = INTEGERS[type];
+    if (wireType === WireType.varint) this.checkVarint(this.raw);
     const value = read(this.raw);
     return value < min || value > max ? this.fail(`${value} is outside the range of ${type}`) : value;
   }

@@ -1,7 +1,7 @@
 import { TransportError } from '../../errors.js';
 import { memberAt, withMember, type Message } from '../../message.js';
-import type { Context, Frame, Loss } from '../codec.js';
-import { formatPath, isObject, parsePath, type JsonObject, type JsonPath } from '../json-value.js';
+import { relocated, type Context, type Frame, type Loss } from '../codec.js';
+import { formatPath, isObject, type JsonObject, type JsonPath } from '../json-value.js';
 import { seek, type Test } from './cases.js';
 import { readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
 import { partition } from './partition.js';
@@ -178,9 +178,7 @@ export function writeItems(rpc: Responses, message: Message, context: Context, r
       const { bytes } = writeEnvelope(response!, part, { ...context, onLoss }, revision);
       if (bytes.length > 0) parts.push(bytes);
     } catch (error) {
-      if (!(error instanceof TransportError) || !error.path) throw error;
-      const reason = error.message.slice(`${error.path}: `.length);
-      throw new TransportError(error.kind, reason, { path: formatPath(inList(parsePath(error.path))) });
+      throw relocated(error, inList);
     }
   }
   const none = new Uint8Array();

@@ -1,0 +1,167 @@
+import type { MethodRules } from '../../runtime/codec/codec.js';
+import {
+  MAX_METADATA_LENGTH,
+  METHOD_KEY,
+  NAME_KEY,
+  REVISION_KEY,
+} from '../../runtime/codec/protobuf/metadata.js';
+import { DEPLOYER_FIELD, UNKNOWN_FIELD } from '../../runtime/codec/protobuf/reader.js';
+import { OVERRULED, UNREADABLE } from '../../runtime/codec/protobuf/responses.js';
+import { REPLACED } from '../../runtime/codec/protobuf/result-parts.js';
+import { MAX_DETAILS_LENGTH, MAX_TRAILER_BYTES, STATUS_LOSS } from '../../runtime/codec/protobuf/status.js';
+import { MAX_DEPTH, MAX_MESSAGE_BYTES } from '../../runtime/limits.js';
+import { ErrorCode } from '../../runtime/message.js';
+import {
+  constantOf,
+  hasPlace,
+  membersOf,
+  type Fallback,
+  type Fill,
+  type MemberPlan,
+  type Node,
+  type RecordNode,
+  type Scope,
+} from '../plan/nodes.js';
+import { PLAN_FORMAT, type DraftPlan, type Plan } from '../plan/plan.js';
+
+// The decisions that follow from the rest of a plan. They are made once, here, so that no emitter makes its own.
+
+/** The reasons for losses that follow from a choice, and have no words of the author's. */
+export const REASONS = {
+  zero: 'the field cannot tell zero from absent',
+  supply: 'it is not on the wire, and is supplied',
+  empty: 'an empty object cannot be told from none',
+  rounded: 'the field keeps fewer digits',
+  noMember: 'MCP has no member for it here',
+  unknownValue: 'the schema does not know the enum value',
+} as const;
+
+function methodRules({ methods, otherMethods }: DraftPlan): MethodRules {
+  const ruleOf = ({ fate, reason }: Plan['otherMethods']): MethodRules[string] =>
+    fate === 'refuse' ? { refuse: reason! } : fate === 'drop' ? { drop: reason! } : null;
+  const other = ruleOf(otherMethods);
+  const entries = methods.flatMap((method): [string, MethodRules[string]][] => {
+    // What only the binding cannot do stays open to the codec, so that any recording can be encoded.
+    const isLeftToOthers = method.fate === 'local' || (method.fate === 'refuse' && method.unsupportedFrom);
+    if (isLeftToOthers && !other) return [];
+    const rule =
+      method.fate === 'local'
+        ? { [method.kind === 'request' ? 'refuse' : 'drop']: method.reason! }
+        : ruleOf(method);
+    return rule || other ? [[method.name, rule as MethodRules[string]]] : [];
+  });
+  return Object.fromEntries(other ? [...entries, ['*', other]] : entries);
+}
+
+export function fillOf({ supply, zero, carriers }: MemberPlan): Fill | undefined {
+  return supply ?? (zero === 'value' ? { value: carriers[0]!.zero } : undefined);
+}
+
+function fallbackOf(member: MemberPlan, scope: Scope, { rest }: RecordNode): Fallback | undefined {
+  if (member.constant !== undefined || member.scope || member.implied) return undefined;
+  if (member.rule) return 'rule';
+  if (scope.others) return 'others';
+  // A reader tells the case by such a field, so the member cannot be elsewhere.
+  const marksCase = hasPlace(member) && (member.mandatory || member.selects);
+  return rest && !marksCase ? 'rest' : undefined;
+}
+
+function completeMember(member: MemberPlan, isTopLevel: boolean, dropsItems: boolean): void {
+  const { carriers, zero, required, mandatory, supply } = member;
+  const [first] = carriers;
+  member.fill = fillOf(member);
+  if (!first) return;
+  const isNeeded = mandatory || member.neverEmpty || (required && (zero === 'value' || member.selects));
+  member.needed = (isNeeded && !supply) || undefined;
+  if (!isNeeded && !supply) member.sentAs = member.absentAs ?? (zero === 'value' ? first.zero : undefined);
+  if (member.fill && !mandatory) {
+    const isPlainString = isTopLevel && zero === 'value' && first.item.as === 'string' && !first.collect;
+    member.fromRest = isPlainString ? 'misfit' : 'any';
+  }
+  const isCollection = carriers.every(({ collect }) => collect === 'list' || collect === 'map');
+  const canLoseAll = first.emptyIsAbsent || (isCollection && dropsItems);
+  member.mayBeEmptied = (canLoseAll && zero !== undefined && zero !== 'value') || undefined;
+}
+
+function completeScope(scope: Scope, node: RecordNode, dropsItems: boolean): void {
+  scope.fallback = scope.others ? 'others' : scope.unknown ? 'rule' : node.rest && 'rest';
+  for (const member of scope.members) {
+    member.fallback = fallbackOf(member, scope, node);
+    completeMember(member, scope === node.scope, dropsItems);
+    if (member.scope) completeScope(member.scope, node, dropsItems);
+  }
+}
+
+function writeOrder({ scope, constants, wireOnly, groups, rest }: RecordNode): number[][] {
+  const members = membersOf(scope).map(({ member }) => member);
+  // These take what the other fields have turned down, so they come after them, and so do the messages around them.
+  const lasts = [...members.flatMap((member) => member.scope?.others?.field ?? []), ...(rest ? [rest] : [])];
+  const lateness = (path: number[]): number =>
+    lasts.findLastIndex((last) => path.every((number, index) => last.path[index] === number));
+  const fields = [
+    ...members.flatMap(({ carriers, flag, scope: inner }) => carriers[0]?.field ?? (inner && flag) ?? []),
+    ...[...constants, ...wireOnly.filter(({ writes }) => writes !== undefined), ...groups].map(
+      ({ field }) => field,
+    ),
+    ...lasts,
+  ];
+  return fields
+    .map(({ path }) => ({ path, late: lateness(path) }))
+    .sort((a, b) => a.path.length - b.path.length || a.late - b.late || a.path.at(-1)! - b.path.at(-1)!)
+    .map(({ path }) => path);
+}
+
+function completeNodes(nodes: Node[]): void {
+  const dropsItems = nodes.some(
+    (node) => node.kind !== 'record' && node.excluded.some(({ fate }) => fate === 'drop'),
+  );
+  for (const node of nodes.filter((each) => each.kind !== 'cases')) {
+    for (const each of node.wireOnly)
+      if (each.writes !== undefined) each.writesAs = constantOf(each.field, each.writes).item;
+    if (node.kind === 'record') {
+      completeScope(node.scope, node, dropsItems);
+      node.writeOrder = writeOrder(node);
+    } else {
+      const index = node.carriers.findIndex(({ zero }) => zero !== undefined);
+      node.defaultCarrier = index === -1 ? undefined : index;
+    }
+  }
+}
+
+/** The draft's nodes are completed in place. */
+export function completePlan(draft: DraftPlan): Plan {
+  if (draft.encoding.kind === 'protobuf') completeNodes(Object.values(draft.encoding.nodes));
+  const { zero, supply, empty, rounded } = REASONS;
+  return {
+    format: PLAN_FORMAT,
+    ...draft,
+    methodRules: methodRules(draft),
+    limits: {
+      messageBytes: MAX_MESSAGE_BYTES,
+      depth: MAX_DEPTH,
+      metadataLength: MAX_METADATA_LENGTH,
+      statusLength: MAX_DETAILS_LENGTH,
+      trailerBytes: MAX_TRAILER_BYTES,
+    },
+    frameErrors: {
+      refusedMethod: ErrorCode.methodNotFound,
+      request: ErrorCode.invalidRequest,
+      unidentified: ErrorCode.parse,
+      answer: ErrorCode.internal,
+      metadataMismatch: ErrorCode.headerMismatch,
+    },
+    metadataKeys: { method: METHOD_KEY, revision: REVISION_KEY, name: NAME_KEY },
+    reasons: {
+      zero,
+      supply,
+      empty,
+      rounded,
+      unknownField: UNKNOWN_FIELD,
+      deployerField: DEPLOYER_FIELD,
+      status: STATUS_LOSS,
+      overruled: OVERRULED,
+      unreadable: UNREADABLE,
+      replaced: REPLACED,
+    },
+  };
+}

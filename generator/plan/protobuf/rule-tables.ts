@@ -1,0 +1,291 @@
+import { pascalCase } from '../../../runtime/catalogue/resolve.js';
+import { typeName, type Method, type Shape, type Type } from '../../../runtime/catalogue/types.js';
+import { fillOf, REASONS } from '../../ir/complete.js';
+import { armKey, guardedArms, isShapeArm } from '../arms.js';
+import type { Planning } from '../context.js';
+import type { Envelope } from '../envelope.js';
+import type { Carrier, ExcludedArm, Guard, MemberPlan, Node, Rule, RuleTablePlan, Scope } from '../nodes.js';
+import { TypeRules } from './type-rules.js';
+
+// A value is *exposed* where it may travel as JSON, because it or something around it has a fallback. The rules for
+// exposed values are gathered here into tables over the JSON message, so that they hold on every route.
+
+type Case = NonNullable<RuleTablePlan['cases']>[number];
+type MemberRule = NonNullable<RuleTablePlan['members']>[number];
+
+function ruleOf({ fate, reason }: Rule): Rule {
+  return { fate, reason };
+}
+
+function exclusion(arm: ExcludedArm): Case {
+  return { guard: arm.guard, rule: ruleOf(arm) };
+}
+
+function isFreeForm({ item }: Carrier): boolean {
+  return ['json', 'text-or-json', 'struct', 'value', 'list-value'].includes(item.as);
+}
+
+/** What a typed case of an envelope is for, whether or not the rest of the message is well formed. */
+function methodGuard(guard: Guard | undefined): Guard | undefined {
+  if (guard?.answers) return { answers: guard.answers, has: ['result'] };
+  return guard?.equals && { equals: guard.equals };
+}
+
+class TablePlanner {
+  readonly tables = new Map<string, RuleTablePlan>();
+  readonly typeRules: TypeRules;
+  private readonly planning: Planning;
+  private readonly names = new Map<unknown, string>();
+
+  constructor(planning: Planning, roots: string[]) {
+    this.planning = planning;
+    this.typeRules = new TypeRules(planning);
+    for (const root of roots) this.tables.set(root, {});
+  }
+
+  envelope(name: string, hasFallback: boolean): void {
+    const root = this.planning.nodes[name]!;
+    const names = root.kind === 'cases' ? root.cases.map(({ node }) => node) : [name];
+    const records = names.map((each) => this.planning.nodes[each]!).filter((node) => node.kind === 'record');
+    const typed = records.flatMap(({ guard }) => methodGuard(guard) ?? []);
+    const untyped: Guard = {
+      not: [...new Map(typed.map((guard) => [JSON.stringify(guard), guard])).values()],
+    };
+    const cases = records.map(({ guard, scope, rest }): Case => {
+      const own = methodGuard(guard);
+      const isExposed = hasFallback || rest !== undefined;
+      return {
+        guard: own ?? { ...guard, not: [...(guard?.not ?? []), ...untyped.not!] },
+        table: this.scope(scope, isExposed),
+      };
+    });
+    const excluded = hasFallback && root.kind === 'cases' ? root.excluded : [];
+    this.tables.set(name, {
+      cases: [
+        ...excluded.map(({ guard, ...rule }): Case => ({
+          guard,
+          table: this.once(rule, 'Refusal', () => ({ members: [{ name: 'result', rule: ruleOf(rule) }] })),
+        })),
+        ...cases,
+        ...(hasFallback ? [{ guard: untyped, table: this.anyMessage() }] : []),
+      ],
+    });
+  }
+
+  /** Makes a table once for each `key`. It has its name before it is made, so types may be recursive. */
+  private once(key: unknown, wish: string, make: () => RuleTablePlan): string {
+    let name = this.names.get(key);
+    if (name !== undefined) return name;
+    name = pascalCase(wish);
+    for (let count = 2; this.tables.has(name); count++) name = `${pascalCase(wish)}${count}`;
+    this.names.set(key, name);
+    this.tables.set(name, {});
+    this.tables.set(name, make());
+    return name;
+  }
+
+  private anyMessage(): string {
+    const part = (method: Method, name: 'params' | 'result'): string =>
+      this.once(`${method.name} ${name}`, `${method.name} ${name}`, () => ({
+        members: [{ name, table: this.value(method[name], [], true, false) }],
+      }));
+    return this.once('any message', 'AnyMessage', () => ({
+      cases: [...this.planning.catalogue.methods.values()].flatMap((method): Case[] => [
+        { guard: { equals: { member: 'method', values: [method.name] } }, table: part(method, 'params') },
+        ...(method.result
+          ? [{ guard: { answers: [method.name], has: ['result'] }, table: part(method, 'result') }]
+          : []),
+      ]),
+    }));
+  }
+
+  /** The nodes that may read a value in these fields, through any number of unions. */
+  private nodesOf(carriers: Carrier[]): Node[] {
+    const { nodes } = this.planning;
+    const named = (each: Carrier[]): string[] =>
+      each.flatMap(({ item }) => (item.as === 'message' ? item.node : []));
+    const found = new Set(named(carriers));
+    for (const name of found) {
+      const node = nodes[name]!;
+      if (node.kind === 'cases') for (const each of node.cases) found.add(each.node);
+      if (node.kind === 'either')
+        for (const each of named(node.carriers.filter(({ collect }) => collect !== 'map'))) found.add(each);
+    }
+    return [...found].map((name) => nodes[name]!);
+  }
+
+  /** The table for a value of `type` that goes into `carriers`, or into none. */
+  private value(
+    type: Type | undefined,
+    carriers: Carrier[],
+    isExposed: boolean,
+    isDroppable: boolean,
+  ): string {
+    const key = JSON.stringify([
+      type && armKey({ type }),
+      carriers.map(({ item, collect }) => [item, collect]),
+      isExposed,
+      isDroppable,
+    ]);
+    return this.once(key, type ? typeName(type) : 'Value', () => {
+      const arms = type ? guardedArms(type) : [];
+      const itemsOf = (kind: 'array' | 'map'): Type | undefined =>
+        arms.flatMap((arm) => (arm.type.kind === kind && 'items' in arm.type ? arm.type.items : []))[0];
+      const maps = carriers.filter(({ collect }) => collect === 'map');
+      if (maps.length > 0 || (itemsOf('map') && carriers.length === 0)) {
+        const single = maps.map((carrier) => ({ ...carrier, collect: undefined }));
+        return { values: this.value(itemsOf('map'), single, isExposed, true) };
+      }
+      // A table for an object holds of each item of an array too.
+      if (itemsOf('array') && !arms.some(isShapeArm))
+        return { cases: [{ table: this.value(itemsOf('array'), carriers, isExposed, true) }] };
+      return { cases: this.cases(type, carriers, isExposed, isDroppable) };
+    });
+  }
+
+  private cases(
+    type: Type | undefined,
+    carriers: Carrier[],
+    isHeldExposed: boolean,
+    isDroppable: boolean,
+  ): Case[] {
+    const nodes = this.nodesOf(carriers);
+    const all = [...carriers, ...nodes.flatMap((node) => (node.kind === 'either' ? node.carriers : []))];
+    const isExposed = isHeldExposed || all.some(isFreeForm);
+    const records = nodes.filter((node) => node.kind === 'record');
+    const excluded = nodes.flatMap((node) => (node.kind === 'record' ? [] : node.excluded));
+    const typed = records.map(({ guard, scope, rest }) => ({
+      guard,
+      table: this.scope(scope, isExposed || rest !== undefined),
+    }));
+    // A field that was made for JSON, and not as a fallback, carries all of it.
+    if (!isExposed || (carriers.length > 0 && nodes.length === 0)) return typed;
+    const placed = new Set([...records.map(({ scope }) => scope.type), ...excluded.map(({ arm }) => arm)]);
+    const untyped = (type ? guardedArms(type) : [])
+      .filter(isShapeArm)
+      .filter((arm) => !placed.has(arm.type.name));
+    return [
+      ...excluded.map(exclusion),
+      ...typed,
+      ...untyped.map(({ type: shape, guard }): Case => {
+        const rule = type!.kind === 'union' ? this.typeRules.arm(shape, typeName(type!)) : undefined;
+        return rule
+          ? { guard, rule: isDroppable ? rule : { ...rule, fate: 'refuse' } }
+          : { guard, table: this.shape(shape) };
+      }),
+    ];
+  }
+
+  private shape(shape: Shape): string {
+    return this.once(`shape ${shape.name}`, shape.name, () => {
+      const unknown = this.typeRules.unknown(shape);
+      return {
+        members: shape.members.map(({ name, type, required }) => {
+          const rule = this.typeRules.member(shape, name);
+          return rule ? { name, rule } : { name, table: this.value(type, [], true, !required) };
+        }),
+        unknown: unknown && { ...unknown, known: shape.members.map(({ name }) => name) },
+      };
+    });
+  }
+
+  private scope(scope: Scope, isHeldExposed: boolean): string {
+    const isExposed = isHeldExposed || scope.others !== undefined;
+    const identity = this.names.get(scope) ?? this.names.set(scope, String(this.names.size)).get(scope);
+    return this.once(`scope ${identity} ${isExposed}`, scope.type, () => ({
+      members: scope.members.map((member) => this.member(member, isExposed)),
+      unknown:
+        isExposed && scope.unknown
+          ? { ...ruleOf(scope.unknown), known: scope.members.map(({ name }) => name) }
+          : undefined,
+    }));
+  }
+
+  private member(member: MemberPlan, isExposed: boolean): MemberRule {
+    const { name, carriers, scope, rule, supply, excluded, zero, mandatory, selects } = member;
+    if (scope) return { name, table: this.scope(scope, isExposed) };
+    if (carriers.length === 0 && (rule || supply || !isExposed))
+      return isExposed ? { name, rule, fill: supply, supplied: supply && REASONS.supply } : { name };
+    const inner = this.value(
+      this.planning.memberTypes.get(member),
+      carriers,
+      isExposed,
+      !mandatory && !selects && !member.required,
+    );
+    if (!isExposed) return { name, table: inner };
+    return {
+      name,
+      table:
+        excluded.length > 0
+          ? this.once(member, member.type, () => ({ cases: [...excluded.map(exclusion), { table: inner }] }))
+          : inner,
+      rule,
+      unlessFits: rule && { carriers, zero: selects ? undefined : zero },
+      fill: fillOf(member),
+    };
+  }
+}
+
+function tablesIn({ cases = [], members = [], values }: RuleTablePlan): string[] {
+  return [...cases, ...members, { table: values }].flatMap(({ table }) => table ?? []);
+}
+
+/** The tables that lead to a rule, without their entries that lead to none. */
+function pruned(all: Map<string, RuleTablePlan>, roots: string[]): Record<string, RuleTablePlan> {
+  const acts = (entry: Case & Pick<MemberRule, 'supplied'>): boolean =>
+    (entry.rule ?? entry.supplied) !== undefined;
+  const useful = new Set<string>();
+  for (let size = -1; size !== useful.size;) {
+    size = useful.size;
+    for (const [name, table] of all) {
+      const { cases = [], members = [], unknown } = table;
+      if (unknown || [...cases, ...members].some(acts) || tablesIn(table).some((each) => useful.has(each)))
+        useful.add(name);
+    }
+  }
+  // A table that only leads to one other is left out.
+  const resolve = (name: string | undefined): string | undefined => {
+    if (name === undefined || !useful.has(name)) return undefined;
+    const [only, second] = all.get(name)!.cases ?? [];
+    return only && !second && !only.guard && !only.rule && only.table !== name ? resolve(only.table) : name;
+  };
+  const kept = <T extends Case>(entries: T[] = []): T[] | undefined => {
+    const left = entries
+      .map((entry) => ({ ...entry, table: resolve(entry.table) }))
+      .filter((entry) => entry.table ?? acts(entry));
+    return left.length > 0 ? left : undefined;
+  };
+  const tables: Record<string, RuleTablePlan> = {};
+  const reached = new Set(roots.filter((root) => useful.has(root)));
+  for (const name of reached) {
+    const { cases, members, unknown, values } = all.get(name)!;
+    tables[name] = { cases: kept(cases), members: kept(members), unknown, values: resolve(values) };
+    for (const inner of tablesIn(tables[name])) reached.add(inner);
+  }
+  return tables;
+}
+
+export function planRuleTables(
+  planning: Planning,
+  envelopes: Envelope[],
+  sideNodes: string[] = [],
+): { ruleTables?: Record<string, RuleTablePlan>; untypedRules: Map<string, Rule> } {
+  const roots = [...envelopes.map(({ node }) => node), ...sideNodes];
+  const planner = new TablePlanner(planning, roots);
+  const fallsBack = ({ embeds, generic }: Envelope): boolean =>
+    embeds || (generic.request ?? generic.notification ?? generic.result) !== undefined;
+  for (const name of new Set(roots))
+    planner.envelope(
+      name,
+      envelopes.some((each) => each.node === name && fallsBack(each)),
+    );
+  const tables = pruned(planner.tables, roots);
+  const answers = ({ cases = [] }: RuleTablePlan): boolean =>
+    cases.some(({ guard, table }) => guard?.answers ?? (table !== undefined && answers(tables[table]!)));
+  for (const { node } of envelopes.filter((each) => tables[each.node] && fallsBack(each)))
+    tables[node]!.needsMethod = answers(tables[node]!) || undefined;
+  return {
+    ruleTables: Object.keys(tables).length > 0 ? tables : undefined,
+    untypedRules: planner.typeRules.untyped,
+  };
+}

@@ -1,0 +1,92 @@
+import { setMember, type JsonObject, type JsonPath } from '../../codec/json-value.js';
+import { malformed, Rejection } from './verdict.js';
+
+// JSON as MAPPING.md defines it, on the engine's own parser and printer.
+
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+export function textOf(bytes: Uint8Array): string {
+  try {
+    return utf8.decode(bytes);
+  } catch {
+    return malformed('text is not UTF-8');
+  }
+}
+
+export function exactInteger(value: bigint): number | bigint {
+  return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+}
+
+export function checkNesting(value: unknown, levels: number): void {
+  if (typeof value !== 'object' || value === null) return;
+  if (levels === 0) throw new Rejection('too-large', 'it is nested too deep');
+  for (const member of Object.values(value)) checkNesting(member, levels - 1);
+}
+
+export function parses(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Once the text is known to parse, commas and colons say nothing more. */
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|[^\s,:{}[\]"]+/g;
+
+export function parse(text: string, levels: number): unknown {
+  if (!parses(text)) malformed('JSON text does not parse');
+  const tokens = text.match(TOKEN)!;
+  let at = 0;
+  const value = (left: number): unknown => {
+    const token = tokens[at++]!;
+    if (token !== '[' && token !== '{') {
+      const scalar: unknown = /^-?\d{16,}$/.test(token) ? exactInteger(BigInt(token)) : JSON.parse(token);
+      return scalar === Infinity || scalar === -Infinity ? malformed('a number overflows a double') : scalar;
+    }
+    if (left === 0) throw new Rejection('too-large', 'it is nested too deep');
+    const [items, object]: [unknown[], JsonObject] = [[], {}];
+    while (tokens[at] !== ']' && tokens[at] !== '}') {
+      const next = value(left - 1);
+      if (token === '[') items.push(next);
+      else if (Object.hasOwn(object, next as string)) malformed('an object has two members of one name');
+      else setMember(object, next as string, value(left - 1));
+    }
+    at++;
+    return token === '[' ? items : object;
+  };
+  return value(levels);
+}
+
+/** The members that JSON has: those that are not undefined. */
+export function entriesOf(object: object): [string, unknown][] {
+  return Object.entries(object).filter(([, value]) => value !== undefined);
+}
+
+export function memberOf(object: JsonObject | undefined, name: string): unknown {
+  return object && Object.hasOwn(object, name) ? object[name] : undefined;
+}
+
+export function print(value: unknown): string {
+  if (typeof value === 'bigint') return String(value);
+  // Written as digits, it would be read as an exact integer, which it is not.
+  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential();
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value) ?? 'null';
+  if (Array.isArray(value)) return `[${value.map(print).join()}]`;
+  return `{${entriesOf(value).map(([name, member]) => `${JSON.stringify(name)}:${print(member)}`)}}`;
+}
+
+/** The bytes that a string spells, if it is canonical base64. */
+export function base64Bytes(value: unknown): Buffer | undefined {
+  const bytes = typeof value === 'string' ? Buffer.from(value, 'base64') : undefined;
+  return bytes?.toString('base64') === value ? bytes : undefined;
+}
+
+export function base64Of(bytes: Uint8Array): string {
+  return Buffer.from(bytes).toString('base64');
+}
+
+export function startsWith(path: JsonPath, prefix: JsonPath): boolean {
+  return prefix.every((step, index) => path[index] === step);
+}

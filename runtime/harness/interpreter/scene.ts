@@ -1,0 +1,60 @@
+import type { CasesNode, Fill, Guard, MemberPlan, Scope } from '../../../generator/plan/nodes.js';
+import type { EncodingPlan, Plan } from '../../../generator/plan/plan.js';
+import type { Context } from '../../codec/codec.js';
+import { isObject, type JsonPath } from '../../codec/json-value.js';
+import type { Setting } from './conversions.js';
+import { passes, type Field } from './fields.js';
+
+export type Protobuf = Extract<EncodingPlan, { kind: 'protobuf' }>;
+
+/** Lets the checks find every part of a plan that a message or a frame reaches. */
+export interface Tracer {
+  /** The node is asked to write the value at `path`. */
+  writes?(node: string, path: JsonPath): void;
+  /** `bytes`, a view of the frame, are read as `message`, on behalf of the node. */
+  reads?(node: string, message: string, bytes: Uint8Array, path: number[]): void;
+}
+
+/** All that is known around one message of a protobuf mapping. */
+export interface Scene extends Setting {
+  plan: Plan;
+  encoding: Protobuf;
+  context: Context;
+  revision: string;
+  tracer?: Tracer;
+}
+
+export function holds(guard: Guard | undefined, value: unknown, scene: Scene): boolean {
+  if (!guard) return true;
+  if (!isObject(value)) return false;
+  if (guard.answers && !guard.answers.some((method) => method === scene.context.method)) return false;
+  if (guard.equals && !guard.equals.values.some((each) => each === value[guard.equals!.member])) return false;
+  if (guard.has?.some((name) => value[name] === undefined)) return false;
+  return (
+    !guard.not?.some((other) => holds(other, value, scene)) &&
+    (!guard.result || holds(guard.result, value.result, scene))
+  );
+}
+
+export function filled(fill: Fill | undefined, { revision }: Scene): unknown {
+  return fill?.revisions?.includes(revision) === false ? undefined : structuredClone(fill?.value);
+}
+
+/** The index of the case that a reader takes. */
+export function caseFor({ cases, readOrder }: CasesNode, fields: Field[]): number | undefined {
+  return readOrder.find((index) => passes(cases[index]!.wire, fields));
+}
+
+/** The members of a scope and of the scopes in it, each before those inside it. */
+export function allMembers({ members }: Scope): MemberPlan[] {
+  return members.flatMap((member) => [member, ...(member.scope ? allMembers(member.scope) : [])]);
+}
+
+/** Whether two of the members have fields in one `oneof`. */
+export function shareOneof(members: MemberPlan[]): boolean {
+  const oneofs = members.flatMap(({ carriers, flag }) => {
+    const fields = [...carriers.map(({ field }) => field), ...(flag ? [flag] : [])];
+    return [...new Set(fields.flatMap(({ oneof, path }) => (oneof ? `${path.slice(0, -1)} ${oneof}` : [])))];
+  });
+  return new Set(oneofs).size < oneofs.length;
+}
