@@ -221,8 +221,10 @@ export function* changedFrames({ encoding }, codec, frames, places, random) {
   }
   if (encoding === 'cbor') yield* cborItems();
   if (encoding === 'protobuf') {
+    // Metadata that no longer matches the body would hide what the reader did.
+    const bodies = frames.filter(({ frame }) => !frame.status);
     yield* changedFields(
-      frames.map((input) => ({ ...input, frame: { ...input.frame, metadata: undefined } })),
+      bodies.map((input) => ({ ...input, frame: { ...input.frame, metadata: undefined } })),
     );
     yield* smuggledMembers(codec, places);
   }

@@ -4,6 +4,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { transform } from 'sucrase';
 import { CLI, fixture, ROOT } from '../support/processes.mjs';
@@ -61,7 +62,9 @@ export async function bundle({ sources }, edits = []) {
       .reduce((code, { start, end, text }) => code.slice(0, start) + text + code.slice(end), sources[file]);
   const setup = (bundler) => {
     bundler.onResolve({ filter: /./ }, ({ path, importer }) => {
-      const file = path.startsWith('.') ? join(dirname(importer), path) : require.resolve(path);
+      const file = path.startsWith('.')
+        ? join(dirname(importer), path)
+        : fileURLToPath(import.meta.resolve(path));
       return { path: file, external: !COPIED.test(file) };
     });
     bundler.onLoad({ filter: /./ }, ({ path }) => {
