@@ -1,8 +1,9 @@
+import { setTimeout } from 'node:timers/promises';
 import { describeError } from '../errors.js';
 import type { Message, Side } from '../message.js';
 import type { SendOptions } from '../transport/types.js';
 import { within } from '../transport/within.js';
-import { Violation } from './expect.js';
+import { Timeout, Violation } from './expect.js';
 import type { AnyTransport, Connection, Subject } from './subject.js';
 import { Tap } from './tap.js';
 
@@ -11,17 +12,35 @@ export interface Arrival {
   via: AnyTransport;
 }
 
+/** Time is counted in slices of at most this, so that a process which was kept from running loses little of it. */
+const SLICE_MS = 100;
+
 /** Both ends of one connection, and everything that happens at them. */
 export class Ends {
   readonly tap = new Tap();
   readonly inbox: Record<Side, Arrival[]> = { client: [], server: [] };
+  /** What `onerror` was given, and why sends failed. */
   readonly errors: Error[] = [];
+  /** Only what `onerror` was given. */
+  readonly reported: Record<Side, Error[]> = { client: [], server: [] };
   /** How often `onclose` was called. */
   readonly closes = new Map<AnyTransport, number>();
   readonly servers: AnyTransport[] = [];
-  readonly timeoutMs: number;
+  timeoutMs: number;
   client!: AnyTransport;
+  /** How many messages have arrived, and how many sends have neither resolved nor failed. */
+  arrivals = 0;
+  unfinishedSends = 0;
+  /** The first callback that broke the contract. */
+  misconduct: Violation | undefined;
+  /** Called inside `onmessage`. */
+  onArrival: ((side: Side, arrival: Arrival) => void) | undefined;
+  /** Takes the server ends that are handed over from now on, where two connections may share a listener's address. */
+  heir: Ends | undefined;
+  /** How long a server's end is left without callbacks and unstarted. */
+  serverDelayMs = 0;
   private connection: Connection | undefined;
+  private readonly latestWatch = new WeakMap<AnyTransport, object>();
   private wake: (() => void) | undefined;
 
   constructor(timeoutMs = 5000) {
@@ -29,24 +48,38 @@ export class Ends {
   }
 
   async connect(subject: Subject, maxMessageBytes?: number): Promise<void> {
-    const accept = (server: AnyTransport): void => {
-      this.servers.push(this.watch(server, 'server'));
-      server.start().catch((error: Error) => this.errors.push(error));
-    };
-    this.connection = await subject.connect({ accept, tap: this.tap, maxMessageBytes });
+    await this.prepare(subject, maxMessageBytes);
+    await this.startClient();
+  }
+
+  /** Makes the connection, and leaves its client unstarted. */
+  async prepare(subject: Subject, maxMessageBytes?: number): Promise<void> {
+    const accept = (server: AnyTransport): void => void (this.heir ?? this).adopt(server);
+    const connecting = (async () => subject.connect({ accept, tap: this.tap, maxMessageBytes }))();
+    await this.settles('`connect`', connecting);
+    this.connection = await connecting;
+    this.client = this.connection.client;
     if (this.connection.server) accept(this.connection.server);
-    this.client = this.watch(this.connection.client, 'client');
-    await this.finishes('start()', this.client.start());
+  }
+
+  startClient(): Promise<void> {
+    return this.finishes('start()', this.watch(this.client, 'client').start());
   }
 
   /** Starts a send. Some transports finish one only when the answer comes, so it is not waited for here. */
-  post(via: AnyTransport, message: Message, options?: SendOptions): Promise<Error | undefined> {
-    const sent = (async () => via.send(message as never, options as never))().then(
-      () => undefined,
-      (error: unknown) => (error instanceof Error ? error : new Error(String(error))),
-    );
-    void sent.then((error) => error && this.note(() => this.errors.push(error)));
-    return sent;
+  async post(via: AnyTransport, message: Message, options?: SendOptions): Promise<Error | undefined> {
+    this.unfinishedSends++;
+    try {
+      await via.send(message as never, options as never);
+      return undefined;
+    } catch (thrown) {
+      const error = thrown instanceof Error ? thrown : new Error(String(thrown));
+      this.errors.push(error);
+      return error;
+    } finally {
+      this.unfinishedSends--;
+      this.wake?.();
+    }
   }
 
   /** Waits until `find` gives something. */
@@ -56,47 +89,86 @@ export class Ends {
     find: () => T | undefined | false,
     ms = this.timeoutMs,
   ): Promise<T> {
-    const deadline = Date.now() + ms;
-    for (let found = find(); ; found = find()) {
+    for (let waited = 0; ;) {
+      const found = find();
       if (found !== undefined && found !== false) return found;
-      if (Date.now() >= deadline) {
+      if (waited >= ms) {
         const last = this.errors.at(-1);
-        throw new Violation(
+        throw new Timeout(
           subject,
           failure + (last ? ` (the last error was: ${describeError(last).slice(0, 200)})` : ''),
         );
       }
-      await within(deadline - Date.now(), new Promise<void>((resolve) => (this.wake = resolve)));
+      const start = performance.now();
+      await within(SLICE_MS, new Promise<void>((resolve) => (this.wake = resolve)));
+      waited += Math.min(SLICE_MS, performance.now() - start);
     }
   }
 
+  /** Waits until a promise has resolved or failed. */
+  async settles(subject: string, promise: Promise<unknown>): Promise<void> {
+    let isSettled = false;
+    const settle = (): void => this.note(() => (isSettled = true));
+    Promise.resolve(promise).then(settle, settle);
+    await this.until(subject, `it did not finish in ${this.timeoutMs} ms`, () => isSettled);
+  }
+
   async finishes(subject: string, promise: Promise<unknown>): Promise<void> {
-    if (!(await within(this.timeoutMs, promise)))
-      throw new Violation(subject, `it did not finish in ${this.timeoutMs} ms`);
-    await promise.catch((error: unknown) => Promise.reject(new Violation(subject, describeError(error))));
+    await this.settles(subject, promise);
+    await Promise.resolve(promise).catch((error: unknown) =>
+      Promise.reject(new Violation(subject, describeError(error))),
+    );
   }
 
   async dispose(): Promise<void> {
     const quietly = (step: () => unknown): Promise<boolean> => within(1000, (async () => step())());
-    await quietly(() => this.client?.close());
-    await quietly(() =>
-      Promise.all(this.servers.filter((server) => !this.closes.has(server)).map((server) => server.close())),
-    );
+    const open = (): AnyTransport[] => this.servers.filter((server) => !this.closes.has(server));
+    await quietly(() => Promise.all([this.client?.close(), ...open().map((server) => server.close())]));
     this.tap.sever();
     await quietly(() => this.connection?.close?.());
+  }
+
+  /** Gives an end new callbacks. It must not call those that it had before. */
+  watch(transport: AnyTransport, side: Side): AnyTransport {
+    const watch = {};
+    const blame = (callback: string, detail: string): void =>
+      void (this.misconduct ??= new Violation(`the ${side}'s ${callback}`, detail));
+    const called = (callback: string, change: () => unknown): void => {
+      if (this.latestWatch.get(transport) !== watch)
+        blame(callback, 'it was called after it had been replaced');
+      this.note(change);
+    };
+    this.latestWatch.set(transport, watch);
+    transport.onmessage = (message: Message) => {
+      const arrival = { message, via: transport };
+      if (this.closes.has(transport)) blame('onmessage', 'it was called after onclose');
+      this.arrivals++;
+      called('onmessage', () => this.inbox[side].push(arrival));
+      this.onArrival?.(side, arrival);
+    };
+    transport.onerror = (error: Error) => {
+      this.reported[side].push(error);
+      called('onerror', () => this.errors.push(error));
+    };
+    transport.onclose = () => {
+      if (this.closes.has(transport)) blame('onclose', 'it was called more than once');
+      called('onclose', () => this.closes.set(transport, (this.closes.get(transport) ?? 0) + 1));
+    };
+    return transport;
+  }
+
+  private async adopt(server: AnyTransport): Promise<void> {
+    this.note(() => this.servers.push(server));
+    if (this.serverDelayMs > 0) await setTimeout(this.serverDelayMs);
+    try {
+      await this.watch(server, 'server').start();
+    } catch (error) {
+      this.errors.push(error as Error);
+    }
   }
 
   private note(change: () => unknown): void {
     change();
     this.wake?.();
-  }
-
-  private watch(transport: AnyTransport, side: Side): AnyTransport {
-    transport.onmessage = (message: Message) =>
-      this.note(() => this.inbox[side].push({ message, via: transport }));
-    transport.onerror = (error: Error) => this.note(() => this.errors.push(error));
-    transport.onclose = () =>
-      this.note(() => this.closes.set(transport, (this.closes.get(transport) ?? 0) + 1));
-    return transport;
   }
 }

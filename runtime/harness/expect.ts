@@ -1,5 +1,5 @@
 import { printJson } from '../codec/json-text.js';
-import { difference, formatPath, visit, type JsonPath } from '../codec/json-value.js';
+import { difference, findPath, formatPath, isObject, type JsonPath } from '../codec/json-value.js';
 import { memberAt } from '../message.js';
 
 /** What went wrong, with the message and the place in it. */
@@ -15,9 +15,12 @@ export class Violation extends Error {
   }
 }
 
-export function preview(value: unknown): string {
+/** Something that should have happened did not. A check ends there, as each further step could wait as long. */
+export class Timeout extends Violation {}
+
+export function preview(value: unknown, longest = 120): string {
   const text = value === undefined ? 'nothing' : printJson(value);
-  return text.length > 120 ? `${text.slice(0, 120)}…` : text;
+  return text.length > longest ? `${text.slice(0, longest)}…` : text;
 }
 
 export function valueAt(root: unknown, path: JsonPath): unknown {
@@ -30,8 +33,21 @@ const ORDERED = [
   ['result', 'structuredContent'],
 ];
 
+/** A quick test that spares most messages the search for a difference. False proves nothing. */
+function isPlainlySame(left: unknown, right: unknown): boolean {
+  if (left === right) return true;
+  if (Array.isArray(left) && Array.isArray(right))
+    return left.length === right.length && left.every((item, index) => isPlainlySame(item, right[index]));
+  if (!isObject(left) || !isObject(right)) return false;
+  const names = Object.keys(left);
+  return (
+    names.length === Object.keys(right).length &&
+    names.every((name) => Object.hasOwn(right, name) && isPlainlySame(left[name], right[name]))
+  );
+}
+
 export function expectSame(subject: string, expected: unknown, actual: unknown): void {
-  const path = difference(expected, actual);
+  const path = isPlainlySame(expected, actual) ? undefined : difference(expected, actual);
   if (path)
     throw new Violation(
       subject,
@@ -40,14 +56,28 @@ export function expectSame(subject: string, expected: unknown, actual: unknown):
     );
 }
 
+function hasSameOrder(left: unknown, right: unknown): boolean {
+  if (Array.isArray(left) && Array.isArray(right))
+    return left.every((item, index) => hasSameOrder(item, right[index]));
+  if (!isObject(left) || !isObject(right)) return true;
+  const [before, after] = [left, right].map((each) =>
+    Object.keys(each).filter((name) => each[name] !== undefined),
+  );
+  return before!.every((name, index) => name === after![index] && hasSameOrder(left[name], right[name]));
+}
+
 /** Only where the member is free-form on the wire too can its order be asked for. */
 export function expectSameOrder(subject: string, expected: unknown, actual: unknown): void {
-  for (const path of ORDERED) {
-    const [before, after] = [expected, actual].map((message) => {
-      const names: string[] = [];
-      visit(memberAt(message, ...path), (_, steps) => names.push(steps.join('.')));
-      return names.join();
-    });
-    if (before !== after) throw new Violation(subject, 'the members came in another order', formatPath(path));
-  }
+  const path = ORDERED.find((each) => !hasSameOrder(memberAt(expected, ...each), memberAt(actual, ...each)));
+  if (path) throw new Violation(subject, 'the members came in another order', formatPath(path));
+}
+
+/** An SDK can neither check nor print a bigint, though it may equal the number that was sent. */
+export function expectNoBigint(subject: string, message: unknown): void {
+  const holdsOne = (value: unknown): boolean =>
+    typeof value === 'object' && value !== null
+      ? Object.values(value).some(holdsOne)
+      : typeof value === 'bigint';
+  const path = holdsOne(message) && findPath(message, (value) => typeof value === 'bigint');
+  if (path) throw new Violation(subject, 'a number arrived as a bigint', formatPath(path));
 }

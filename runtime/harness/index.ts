@@ -1,12 +1,17 @@
 import { runChecks, type Check, type Report } from './check.js';
+import { backpressureChecks } from './checks/backpressure.js';
+import { callerChecks } from './checks/callers.js';
 import { codecChecks } from './checks/codec.js';
+import { contentChecks } from './checks/content.js';
+import { flowChecks } from './checks/flow.js';
 import { framingChecks } from './checks/framing.js';
 import { messageChecks } from './checks/messages.js';
 import { shutdownChecks } from './checks/shutdown.js';
+import { sizeChecks } from './checks/sizes.js';
 import type { Subject } from './subject.js';
 
 export { formatReport, runCheck, runChecks } from './check.js';
-export type { Check, Failure, Outcome, Report } from './check.js';
+export type { Check, Failure, Outcome, Report, Untested } from './check.js';
 export { codecChecks, type CodecSubject } from './checks/codec.js';
 export type { DeclaredMapping } from './declared.js';
 export { generatedSubject } from './subject.js';
@@ -14,7 +19,16 @@ export type { AnyTransport, Connection, Generated, Setup, Subject } from './subj
 
 /** The checks that need a connection. */
 export function transportChecks(subject: Subject): Check[] {
-  return [...messageChecks(subject), ...framingChecks(subject), ...shutdownChecks(subject)];
+  return [
+    messageChecks,
+    contentChecks,
+    flowChecks,
+    callerChecks,
+    framingChecks,
+    sizeChecks,
+    backpressureChecks,
+    shutdownChecks,
+  ].flatMap((checks) => checks(subject));
 }
 
 /** Runs every check that applies to a transport, those of its codec too if it has one. */

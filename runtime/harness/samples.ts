@@ -19,7 +19,13 @@ export interface Style {
   /** Which of `count` arms or enum values. */
   choose(count: number): number;
   /** How many items, where there are `arms` kinds of item. */
-  length(arms: number): number;
+  length(arms: number, depth: number, name: string): number;
+  /** A value in place of the plain one, or undefined to keep that. */
+  value?(type: Type, name: string): unknown;
+  /** The name of a member of a map. */
+  key?(): string;
+  /** Members to add to an object that has the given shape. */
+  extras?(shape: Shape, name: string): JsonObject;
 }
 
 const MAX_SAMPLE_DEPTH = 9;
@@ -31,7 +37,7 @@ export const SMALLEST: Style = {
 };
 
 /** Every member is there. Over successive turns, every arm is taken. */
-function fullest(turn: number): Style {
+export function fullest(turn: number): Style {
   return {
     includes: (depth) => depth < MAX_SAMPLE_DEPTH,
     choose: (count) => turn % count,
@@ -69,6 +75,8 @@ class Sampler {
   value(type: Type, name = '', depth = 0): unknown {
     if (name.endsWith('rotocolVersion')) return this.revision;
     if (name === 'supportedVersions') return [this.revision];
+    const styled = this.style.value?.(type, name);
+    if (styled !== undefined) return styled;
     if (type.example !== undefined) return structuredClone(type.example);
     switch (type.kind) {
       case 'const':
@@ -95,14 +103,17 @@ class Sampler {
         return this.items(type.items, name, depth);
       case 'map':
         return Object.fromEntries(
-          this.items(type.items, name, depth).map((item, index) => [`key${index + 1}`, item]),
+          this.items(type.items, name, depth).map((item, index) => [
+            this.style.key?.() ?? `key${index + 1}`,
+            item,
+          ]),
         );
       case 'union': {
         const arms = live(type);
         return this.value(arms[this.style.choose(arms.length)] ?? { kind: 'any' }, name, depth);
       }
       case 'shape':
-        return this.shape(type, depth);
+        return { ...this.shape(type, depth), ...this.style.extras?.(type, name) };
     }
   }
 
@@ -117,7 +128,7 @@ class Sampler {
 
   private items(type: Type, name: string, depth: number): unknown[] {
     const arms = live(type);
-    const length = depth > MAX_SAMPLE_DEPTH ? 0 : this.style.length(arms.length);
+    const length = depth > MAX_SAMPLE_DEPTH ? 0 : this.style.length(arms.length, depth, name);
     const first = this.style.choose(arms.length);
     // Text comes first, even where the catalogue has to test for something else before it.
     const ordered = arms.toSorted(
@@ -194,6 +205,11 @@ export function methodSamples(
       };
     }),
   );
+}
+
+/** The catalogue with just these of its methods. */
+export function only(catalogue: Catalogue, names: readonly string[]): Catalogue {
+  return { ...catalogue, methods: new Map([...catalogue.methods].filter(([name]) => names.includes(name))) };
 }
 
 export function errorSamples({ errors, revisions }: Catalogue): Sample[] {

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { REVISIONS, type Catalogue } from '../catalogue/types.js';
 import {
   MODERN_REVISION,
@@ -10,18 +11,18 @@ import {
   type RequestId,
   type Side,
 } from '../message.js';
-import { withRelated } from '../transport/exchange/members.js';
+import { withRelated, withStructuredAsText } from '../transport/exchange/members.js';
 import { rulesFor, type MethodExchange } from '../transport/exchange/rules.js';
-import { withStructuredAsText } from '../transport/exchange/members.js';
-import { hideCapabilities, withModernMeta } from '../transport/lifecycle.js';
-import { NotApplicable, type Attempt, type Check } from './check.js';
+import { hideCapabilities } from '../transport/lifecycle.js';
+import { NotApplicable, type Attempt } from './check.js';
 import { catalogueFor } from './corpus.js';
 import { travels } from './declared.js';
 import { Ends, type Arrival } from './ends.js';
-import { expectSame, expectSameOrder, preview, Violation } from './expect.js';
+import { expectNoBigint, expectSame, expectSameOrder, preview, Violation } from './expect.js';
 import { carriedPart } from './fates.js';
 import { replaceAt } from './mutate.js';
-import { methodSamples, plainestRevision, type Sample } from './samples.js';
+import { callSample, toolResultSample } from './plain-samples.js';
+import { fullest, methodSamples, only, type Sample } from './samples.js';
 import type { AnyTransport, Subject } from './subject.js';
 import { RenamedTokens } from './tokens.js';
 
@@ -39,6 +40,8 @@ export interface OpenRequest extends Arrival {
   parcel: Parcel;
 }
 
+export const OPENING = ['initialize', 'notifications/initialized', 'server/discover'];
+
 export function revisionsOf({ revisions, mapping }: Subject): string[] {
   return revisions ?? mapping?.revisions ?? [...REVISIONS];
 }
@@ -48,6 +51,8 @@ export class Session extends Ends {
   readonly subject: Subject;
   readonly revision: string;
   readonly catalogue: Catalogue;
+  /** What this session had to leave out, and why. */
+  readonly untested = new Set<string>();
   private lastId = 100;
   private readonly tokens: RenamedTokens | undefined;
 
@@ -62,6 +67,19 @@ export class Session extends Ends {
 
   get isStateless(): boolean {
     return this.subject.mapping?.methods.some(({ rpc }) => rpc) ?? false;
+  }
+
+  get hasStreamPerRequest(): boolean {
+    return this.subject.streamPerRequest ?? (this.client.hasPerRequestStream === true || this.tap.sawPost);
+  }
+
+  /** Whether an id means the same at both ends, and may be quoted or left out. */
+  get passesIdsOn(): boolean {
+    return !this.hasStreamPerRequest && (this.subject.mapping?.ids ?? 'carried') === 'carried';
+  }
+
+  newId(): number {
+    return ++this.lastId;
   }
 
   travels(method: string, from: Side): boolean {
@@ -92,7 +110,7 @@ export class Session extends Ends {
   /** Undefined if the mapping does not carry the sample. Parts that it refuses are cut out. */
   parcel(
     sample: Omit<Sample, 'revision'>,
-    id: RequestId | undefined = sample.message.id === undefined ? undefined : ++this.lastId,
+    id: RequestId | undefined = sample.message.id === undefined ? undefined : this.newId(),
   ): Parcel | undefined {
     const { codec, mapping } = this.subject;
     const { name, from, method } = sample;
@@ -121,10 +139,7 @@ export class Session extends Ends {
 
   /** A request of the client's, with the `_meta` that the revision needs. */
   request(name: string, method: string, params: object, id?: RequestId): Parcel | undefined {
-    const bare: Message = { jsonrpc: '2.0', id: 1, method, params };
-    const message =
-      this.revision >= MODERN_REVISION ? withModernMeta(bare, { name: 'harness', version: '1' }) : bare;
-    return this.parcel({ name, from: 'client', method, message }, id);
+    return this.parcel(callSample(name, 'client', this.revision, { id: 1, method, params }), id);
   }
 
   /** A call of a tool, for checks that only need something in flight. */
@@ -138,11 +153,7 @@ export class Session extends Ends {
   }
 
   toolResult(name: string, text = 'done'): Omit<Sample, 'revision'> {
-    const result = {
-      content: [{ type: 'text', text }],
-      ...(this.revision >= MODERN_REVISION && { resultType: 'complete' }),
-    };
-    return { name, from: 'server', method: 'tools/call', message: { jsonrpc: '2.0', id: 1, result } };
+    return toolResultSample(name, this.revision, { content: [{ type: 'text', text }] });
   }
 
   /** The next message at `side`. What only the lifecycle adapter made is passed over. */
@@ -196,6 +207,7 @@ export class Session extends Ends {
     this.tokens?.noteCall(parcel.message, arrival.message);
     const check = (): void => {
       this.compare(parcel, arrival.message);
+      expectNoBigint(parcel.name, arrival.message);
       expectSame(`${parcel.name}, as its sender holds it after send`, before, parcel.message);
     };
     await (attempt ? attempt(check) : check());
@@ -210,11 +222,13 @@ export class Session extends Ends {
     return parcel && { ...parcel, expected: { ...withRelated(parcel.expected, params, related), id } };
   }
 
-  /** Answers with the sample or, if the mapping does not carry that, with an error. */
-  async answer(request: OpenRequest, sample: Omit<Sample, 'revision'>, attempt?: Attempt): Promise<void> {
+  /** Answers with the sample or, if the mapping does not carry that, with an error. Tells whether it was the sample. */
+  async answer(request: OpenRequest, sample: Omit<Sample, 'revision'>, attempt?: Attempt): Promise<boolean> {
     const error = { jsonrpc: '2.0', id: 1, error: { code: -32603, message: 'no result' } };
-    const parcel = this.answerTo(request, sample) ?? this.answerTo(request, { ...sample, message: error });
+    const wanted = this.answerTo(request, sample);
+    const parcel = wanted ?? this.answerTo(request, { ...sample, message: error });
     if (parcel) await this.deliver(parcel, request, attempt);
+    return wanted !== undefined;
   }
 
   /** One plain exchange, to show that the connection works. */
@@ -225,9 +239,9 @@ export class Session extends Ends {
     );
   }
 
-  async open(): Promise<void> {
-    const samples = methodSamples(this.catalogue);
-    for (const method of ['initialize', 'notifications/initialized', 'server/discover']) {
+  async open(style = fullest(5)): Promise<void> {
+    const samples = methodSamples(only(this.catalogue, OPENING), [style]);
+    for (const method of OPENING) {
       const { calls, results } = samples.find((each) => each.method.name === method) ?? {};
       const parcel = calls && this.parcel(calls.at(-1)!);
       const request = parcel && (await this.deliver(parcel));
@@ -238,41 +252,11 @@ export class Session extends Ends {
 
   /** Fails if anything is left over, such as a message that came twice. */
   async expectQuiet(): Promise<void> {
-    await new Promise((resolve) => setTimeout(resolve, 20));
+    await setTimeout(20);
     const local = this.subject.mapping?.lifecycle?.local ?? [];
     const extra = [...this.inbox.client, ...this.inbox.server].find(
       ({ message }) => !local.includes(message.method as string),
     );
     if (extra) throw new Violation(preview(extra.message), 'it arrived, but was not sent, or not twice');
   }
-}
-
-export interface SessionOptions {
-  revision?: string;
-  maxMessageBytes?: number;
-  dribbles?: boolean;
-}
-
-/** A check that runs on a new connection, after the revision's opening. */
-export function sessionCheck(
-  subject: Subject,
-  name: string,
-  run: (session: Session, attempt: Attempt) => Promise<void>,
-  options: SessionOptions = {},
-): Check {
-  const revision = options.revision ?? plainestRevision(revisionsOf(subject));
-  return {
-    name,
-    async run(attempt) {
-      const session = new Session(subject, revision);
-      session.tap.dribbles = options.dribbles ?? false;
-      try {
-        await session.connect(subject, options.maxMessageBytes);
-        await session.open();
-        await run(session, attempt);
-      } finally {
-        await session.dispose();
-      }
-    },
-  };
 }

@@ -11,6 +11,7 @@ export interface AnyTransport {
   onmessage?: unknown;
   onerror?: unknown;
   onclose?: unknown;
+  readonly hasPerRequestStream?: boolean | undefined;
   setProtocolVersion?: ((revision: string) => void) | undefined;
 }
 
@@ -45,6 +46,17 @@ export interface Subject {
   takesLimit?: boolean;
   /** How long anything may take. 5 seconds by default. */
   timeoutMs?: number;
+  /** Decides the generated values. 1 by default. */
+  seed?: number;
+  /** How long a connection is left idle. 2.2 seconds by default. */
+  idleMs?: number;
+  /** How many levels a message may have, itself included. 256 by default. */
+  maxDepth?: number;
+  /**
+   * Whether each request has a stream of its own, so that no order holds between them. By default that is so if the
+   * client sets `hasPerRequestStream`, or the tap sees an HTTP POST.
+   */
+  streamPerRequest?: boolean;
 }
 
 /** What a generated `index.ts` exports. */

@@ -1,19 +1,24 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { PassThrough, type Duplex, type Readable, type Writable } from 'node:stream';
-import { setImmediate } from 'node:timers/promises';
+import type { Side } from '../message.js';
 
 export interface StreamPair {
   input: Readable;
   output: Writable;
 }
 
+/** Turns a chunk that an end wrote into the chunks that its peer reads. */
+export type Shaper = (chunk: Buffer) => Iterable<Buffer> | AsyncIterable<Buffer>;
+
 /** Sits on the bytes between the two ends, so that the harness can cut them up, hold them, or cut the line. */
 export class Tap {
   isUsed = false;
-  /** Passes bytes on a few at a time. */
-  dribbles = false;
-  private stall: Promise<void> | undefined;
+  /** A connection began with an HTTP POST. */
+  sawPost = false;
+  /** By the side that writes. */
+  readonly shapers: Partial<Record<Side, Shaper>> = {};
+  private readonly stalls: Partial<Record<Side, Promise<void>>> = {};
   private readonly streams = new Set<Duplex>();
   private readonly servers: net.Server[] = [];
 
@@ -28,8 +33,8 @@ export class Tap {
     };
     const server = net.createServer({ allowHalfOpen: true, noDelay: true }, (near) => {
       const far = net.connect(upstream);
-      void this.relay(near, far, false);
-      void this.relay(far, near, true);
+      void this.relay(near, far, 'client');
+      void this.relay(far, near, 'server');
     });
     this.isUsed = true;
     this.servers.push(server.listen(0, '127.0.0.1'));
@@ -42,19 +47,19 @@ export class Tap {
   pipes(): { client: StreamPair; server: StreamPair } {
     const [client, server] = [0, 1].map(() => ({ input: new PassThrough(), output: new PassThrough() }));
     this.isUsed = true;
-    void this.relay(client!.output, server!.input, false);
-    void this.relay(server!.output, client!.input, true);
+    void this.relay(client!.output, server!.input, 'client');
+    void this.relay(server!.output, client!.input, 'server');
     return { client: client!, server: server! };
   }
 
-  /** Stops passing on what the server sends. Returns what to call to go on. */
-  hold(): () => void {
+  /** Stops passing on what one side sends. Returns what to call to go on. */
+  hold(from: Side): () => void {
     let release!: () => void;
-    this.stall = new Promise((resolve) => (release = resolve));
+    this.stalls[from] = new Promise((resolve) => (release = resolve));
     return release;
   }
 
-  /** Drops every connection, as the death of a process would. */
+  /** Ends every connection, as the death of a process would. */
   sever(): void {
     for (const server of this.servers.splice(0)) server.close();
     for (const stream of this.streams) {
@@ -63,16 +68,30 @@ export class Tap {
     }
   }
 
-  private async relay(source: Duplex, sink: Duplex, isFromServer: boolean): Promise<void> {
+  /** Breaks every connection with an error, as a network would. */
+  reset(): void {
+    for (const server of this.servers.splice(0)) server.close();
+    for (const stream of this.streams) {
+      if (stream instanceof net.Socket) {
+        if (!stream.destroyed) stream.resetAndDestroy();
+        continue;
+      }
+      stream.destroy(Object.assign(new Error('the connection was reset'), { code: 'ECONNRESET' }));
+      // A socket calls back the write that was waiting for room. A PassThrough does so only when it is read.
+      stream._read(0);
+    }
+  }
+
+  private async relay(source: Duplex, sink: Duplex, from: Side): Promise<void> {
     for (const stream of [source, sink]) this.streams.add(stream.on('error', () => {}));
+    let isFirst = true;
     try {
       for await (const chunk of source.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-        if (isFromServer) await this.stall;
-        for (let at = 0, size = 1; at < chunk.length; at += size) {
-          size = this.dribbles ? (at % 7) + 1 : chunk.length;
-          await new Promise((written) => sink.write(chunk.subarray(at, at + size), written));
-          if (this.dribbles) await setImmediate();
-        }
+        this.sawPost ||= isFirst && chunk.toString('latin1', 0, 5) === 'POST ';
+        isFirst = false;
+        await this.stalls[from];
+        for await (const piece of this.shapers[from]?.(chunk) ?? [chunk])
+          if (sink.writable) await new Promise((written) => sink.write(piece, written));
       }
       sink.end();
     } catch {

@@ -41,7 +41,7 @@ export const EDGE_INTEGERS: readonly number[] = boundaries(Number.MAX_SAFE_INTEG
 export const EDGE_REALS: readonly number[] = [
   ...[0.5, 0.1, 0.1 + 0.2, 1 / 3, 1.005, 1 + Number.EPSILON, 1 - Number.EPSILON / 2, 123456789.12345679],
   ...[2 ** 31 + 0.5, 2 ** 51 + 0.5, 65504.5, 1e-6, 1e-7, 1.5e-10, 1e-46, 2 ** -1022, Number.MIN_VALUE],
-  ...[2 ** 53, 2 ** 53 + 2, 1e18, 1e19, 1e20, 1e21, 1.5e22, 3.5e38, 1e300, Number.MAX_VALUE],
+  ...[2 ** 53, 2 ** 53 + 2, 1e18, 2 ** 63, 2 ** 64, 1e20, 1e21, 1.5e22, 3.5e38, 1e300, Number.MAX_VALUE],
 ].flatMap((each) => [each, -each]);
 
 /** A length up to `most`: short ones are likeliest, and then those at a boundary. */
@@ -62,9 +62,7 @@ export function randomNumber(random: Random): number {
   if (random.chance(40)) return randomInteger(random);
   if (random.chance(40)) return random.pick(EDGE_REALS);
   const exponent = random.chance(70) ? random.below(20) - 10 : random.below(600) - 300;
-  const number = (random.below(2 ** 30) / 1_073_741_789 - 0.5) * 10 ** exponent;
-  // JSON prints a whole number of this size with rounded digits, which a reader of exact integers takes at their word.
-  return Math.abs(number) > 2 ** 53 && Math.abs(number) < 1e21 ? number * 1e6 : number;
+  return (random.below(2 ** 30) / 1_073_741_789 - 0.5) * 10 ** exponent;
 }
 
 /** Any character but half a surrogate pair. Each width of UTF-8 is as likely as the others. */

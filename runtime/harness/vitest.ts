@@ -8,9 +8,11 @@ const TIMEOUT_MS = 120_000;
 export function describeChecks(name: string, checks: Check[]): void {
   describe(name, () => {
     for (const check of checks) {
-      test(check.name, { timeout: TIMEOUT_MS }, async ({ skip }) => {
-        const { status, failures, note } = await runCheck(check);
+      test(check.name, { timeout: TIMEOUT_MS }, async ({ skip, annotate }) => {
+        const { status, failures, note, untested = [] } = await runCheck(check);
         if (status === 'skipped') skip(note);
+        // Vitest has annotations from 3.2 on.
+        for (const what of untested) await annotate?.(`not tested: ${what}`);
         if (status === 'failed') throw new Error(failures.map(formatFailure).join('\n'));
       });
     }

@@ -1,136 +1,142 @@
-import type { RequestId } from '../../message.js';
-import { within } from '../../transport/within.js';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { otherSide, type Side } from '../../message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
-import { sessionCheck, type OpenRequest, type Parcel, type Session } from '../session.js';
+import { SIDES } from '../plain-samples.js';
+import type { Random } from '../random.js';
+import { bothWays, needsOneStream, needsTap, trafficCheck } from '../session-check.js';
 import type { Subject } from '../subject.js';
+import type { Shaper } from '../tap.js';
+import type { Traffic } from '../traffic.js';
+import { filler, times } from '../values.js';
+import { IDLE_MS } from './flow.js';
 
-const MIB = 1024 * 1024;
-const SMALL_LIMIT = MIB / 4;
+// However the bytes are cut up, the same messages come out.
 
-/** Far more than the buffers of the system and of any library between the two ends. */
-const STALL_BYTES = 96 * MIB;
-const STALL_MS = 400;
+/** Each width of UTF-8, and what a careless splitter takes for the end of a frame. */
+const AWKWARD = 'ü漢🦉\u2028\ufeff \\"}{\r\n ';
 
-export function needsTap(session: Session): void {
-  if (!session.tap.isUsed) throw new NotApplicable('`connect` did not use the tap');
-}
-
-function progress(session: Session, step: number, text: string): Parcel {
-  const params = { progressToken: 1, progress: step, message: text };
-  const parcel = session.parcel({
-    name: `notification ${step}`,
-    from: 'server',
-    message: { jsonrpc: '2.0', method: 'notifications/progress', params },
-  });
-  if (!parcel) throw new NotApplicable('the mapping does not carry progress');
-  return parcel;
-}
-
-function during(request: OpenRequest): { relatedRequestId: RequestId } {
-  return { relatedRequestId: request.message.id as RequestId };
-}
-
-async function interleaved(session: Session): Promise<void> {
-  const { rpcs = [], notifications } = session.subject.mapping?.binding ?? {};
-  const call = rpcs.find(({ methods }) => methods.includes('tools/call'));
-  if (notifications && call?.notifications.length === 0)
-    throw new NotApplicable('notifications have a stream of their own, which keeps no order with a call');
-  const request = await session.deliver(session.toolCall('a call with progress'));
-  // Sizes vary, so that a transport which lets small messages overtake large ones shows it.
-  const parcels = Array.from({ length: 200 }, (_, step) =>
-    progress(session, step + 1, 'é'.repeat(step % 25 === 0 ? 40_000 : 3)),
-  );
-  parcels.push(session.answerTo(request, session.toolResult('the result after its notifications'))!);
-  for (const { message } of parcels)
-    void session.post(request.via, message, message.method ? during(request) : undefined);
-  for (const parcel of parcels) session.compare(parcel, (await session.next('client', parcel.name)).message);
-  await session.expectQuiet();
-}
-
-async function echo(session: Session, name: string, text: string): Promise<void> {
-  await session.answer(
-    await session.deliver(session.toolCall(`${name}: request`, { text })),
-    session.toolResult(`${name}: result`, text),
-  );
-}
-
-async function partialWrites(session: Session): Promise<void> {
-  needsTap(session);
-  await echo(session, 'a message that arrives in pieces', 'ü漢🦉\u2028'.repeat(30));
-}
-
-/** The message must arrive whole or fail clearly, and with a stated limit it must fail, and fail alone. */
-async function oversized(session: Session): Promise<void> {
-  const { takesLimit } = session.subject;
-  const name = 'an oversized result';
-  const request = await session.deliver(session.toolCall('a call with an oversized result'));
-  const small = session.answerTo(request, session.toolResult(name, 'x'))!;
-  const text = 'x'.repeat(takesLimit ? SMALL_LIMIT : 33 * MIB);
-  const message = { ...session.toolResult(name, text).message, id: small.message.id };
-  void session.post(request.via, message);
-  const isClosed = (): boolean => session.closes.has(session.client);
-  await session.until(
-    name,
-    'the request was left without an answer, and the connection open',
-    () => session.inbox.client.length > 0 || isClosed(),
-  );
-  const answer = session.inbox.client.shift()?.message;
-  if (answer?.result && takesLimit)
-    throw new Violation(name, 'it was delivered, though it is over the limit');
-  if (answer?.result) session.compare({ ...small, expected: { ...message, id: small.expected.id } }, answer);
-  if (!takesLimit) return;
-  if (isClosed()) throw new Violation(name, 'it ended the connection');
-  const large = session.toolCall('an oversized request', { text }).message;
-  // A wire that has no place for arguments leaves no way to make a request large.
-  if (JSON.stringify(large).length < SMALL_LIMIT) return session.exchange('after an oversized result');
-  const refused = session.post(session.client, large);
-  if (!(await within(session.timeoutMs, refused)) || !(await refused)) {
-    const { message: error } = await session.next('client', 'the answer to an oversized request');
-    if (!error.error) throw new Violation('an oversized request', 'it was not turned away');
-  }
-  await session.exchange('after an oversized message');
-}
-
-async function stalledReader(session: Session): Promise<void> {
-  needsTap(session);
-  const request = await session.deliver(session.toolCall('a call whose client stops reading'));
-  const filler = progress(session, 1, 'x'.repeat(MIB / 4));
-  if (JSON.stringify(filler.expected).length < MIB / 4)
-    throw new NotApplicable('the mapping does not carry the text of progress');
-  const release = session.tap.hold();
-  let count = 0;
-  try {
-    for (let isHeldBack = false; !isHeldBack; count++) {
-      if (count * (MIB / 4) > STALL_BYTES)
-        throw new Violation(
-          'a reader that stalls',
-          `send took ${STALL_BYTES / MIB} MiB without making its caller wait`,
-        );
-      const sent = session.post(request.via, filler.message, during(request));
-      isHeldBack = !(await within(STALL_MS, sent));
-      const error = isHeldBack ? undefined : await sent;
-      if (error)
-        throw new Violation('a reader that stalls', `send failed, where it should wait: ${error.message}`);
+/** Passes bytes on in pieces, each in a turn of its own. */
+function inPieces(size: () => number): Shaper {
+  return async function* (chunk) {
+    for (let at = 0; at < chunk.length;) {
+      yield chunk.subarray(at, (at += size()));
+      await setImmediate();
     }
-  } finally {
+  };
+}
+
+export function dribbled(bytes: number): Shaper {
+  return inPieces(() => bytes);
+}
+
+function cutAtRandom(random: Random): Shaper {
+  return inPieces(() => 1 + random.below(random.pick([8, 200, 2000])));
+}
+
+/** Applies a shaper to the next chunk alone. */
+export function onNextChunk({ session: { tap } }: Traffic, from: Side, shaper: Shaper): void {
+  tap.shapers[from] = (chunk) => {
+    delete tap.shapers[from];
+    return shaper(chunk);
+  };
+}
+
+async function partialWrites(traffic: Traffic, from: Side): Promise<void> {
+  const { session, random } = traffic;
+  needsTap(session);
+  session.tap.shapers[from] = dribbled(1);
+  await traffic.complete(times(2, () => traffic.call(from, AWKWARD.repeat(3))));
+  // Held back, many frames gather in one chunk. Its pieces then hold the end of one frame and the start of another.
+  for (const shaper of [undefined, cutAtRandom(random)]) {
+    session.tap.shapers[from] = shaper;
+    const release = session.tap.hold(from);
+    const parcels = times(80, () => traffic.call(from, AWKWARD.repeat(random.below(12))));
+    for (const parcel of parcels) void traffic.post(parcel);
+    await setTimeout(10);
     release();
+    await traffic.answerAll(await traffic.receive(parcels));
   }
-  for (; count > 0; count--)
-    session.compare(filler, (await session.next('client', 'a notification sent during the stall')).message);
-  await session.answer(request, session.toolResult('the result after the stall'));
+}
+
+async function pausedFrame(traffic: Traffic): Promise<void> {
+  const { session } = traffic;
+  needsTap(session);
+  const senders = SIDES.filter((from) => from === 'client' || traffic.carries('notification', from));
+  const parcels = senders.map((from) => traffic.call(from, filler(2000)));
+  let pause: Promise<void> | undefined;
+  for (const parcel of parcels) {
+    onNextChunk(traffic, parcel.from, async function* (chunk) {
+      yield chunk.subarray(0, chunk.length >> 1);
+      await (pause ??= setTimeout((session.subject.idleMs ?? IDLE_MS) / 2));
+      yield chunk.subarray(chunk.length >> 1);
+    });
+    void traffic.post(parcel);
+  }
+  await session.until('a message', 'no byte of it was written', () => pause !== undefined);
+  await pause;
+  const arrivals = [];
+  for (const parcel of parcels) arrivals.push(await traffic.receive([parcel]));
+  for (const each of arrivals) await traffic.answerAll(each);
+}
+
+/** How to frame a body, if the bytes of one message show it to be a line of JSON, or to follow four bytes of length. */
+function framingOf(bytes: Buffer): ((body: string) => Buffer) | undefined {
+  if (/^\{[^\n]*\}\r?\n$/.test(bytes.toString('latin1'))) return (body) => Buffer.from(`${body}\n`);
+  const order = (['BE', 'LE'] as const).find(
+    (each) => bytes.length > 4 && bytes[`readUInt32${each}`]() === bytes.length - 4,
+  );
+  return (
+    order &&
+    ((body) => {
+      const frame = Buffer.from(`....${body}`);
+      frame[`writeUInt32${order}`](body.length);
+      return frame;
+    })
+  );
+}
+
+/** A frame that holds no message is reported. Then the connection ends, or goes on with nothing lost. */
+async function badFrame(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  needsTap(session);
+  needsOneStream(session);
+  const side = otherSide(from);
+  const written: Buffer[] = [];
+  session.tap.shapers[from] = (chunk) => (written.push(chunk), [chunk]);
+  const open = await traffic.pass([traffic.call(from)]);
+  const frame = framingOf(Buffer.concat(written));
+  if (!frame)
+    throw new NotApplicable('the tap can forge only a line of JSON, or a frame after four bytes of length');
+  const receiver = session.watch(traffic.end(side), side);
+  const isClosed = (): boolean => session.closes.has(receiver);
+  // On stdio, what is not JSON may be a child's noise and be passed over. JSON that is no message has no such excuse.
+  for (const body of ['{"jsonrpc":"2.0","method":', '42']) {
+    if (session.reported[side].length > 0) break;
+    onNextChunk(traffic, from, (chunk) => [Buffer.concat([frame(body), chunk])]);
+    const parcels = times(3, () => traffic.call(from));
+    for (const { via, message, options } of parcels) void session.post(via, message, options);
+    const name = 'a message after a bad frame';
+    const count = (): number =>
+      session.inbox[side].filter(({ message }) => message?.method !== undefined).length;
+    await session.until(
+      name,
+      'it never arrived, and the connection stayed open',
+      () => count() >= parcels.length || isClosed(),
+    );
+    if (isClosed()) break;
+    open.push(...(await traffic.receive(parcels)));
+  }
+  if (session.reported[side].length === 0)
+    throw new Violation('a bad frame', `the ${side}'s onerror was not called`);
 }
 
 export function framingChecks(subject: Subject): Check[] {
   return [
-    sessionCheck(subject, 'notifications and their result keep their order', interleaved),
-    sessionCheck(subject, 'partial writes change nothing', partialWrites, { dribbles: true }),
-    sessionCheck(subject, 'a large message arrives whole', (session) =>
-      echo(session, 'a message of 3 MiB', 'aü漢'.repeat(MIB / 2)),
-    ),
-    sessionCheck(subject, 'an oversized message gets a clear outcome', oversized, {
-      maxMessageBytes: subject.takesLimit ? SMALL_LIMIT : undefined,
+    ...bothWays(subject, 'partial writes change nothing', partialWrites),
+    trafficCheck(subject, 'a pause in the middle of a frame changes nothing', pausedFrame),
+    ...bothWays(subject, 'a bad frame is reported, and loses no other in silence', badFrame, {
+      disrupts: true,
     }),
-    sessionCheck(subject, 'a reader that stalls holds the sender back', stalledReader),
   ];
 }

@@ -3,11 +3,12 @@ import { NotApplicable, type Attempt, type Check } from '../check.js';
 import { expectSame } from '../expect.js';
 import { ODD_IDS, ODDITIES } from '../oddities.js';
 import { errorSamples, methodSamples, type MethodSamples } from '../samples.js';
-import { revisionsOf, sessionCheck, type OpenRequest, type Session } from '../session.js';
+import { sessionCheck } from '../session-check.js';
+import { revisionsOf, type OpenRequest, type Session } from '../session.js';
 import type { Subject } from '../subject.js';
 
 /** These have their turn when a session opens, or in a check of their own. */
-const ELSEWHERE = ['initialize', 'notifications/initialized', CANCELLED];
+export const ELSEWHERE = ['initialize', 'notifications/initialized', CANCELLED];
 
 async function exercise(
   session: Session,
@@ -15,7 +16,6 @@ async function exercise(
   attempt: Attempt,
 ): Promise<void> {
   const fromServer = calls[0]!.from === 'server';
-  if (!session.travels(calls[0]!.method!, calls[0]!.from)) return;
   // A server speaks while a request is open, which is the only time that every transport lets it.
   const during = fromServer ? await session.deliver(session.toolCall('a call to hold open')) : undefined;
   for (let index = 0; index < Math.max(calls.length, results.length); index++) {
@@ -28,11 +28,18 @@ async function exercise(
 }
 
 async function everyMethod(session: Session, attempt: Attempt): Promise<void> {
-  for (const samples of methodSamples(session.catalogue).filter(
-    ({ method }) => !ELSEWHERE.includes(method.name),
-  )) {
-    await exercise(session, samples, attempt);
+  const uncarried: string[] = [];
+  for (const samples of methodSamples(session.catalogue)) {
+    const { name } = samples.method;
+    const { from } = samples.calls[0]!;
+    if (ELSEWHERE.includes(name)) continue;
+    const before = session.arrivals;
+    if (session.travels(name, from)) await exercise(session, samples, attempt);
+    // The call that is held open for a server, and its result, do not count.
+    if (session.arrivals <= before + (from === 'server' ? 2 : 0)) uncarried.push(`${name} from the ${from}`);
   }
+  if (uncarried.length > 0)
+    session.untested.add(`what the mapping does not carry here: ${uncarried.join(', ')}`);
   for (const error of session.travels('tools/call', 'client') ? errorSamples(session.catalogue) : []) {
     await session.answer(
       await session.deliver(session.toolCall(`the request for ${error.name}`)),
@@ -40,7 +47,6 @@ async function everyMethod(session: Session, attempt: Attempt): Promise<void> {
       attempt,
     );
   }
-  await session.expectQuiet();
 }
 
 async function oddities(session: Session, attempt: Attempt): Promise<void> {
@@ -56,6 +62,7 @@ async function oddities(session: Session, attempt: Attempt): Promise<void> {
       await attempt(async () =>
         session.answer(await session.deliver(parcel, undefined, attempt), sample, attempt),
       );
+    else session.untested.add(`${name}: the mapping does not carry it`);
   }
 }
 
@@ -103,6 +110,7 @@ async function cancelling(session: Session): Promise<void> {
   const fate = session.subject.mapping?.methods.find(({ name }) => name === CANCELLED)?.fate;
   if (fate === 'drop' || fate === 'refuse')
     throw new NotApplicable('the mapping does not carry cancellation');
+  const bystander = await session.deliver(session.toolCall('a call that is not cancelled'));
   const request = await session.deliver(session.toolCall('a call to cancel'));
   const notice = cancellation(request.parcel.message.id as RequestId, 'no longer needed');
   const carried =
@@ -112,6 +120,7 @@ async function cancelling(session: Session): Promise<void> {
   void session.post(session.client, carried);
   const { message } = await session.next('server', CANCELLED);
   expectSame('the id that the cancellation names', request.message.id, cancelledId(message));
+  await session.answer(bystander, session.toolResult('the result of the call that was not cancelled'));
   await session.exchange('after a cancellation');
 }
 
@@ -124,6 +133,6 @@ export function messageChecks(subject: Subject): Check[] {
     ),
     sessionCheck(subject, 'unusual messages arrive as they were sent', oddities),
     sessionCheck(subject, 'ids keep their type and value, and answers may come in any order', ids),
-    sessionCheck(subject, 'a cancellation names its request', cancelling),
+    sessionCheck(subject, 'a cancellation names its request', cancelling, { disrupts: true }),
   ];
 }

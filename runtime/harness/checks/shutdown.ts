@@ -1,69 +1,198 @@
-import { cancelledId } from '../../message.js';
-import { within } from '../../transport/within.js';
-import type { Check } from '../check.js';
+import { setTimeout } from 'node:timers/promises';
+import { cancelledId, otherSide, type Side } from '../../message.js';
+import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
-import { sessionCheck, type Session } from '../session.js';
-import type { AnyTransport, Subject } from '../subject.js';
-import { needsTap } from './framing.js';
+import { SIDES } from '../plain-samples.js';
+import { bothWays, expectNoErrors, needsOneStream, needsTap, trafficCheck } from '../session-check.js';
+import type { Subject } from '../subject.js';
+import type { Outgoing, Traffic } from '../traffic.js';
+import { filler, times } from '../values.js';
+import { onNextChunk } from './framing.js';
 
-async function expectClosed(session: Session, end: AnyTransport, name: string): Promise<void> {
-  await session.finishes(name, end.close());
-  await session.until(name, 'onclose was not called', () => session.closes.has(end));
-  await session.finishes(`${name}, a second time`, end.close());
+/** How long a callback that should not come is given to come. */
+const AFTERMATH_MS = 40;
+
+function expectOnclose(traffic: Traffic, side: Side, cause: string): Promise<unknown> {
+  const { session } = traffic;
+  return session.until(cause, `the ${side}'s onclose was not called`, () =>
+    session.closes.has(traffic.end(side)),
+  );
+}
+
+/** Closes an end: twice at once, and again later. */
+async function close(traffic: Traffic, side: Side): Promise<void> {
+  const { session } = traffic;
+  const [end, name] = [traffic.end(side), `the ${side}'s close()`];
+  await session.finishes(name, Promise.all([end.close(), end.close()]));
+  await expectOnclose(traffic, side, name);
+  await session.finishes(`${name}, once more`, end.close());
+}
+
+/** No kind of message may pass for sent once an end is closed. */
+async function expectSendsFail(traffic: Traffic, side: Side): Promise<void> {
+  const { session } = traffic;
+  const late = [
+    side === 'client' ? traffic.route(session.toolCall('a request')) : traffic.answer(traffic.held),
+    ...(traffic.carries('notification', side) ? [traffic.notification(side)] : []),
+  ];
+  for (const { name, via, message, options } of late) {
+    const sent = session.post(via, message, options);
+    await session.settles(`${name}, sent after onclose`, sent);
+    if (!(await sent)) throw new Violation(`${name}, sent after onclose`, 'send did not fail');
+  }
 }
 
 /** The client must learn that its request will get no result: by an error for it, or by the end of the connection. */
-function expectFailure(session: Session, name: string): Promise<unknown> {
+function expectFailure({ session }: Traffic, name: string): Promise<unknown> {
   const hasFailed = (): boolean =>
     session.closes.has(session.client) || session.inbox.client.some(({ message }) => message.error);
   return session.until(name, 'the request in flight was neither failed nor closed', hasFailed);
 }
 
-async function clientCloses(session: Session): Promise<void> {
-  const request = await session.deliver(session.toolCall('a call in flight'));
-  const { via } = request;
-  await expectClosed(session, session.client, "the client's close()");
-  // At the end of stdin, a server may rightly stay until it has answered.
-  void session.post(via, session.answerTo(request, session.toolResult('a late answer'))!.message);
+/** At the end of stdin, a server may rightly stay until it has answered. */
+function answerLate({ session, held }: Traffic): void {
+  void session.post(held.via, session.answerTo(held, session.toolResult('a late answer'))!.message);
+}
+
+async function clientCloses(traffic: Traffic): Promise<void> {
+  const { session, held } = traffic;
+  await close(traffic, 'client');
+  answerLate(traffic);
   const hasNoticed = (): boolean =>
-    session.closes.has(via) || session.inbox.server.some(({ message }) => cancelledId(message) !== undefined);
+    session.closes.has(held.via) ||
+    session.inbox.server.some(({ message }) => cancelledId(message) !== undefined);
   await session.until("the client's close()", 'the server was not told', hasNoticed);
-  const late = session.post(session.client, session.toolCall('a late call').message);
-  if (!(await within(session.timeoutMs, late)) || !(await late))
-    throw new Violation('send() after close()', 'it did not fail');
-  if (session.closes.get(session.client) !== 1)
-    throw new Violation("the client's close()", 'onclose was called more than once');
+  await expectSendsFail(traffic, 'client');
+  await setTimeout(AFTERMATH_MS);
 }
 
-async function serverCloses(session: Session): Promise<void> {
-  const { via } = await session.deliver(session.toolCall('a call in flight'));
-  await expectClosed(session, via, "the server's close()");
-  await expectFailure(session, "the server's close()");
+async function serverCloses(traffic: Traffic): Promise<void> {
+  await close(traffic, 'server');
+  await expectFailure(traffic, "the server's close()");
+  await expectSendsFail(traffic, 'server');
+  await setTimeout(AFTERMATH_MS);
 }
 
-async function lastAnswer(session: Session): Promise<void> {
-  const request = await session.deliver(session.toolCall('a last call'));
+/** With nothing in flight, both ends close, once each, and neither has an error to report. */
+async function orderlyClose(traffic: Traffic, from: Side): Promise<void> {
+  const peer = otherSide(from);
+  needsOneStream(traffic.session);
+  await traffic.finish();
+  await close(traffic, from);
+  await expectOnclose(traffic, peer, `the ${from}'s close()`);
+  await setTimeout(AFTERMATH_MS);
+  expectNoErrors(traffic.session);
+  await expectSendsFail(traffic, peer);
+  await close(traffic, peer);
+}
+
+/** An end is closed while its peer is still talking. After `onclose`, it must deliver nothing. */
+async function closeUnderTraffic(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  needsOneStream(session);
+  const talk = (): void => {
+    for (const { via, message, options } of times(20, () => traffic.notification(from)))
+      void session.post(via, message, options);
+  };
+  talk();
+  const closing = close(traffic, otherSide(from));
+  talk();
+  if (from === 'server') answerLate(traffic);
+  await closing;
+  talk();
+  await setTimeout(AFTERMATH_MS);
+}
+
+async function lastAnswer(traffic: Traffic): Promise<void> {
+  const { session, held } = traffic;
   const parcel = session.answerTo(
-    request,
-    session.toolResult('the answer sent just before close()', 'x'.repeat(100_000)),
+    held,
+    session.toolResult('the answer sent just before close()', filler(100_000)),
   )!;
-  await session.finishes(parcel.name, session.post(request.via, parcel.message));
-  await session.finishes("the server's close()", request.via.close());
+  await session.finishes(parcel.name, session.post(held.via, parcel.message));
+  await session.finishes("the server's close()", held.via.close());
   session.compare(parcel, (await session.next('client', parcel.name)).message);
 }
 
-async function peerDies(session: Session): Promise<void> {
+/** Whatever `send` has resolved for arrives, though `close` comes right behind it and the line is slow. */
+function lastWords(waitsForSends: boolean): (traffic: Traffic, from: Side) => Promise<void> {
+  return async (traffic, from) => {
+    const { session } = traffic;
+    needsOneStream(session);
+    const parcels = times(40, (index) => traffic.notification(from, index % 10 === 5 ? filler(100_000) : ''));
+    await traffic.finish();
+    const release = session.tap.hold(from);
+    void setTimeout(AFTERMATH_MS).then(release);
+    const outcomes: Promise<Outgoing[]>[] = [];
+    for (const parcel of parcels) {
+      outcomes.push(session.post(parcel.via, parcel.message).then((error) => (error ? [] : [parcel])));
+      if (waitsForSends) await session.settles(parcel.name, outcomes.at(-1)!);
+    }
+    await session.finishes(`the ${from}'s close()`, traffic.end(from).close());
+    await session.settles('a send that close() overtook', Promise.all(outcomes));
+    const sent = (await Promise.all(outcomes)).flat();
+    if (waitsForSends && sent.length < parcels.length)
+      throw new Violation('a send before close()', 'it failed');
+    // One that failed may still have got through, so only those before the first failure are certain.
+    await traffic.receive(sent.filter((parcel, index) => parcel === parcels[index]));
+  };
+}
+
+async function peerDies(traffic: Traffic): Promise<void> {
+  const { session } = traffic;
   needsTap(session);
-  await session.deliver(session.toolCall('a call in flight'));
   session.tap.sever();
-  await expectFailure(session, 'a peer that dies');
+  await expectFailure(traffic, 'a peer that dies');
+  if (session.hasStreamPerRequest) return;
+  answerLate(traffic);
+  for (const side of SIDES) {
+    await expectOnclose(traffic, side, 'a peer that dies');
+    await expectSendsFail(traffic, side);
+    await close(traffic, side);
+  }
+}
+
+/** What came before the cut is delivered, and the half of a message is not. */
+async function diesInFrame(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  needsTap(session);
+  needsOneStream(session);
+  const side = otherSide(from);
+  const { via, message } = traffic.notification(from, filler(3000));
+  await traffic.finish();
+  onNextChunk(traffic, from, function* (chunk) {
+    yield chunk.subarray(0, chunk.length >> 1);
+    session.tap.sever();
+  });
+  void session.post(via, message);
+  await expectOnclose(traffic, side, 'a peer that dies in the middle of a frame');
+  if (session.inbox[side].some((arrival) => arrival.message.method !== undefined))
+    throw new Violation('half of a message', 'it was delivered');
+}
+
+/** A connection that breaks with an error is not passed over in silence at either end. */
+async function connectionBreaks(traffic: Traffic): Promise<void> {
+  const { session } = traffic;
+  needsTap(session);
+  if (session.hasStreamPerRequest) throw new NotApplicable('each request has a stream of its own');
+  await traffic.finish();
+  session.tap.reset();
+  for (const side of SIDES) await expectOnclose(traffic, side, 'a connection that is reset');
+  await setTimeout(AFTERMATH_MS);
 }
 
 export function shutdownChecks(subject: Subject): Check[] {
+  const options = { disrupts: true };
   return [
-    sessionCheck(subject, 'shutdown by the client', clientCloses),
-    sessionCheck(subject, 'shutdown by the server', serverCloses),
-    sessionCheck(subject, 'what was sent before close arrives', lastAnswer),
-    sessionCheck(subject, 'a peer that dies fails the requests in flight', peerDies),
+    trafficCheck(subject, 'shutdown by the client', clientCloses, options),
+    trafficCheck(subject, 'shutdown by the server', serverCloses, options),
+    ...bothWays(subject, 'an orderly close reaches both ends once', orderlyClose, options),
+    ...bothWays(subject, 'nothing is delivered after onclose', closeUnderTraffic, options),
+    trafficCheck(subject, 'an answer sent just before close arrives', lastAnswer, options),
+    ...bothWays(subject, 'what was sent before close arrives', lastWords(true), options),
+    ...bothWays(subject, 'a send that close overtakes arrives or fails', lastWords(false), options),
+    trafficCheck(subject, 'a peer that dies fails the requests in flight', peerDies, options),
+    ...bothWays(subject, 'half a message is not delivered', diesInFrame, options),
+    trafficCheck(subject, 'a connection that is reset closes both ends', connectionBreaks, options),
   ];
 }

@@ -1,0 +1,281 @@
+import { setTimeout } from 'node:timers/promises';
+import { isObject, visit, type JsonObject } from '../../codec/json-value.js';
+import { describeError } from '../../errors.js';
+import { isRequest, otherSide, type Message, type Side } from '../../message.js';
+import { NotApplicable, type Check } from '../check.js';
+import { expectSame, Violation } from '../expect.js';
+import { SIDES } from '../plain-samples.js';
+import { bothWays, needsOneStream, sessionCheck, trafficCheck } from '../session-check.js';
+import { Session, type OpenRequest } from '../session.js';
+import type { Subject } from '../subject.js';
+import { Traffic, type Outgoing } from '../traffic.js';
+import { filler, times } from '../values.js';
+import { openRequests } from './flow.js';
+import { dribbled } from './framing.js';
+
+// What the code that uses a transport may do: with its messages, with its callbacks, and with other connections.
+
+const LATE_START_MS = 100;
+
+function eachHolder(message: Message, act: (holder: JsonObject) => void): void {
+  const holders: JsonObject[] = [];
+  visit(message, (value) => typeof value === 'object' && value !== null && holders.push(value as JsonObject));
+  holders.forEach(act);
+}
+
+function scribbleOn(message: Message): void {
+  eachHolder(message, (holder) => {
+    for (const [name, value] of Object.entries(holder))
+      if (typeof value !== 'object') holder[name] = 'changed later';
+  });
+}
+
+/** One message of each kind that `from` can send. Each is an object of its own. */
+async function oneOfEach(traffic: Traffic, from: Side, text = ''): Promise<Outgoing[]> {
+  const peer = otherSide(from);
+  const owed = traffic.canAsk(peer) ? await openRequests(traffic, peer, 2) : [];
+  return [
+    ...(traffic.carries('notification', from) ? [traffic.notification(from, text)] : []),
+    ...(traffic.canAsk(from) ? [traffic.request(from, text)] : []),
+    ...owed.map((request, index) =>
+      index ? traffic.answer(request, '', 'error') : traffic.answer(request, text),
+    ),
+  ].map((parcel) => ({ ...parcel, message: structuredClone(parcel.message) }));
+}
+
+async function leftAlone(traffic: Traffic, from: Side): Promise<void> {
+  const kept: [name: string, now: Message, then: Message][] = [];
+  for (const isFrozen of [false, true]) {
+    for (const parcel of await oneOfEach(traffic, from, filler(isFrozen ? 10 : 70_000))) {
+      kept.push([`${parcel.name}, as its sender holds it`, parcel.message, structuredClone(parcel.message)]);
+      if (isFrozen) eachHolder(parcel.message, Object.freeze);
+      const [arrival] = await traffic.pass([parcel]);
+      kept.push([
+        `${parcel.name}, as its receiver holds it`,
+        arrival!.message,
+        structuredClone(arrival!.message),
+      ]);
+      await traffic.answerAll([arrival!]);
+    }
+  }
+  await traffic.complete(times(100, () => traffic.call(from, filler(500))));
+  await setTimeout(30);
+  for (const [name, now, then] of kept) expectSame(name, then, now);
+}
+
+async function notShared(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  // Behind a message that keeps the wire busy, a sender changes its object as soon as `send` has resolved.
+  for (const parcel of await oneOfEach(traffic, from)) {
+    const isAwaitable = !(session.hasStreamPerRequest && isRequest(parcel.message));
+    if (!isAwaitable) {
+      await traffic.complete([parcel]);
+      continue;
+    }
+    const { id } = parcel.message;
+    const ahead =
+      traffic.keepsOrder(from) && !session.hasStreamPerRequest ? [traffic.call(from, filler(40_000))] : [];
+    for (const each of ahead) void traffic.post(each);
+    await session.settles(
+      parcel.name,
+      traffic.post(parcel).then(() => scribbleOn(parcel.message)),
+    );
+    const original = {
+      ...parcel,
+      name: `${parcel.name}, which was changed after send`,
+      message: { ...parcel.expected, id },
+    };
+    await traffic.answerAll(await traffic.receive([...ahead, original]));
+  }
+  if (!traffic.carries('notification', from)) return;
+  // A receiver changes what it got, and then gets the same again. After that, the sender fills its object anew.
+  const reused = traffic.notification(from);
+  for (let count = 0; count < 2; count++) {
+    const before = structuredClone(reused.message);
+    const [{ message }] = (await traffic.pass([reused])) as [OpenRequest];
+    if (Object.isFrozen(message)) throw new Violation(reused.name, 'it arrived frozen');
+    scribbleOn(message);
+    expectSame(
+      `${reused.name}, as its sender holds it after its receiver changed it`,
+      before,
+      reused.message,
+    );
+  }
+  const next = traffic.notification(from);
+  Object.assign(reused.message.params as JsonObject, next.message.params);
+  await traffic.pass([{ ...next, message: reused.message }]);
+}
+
+/** An SDK leaves members `undefined`, and JSON has no such value. */
+async function undefinedMembers(traffic: Traffic, from: Side): Promise<void> {
+  for (const parcel of await oneOfEach(traffic, from)) {
+    const { params, result, error } = parcel.message;
+    if (isObject(error)) error.data = undefined;
+    else
+      Object.assign(
+        (params ?? result) as JsonObject,
+        { _meta: undefined, absent: undefined },
+        { ...((params ?? result) as JsonObject) },
+      );
+    await traffic.complete([parcel]);
+  }
+}
+
+/** A message that cannot be encoded must not pass for sent, and must not spoil those after it. */
+async function unsendable(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  const { via, message, options } = traffic.call(from);
+  const params = message.params as JsonObject;
+  const loop: JsonObject = {};
+  loop.self = loop;
+  const place = ['arguments', 'metadata', 'data'].find((name) => name in params) ?? '_meta';
+  const name = 'a message that holds itself';
+  const sent = session.post(via, { ...message, params: { ...params, [place]: { loop } } }, options);
+  const inbox = session.inbox[otherSide(from)];
+  // A wire that needs no encoding may deliver it, as may a mapping that drops the member.
+  await session.until(
+    name,
+    'it was not sent, and nobody was told',
+    () => session.errors.length > 0 || inbox.length > 0 || session.inbox[from].length > 0,
+  );
+  if (inbox.splice(0).length === 0) await session.settles(name, sent);
+  await setTimeout(20);
+  session.inbox[from].splice(0);
+  if (!session.closes.has(via)) await traffic.complete([traffic.call(from)]);
+}
+
+/** Each side sends from inside `onmessage`, as a server does that has its answer at hand. */
+async function fromInside(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  const peer = otherSide(from);
+  const requests = times(60, () => traffic.request(from));
+  const answers: Outgoing[] = [];
+  let sent = 0;
+  const sendNext = (): void => void (sent < requests.length && traffic.post(requests[sent++]!));
+  session.onArrival = (side, arrival) => {
+    if (side === from) return sendNext();
+    const parcel = requests[answers.length];
+    if (!parcel || !isRequest(arrival.message)) return;
+    answers.push(traffic.answer({ ...arrival, parcel }));
+    void traffic.post(answers.at(-1)!);
+  };
+  if (!traffic.canAsk(from)) throw new NotApplicable(`the mapping does not carry the ${peer}'s results`);
+  // Several at a time, where their order tells which is which.
+  times(session.hasStreamPerRequest ? 1 : 4, sendNext);
+  await traffic.receive(requests);
+  await traffic.receive(answers);
+  session.onArrival = undefined;
+}
+
+async function replacedCallbacks(traffic: Traffic): Promise<void> {
+  const { session } = traffic;
+  for (const side of SIDES) session.watch(traffic.end(side), side);
+  await session.exchange('after the callbacks were replaced');
+  await traffic.finish();
+  await session.finishes("the client's close()", session.client.close());
+  await session.until("the client's close()", 'onclose was not called', () =>
+    session.closes.has(session.client),
+  );
+  await session.finishes("the server's close()", traffic.end('server').close());
+}
+
+/** The client speaks before the server's end has callbacks and is started. */
+async function beginWithLateServer(session: Session): Promise<void> {
+  session.serverDelayMs = LATE_START_MS;
+  await session.prepare(session.subject);
+  const isWiredByHand = session.servers.length > 0;
+  await session.startClient();
+  try {
+    await session.open();
+  } catch (error) {
+    // A server's end that takes one HTTP request after the other gets them from its owner, who starts it first.
+    if (isWiredByHand) needsOneStream(session);
+    throw error;
+  }
+}
+
+/** The server speaks before the client has callbacks and is started. */
+async function beginWithLateClient(session: Session): Promise<void> {
+  await session.prepare(session.subject);
+  const [server] = session.servers;
+  if (!server) return session.startClient().then(() => session.open());
+  const message = { jsonrpc: '2.0', id: 1, method: 'ping' };
+  const isPossible = !session.hasStreamPerRequest && session.catalogue.methods.has('ping');
+  const early = times(isPossible ? 3 : 0, () =>
+    session.parcel({ name: 'a ping before start()', from: 'server', method: 'ping', message }),
+  );
+  await setTimeout(10);
+  const taken = early.flatMap((parcel) =>
+    parcel ? [{ parcel, sent: session.post(server, parcel.message) }] : [],
+  );
+  await setTimeout(LATE_START_MS);
+  await session.startClient();
+  for (const { parcel, sent } of taken) {
+    await session.settles(parcel.name, sent);
+    if (await sent) continue;
+    const arrival = await session.next('client', parcel.name);
+    session.compare(parcel, arrival.message);
+    await session.answer(
+      { ...arrival, parcel },
+      { ...parcel, from: 'client', message: { jsonrpc: '2.0', id: 1, result: {} } },
+    );
+  }
+  await session.open();
+}
+
+/** Two connections use the same ids at the same time, their bytes interleave, and one outlives the other. */
+async function twoConnections(first: Traffic): Promise<void> {
+  const { subject, revision } = first.session;
+  const session = (first.session.heir = new Session(subject, revision));
+  try {
+    await session.connect(subject).catch((error: unknown) => {
+      throw error instanceof Violation
+        ? error
+        : new NotApplicable(`\`connect\` made no second connection: ${describeError(error)}`);
+    });
+    await session.open();
+    const both = [first, await Traffic.on(session)];
+    first.session.heir = undefined;
+    for (const from of SIDES.filter((side) => first.canAsk(side))) {
+      for (const {
+        session: { tap },
+      } of both)
+        tap.shapers[from] = dribbled(40);
+      const requests = both.map((each, which) =>
+        times(3, (id) => each.request(from, `${which}漢🦉`.repeat(20), id + 1)),
+      );
+      const open = await Promise.all(both.map((each, which) => each.pass(requests[which]!)));
+      await Promise.all(
+        both.map((each, which) => each.pass(open[which]!.map((request) => each.answer(request, `${which}`)))),
+      );
+    }
+    const open = await openRequests(first, 'client', 1);
+    await both[1]!.finish();
+    await session.expectQuiet();
+    await session.dispose();
+    await first.answerAll(open);
+  } finally {
+    await session.dispose();
+  }
+  await first.session.exchange('after the other connection has ended');
+}
+
+export function callerChecks(subject: Subject): Check[] {
+  const exchange = (session: Session): Promise<void> => session.exchange('after a late start');
+  return [
+    ...bothWays(subject, 'a message is not changed, then or later', leftAlone),
+    ...bothWays(subject, 'sender and receiver share no object', notShared),
+    ...bothWays(subject, 'a member that is undefined is left out', undefinedMembers),
+    ...bothWays(subject, 'a message that cannot be encoded fails alone', unsendable, { disrupts: true }),
+    ...bothWays(subject, 'a send from inside onmessage arrives', fromInside),
+    trafficCheck(subject, 'callbacks can be replaced after start', replacedCallbacks, { disrupts: true }),
+    sessionCheck(subject, "what is sent before the server's start is kept", exchange, {
+      begin: beginWithLateServer,
+    }),
+    sessionCheck(subject, "what is sent before the client's start is kept", exchange, {
+      begin: beginWithLateClient,
+      disrupts: true,
+    }),
+    trafficCheck(subject, 'two connections share nothing', twoConnections),
+  ];
+}

@@ -1,0 +1,211 @@
+import type { JsonObject } from '../../codec/json-value.js';
+import { MAX_DEPTH } from '../../limits.js';
+import { CANCELLED, LOG, MODERN_REVISION, otherSide, PROGRESS, type Side } from '../../message.js';
+import type { Check } from '../check.js';
+import {
+  answerSample,
+  callSample,
+  PLAIN_METHOD,
+  requestHolding,
+  resultHolding,
+  SIDES,
+} from '../plain-samples.js';
+import { Random } from '../random.js';
+import { methodSamples, plainestRevision, type Sample } from '../samples.js';
+import { sessionCheck } from '../session-check.js';
+import { revisionsOf, Session } from '../session.js';
+import { awkwardStyles } from '../styles.js';
+import type { Subject } from '../subject.js';
+import { bulkSweeps, EDGE_TEXTS, sweeps } from '../sweeps.js';
+import { runTrials, type Trial } from '../trial.js';
+import { EDGE_INTEGERS, EDGE_REALS, filler, randomJson, shuffled, times, untidyText } from '../values.js';
+import { ELSEWHERE } from './messages.js';
+
+// Whatever a message holds, it arrives as it was sent.
+
+/** The levels that a message and a wire's own envelope may need around a free-form value. */
+const LEVELS_AROUND = 6;
+
+/** Codes that mean something to JSON-RPC, MCP, HTTP or gRPC. */
+const KNOWN_CODES = [
+  -32700,
+  ...times(4, (step) => -32600 - step),
+  ...times(45, (step) => -32000 - step),
+  404,
+  500,
+];
+
+function maySend({ catalogue }: Session, method: string, from: Side): boolean {
+  return catalogue.methods.get(method)?.from.includes(from) ?? false;
+}
+
+/** A value in each kind of message that one side sends. */
+function* trialsHolding(session: Session, from: Side, name: string, value: JsonObject): Iterable<Trial> {
+  const { revision } = session;
+  const peer = otherSide(from);
+  if (maySend(session, PLAIN_METHOD[from], from)) {
+    const answer = resultHolding('a result', peer, revision, 'done');
+    yield { call: requestHolding(`${name}, in a request`, from, revision, value), answer };
+  }
+  if (maySend(session, PLAIN_METHOD[peer], peer)) {
+    const call = requestHolding('a request', peer, revision, {});
+    yield { call, answer: resultHolding(`${name}, in a result`, from, revision, 'done', value) };
+    const error = { code: -32603, message: 'failed', data: value };
+    yield { call, answer: answerSample(`${name}, in an error`, call, { error }) };
+  }
+  const notification =
+    from === 'server'
+      ? { method: LOG, params: { level: 'debug', data: value } }
+      : { method: PROGRESS, params: { progressToken: 1, progress: 1, _meta: { value } } };
+  if (maySend(session, notification.method, from))
+    yield { call: callSample(`${name}, in a notification`, from, revision, notification) };
+}
+
+function* freeForm(session: Session, random: Random, from: Side): Iterable<Trial> {
+  const levels = (session.subject.maxDepth ?? MAX_DEPTH) - LEVELS_AROUND;
+  for (const { name, value } of sweeps(random, levels)) yield* trialsHolding(session, from, name, value);
+  for (const { name, value } of bulkSweeps(random)) {
+    const trials = [...trialsHolding(session, from, name, value)];
+    // The usual place for a client's data is a request, and for a server's a result.
+    const usual = trials.find(({ answer, call }) => (from === 'client' ? call : answer)?.from === from);
+    if (usual) yield usual;
+  }
+}
+
+function* everyMember(session: Session, random: Random): Iterable<Trial> {
+  for (const [what, style] of awkwardStyles(random)) {
+    const named = (sample: Sample): Sample => ({ ...sample, name: `${sample.name}, with ${what}` });
+    for (const { method, calls, results } of methodSamples(session.catalogue, [style])) {
+      if (ELSEWHERE.includes(method.name) || !session.travels(method.name, calls[0]!.from)) continue;
+      for (let index = 0; index < Math.max(calls.length, results.length); index++) {
+        const result = results[index % results.length];
+        yield { call: named(calls[index % calls.length]!), answer: result && named(result) };
+      }
+    }
+  }
+}
+
+/** An opening happens once on a connection, so each takes a new one. */
+async function openings(first: Session, random: Random): Promise<void> {
+  const { subject, revision } = first;
+  await first.exchange('after the opening');
+  await first.expectQuiet();
+  await first.dispose();
+  for (const [what, style] of new Map(awkwardStyles(random))) {
+    if (!/untidy|empty values|unknown|long texts/.test(what)) continue;
+    const session = new Session(subject, revision);
+    try {
+      await session.connect(subject);
+      await session.open(style);
+    } finally {
+      await session.dispose();
+    }
+  }
+}
+
+/** Gives each of the values in turn, in an order of its own. */
+function cycle<T>(random: Random, values: readonly T[]): () => T {
+  const order = shuffled(random, values);
+  let turn = 0;
+  return () => order[turn++ % order.length]!;
+}
+
+/** Methods that MCP does not have, some of them nearly spelt as one that it has. */
+function unknownMethods({ catalogue }: Session, random: Random): string[] {
+  const near = ['ping', 'tools/call', 'initialize', CANCELLED].flatMap((name) => [
+    ...[name.toUpperCase(), `${name}/`, `${name}2`, `/${name}`, `x/${name}`, ` ${name} `],
+    name.replace('/', '.'),
+  ]);
+  const own = ['$/ping', '_x', 'a.b_c-d/eF', 'heartbeat', 'notifications/example', filler(300)];
+  return [
+    ...near,
+    ...own,
+    ...shuffled(random, EDGE_TEXTS).slice(0, 40),
+    '__proto__',
+    'constructor',
+    'é/漢🦉',
+  ].filter((name) => !catalogue.methods.has(name) && !catalogue.dormantMethods.has(name));
+}
+
+/** What a transport is likeliest to look at: ids, tokens, methods and errors. `from` makes the requests. */
+function* envelopes(session: Session, random: Random, from: Side): Iterable<Trial> {
+  const { revision } = session;
+  const texts = ['', ...EDGE_TEXTS, filler(300), untidyText(random)];
+  const ids = [...texts, ...EDGE_INTEGERS];
+  const [id, token] = [cycle(random, ids), cycle(random, ids)];
+  const method = cycle(random, unknownMethods(session, random));
+  const code = cycle(random, [
+    ...KNOWN_CODES,
+    ...EDGE_INTEGERS.filter((each, index) => Math.abs(each) < 20 || index % 3 === 0),
+  ]);
+  const text = cycle(random, [...texts, filler(1100), filler(70_000, 'é')]);
+  const number = cycle(random, [...EDGE_REALS, 0, 1, 100]);
+  const data = cycle(random, [undefined, null, false, 0, '', [], {}, 'text', 1.5, [1], true]);
+  const asks = maySend(session, PLAIN_METHOD[from], from) && session.travels(PLAIN_METHOD[from], from);
+  if (!asks) session.untested.add(`requests from the ${from}: the mapping carries none`);
+  for (let turn = 0; turn < (asks ? ids.length : 0); turn++) {
+    const plain = requestHolding('a request with a drawn id and token', from, revision, {}).message;
+    const params = { ...(plain.params as JsonObject), _meta: { progressToken: token() } };
+    const call = callSample('a request with a drawn id, method and token', from, revision, {
+      id: 1,
+      method: turn % 8 === 0 ? method() : PLAIN_METHOD[from],
+      params,
+    });
+    const extra = data();
+    const error = () => ({ code: code(), message: text(), ...(extra !== undefined && { data: extra }) });
+    const answer = answerSample(
+      'its drawn answer',
+      call,
+      turn % 2 === 1 ? { error: error() } : { result: {} },
+    );
+    yield { call, answer, id: id() };
+  }
+  for (let turn = 0; turn < 80; turn++) {
+    const notify = (name: string, params?: JsonObject): Trial => ({
+      call: callSample('a drawn notification', from, revision, { method: name, ...(params && { params }) }),
+    });
+    yield notify(method(), random.pick([undefined, {}, { value: randomJson(random, { longest: 12 }) }]));
+    if (maySend(session, PROGRESS, from) && session.travels(PROGRESS, from))
+      yield notify(PROGRESS, {
+        progressToken: token(),
+        progress: number(),
+        total: number(),
+        message: text(),
+      });
+    if (maySend(session, LOG, from) && session.travels(LOG, from))
+      yield notify(LOG, { level: 'error', data: data() ?? null });
+  }
+}
+
+export function contentChecks(subject: Subject): Check[] {
+  const seeded = (): Random => new Random(subject.seed ?? 1);
+  const check = (
+    name: string,
+    trials: (session: Session, random: Random) => Iterable<Trial>,
+    revision?: string,
+  ): Check =>
+    sessionCheck(subject, name, (session) => runTrials(session, trials(session, seeded())), { revision });
+  const revisions = revisionsOf(subject);
+  const eras = new Set([plainestRevision(revisions), ...revisions.filter((each) => each >= MODERN_REVISION)]);
+  return [
+    ...SIDES.map((from) =>
+      check(`free-form JSON arrives as it was sent, from the ${from}`, (session, random) =>
+        freeForm(session, random, from),
+      ),
+    ),
+    ...[...eras].map((revision) =>
+      check(`${revision}: every member takes any value of its type`, everyMember, revision),
+    ),
+    sessionCheck(
+      subject,
+      'an opening takes any value of its type',
+      (session) => openings(session, seeded()),
+      { disrupts: true },
+    ),
+    ...SIDES.map((from) =>
+      check(`ids, tokens, methods and errors are kept, when the ${from} asks`, (session, random) =>
+        envelopes(session, random, from),
+      ),
+    ),
+  ];
+}

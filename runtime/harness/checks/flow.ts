@@ -1,0 +1,256 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import {
+  CANCELLED,
+  cancellation,
+  isRequest,
+  otherSide,
+  PROGRESS,
+  type RequestId,
+  type Side,
+} from '../../message.js';
+import { NotApplicable, type Check } from '../check.js';
+import { SIDES } from '../plain-samples.js';
+import { methodSamples, SMALLEST, type MethodSamples } from '../samples.js';
+import { bothWays, needsOneStream, sessionCheck, trafficCheck } from '../session-check.js';
+import { OPENING, type OpenRequest, type Parcel, type Session } from '../session.js';
+import type { Subject } from '../subject.js';
+import type { Outgoing, Traffic } from '../traffic.js';
+import { filler, shuffled, times } from '../values.js';
+
+// However many messages there are, and whenever they are sent, each arrives once and in its turn.
+
+export const IDLE_MS = 2200;
+
+/** Each count is past the round numbers at which a queue, table or counter is likely to end. */
+const BURST = 10_500;
+const IN_FLIGHT = 4200;
+const LIFETIME = 66_000;
+
+/** Where a message costs a call, or even a socket. */
+const MOST_CALLS = 1100;
+
+/** Whether `from` opens a stream for each of its messages. */
+export function callsEachTime({ session }: Traffic, from: Side): boolean {
+  return from === 'client' && session.hasStreamPerRequest;
+}
+
+/** Opens requests a hundred at a time, as a listener queues only so many new connections. */
+export async function openRequests(traffic: Traffic, from: Side, count: number): Promise<OpenRequest[]> {
+  const open: OpenRequest[] = [];
+  while (open.length < count)
+    open.push(
+      ...(await traffic.pass(times(Math.min(100, count - open.length), () => traffic.request(from)))),
+    );
+  return open;
+}
+
+/** The smallest messages of each method that `from` can send in the middle of a session. */
+function methodsOf(session: Session, from: Side): MethodSamples[] {
+  return methodSamples(session.catalogue, [SMALLEST]).filter(
+    ({ method: { name }, calls }) =>
+      calls[0]!.from === from &&
+      ![...OPENING, CANCELLED, PROGRESS].includes(name) &&
+      session.travels(name, from),
+  );
+}
+
+function cancelling(traffic: Traffic, { from, message }: Parcel): Outgoing[] {
+  const notice = cancellation(message.id as RequestId, 'no longer needed');
+  const parcel =
+    traffic.session.passesIdsOn && traffic.session.parcel({ name: CANCELLED, from, message: notice });
+  return parcel ? [traffic.route(parcel)] : [];
+}
+
+/** Messages of every kind, method and size, sent at every pace: none may overtake another. */
+async function order(traffic: Traffic, from: Side): Promise<void> {
+  const { session, random } = traffic;
+  if (!traffic.keepsOrder(from)) throw new NotApplicable(`the ${from}'s messages take several streams`);
+  const peer = otherSide(from);
+  const sized = (): string =>
+    filler(random.pick([0, 0, 0, 0, 10, 300, 2000, 20_000, random.pick([70_000, 300_000])]), 'é');
+  const canAnswer = !session.hasStreamPerRequest && traffic.canAsk(peer);
+  const owed = canAnswer ? await openRequests(traffic, peer, 40) : [];
+  const asks = traffic.canAsk(from);
+  const results = new Map(
+    methodsOf(session, from).map(({ calls, results }) => [session.parcel(calls[0]!), results[0]]),
+  );
+  const withCancellation = (request: Outgoing): Outgoing[] => [request, ...cancelling(traffic, request)];
+  const cancelled = times(asks ? 5 : 0, () => withCancellation(traffic.request(from, sized()))).filter(
+    ([, notice]) => notice,
+  );
+  const groups: (() => Outgoing[])[] = [
+    ...times(traffic.carries('notification', from) ? 100 : 0, () => () => [
+      traffic.notification(from, sized()),
+    ]),
+    ...times(asks ? 40 : 0, () => () => [traffic.request(from, sized())]),
+    ...owed.map((request, index) => () => [
+      index % 3 ? traffic.answer(request, sized()) : traffic.answer(request, '', 'error'),
+    ]),
+    ...[...results.keys()].map((parcel) => () => (parcel ? [traffic.route(parcel)] : [])),
+    ...cancelled.map((pair) => () => pair),
+  ];
+  const parcels = shuffled(random, groups).flatMap((make) => make());
+  for (const [index, parcel] of parcels.entries()) {
+    void traffic.post(parcel);
+    if (index > parcels.length / 2 && random.chance(40))
+      await random.pick([() => undefined, () => setImmediate(), () => setTimeout(random.below(4))])();
+  }
+  const byMessage = new Map([...results].map(([parcel, result]) => [parcel?.message, result]));
+  for (const request of await traffic.receive(parcels)) {
+    const result = byMessage.get(request.parcel.message);
+    if (result) await session.answer(request, result);
+    else if (isRequest(request.message) && !cancelled.some(([each]) => each === request.parcel))
+      await traffic.pass([traffic.answer(request)]);
+  }
+}
+
+async function resultComesLast(session: Session): Promise<void> {
+  const { rpcs = [], notifications } = session.subject.mapping?.binding ?? {};
+  const call = rpcs.find(({ methods }) => methods.includes('tools/call'));
+  if (notifications && call?.notifications.length === 0)
+    throw new NotApplicable('notifications have a stream of their own, which keeps no order with a call');
+  const request = await session.deliver(session.toolCall('a call with progress'));
+  const parcels = times(200, (step) => {
+    // Sizes vary, so that a transport which lets small messages overtake large ones shows it.
+    const params = {
+      progressToken: 1,
+      progress: step + 1,
+      message: 'é'.repeat(step % 25 === 0 ? 40_000 : 3),
+    };
+    const message = { jsonrpc: '2.0', method: PROGRESS, params };
+    const parcel = session.parcel({ name: `notification ${step + 1}`, from: 'server', message });
+    if (!parcel) throw new NotApplicable('the mapping does not carry progress');
+    return parcel;
+  });
+  parcels.push(session.answerTo(request, session.toolResult('the result after its notifications'))!);
+  const during = { relatedRequestId: request.message.id as RequestId };
+  for (const { message } of parcels)
+    void session.post(request.via, message, message.method ? during : undefined);
+  for (const parcel of parcels) session.compare(parcel, (await session.next('client', parcel.name)).message);
+}
+
+async function burst(traffic: Traffic, from: Side): Promise<void> {
+  await traffic.complete(times(callsEachTime(traffic, from) ? 200 : BURST, () => traffic.call(from)));
+}
+
+async function manyInFlight(traffic: Traffic, from: Side): Promise<void> {
+  const open = await openRequests(
+    traffic,
+    from,
+    traffic.session.hasStreamPerRequest ? MOST_CALLS : IN_FLIGHT,
+  );
+  const answers = shuffled(traffic.random, open).map((request, index) =>
+    traffic.answer(request, '', index % 5 === 0 ? 'error' : 'result'),
+  );
+  // A client may need a call for each answer too.
+  while (answers.length > 0)
+    await traffic.pass(answers.splice(0, callsEachTime(traffic, otherSide(from)) ? 100 : Infinity));
+}
+
+async function repeats(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  if (traffic.carries('notification', from)) {
+    const same = traffic.notification(from);
+    if (traffic.keepsOrder(from))
+      await traffic.pass(times(5, () => ({ ...same, message: structuredClone(same.message) })));
+    for (let count = 0; count < 3; count++) await traffic.pass([same]);
+  }
+  for (const { calls, results } of methodsOf(session, from)) {
+    const parcels = times(3, () => session.parcel(calls[0]!)).flatMap((parcel) =>
+      parcel ? [traffic.route(parcel)] : [],
+    );
+    const arrivals = traffic.keepsOrder(from) ? await traffic.pass(parcels.splice(0, 2)) : [];
+    const answer = async (request: OpenRequest): Promise<unknown> =>
+      results[0] && session.answer(request, results[0]);
+    for (const request of arrivals) await answer(request);
+    for (const parcel of parcels)
+      await answer(await session.deliver(parcel, from === 'server' ? traffic.held : undefined));
+  }
+  if (!traffic.canAsk(from)) return;
+  // An id is free again once its request has been answered, in either way.
+  const request = traffic.request(from, '', 7);
+  for (const kind of ['result', 'error', 'result'] as const) {
+    const [open] = await traffic.pass([request]);
+    await traffic.pass([traffic.answer(open!, '', kind)]);
+  }
+}
+
+/** Both sides talk at once, for more messages than sixteen bits can count. */
+async function longLife(traffic: Traffic): Promise<void> {
+  const { session } = traffic;
+  const talkers = SIDES.filter(
+    (from) => !callsEachTime(traffic, from) && traffic.carries('notification', from),
+  );
+  const askers = SIDES.filter((from) => traffic.canAsk(from));
+  const deadline = Date.now() + 4 * session.timeoutMs;
+  for (let count = 0; count < LIFETIME; count += 1000) {
+    if (Date.now() > deadline)
+      return void session.untested.add(`more than ${count} messages each way: there was no time for them`);
+    const batches = talkers.map((from) => times(1000, () => traffic.notification(from)));
+    for (const parcel of batches.flat()) void traffic.post(parcel);
+    for (const batch of batches) await traffic.receive(batch);
+    for (const from of askers)
+      await traffic.complete(times(session.hasStreamPerRequest ? 2 : 20, () => traffic.request(from)));
+  }
+}
+
+/** Requests stay in flight over a silence, and are answered after it. */
+async function idle(traffic: Traffic): Promise<void> {
+  const open: OpenRequest[] = [];
+  for (const from of SIDES) if (traffic.canAsk(from)) open.push(...(await openRequests(traffic, from, 1)));
+  await setTimeout(traffic.session.subject.idleMs ?? IDLE_MS);
+  await traffic.session.expectQuiet();
+  for (const request of open) await traffic.answerAll([request]);
+  await traffic.session.exchange('after a silence');
+}
+
+/** A cancellation is passed on as it is, and touches neither a request with a like id nor the other side's. */
+async function cancellations(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  if (!session.passesIdsOn) throw new NotApplicable('the wire has its own way to name a request');
+  const peer = otherSide(from);
+  const carried = (id: RequestId): boolean =>
+    session.request('an id', 'tools/call', { name: 'probe' }, id) !== undefined;
+  for (const [id, like] of [
+    [7, '7'],
+    ['8', 8],
+    [0, ''],
+    ['a', 'A'],
+    [2 ** 40, 2 ** 40 + 1],
+  ] as [RequestId, RequestId][]) {
+    if (!carried(id) || !carried(like)) continue;
+    const doomed = traffic.request(from, '', id);
+    const notices = cancelling(traffic, doomed);
+    if (notices.length === 0) throw new NotApplicable('the mapping does not carry cancellation');
+    const others = traffic.canAsk(peer) ? await traffic.pass([traffic.request(peer, '', id)]) : [];
+    const [, bystander] = await traffic.pass([doomed, traffic.request(from, '', like)]);
+    await traffic.pass(notices);
+    await traffic.answerAll([bystander!]);
+    await traffic.answerAll(others);
+  }
+}
+
+/** What belongs to no request: a notification out of the blue, and the error for a message whose id was unreadable. */
+async function unprompted(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  needsOneStream(session);
+  await traffic.complete([{ ...traffic.call(from), options: undefined }]);
+  const message = { jsonrpc: '2.0', error: { code: -32700, message: 'Parse error' } };
+  const parcel = session.passesIdsOn && session.parcel({ name: 'an error without an id', from, message });
+  if (parcel) await session.deliver(parcel, traffic.held);
+  else session.untested.add('an error without an id: the mapping does not carry it');
+}
+
+export function flowChecks(subject: Subject): Check[] {
+  return [
+    sessionCheck(subject, 'notifications and their result keep their order', resultComesLast),
+    ...bothWays(subject, 'messages of every kind and size keep their order', order),
+    ...bothWays(subject, 'a burst arrives whole', burst),
+    ...bothWays(subject, 'many requests can be in flight', manyInFlight),
+    ...bothWays(subject, 'what is sent again arrives again', repeats),
+    ...bothWays(subject, 'a cancellation touches no other request', cancellations),
+    ...bothWays(subject, 'a message that belongs to no request arrives', unprompted),
+    trafficCheck(subject, 'a connection lasts for many messages', longLife),
+    trafficCheck(subject, 'a connection lasts through a silence', idle),
+  ];
+}

@@ -1,0 +1,236 @@
+import { findPath, type JsonPath } from '../codec/json-value.js';
+import { isRequest, LOG, otherSide, PROGRESS, type Message, type RequestId, type Side } from '../message.js';
+import type { SendOptions } from '../transport/types.js';
+import { NotApplicable } from './check.js';
+import { valueAt, Violation } from './expect.js';
+import { replaceAt } from './mutate.js';
+import { callSample, PLAIN_METHOD, requestHolding, resultHolding } from './plain-samples.js';
+import { Random } from './random.js';
+import type { Sample } from './samples.js';
+import type { OpenRequest, Parcel, Session } from './session.js';
+import type { AnyTransport } from './subject.js';
+
+export type Kind = 'notification' | 'request' | 'result' | 'error';
+
+/** A parcel with its way out. */
+export interface Outgoing extends Parcel {
+  via: AnyTransport;
+  options?: SendOptions;
+}
+
+/** A parcel with a place for a text. Copying it spares asking the mapping about each of thousands of messages. */
+interface Template {
+  parcel: Parcel;
+  sentAt: JsonPath;
+  arrivesAt: JsonPath;
+}
+
+const PLACE = 'the text goes here';
+
+/** Each text starts with a label such as `#000042#`, which tells its message from all others. */
+const LABEL = /^#\d{6}#/;
+
+function labelOf(message: Message): string | undefined {
+  const path = findPath(message, (value) => typeof value === 'string' && LABEL.test(value));
+  return path && LABEL.exec(valueAt(message, path) as string)![0];
+}
+
+/** Makes plain messages of every kind from either side, sends many at once, and checks what arrives. */
+export class Traffic {
+  readonly session: Session;
+  readonly random: Random;
+  /** A call that stays open, as only then does every transport let a server speak. */
+  readonly held: OpenRequest;
+  private readonly templates = new Map<string, Template | undefined>();
+  private serial = 0;
+  private failure: Violation | undefined;
+
+  private constructor(session: Session, held: OpenRequest) {
+    this.session = session;
+    this.random = new Random(session.subject.seed ?? 1);
+    this.held = held;
+  }
+
+  static async on(session: Session): Promise<Traffic> {
+    return new Traffic(session, await session.deliver(session.toolCall('a call to hold open')));
+  }
+
+  async finish(): Promise<void> {
+    await this.session.answer(this.held, this.session.toolResult('the result of the call held open'));
+  }
+
+  end(side: Side): AnyTransport {
+    return side === 'client' ? this.session.client : this.held.via;
+  }
+
+  /** Whether the requests and notifications of one side share a stream. */
+  keepsOrder(from: Side): boolean {
+    return from === 'client'
+      ? !this.session.hasStreamPerRequest
+      : !this.session.subject.mapping?.binding?.notifications;
+  }
+
+  /** Whether the mapping carries such a message with a text in it. If not, the report says so. */
+  carries(kind: Kind, from: Side): boolean {
+    const isCarried = this.template(kind, from) !== undefined;
+    if (!isCarried) this.session.untested.add(this.lack(kind, from));
+    return isCarried;
+  }
+
+  /** Whether requests of `from`'s can be made and answered. */
+  canAsk(from: Side): boolean {
+    return this.carries('request', from) && this.carries('result', otherSide(from));
+  }
+
+  route(parcel: Parcel): Outgoing {
+    const options =
+      parcel.from === 'server' ? { relatedRequestId: this.held.message.id as RequestId } : undefined;
+    return { ...parcel, via: this.end(parcel.from), options };
+  }
+
+  notification(from: Side, text = ''): Outgoing {
+    const parcel = this.stamp('notification', from, text);
+    // MCP wants progress to grow.
+    for (const { params } of [parcel.message, parcel.expected] as { params: { progress?: number } }[])
+      if (params.progress !== undefined) params.progress = this.serial;
+    return this.route(parcel);
+  }
+
+  request(from: Side, text = '', id: RequestId = this.session.newId()): Outgoing {
+    const parcel = this.stamp('request', from, text);
+    parcel.message.id = parcel.expected.id = id;
+    return this.route(parcel);
+  }
+
+  /** A notification or, if the mapping carries none from that side, a request. */
+  call(from: Side, text = ''): Outgoing {
+    return this.template('notification', from) ? this.notification(from, text) : this.request(from, text);
+  }
+
+  answer(
+    { parcel: request, message, via }: OpenRequest,
+    text = '',
+    kind: 'result' | 'error' = 'result',
+  ): Outgoing {
+    const from = otherSide(request.from);
+    const parcel = this.stamp(kind === 'error' && this.carries(kind, from) ? kind : 'result', from, text);
+    parcel.message.id = message.id;
+    parcel.expected.id = request.message.id;
+    return { ...parcel, via };
+  }
+
+  /** Starts a send that must succeed. */
+  async post({ name, via, message, options }: Outgoing): Promise<void> {
+    const error = await this.session.post(via, message, options);
+    if (error) this.failure ??= new Violation(name, `send failed: ${error.message.slice(0, 200)}`);
+  }
+
+  /** Waits for parcels of one sender, in their order if the wire has one. */
+  async receive(parcels: Parcel[]): Promise<OpenRequest[]> {
+    const [first] = parcels;
+    if (!first) return [];
+    const { session } = this;
+    const side = otherSide(first.from);
+    const hasAnswers = parcels.some(({ message }) => message.method === undefined);
+    const isOrdered = this.keepsOrder(first.from) && !(hasAnswers && session.hasStreamPerRequest);
+    const byLabel = new Map(isOrdered ? [] : parcels.map((each) => [labelOf(each.expected), each]));
+    const arrivals: OpenRequest[] = [];
+    for (const due of parcels) {
+      const name = isOrdered ? due.name : `one of ${parcels.length} messages from the ${due.from}`;
+      if (session.inbox[side].length === 0)
+        await session.until(name, 'it never arrived', () => session.inbox[side].length > 0 || this.failure);
+      if (this.failure) throw this.failure;
+      const arrival = await session.next(side, name);
+      const parcel = isOrdered ? due : (byLabel.get(labelOf(arrival.message)) ?? due);
+      this.compare(parcel, arrival.message);
+      arrivals.push({ ...arrival, parcel });
+    }
+    if (!isOrdered) this.expectEachOnce(parcels, arrivals);
+    return arrivals;
+  }
+
+  /** Sends parcels of one sender without waiting between them, and then receives them. */
+  pass(parcels: Outgoing[]): Promise<OpenRequest[]> {
+    for (const parcel of parcels) void this.post(parcel);
+    return this.receive(parcels);
+  }
+
+  /** Answers those of the arrivals that are plain requests. */
+  async answerAll(arrivals: OpenRequest[]): Promise<void> {
+    const requests = arrivals.filter(({ message }) => isRequest(message));
+    await this.pass(requests.map((request) => this.answer(request)));
+  }
+
+  /** Passes parcels, and answers the requests among them. */
+  async complete(parcels: Outgoing[]): Promise<void> {
+    await this.answerAll(await this.pass(parcels));
+  }
+
+  private compare(parcel: Parcel, message: Message): void {
+    try {
+      this.session.compare(parcel, message);
+    } catch (error) {
+      const [due, came] = [parcel.expected, message].map(labelOf);
+      if (!came || came === due) throw error;
+      throw new Violation(
+        parcel.name,
+        `message ${came} came in its place: one was lost, repeated or overtaken`,
+      );
+    }
+  }
+
+  private expectEachOnce(parcels: Parcel[], arrivals: OpenRequest[]): void {
+    const arrived = new Set(arrivals.map(({ parcel }) => parcel));
+    const missing = parcels.find((parcel) => !arrived.has(parcel));
+    if (missing) throw new Violation(missing.name, 'another message came twice in its place');
+  }
+
+  private lack(kind: Kind, from: Side): string {
+    return `${kind}s from the ${from}: the mapping carries none that holds a text`;
+  }
+
+  private stamp(kind: Kind, from: Side, text: string): Parcel {
+    const template = this.template(kind, from);
+    if (!template) throw new NotApplicable(this.lack(kind, from));
+    const { parcel, sentAt, arrivesAt } = template;
+    const label = `#${String(++this.serial).padStart(6, '0')}#`;
+    return {
+      name: `the ${from}'s ${kind} ${label}`,
+      from,
+      method: parcel.method,
+      message: replaceAt(parcel.message, sentAt, label + text),
+      expected: replaceAt(parcel.expected, arrivesAt, label + text),
+    };
+  }
+
+  private template(kind: Kind, from: Side): Template | undefined {
+    const key = `${kind} ${from}`;
+    if (this.templates.has(key)) return this.templates.get(key);
+    const templates = this.samples(kind, from).flatMap((sample) => {
+      const parcel = this.session.catalogue.methods.has(sample.method!) && this.session.parcel(sample);
+      if (!parcel) return [];
+      const [sentAt, arrivesAt] = [parcel.message, parcel.expected].map((each) =>
+        findPath(each, (value) => value === PLACE),
+      );
+      return sentAt && arrivesAt ? [{ parcel, sentAt, arrivesAt }] : [];
+    });
+    return this.templates.set(key, templates[0]).get(key);
+  }
+
+  /** The messages that could serve as a template, the best first. */
+  private samples(kind: Kind, from: Side): Sample[] {
+    const { revision, catalogue, subject } = this.session;
+    if (kind === 'request') return [requestHolding(kind, from, revision, { text: PLACE })];
+    if (kind === 'result') return [resultHolding(kind, from, revision, PLACE)];
+    if (kind === 'error') {
+      const message = { jsonrpc: '2.0', id: 1, error: { code: -32603, message: PLACE } };
+      return [{ name: kind, from, method: PLAIN_METHOD[otherSide(from)], revision, message }];
+    }
+    const progress = { method: PROGRESS, params: { progressToken: 1, progress: 1, message: PLACE } };
+    const log = { method: LOG, params: { level: 'info', data: PLACE } };
+    // Where tokens are renamed, progress depends on which other requests are open.
+    return (subject.mapping?.exchange?.progressTokens ? [log, progress] : [progress, log])
+      .filter(({ method }) => catalogue.methods.get(method)?.from.includes(from))
+      .map((call) => callSample(kind, from, revision, call));
+  }
+}
