@@ -22,12 +22,24 @@ const LIBRARIES = {
   'runtime/{codec/cbor/**,playground/**}': ['cborg'],
 };
 
-function boundary(files, allowed = []) {
+/** The harness interprets plans, so it may load their types and the queries on them. */
+const PLAN = [
+  '!**/generator/plan/',
+  '!**/generator/ir/',
+  '!**/generator/ir/*',
+  '!**/generator/plan/plan.js',
+  '!**/generator/plan/nodes.js',
+];
+
+function boundary(files, allowed = [], ofCompiler = []) {
   const libraries = Object.values(LIBRARIES)
     .flat()
     .filter((name) => !allowed.includes(name));
   const patterns = [
-    { group: COMPILER, message: 'The runtime loads neither the compiler nor generated code.' },
+    {
+      group: [...COMPILER, ...ofCompiler],
+      message: 'The runtime loads neither the compiler nor generated code.',
+    },
     { group: libraries, message: "Loading a transport must not load another binding's library." },
   ];
   return { files: [files], rules: { 'no-restricted-imports': ['error', { patterns }] } };
@@ -46,5 +58,6 @@ export default typescript.config(
     },
   },
   boundary('runtime/**'),
+  boundary('runtime/harness/**', [], PLAN),
   ...Object.entries(LIBRARIES).map(([files, allowed]) => boundary(files, allowed)),
 );

@@ -2181,22 +2181,22 @@ function readListenRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListenResponse`. */
 function writeListenResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (typeof value.method === 'string') {
+    if (typeof value.method === 'string' && value.id === undefined) {
       switch (value.method) {
         case 'notifications/subscriptions/acknowledged':
-          if (value.id === undefined && w.attempt(value, writeAcknowledgedNotification)) return true;
+          if (w.attempt(value, writeAcknowledgedNotification)) return true;
           break;
         case 'notifications/tools/list_changed':
-          if (value.id === undefined && w.attempt(value, writeToolsChangedNotification)) return true;
+          if (w.attempt(value, writeToolsChangedNotification)) return true;
           break;
         case 'notifications/prompts/list_changed':
-          if (value.id === undefined && w.attempt(value, writePromptsChangedNotification)) return true;
+          if (w.attempt(value, writePromptsChangedNotification)) return true;
           break;
         case 'notifications/resources/list_changed':
-          if (value.id === undefined && w.attempt(value, writeResourcesChangedNotification)) return true;
+          if (w.attempt(value, writeResourcesChangedNotification)) return true;
           break;
         case 'notifications/resources/updated':
-          if (value.id === undefined && w.attempt(value, writeResourceUpdatedNotification)) return true;
+          if (w.attempt(value, writeResourceUpdatedNotification)) return true;
           break;
       }
     }

@@ -786,163 +786,80 @@ function writeFrame(w: Writer, value: unknown): boolean {
           break;
       }
     }
-    if (typeof w.answers === 'string') {
+    if (typeof w.answers === 'string' &&
+      value.result !== undefined && value.method === undefined && value.error === undefined) {
       switch (w.answers) {
         case 'tools/call':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeCallToolResponse)) {
-            return true;
-          }
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeInputRequiredResponse)) {
-            return true;
-          }
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeCreateTaskResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeCallToolResponse)) return true;
+          if (w.attempt(value, writeInputRequiredResponse)) return true;
+          if (w.attempt(value, writeCreateTaskResponse)) return true;
           break;
         case 'tools/list':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeListToolsResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeListToolsResponse)) return true;
           break;
         case 'resources/read':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeReadResourceResponse)) {
-            return true;
-          }
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeInputRequiredResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeReadResourceResponse)) return true;
+          if (w.attempt(value, writeInputRequiredResponse)) return true;
           break;
         case 'resources/list':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeListResourcesResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeListResourcesResponse)) return true;
           break;
         case 'resources/templates/list':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeListResourceTemplatesResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeListResourceTemplatesResponse)) return true;
           break;
         case 'prompts/get':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeGetPromptResponse)) {
-            return true;
-          }
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeInputRequiredResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeGetPromptResponse)) return true;
+          if (w.attempt(value, writeInputRequiredResponse)) return true;
           break;
         case 'prompts/list':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeListPromptsResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeListPromptsResponse)) return true;
           break;
         case 'completion/complete':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeCompleteResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeCompleteResponse)) return true;
           break;
         case 'initialize':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeInitializeResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeInitializeResponse)) return true;
           break;
         case 'server/discover':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeDiscoverResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeDiscoverResponse)) return true;
           break;
         case 'subscriptions/listen':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeListenResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeListenResponse)) return true;
           break;
         case 'ping':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeEmptyResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeEmptyResponse)) return true;
           break;
         case 'resources/subscribe':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeEmptyResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeEmptyResponse)) return true;
           break;
         case 'resources/unsubscribe':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeEmptyResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeEmptyResponse)) return true;
           break;
         case 'logging/setLevel':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeEmptyResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeEmptyResponse)) return true;
           break;
         case 'tasks/get':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeTaskResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeTaskResponse)) return true;
           break;
         case 'tasks/cancel':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeTaskResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeTaskResponse)) return true;
           break;
         case 'tasks/result':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeTaskPayloadResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeTaskPayloadResponse)) return true;
           break;
         case 'tasks/list':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeListTasksResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeListTasksResponse)) return true;
           break;
         case 'sampling/createMessage':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeCreateMessageResponse)) {
-            return true;
-          }
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeCreateTaskResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeCreateMessageResponse)) return true;
+          if (w.attempt(value, writeCreateTaskResponse)) return true;
           break;
         case 'elicitation/create':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeElicitResponse)) {
-            return true;
-          }
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeCreateTaskResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeElicitResponse)) return true;
+          if (w.attempt(value, writeCreateTaskResponse)) return true;
           break;
         case 'roots/list':
-          if (value.result !== undefined && value.method === undefined && value.error === undefined &&
-            w.attempt(value, writeListRootsResponse)) {
-            return true;
-          }
+          if (w.attempt(value, writeListRootsResponse)) return true;
           break;
       }
     }

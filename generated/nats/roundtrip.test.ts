@@ -2,12 +2,15 @@
 import { readFileSync } from 'node:fs';
 import { codecChecks, generatedSubject, transportChecks, type DeclaredMapping } from 'omcp-mapgen/harness';
 import { describeChecks } from 'omcp-mapgen/harness/vitest';
+import { test } from 'vitest';
 import * as generated from './index.js';
 
-const mapping: DeclaredMapping = JSON.parse(readFileSync(new URL('mapping.json', import.meta.url), 'utf8'));
+const read = (file: string): string => readFileSync(new URL(file, import.meta.url), 'utf8');
+const mapping: DeclaredMapping = JSON.parse(read('mapping.json'));
 
-describeChecks('nats', codecChecks({ codec: generated.codec, mapping }));
+describeChecks('nats', codecChecks({ codec: generated.codec, mapping, vectors: read('vectors.jsonl') }));
 
 // Only you know where this channel can listen. Set the variable, and the transport is tested too.
 const address = process.env.OMCP_NATS_ADDRESS;
 if (address) describeChecks('nats', transportChecks(generatedSubject(generated, mapping, address)));
+else test.skip('the transport was not tested: set OMCP_NATS_ADDRESS to where it can listen');

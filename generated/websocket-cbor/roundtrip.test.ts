@@ -4,8 +4,9 @@ import { codecChecks, generatedSubject, transportChecks, type DeclaredMapping } 
 import { describeChecks } from 'omcp-mapgen/harness/vitest';
 import * as generated from './index.js';
 
-const mapping: DeclaredMapping = JSON.parse(readFileSync(new URL('mapping.json', import.meta.url), 'utf8'));
+const read = (file: string): string => readFileSync(new URL(file, import.meta.url), 'utf8');
+const mapping: DeclaredMapping = JSON.parse(read('mapping.json'));
 
-describeChecks('websocket-cbor', codecChecks({ codec: generated.codec, mapping }));
+describeChecks('websocket-cbor', codecChecks({ codec: generated.codec, mapping, vectors: read('vectors.jsonl') }));
 
 describeChecks('websocket-cbor', transportChecks(generatedSubject(generated, mapping, 'ws://127.0.0.1:0')));

@@ -40,7 +40,8 @@ async function checkPeer(loaded: LoadedMapping, address: string, argv: VerifyArg
 
 async function checkCodec({ codec, plan }: LoadedMapping): Promise<Report> {
   const { codecChecks } = await import('../../runtime/harness/checks/codec.js');
-  return runChecks(codecChecks({ codec, mapping: plan }));
+  const { emitVectors, vectorsOf } = await import('../emit/vectors.js');
+  return runChecks(codecChecks({ codec, mapping: plan, vectors: emitVectors(vectorsOf(plan)) }));
 }
 
 export async function runVerify(argv: VerifyArguments): Promise<number> {

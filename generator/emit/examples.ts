@@ -1,4 +1,4 @@
-import type { Codec, Frame } from '../../runtime/codec/codec.js';
+import type { Frame } from '../../runtime/codec/codec.js';
 import { catalogueFor } from '../../runtime/harness/corpus.js';
 import { travels } from '../../runtime/harness/declared.js';
 import { carriedPart } from '../../runtime/harness/fates.js';
@@ -12,7 +12,7 @@ import {
 import type { Message, Side } from '../../runtime/message.js';
 import type { Plan } from '../plan/plan.js';
 
-/** A message that the generated codec has really carried. */
+/** A message that the mapping carries, and its frame. */
 export interface Example {
   label: string;
   sample: Sample;
@@ -21,10 +21,10 @@ export interface Example {
 }
 
 /** By method, and under `error`: the smallest messages that the mapping carries. */
-export function workedExamples(plan: Plan, codec: Codec): Map<string, Example[]> {
+export function workedExamples(plan: Plan): Map<string, Example[]> {
   const first = (label: string, samples: Sample[]): Example[] => {
     for (const sample of samples) {
-      const carried = carriedPart(codec, plan, sample);
+      const carried = carriedPart(plan, sample);
       if (carried) return [{ label, ...carried }];
     }
     return [];

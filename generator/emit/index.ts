@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Codec } from '../../runtime/codec/codec.js';
+import { runVector } from '../../runtime/harness/vectors.js';
 import { packagePath } from '../../runtime/package-path.js';
 import { PLAN_SCHEMA, type Plan } from '../plan/plan.js';
 import { ANNOTATIONS_FILE, type Protos } from '../read/protos.js';
@@ -11,7 +12,7 @@ import { runScript, toScript } from './load.js';
 import { emitTest } from './test.js';
 import { emitIndex, emitTransport } from './transport.js';
 import { emitTypes } from './types.js';
-import { emitVectors } from './vectors.js';
+import { emitVectors, vectorsOf } from './vectors.js';
 
 function protoCopies(protos: Protos | undefined): [string, string][] {
   const copies =
@@ -43,9 +44,10 @@ export async function emitFiles(
 ): Promise<Map<string, string>> {
   const source = emitCodec(plan);
   const script = toScript(source);
-  // The examples and vectors come from the very code that is being written, so they cannot disagree with it.
   const { codec } = await runScript<{ codec: Codec }>(script, 'codec.ts');
-  const examples = workedExamples(plan, codec);
+  // The examples and vectors come from the plan alone. A codec that disagrees with them is not written.
+  const [examples, vectors] = [workedExamples(plan), vectorsOf(plan)];
+  for (const vector of vectors) runVector(codec, plan, vector);
   const document = emitDocument(plan, examples);
   return new Map([
     ['index.ts', emitIndex(plan)],
@@ -57,7 +59,7 @@ export async function emitFiles(
     ['mapping.html', emitPage(plan, document, examples, script)],
     ['mapping.json', `${printPlan({ $schema: PLAN_SCHEMA, ...plan })}\n`],
     [PLAN_SCHEMA, readFileSync(packagePath('spec', PLAN_SCHEMA), 'utf8')],
-    ['vectors.jsonl', emitVectors(plan, codec)],
+    ['vectors.jsonl', emitVectors(vectors)],
     ...protoCopies(protos),
   ]);
 }

@@ -67,7 +67,7 @@ function transportChecks(examiner: Examiner): Check[] {
       checkTranslation,
     );
     return examiner.check(name, async (_, attempt) => {
-      if (await examiner.isMirror()) return run(attempt);
+      if (await examiner.isMirror()) return run(attempt, () => {});
       throw new NotApplicable(
         'the server is not `omcp-mapgen mirror`, so only its side of the wire can be seen',
       );

@@ -2,7 +2,7 @@ import { printJson } from '../../runtime/codec/json-text.js';
 import { NotApplicable, type Attempt } from '../../runtime/harness/check.js';
 import { oddSamples } from '../../runtime/harness/corpus.js';
 import { Violation } from '../../runtime/harness/expect.js';
-import { roundTrip } from '../../runtime/harness/fates.js';
+import { carriedPart } from '../../runtime/harness/fates.js';
 import { replaceAt } from '../../runtime/harness/mutate.js';
 import { errorSamples, methodSamples, type Sample } from '../../runtime/harness/samples.js';
 import type { Parcel } from '../../runtime/harness/session.js';
@@ -17,6 +17,7 @@ import {
   type RequestId,
 } from '../../runtime/message.js';
 import { withModernMeta } from '../../runtime/transport/lifecycle.js';
+import type { Plan } from '../plan/plan.js';
 import type { Probe } from './probe.js';
 
 // With the mirror behind the peer, each message is compared on both sides of it.
@@ -39,17 +40,9 @@ async function expectHeard(probe: Probe, parcel: Parcel): Promise<void> {
 function expectSent(probe: Probe, parcel: Parcel, arrived: Message): void {
   const name = `${parcel.name}, as the peer encoded it`;
   probe.compare({ ...parcel, name }, arrived);
-  const trip = roundTrip(probe.subject.codec!, probe.subject.mapping!, {
-    ...parcel,
-    revision: probe.revision,
-  });
+  const planned = carriedPart(probe.subject.mapping as Plan, { ...parcel, revision: probe.revision });
   const route = probe.routes.get(printJson(arrived));
-  if (
-    route === 'embedded' &&
-    trip.outcome === 'carried' &&
-    trip.frame.route === 'typed' &&
-    !probe.isStateless
-  ) {
+  if (route === 'embedded' && planned?.frame.route === 'typed' && !probe.isStateless) {
     throw new Violation(name, 'it came embedded, but it fits its typed case');
   }
 }

@@ -33,9 +33,9 @@ export function transportChecks(subject: Subject): Check[] {
 
 /** Runs every check that applies to a transport, those of its codec too if it has one. */
 export function certify(subject: Subject): Promise<Report> {
-  const { codec, mapping } = subject;
+  const { codec, mapping, vectors, seed } = subject;
   return runChecks([
-    ...(codec && mapping ? codecChecks({ codec, mapping }) : []),
+    ...(codec && mapping ? codecChecks({ codec, mapping, vectors, seed }) : []),
     ...transportChecks(subject),
   ]);
 }

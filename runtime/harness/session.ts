@@ -1,3 +1,5 @@
+import { migratePlan } from '../../generator/ir/migrate.js';
+import type { Plan } from '../../generator/plan/plan.js';
 import { setTimeout } from 'node:timers/promises';
 import { REVISIONS, type Catalogue } from '../catalogue/types.js';
 import {
@@ -54,12 +56,14 @@ export class Session extends Ends {
   /** What this session had to leave out, and why. */
   readonly untested = new Set<string>();
   private lastId = 100;
+  private readonly mapping: Plan | undefined;
   private readonly tokens: RenamedTokens | undefined;
 
   constructor(subject: Subject, revision: string) {
     super(subject.timeoutMs);
     this.subject = subject;
     this.revision = revision;
+    this.mapping = subject.mapping && migratePlan(subject.mapping);
     this.catalogue = catalogueFor(revision, subject.mapping);
     const mode = subject.mapping?.exchange?.progressTokens;
     this.tokens = mode && new RenamedTokens(mode);
@@ -112,10 +116,10 @@ export class Session extends Ends {
     sample: Omit<Sample, 'revision'>,
     id: RequestId | undefined = sample.message.id === undefined ? undefined : this.newId(),
   ): Parcel | undefined {
-    const { codec, mapping } = this.subject;
+    const { mapping } = this;
     const { name, from, method } = sample;
     const message = id === undefined ? sample.message : { ...sample.message, id };
-    if (!codec || !mapping) return { name, from, method, message, expected: structuredClone(message) };
+    if (!mapping) return { name, from, method, message, expected: structuredClone(message) };
     if (typeof message.method === 'string' && !this.travels(message.method, from)) return undefined;
     // Where pages are gathered, a cursor would have the server asked again.
     const whole = this.exchangeOf(method)?.gather
@@ -123,7 +127,7 @@ export class Session extends Ends {
       : message;
     const numbered = mapping.ids === 'carried' || id === undefined ? whole : { ...whole, id: 1 };
     const carry = (onWire: Message): ReturnType<typeof carriedPart> =>
-      carriedPart(codec, mapping, { name, from, method, message: onWire, revision: this.revision });
+      carriedPart(mapping, { name, from, method, message: onWire, revision: this.revision });
     let carried = carry(this.tokens?.onWire(numbered) ?? numbered);
     if (carried && this.exchangeOf(method)?.structuredAsText)
       carried = carry(withStructuredAsText(carried.sample.message));

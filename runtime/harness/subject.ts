@@ -39,9 +39,12 @@ export interface Subject {
   connect(setup: Setup): Connection | Promise<Connection>;
   /** The mapping's by default, or else all five. */
   revisions?: string[];
-  /** With these two, a message is expected to have the fate that the mapping declares. Without, to arrive as sent. */
-  codec?: Codec;
+  /** With it, a message is expected to have the fate that the mapping declares. Without, to arrive as sent. */
   mapping?: DeclaredMapping;
+  /** With it and `mapping`, `certify` checks the codec too. */
+  codec?: Codec;
+  /** The text of `vectors.jsonl`, which `certify` runs on the codec. */
+  vectors?: string;
   /** Whether `connect` applies `setup.maxMessageBytes`. */
   takesLimit?: boolean;
   /** How long anything may take. 5 seconds by default. */

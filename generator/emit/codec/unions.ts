@@ -1,3 +1,4 @@
+import { difference } from '../../../runtime/codec/json-value.js';
 import type { Case, CasesNode, EitherNode, ExcludedArm, Guard } from '../../plan/nodes.js';
 import { access, and, block, constantName, Expression, indent, literal, when, type Lines } from '../code.js';
 import {
@@ -83,16 +84,21 @@ export function writeCases(name: string, node: CasesNode): Lines {
     const found = remaining.filter(({ guard }) => labels(guard!));
     if (found.length < SWITCH_FROM) return [];
     remaining = remaining.filter(({ guard }) => !labels(guard!));
+    // What all of the cases ask is tested once, before the switch.
+    const [first, ...others] = found.map(({ guard }): Guard => ({ has: guard!.has, not: guard!.not }));
+    const shared = others.some((other) => difference(first, other)) ? undefined : first;
+    const tested = shared ? { ...done, has: undefined, not: undefined } : done;
     const tries = new Map<string, Lines>();
     for (const each of found) {
       for (const label of labels(each.guard!)!)
-        tries.set(label, [...(tries.get(label) ?? []), ...tryCase(each, { ...each.guard, ...done })]);
+        tries.set(label, [...(tries.get(label) ?? []), ...tryCase(each, { ...each.guard, ...tested })]);
     }
     const clauses = [...tries].flatMap(([label, lines]) => [
       `case ${literal(label)}:`,
       ...indent([...lines, 'break;']),
     ]);
-    return when(`typeof ${subject} === 'string'`, ...block(`switch (${subject})`, clauses));
+    const condition = and(`typeof ${subject} === 'string'`, guardCondition(shared, 'value'));
+    return when(condition, ...block(`switch (${subject})`, clauses));
   };
   const tag = remaining.find(({ guard }) => guard!.equals)?.guard!.equals!.member ?? '';
   const byTag = switchOn(

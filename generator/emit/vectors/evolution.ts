@@ -1,11 +1,10 @@
 import protobuf from 'protobufjs/minimal.js';
-import type { Codec } from '../../../runtime/codec/codec.js';
-import { contextOf, roundTrip, type Trip } from '../../../runtime/harness/fates.js';
+import { afterLosses, contextOf, type Carried } from '../../../runtime/harness/fates.js';
+import { send } from '../../../runtime/harness/interpreter/index.js';
 import { replaceAt } from '../../../runtime/harness/mutate.js';
 import { plainestRevision, type Sample } from '../../../runtime/harness/samples.js';
+import { spelt, type MessageVector } from '../../../runtime/harness/vectors.js';
 import type { Plan } from '../../plan/plan.js';
-import type { Vector } from '../vectors.js';
-import { onWire } from './on-wire.js';
 
 // Frames of a peer whose .proto has more than ours.
 
@@ -25,20 +24,15 @@ function listFor(role: string, revision: string): Sample {
   };
 }
 
-function carried(
-  plan: Plan,
-  codec: Codec,
-  sample: Sample,
-): Extract<Trip, { outcome: 'carried' }> | undefined {
-  const trip = roundTrip(codec, plan, sample);
-  return trip.outcome === 'carried' && !trip.frame.parts ? trip : undefined;
+function carried(plan: Plan, sample: Sample): Pick<Carried, 'frame' | 'arrives'> | undefined {
+  const sent = send(plan, sample.message, contextOf(sample));
+  if (sent.outcome !== 'carried' || sent.frame.parts) return undefined;
+  return { frame: sent.frame, arrives: afterLosses(sample.message, sent.losses) };
 }
 
-function newEnumValue(plan: Plan, codec: Codec, revision: string): Vector[] {
+function newEnumValue(plan: Plan, revision: string): MessageVector[] {
   const sample = listFor('user', revision);
-  const [user, assistant] = [sample, listFor('assistant', revision)].map((each) =>
-    carried(plan, codec, each),
-  );
+  const [user, assistant] = [sample, listFor('assistant', revision)].map((each) => carried(plan, each));
   if (!user || user.frame.bytes.length !== assistant?.frame.bytes.length || plan.encoding.kind !== 'protobuf')
     return [];
   const bytes = user.frame.bytes.map((byte, index) =>
@@ -55,7 +49,7 @@ function newEnumValue(plan: Plan, codec: Codec, revision: string): Vector[] {
     from,
     revision,
     method,
-    ...onWire({ rpc: user.frame.rpc, bytes }),
+    ...spelt({ rpc: user.frame.rpc, bytes }),
   };
   return [
     isDropped
@@ -64,10 +58,10 @@ function newEnumValue(plan: Plan, codec: Codec, revision: string): Vector[] {
   ];
 }
 
-function deployerField(plan: Plan, codec: Codec, revision: string): Vector[] {
+function deployerField(plan: Plan, revision: string): MessageVector[] {
   const range = plan.encoding.kind === 'protobuf' ? plan.encoding.deployerFields : undefined;
   const message = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'a' } };
-  const call = range && carried(plan, codec, { name: 'a call', from: 'client', revision, message });
+  const call = range && carried(plan, { name: 'a call', from: 'client', revision, message });
   if (!call) return [];
   const bytes = Buffer.concat([
     call.frame.bytes,
@@ -82,12 +76,12 @@ function deployerField(plan: Plan, codec: Codec, revision: string): Vector[] {
       expect: 'decode',
       from: 'client',
       revision,
-      ...onWire({ rpc: call.frame.rpc, bytes }),
+      ...spelt({ rpc: call.frame.rpc, bytes }),
       decoded: call.arrives,
     },
   ];
 }
 
-export function evolutionVectors(plan: Plan, codec: Codec): Vector[] {
-  return [newEnumValue, deployerField].flatMap((make) => make(plan, codec, plainestRevision(plan.revisions)));
+export function evolutionVectors(plan: Plan): MessageVector[] {
+  return [newEnumValue, deployerField].flatMap((make) => make(plan, plainestRevision(plan.revisions)));
 }

@@ -1,16 +1,18 @@
-import type { Codec, Context, Frame } from '../../../runtime/codec/codec.js';
-import { isObject, type JsonObject } from '../../../runtime/codec/json-value.js';
+import type { ReceivedFrame } from '../../../runtime/codec/codec.js';
+import { isObject, type JsonPath } from '../../../runtime/codec/json-value.js';
 import { keysFrom } from '../../../runtime/codec/protobuf/metadata.js';
-import { TransportError } from '../../../runtime/errors.js';
 import { catalogueFor } from '../../../runtime/harness/corpus.js';
 import { travels } from '../../../runtime/harness/declared.js';
+import { expectSame, valueAt } from '../../../runtime/harness/expect.js';
+import { receive, send } from '../../../runtime/harness/interpreter/index.js';
+import { Rejection } from '../../../runtime/harness/interpreter/verdict.js';
 import { replaceAt } from '../../../runtime/harness/mutate.js';
 import { methodSamples, plainestRevision, SMALLEST } from '../../../runtime/harness/samples.js';
-import { MAX_MESSAGE_BYTES } from '../../../runtime/limits.js';
+import { Script, type Coder } from '../../../runtime/harness/script.js';
+import { spelt, type Step, type Vector } from '../../../runtime/harness/vectors.js';
 import {
   LOG,
   memberAt,
-  otherSide,
   PROGRESS,
   PROGRESS_TOKEN,
   withMember,
@@ -18,92 +20,78 @@ import {
   type RequestId,
   type Side,
 } from '../../../runtime/message.js';
-import { Exchange } from '../../../runtime/transport/exchange/exchange.js';
-import { pageId, Pages } from '../../../runtime/transport/exchange/pages.js';
 import { rulesFor, type ExchangeRules } from '../../../runtime/transport/exchange/rules.js';
 import type { Plan, RpcPlan } from '../../plan/plan.js';
-import { onWire, type SpeltFrame } from './on-wire.js';
 
 // Vectors for the rules that no single message shows.
 
-interface Step extends Partial<SpeltFrame> {
-  from: Side;
-  /** What the sender's end was given. Absent for a frame that only other implementations write. */
-  message?: Message;
-  /** What the receiver's end delivers. */
-  delivered: Message[];
-  /** What the sender's end answers by itself. */
-  answered?: Message;
-}
-
 const NO_RULES: ExchangeRules = { methods: {} };
 
-/** Both ends of one request, in memory. The request has the id 1, which no wire renames. */
-class Script {
-  readonly steps: Step[] = [];
-  private readonly codec: Codec;
-  private readonly context: Omit<Context, 'from'>;
-  private readonly ends: Record<Side, Exchange>;
+/** The interpreter in the place of a codec. It throws a `Rejection` for what the mapping does not carry. */
+function interpreterOf(plan: Plan): Coder {
+  return {
+    toFrame(message, context) {
+      const sent = send(plan, message, context);
+      if (sent.outcome === 'refused') throw sent.refusal;
+      return sent.outcome === 'carried' ? sent.frame : undefined;
+    },
+    fromFrame(frame, context) {
+      const received = receive(plan, frame, context);
+      if (received.outcome === 'rejected') throw received.rejection;
+      if (received.relatedId) context.onRelatedId?.(received.relatedId as RequestId);
+      return received.message as Message;
+    },
+  };
+}
 
-  constructor(plan: Plan, codec: Codec, method: string, revision: string) {
-    this.codec = codec;
-    this.context = { method, id: 1, revision };
-    this.ends = {
-      client: new Exchange(plan.exchange ?? NO_RULES),
-      server: new Exchange(plan.exchange ?? NO_RULES),
-    };
-  }
+/** A script that writes down its steps. */
+class Recorder extends Script {
+  readonly steps: Step[] = [];
 
   /** Returns what is delivered. */
   send(from: Side, message: Message): Message[] {
-    const outbound = this.ends[from].toWire(message, from);
-    const frame = outbound && this.frameOf(from, outbound.message, outbound.relatedId);
-    if (frame) this.receive(from, frame, { message, answered: outbound.answer });
+    const { frame, answered } = this.toWire(from, message);
+    if (frame) this.receive(from, frame, { message, answered });
     return frame ? this.steps.at(-1)!.delivered : [];
   }
 
-  frameOf(from: Side, message: Message, relatedId?: RequestId): Frame | undefined {
-    return this.codec.toFrame(message, { ...this.context, from, relatedId });
+  receive(from: Side, frame: ReceivedFrame, step: Partial<Step> = {}): void {
+    this.steps.push({ from, ...step, ...spelt(frame), delivered: this.fromWire(from, frame) });
   }
 
-  receive(from: Side, frame: Frame, step: Partial<Step> = {}): void {
-    let relatedId: RequestId | undefined = frame.rpc === undefined ? undefined : 1;
-    const decoded = this.codec.fromFrame(frame, {
-      ...this.context,
-      from,
-      onRelatedId: (id) => (relatedId = Number(id)),
-    });
-    const delivered = [decoded]
-      .flat()
-      .flatMap((each) => this.ends[otherSide(from)].fromWire(each, from, relatedId) ?? []);
-    this.steps.push({ from, ...step, ...onWire(frame), delivered });
+  /** States what the rule is for: the value at `path` in what was last delivered. */
+  delivers(path: JsonPath, value: unknown): void {
+    const last = this.steps.at(-1)!.delivered.at(-1);
+    expectSame('a vector of an exchange', replaceAt(last, path, value), last);
   }
 }
 
 class Scenarios {
-  readonly vectors: object[] = [];
+  readonly vectors: Vector[] = [];
   private readonly plan: Plan;
-  private readonly codec: Codec;
   private readonly revision: string;
   private readonly samples: ReturnType<typeof methodSamples>;
 
-  constructor(plan: Plan, codec: Codec) {
+  constructor(plan: Plan) {
     this.plan = plan;
-    this.codec = codec;
     this.revision = plainestRevision(plan.revisions);
     this.samples = methodSamples(catalogueFor(this.revision, plan), [SMALLEST]);
   }
 
   /** Adds a vector, unless the mapping refuses one of its messages. */
-  add(name: string, method: string, play: (script: Script, request: Message, result: Message) => void): void {
+  add(
+    name: string,
+    method: string,
+    play: (script: Recorder, request: Message, result: Message) => void,
+  ): void {
     const { calls, results } = this.samples.find((each) => each.method.name === method) ?? {};
     if (!calls || !travels(this.plan.methods.find((each) => each.name === method))) return;
-    const script = new Script(this.plan, this.codec, method, this.revision);
+    const script = new Recorder(this.plan, interpreterOf(this.plan), method, this.revision);
     try {
       play(script, calls[0]!.message, results![0]!.message);
       this.vectors.push({ name, expect: 'exchange', revision: this.revision, steps: script.steps });
     } catch (error) {
-      if (!(error instanceof TransportError && error.kind === 'refused')) throw error;
+      if (!(error instanceof Rejection && error.kind === 'refused')) throw error;
     }
   }
 
@@ -119,7 +107,8 @@ class Scenarios {
           const [received] = script.send('client', withMember(request, PROGRESS_TOKEN, progressToken));
           const params = { progressToken: memberAt(received, ...PROGRESS_TOKEN), progress: 1 };
           const nulls = (rulesFor(exchange, PROGRESS)?.nullIsAbsent ?? []).map((name) => [name, null]);
-          script.send('server', { jsonrpc: '2.0', method: PROGRESS, params });
+          if (script.send('server', { jsonrpc: '2.0', method: PROGRESS, params }).length > 0)
+            script.delivers(['params', 'progressToken'], progressToken);
           const withNulls =
             nulls.length > 0 &&
             script.frameOf('server', {
@@ -156,17 +145,18 @@ class Scenarios {
             id: 1,
             result: { content: [], structuredContent: { n: 1 } },
           });
+          script.delivers(['result', 'content', 0, 'text'], '{"n":1}');
         });
       if (gather) this.gathering(method, gather.list);
-      for (const { path } of fromRequest ?? []) {
+      for (const { path, hasField, source } of fromRequest ?? []) {
         this.add(`${method} with ${path.join('.')} from its request`, method, (script, request, result) => {
           script.send('client', request);
           const steps = ['result', ...path.map((step) => (step === '*' ? 0 : step))];
-          const isLeftOut = !fromRequest!.find((each) => each.path === path)!.hasField;
           script.receive(
             'server',
-            script.frameOf('server', replaceAt(result, steps, isLeftOut ? undefined : ''))!,
+            script.frameOf('server', replaceAt(result, steps, hasField ? '' : undefined))!,
           );
+          script.delivers(steps, valueAt(request.params, source));
         });
       }
     }
@@ -209,12 +199,9 @@ class Scenarios {
     const { calls, results } = this.samples.find((each) => each.method.name === method) ?? {};
     const last = results?.[0]?.message.result;
     if (!calls || !isObject(last)) return;
-    const pages: JsonObject[] = [{ ...last, nextCursor: 'next' }, last];
-    const gatherer = new Pages(this.plan.exchange!, MAX_MESSAGE_BYTES, () => {});
-    gatherer.fromClient(calls[0]!.message);
-    const [, message] = pages.map((result, index) =>
-      gatherer.fromServer({ jsonrpc: '2.0', id: index === 0 ? 1 : pageId(index), result }),
-    );
+    const items = last[list] as unknown[];
+    const pages = [{ ...last, nextCursor: 'next' }, last];
+    const message = { jsonrpc: '2.0', id: 1, result: { ...last, [list]: [...items, ...items] } };
     this.vectors.push({
       name: `${list} from two pages`,
       expect: 'gather',
@@ -226,10 +213,10 @@ class Scenarios {
   }
 }
 
-export function exchangeVectors(plan: Plan, codec: Codec): object[] {
+export function exchangeVectors(plan: Plan): Vector[] {
   const rpcs = plan.binding.kind === 'grpc-calls' ? plan.binding.rpcs : [];
   if (!plan.exchange && !rpcs.some((rpc) => rpc.sideFields ?? rpc.join ?? rpc.otherMetadata)) return [];
-  const scenarios = new Scenarios(plan, codec);
+  const scenarios = new Scenarios(plan);
   scenarios.notifications();
   scenarios.methods();
   for (const rpc of rpcs) scenarios.stream(rpc);

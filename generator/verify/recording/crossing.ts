@@ -2,8 +2,8 @@ import type { Codec, Context, Loss } from '../../../runtime/codec/codec.js';
 import { TransportError } from '../../../runtime/errors.js';
 import { formatFailure } from '../../../runtime/harness/check.js';
 import { expectSame, Violation } from '../../../runtime/harness/expect.js';
-import { roundTrip } from '../../../runtime/harness/fates.js';
-import { replaceAt } from '../../../runtime/harness/mutate.js';
+import { afterLosses } from '../../../runtime/harness/fates.js';
+import { roundTrip } from '../../../runtime/harness/round-trip.js';
 import type { Message } from '../../../runtime/message.js';
 import type { LoadedMapping } from '../../load.js';
 import type { Plan } from '../../plan/plan.js';
@@ -20,15 +20,6 @@ const NAME = 'the message';
 
 export function refused(reason: string): Judgement {
   return { fate: 'refused', problem: `refused: ${reason}` };
-}
-
-/** The deepest and last go first, as taking an item out moves those after it. */
-function afterLosses(message: Message, losses: Loss[]): Message {
-  const order = ({ steps: a }: Loss, { steps: b }: Loss): number =>
-    b.length - a.length || Number(b.at(-1)) - Number(a.at(-1)) || 0;
-  return losses
-    .toSorted(order)
-    .reduce((changed, { steps, becomes }) => replaceAt(changed, steps, becomes), message);
 }
 
 /** Sends single messages through a codec, and compares what comes out. */
@@ -81,12 +72,7 @@ export class Crossing {
 
   private account(losses: Loss[], message: Message, context: Context): void {
     if (losses.some(({ reason }) => !this.declared.has(reason)))
-      roundTrip(
-        this.codec,
-        this.plan,
-        { name: NAME, from: context.from, message, revision: context.revision ?? '' },
-        context,
-      );
+      roundTrip(this.codec, this.plan, { name: NAME, message }, context);
     for (const loss of losses) {
       this.declared.add(loss.reason);
       this.onLoss(loss);

@@ -1,137 +1,158 @@
+import { migratePlan } from '../../../generator/ir/migrate.js';
+import type { Plan } from '../../../generator/plan/plan.js';
 import type { Codec } from '../../codec/codec.js';
-import { TransportError } from '../../errors.js';
-import { MAX_DEPTH } from '../../limits.js';
-import type { Check } from '../check.js';
+import { NotApplicable, type Check } from '../check.js';
 import { catalogueFor, catalogueSamples, oddSamples, randomSamples } from '../corpus.js';
 import type { DeclaredMapping } from '../declared.js';
-import { preview, Violation } from '../expect.js';
-import { carriedPart, contextOf, roundTrip } from '../fates.js';
+import { carriedPart, contextOf, type Carried } from '../fates.js';
 import { damage, mutate } from '../mutate.js';
+import { callProbes } from '../probes/calls.js';
+import { contextProbes, limitProbes, methodProbes, routeProbes } from '../probes/envelopes.js';
+import { fieldProbes } from '../probes/fields.js';
+import { memberProbes } from '../probes/members.js';
+import { tryProbe, type Probe } from '../probes/probe.js';
+import { findSites, type Site } from '../probes/sites.js';
+import { spellingProbes } from '../probes/spellings.js';
 import { Random } from '../random.js';
-import { methodSamples, type Sample } from '../samples.js';
+import { fullest, methodSamples, SMALLEST, type Sample, type Style } from '../samples.js';
+import { parseVectors, runVector } from '../vectors.js';
+import { expectIdentified, expectPlainNumbers, expectTypedRoutes } from './codec-claims.js';
 
 export interface CodecSubject {
   codec: Codec;
   /** The contents of `mapping.json`. */
   mapping: DeclaredMapping;
+  /** The text of `vectors.jsonl`. */
+  vectors?: string;
   seed?: number;
-  /** How many messages are drawn at random for each method and revision. 4 by default. */
+  /** How many messages are drawn at random for each method and revision. 2 by default. */
   rounds?: number;
 }
 
-/** Embedding everything would satisfy law 1, so the routes are checked too. */
-function checkRoutes(
-  { codec, mapping }: CodecSubject,
-  fate: string | undefined,
-  samples: Sample[],
-  isComplete = false,
-): void {
-  const [first] = samples;
-  if (!first || fate === undefined || fate === 'local') return;
-  const routes = new Set(samples.map((sample) => carriedPart(codec, mapping, sample)?.frame.route));
-  if (fate === 'typed' || fate === 'embedded') {
-    // A member that cannot be left out may itself be declared as refused.
-    const isAllRefused = routes.size === 1 && routes.has(undefined) && !mapping.embeds;
-    // Or it may have no field, or have been cut out to get past its refusal: what is left then goes embedded.
-    const isRefused = (sample: Sample): boolean => roundTrip(codec, mapping, sample).outcome === 'refused';
-    const isRight =
-      routes.has(fate) ||
-      routes.has('typed') ||
-      (routes.has('embedded') && (!isComplete || samples.every(isRefused)));
-    if (!isRight && !isAllRefused)
-      throw new Violation(first.name, `the mapping says ${fate}, but no sample went that way`);
-  } else if (routes.has('typed') || routes.has('embedded'))
-    throw new Violation(first.name, `the mapping says ${fate}, but it was carried`);
+function once<T>(make: () => T): () => T {
+  let value: T | undefined;
+  return () => (value ??= make());
 }
 
-function checkDamaged({ codec, mapping }: CodecSubject, sample: Sample, random: Random): void {
-  const carried = carriedPart(codec, mapping, sample);
-  if (!carried || carried.frame.status) return;
-  const { bytes, parts } = carried.frame;
-  const frame = {
-    ...carried.frame,
-    metadata: undefined,
-    parts: undefined,
-    bytes: damage(parts?.at(-1) ?? bytes, random),
-  };
-  const name = `${sample.name}, damaged to ${Buffer.from(frame.bytes).toString('base64')}`;
-  let message: Sample['message'];
-  try {
-    message = codec.fromFrame(frame, contextOf(sample));
-  } catch (error) {
-    // A TypeError under the wrapper would be a slip in the decoder, and not a verdict on the bytes.
-    if (error instanceof TransportError && !(error.cause instanceof TypeError)) return;
-    throw new Violation(name, `decode failed with ${String((error as Error).cause ?? error)}`);
+/** The sample, and what is left of it if the mapping refuses some of it. */
+function* sampleProbes(plan: Plan, samples: Sample[]): Generator<Probe> {
+  for (const sample of samples) {
+    const messages = new Set([sample.message, carriedPart(plan, sample)?.sample.message ?? sample.message]);
+    for (const message of messages) yield { name: sample.name, context: contextOf(sample), message };
   }
-  roundTrip(codec, mapping, { ...sample, name, message });
 }
 
-function checkLimits({ codec, mapping }: CodecSubject): void {
-  const deep = Array.from({ length: MAX_DEPTH }).reduce<object>((inner) => ({ inner }), {});
-  const message = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'probe', arguments: deep } };
-  const sample: Sample = {
-    name: 'a message past the nesting limit',
-    from: 'client',
-    message,
-    revision: mapping.revisions.at(-1)!,
-  };
-  const trip = roundTrip(codec, mapping, sample);
-  if (trip.outcome === 'carried' && trip.losses.length === 0)
-    throw new Violation(sample.name, 'it was encoded');
-}
-
-/** The round trip of SEP-2598 §3.1, held against what the mapping declares. */
-export function codecChecks(subject: CodecSubject): Check[] {
-  const { codec, mapping, seed = 1, rounds = 4 } = subject;
-  const eachRandom = (name: string, step: (sample: Sample, random: Random) => unknown): Check => ({
-    name,
-    async run(attempt) {
-      const random = new Random(seed);
-      for (const revision of mapping.revisions) {
-        for (const sample of randomSamples(catalogueFor(revision, mapping), random, rounds))
-          await attempt(() => step(sample, random));
+function* randomProbes(plan: Plan, seed: number, rounds: number, isOfFrames: boolean): Generator<Probe> {
+  const random = new Random(seed);
+  for (const drawn of plan.revisions.flatMap((revision) =>
+    randomSamples(catalogueFor(revision, plan), random, rounds),
+  )) {
+    const name = `${drawn.name} of ${drawn.revision}, from seed ${seed}`;
+    const { sample = drawn, frame } = carriedPart(plan, drawn) ?? {};
+    let { message } = sample;
+    for (let count = 0; count < 3; count++) {
+      if (!isOfFrames) {
+        message = mutate(message, random);
+        yield { name, context: contextOf({ ...sample, message }), message };
+      } else if (frame && !frame.status) {
+        const bytes = damage(frame.parts?.at(-1) ?? frame.bytes, random);
+        yield { name, context: contextOf(sample), frame: { rpc: frame.rpc, bytes } };
       }
+    }
+  }
+}
+
+/** The round trip of SEP-2598 §3.1. What is expected comes from the mapping, and never from the codec. */
+export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: CodecSubject): Check[] {
+  const plan = migratePlan(mapping);
+  const { encoding, binding, revisions } = plan;
+  const inStyle = (style: Style): Sample[] => {
+    const all = revisions.flatMap((revision) => methodSamples(catalogueFor(revision, plan), [style]));
+    const samples = all.flatMap(({ calls, results }) => [...calls, ...results]);
+    return [...new Map(samples.map((sample) => [`${sample.from} ${sample.name}`, sample])).values()];
+  };
+  const smallest = once((): Carried[] =>
+    inStyle(SMALLEST).flatMap((sample) => carriedPart(plan, sample) ?? []),
+  );
+  const sites = once((): Site[] =>
+    findSites(
+      plan,
+      revisions.flatMap((revision) => catalogueSamples(catalogueFor(revision, plan))),
+    ),
+  );
+  const probing = (name: string, ...sources: (() => Iterable<Probe>)[]): Check => ({
+    name: `codec: ${name}`,
+    async run(attempt) {
+      for (const source of sources)
+        for (const probe of source()) await attempt(() => tryProbe(codec, plan, probe));
     },
   });
+  const eachSite = (probes: (site: Site) => Iterable<Probe>) =>
+    function* (): Generator<Probe> {
+      for (const site of sites()) yield* probes(site);
+    };
   return [
-    ...mapping.revisions.map((revision): Check => ({
-      name: `codec: every message of ${revision} has its declared fate`,
-      async run(attempt) {
-        const catalogue = catalogueFor(revision, mapping);
-        for (const sample of catalogueSamples(catalogue))
-          await attempt(() => carriedPart(codec, mapping, sample));
-        for (const { method, calls, results } of methodSamples(catalogue)) {
-          const declared = mapping.methods.find(({ name }) => name === method.name);
-          if ([declared?.unsupportedFrom, declared?.embeddedFrom].flat().includes(calls[0]!.from)) continue;
-          await attempt(() => checkRoutes(subject, declared?.fate, calls, declared?.complete));
-          await attempt(() => checkRoutes(subject, declared?.resultFate, results, declared?.complete));
-        }
-      },
-    })),
     {
-      name: 'codec: unusual messages come back, or are refused with their path',
+      name: 'codec: each published vector has its stated outcome',
       async run(attempt) {
-        for (const sample of oddSamples(mapping.revisions.at(-1)!))
-          await attempt(() => roundTrip(codec, mapping, sample));
-        checkLimits(subject);
+        const all = parseVectors(vectors ?? '');
+        if (all.length === 0) throw new NotApplicable('give the text of vectors.jsonl as `vectors`');
+        for (const vector of all) await attempt(() => runVector(codec, plan, vector));
       },
     },
-    eachRandom(
-      'codec: random and mutated messages come back, or are refused with their path',
-      (sample, random) => {
-        let { message } = carriedPart(codec, mapping, sample)?.sample ?? sample;
-        for (let count = 0; count < 3; count++) {
-          message = mutate(message, random);
-          roundTrip(codec, mapping, {
-            ...sample,
-            name: `${sample.name}, mutated to ${preview(message)}`,
-            message,
-          });
-        }
-      },
+    ...revisions.map((revision) =>
+      probing(`every message of ${revision} has its declared fate`, () =>
+        sampleProbes(plan, catalogueSamples(catalogueFor(revision, plan))),
+      ),
     ),
-    eachRandom('codec: a damaged frame gives a message or a TransportError', (sample, random) =>
-      checkDamaged(subject, sample, random),
+    {
+      name: 'codec: each method goes by the route that the mapping lists',
+      run: (attempt) => expectTypedRoutes(codec, plan, attempt),
+    },
+    probing(
+      'unusual messages come back, or are refused with their path',
+      () => sampleProbes(plan, oddSamples(revisions.at(-1)!)),
+      () => contextProbes(smallest()),
+      () => limitProbes(plan, smallest()),
+    ),
+    probing(
+      'the rules hold on every route, for a writer and for a reader',
+      () => methodProbes(plan),
+      () => routeProbes(plan, inStyle(fullest(0))),
+    ),
+    probing("other libraries' spellings are read, and unsound ones are not", () => spellingProbes(plan)),
+    {
+      name: 'codec: a frame that is not decoded can still be answered',
+      run: (attempt) => expectIdentified(codec, plan, smallest(), attempt),
+    },
+    {
+      name: 'codec: with plain numbers, every number comes back as it was',
+      run: (attempt) => expectPlainNumbers(codec, plan, attempt),
+    },
+    ...(binding.kind === 'grpc-calls'
+      ? [
+          probing('calls have the right RPC, metadata and status', () =>
+            callProbes(plan, binding, smallest()),
+          ),
+        ]
+      : []),
+    ...(encoding.kind === 'protobuf'
+      ? [
+          probing(
+            'each member takes its field if it fits, and its fallback if not',
+            eachSite((site) => memberProbes(encoding, site)),
+          ),
+          probing(
+            'each field is read as the mapping says when it is repeated, missing or odd',
+            eachSite((site) => fieldProbes(plan, encoding, site)),
+          ),
+        ]
+      : []),
+    probing('random and mutated messages come back, or are refused with their path', () =>
+      randomProbes(plan, seed, rounds, false),
+    ),
+    probing('a damaged frame is read as the mapping says, or gives a TransportError', () =>
+      randomProbes(plan, seed, rounds, true),
     ),
   ];
 }

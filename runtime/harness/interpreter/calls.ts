@@ -77,12 +77,12 @@ function writeResponse(rpc: RpcPlan, message: Message, scene: Scene): Written {
 export function writeCall(message: Message, scene: Scene): Written {
   const rpc = rpcForMessage(scene.plan, message, scene.context);
   const isRequest = scene.context.from === 'client';
-  if (!rpc || (!isRequest && !rpc.response)) throw new Rejection('refused', 'no RPC carries it', [[]]);
-  const { frame, losses } = isRequest
+  if (!rpc || Array.isArray(message) || (!isRequest && !rpc.response)) throw new Rejection('refused', 'no RPC carries it', [[]]);
+  const { frame, losses, misfits } = isRequest
     ? writeEnvelope(rpc.request, message, scene)
     : writeResponse(rpc, message, scene);
   if (isRequest) frame.metadata = writeMetadata(rpc, message, losses, scene);
-  return { frame: { ...frame, rpc: rpc.name }, losses };
+  return { frame: { ...frame, rpc: rpc.name }, losses, misfits };
 }
 
 export function readCall(frame: ReceivedFrame, scene: Scene): Read {

@@ -1,5 +1,6 @@
 import type { CasesNode, RelatedField } from '../../../generator/plan/nodes.js';
 import type { Frame, Loss } from '../../codec/codec.js';
+import type { JsonPath } from '../../codec/json-value.js';
 import { CANCELLED, cancelledId, withMember, type Message } from '../../message.js';
 import { readScalar, writeScalar, type Scalar } from './conversions.js';
 import { join, split, type Field } from './fields.js';
@@ -16,6 +17,7 @@ const CANCELLED_ID = ['params', 'requestId'];
 export interface Written {
   frame: Frame;
   losses: Loss[];
+  misfits?: JsonPath[];
 }
 
 export interface Read {
@@ -73,7 +75,11 @@ export function writeEnvelope(name: string, given: Message, scene: Scene): Writt
       reason: ruling.losses.find(({ path }) => path === loss.path)?.reason ?? reason,
     });
   }
-  return { frame: { route, bytes: join(fields) }, losses: [...losses.values()] };
+  return {
+    frame: { route, bytes: join(fields) },
+    losses: [...losses.values()],
+    misfits: writing.misfits.map(ruling.original),
+  };
 }
 
 function takeRelated(name: string, bytes: Uint8Array, scene: Scene): { id?: unknown; left: Uint8Array } {

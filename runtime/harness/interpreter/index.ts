@@ -74,9 +74,9 @@ export function send(plan: Plan, message: Message, context: Context, tracer?: Tr
     checkNesting(message, plan.limits.depth);
     const notJson = findPath(message, (value) => typeof value === 'number' && !Number.isFinite(value));
     if (notJson) throw new Rejection('refused', 'JSON has no such number', [notJson]);
-    const { frame, losses } = write(plan, message, context, tracer);
-    checkSize(plan, frame, context);
-    return { outcome: 'carried', frame, losses };
+    const written = write(plan, message, context, tracer);
+    checkSize(plan, written.frame, context);
+    return { outcome: 'carried', ...written };
   } catch (error) {
     if (error instanceof Rejection) return { outcome: 'refused', refusal: error };
     throw error;

@@ -9,7 +9,7 @@ export type Protobuf = Extract<EncodingPlan, { kind: 'protobuf' }>;
 
 /** Lets the checks find every part of a plan that a message or a frame reaches. */
 export interface Tracer {
-  /** The node is asked to write the value at `path`. */
+  /** The node has written the value at `path`. */
   writes?(node: string, path: JsonPath): void;
   /** `bytes`, a view of the frame, are read as `message`, on behalf of the node. */
   reads?(node: string, message: string, bytes: Uint8Array, path: number[]): void;

@@ -4,7 +4,8 @@ import type { Message } from '../../message.js';
 
 /** What the plan says becomes of a message that is sent. */
 export type Sent =
-  | { outcome: 'carried'; frame: Frame; losses: Loss[] }
+  /** `misfits` are the places at which something did not fit a field. */
+  | { outcome: 'carried'; frame: Frame; losses: Loss[]; misfits?: JsonPath[] }
   | { outcome: 'dropped'; losses: Loss[] }
   | { outcome: 'refused'; refusal: Rejection };
 

@@ -5,6 +5,7 @@ import type {
   Conversion,
   EitherNode,
   MemberFields,
+  Node,
   WireOnly,
 } from '../../../generator/plan/nodes.js';
 import type { Loss } from '../../codec/codec.js';
@@ -50,8 +51,12 @@ export class Writing {
 
   /** `dropped` is for a value of an arm that the mapping drops. */
   node(name: string, value: unknown, path: JsonPath): Fit | 'dropped' {
-    const node = this.scene.encoding.nodes[name]!;
-    this.scene.tracer?.writes?.(name, path);
+    const fields = this.byKind(this.scene.encoding.nodes[name]!, value, path);
+    if (fields) this.scene.tracer?.writes?.(name, path);
+    return fields;
+  }
+
+  private byKind(node: Node, value: unknown, path: JsonPath): Fit | 'dropped' {
     if (node.kind === 'record') return this.attempt(() => writeRecord(this, node, value, path));
     const arm = node.excluded.find(({ guard }) => holds(guard, value, this.scene));
     if (!arm) return node.kind === 'either' ? this.either(node, value, path) : this.cases(node, value, path);

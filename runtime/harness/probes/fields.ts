@@ -1,0 +1,202 @@
+import { membersOf, type Node, type WireField } from '../../../generator/plan/nodes.js';
+import type { Plan } from '../../../generator/plan/plan.js';
+import type { Context, ReceivedFrame } from '../../codec/codec.js';
+import type { JsonObject } from '../../codec/json-value.js';
+import type { Message } from '../../message.js';
+import { contextOf } from '../fates.js';
+import {
+  delimited,
+  DELIMITED,
+  FIXED32,
+  FIXED64,
+  join,
+  split,
+  varint,
+  VARINT,
+  zeroOf,
+  type Field,
+} from '../interpreter/fields.js';
+import { receive, send } from '../interpreter/index.js';
+import { print } from '../interpreter/json.js';
+import type { Protobuf } from '../interpreter/scene.js';
+import { replaceAt } from '../mutate.js';
+import { edited, namesIn, oddEdits, ordinaryEdits } from './members.js';
+import type { Probe } from './probe.js';
+import type { Site } from './sites.js';
+
+// Frames that no writer of ours makes: each field of each node of a protobuf plan repeated, left out, or holding
+// something else.
+
+/** A protobuf message within a frame. */
+interface Place {
+  message: string;
+  /** The field numbers that lead to it from the node's own message. */
+  path: number[];
+  fields: Field[];
+  /** The whole frame, with other fields in this message. */
+  frameWith(fields: Field[]): ReceivedFrame;
+}
+
+/** `outer` with other bytes in place of `inner`, which is a view of one of the messages inside it. */
+function spliced(outer: Uint8Array, inner: Uint8Array, bytes: Uint8Array): Uint8Array {
+  if (outer.byteOffset === inner.byteOffset && outer.length === inner.length) return bytes;
+  const holdsInner = ({ byteOffset, length }: Uint8Array): boolean =>
+    byteOffset <= inner.byteOffset && inner.byteOffset + inner.length <= byteOffset + length;
+  const fields = split(outer);
+  const at = fields.findIndex(({ wireType, payload }) => wireType === DELIMITED && holdsInner(payload));
+  return join(fields.with(at, { ...fields[at]!, payload: spliced(fields[at]!.payload, inner, bytes) }));
+}
+
+/** The messages that a node reads in the frame of `message`: its own, and those flattened into it. */
+function placesOf(plan: Plan, name: string, message: Message, context: Context): Place[] {
+  const sent = send(plan, message, context);
+  if (sent.outcome !== 'carried' || sent.frame.status) return [];
+  const { rpc, parts, bytes: whole } = sent.frame;
+  // A copy has a buffer of its own, by which views of it can be told from bytes that were put together.
+  const frame = { rpc, bytes: Uint8Array.from(parts?.at(-1) ?? whole) };
+  const places: Place[] = [];
+  const reads = (node: string, type: string, bytes: Uint8Array, path: number[]): void => {
+    if (node !== name || bytes.buffer !== frame.bytes.buffer) return;
+    const frameWith = (fields: Field[]): ReceivedFrame => ({
+      rpc,
+      bytes: spliced(frame.bytes, bytes, join(fields)),
+    });
+    places.push({ message: type, path, fields: split(bytes), frameWith });
+  };
+  receive(plan, frame, context, { reads });
+  return places;
+}
+
+function oddContents({ number, wireType }: Field): Field[] {
+  const bytes = (...payload: number[]): Field => ({ number, wireType, payload: Uint8Array.from(payload) });
+  if (wireType === VARINT) return [2, 99, -1, 2 ** 31, 2 ** 32].map((value) => varint(number, value));
+  if (wireType === FIXED64) return [bytes(0, 0, 0, 0, 0, 0, 0xf0, 0x7f), bytes(0, 0, 0, 0, 0, 0, 0, 0x80)];
+  if (wireType === FIXED32) return [bytes(0, 0, 0xc0, 0x7f), bytes(0, 0, 0, 0x80)];
+  return [bytes(0xff), delimited(number, '[1]'), delimited(number, [varint(1000, 1)])];
+}
+
+/** `rest` with each member in it, whether or not its field is set too. */
+function restContents(node: Node, site: Site, { path }: Place): Field[] {
+  if (node.kind !== 'record' || !node.rest || `${node.rest.path.slice(0, -1)}` !== `${path}`) return [];
+  const nested = (steps: (string | number)[], value: unknown): unknown =>
+    steps.reduceRight((inner, step) => replaceAt<JsonObject>({}, [step], inner), value);
+  const names = [
+    ...membersOf(node.scope).map((each) => each.path),
+    ...namesIn(node.guard).map((name) => [name]),
+  ];
+  const edits = [...ordinaryEdits(node, site), ...names.map((steps) => [steps, null] as const)];
+  return edits.map(([steps, value]) => delimited(node.rest!.path.at(-1)!, print(nested(steps, value))));
+}
+
+/** The fields of a node that rule each other out: those of one member, and those of one `oneof`. */
+function rivalries(node: Node): WireField[][] {
+  if (node.kind !== 'record') return node.kind === 'either' ? [node.carriers.map(({ field }) => field)] : [];
+  const byMember = membersOf(node.scope).map(({ member: { carriers, flag } }) => [
+    ...carriers.map(({ field }) => field),
+    ...(flag ? [flag] : []),
+  ]);
+  return [...byMember, byMember.flat().filter(({ oneof }) => oneof)];
+}
+
+/** Of a message with more fields than this, as an envelope has, only the first few that a node does not use are tried. */
+const MOST_STRAYS = 6;
+
+function* variants(
+  encoding: Protobuf,
+  node: Node,
+  site: Site,
+  place: Place,
+  examples: Map<number, Field>,
+): Generator<[string, Field[]]> {
+  const { fields, path } = place;
+  const others = (...numbers: number[]): Field[] => fields.filter(({ number }) => !numbers.includes(number));
+  yield ['its fields in reverse order', fields.toReversed()];
+  for (const [number, field] of examples) {
+    const zero = zeroOf(number, field.wireType);
+    const contents = [
+      [],
+      [zero],
+      [field],
+      [field, field],
+      [zero, field],
+      [field, zero],
+      ...oddContents(field).map((each) => [each]),
+    ];
+    contents.push(
+      [zeroOf(number, field.wireType === FIXED32 ? VARINT : FIXED32)],
+      [field.wireType === DELIMITED ? varint(number, 1) : delimited(number, field.payload)],
+    );
+    for (const each of contents) yield [`a change to field ${number}`, [...others(number), ...each]];
+  }
+  const isHere = (field: WireField): boolean => `${field.path.slice(0, -1)}` === `${path}`;
+  for (const rivals of rivalries(node)) {
+    const set = rivals.filter(isHere).flatMap((field) => examples.get(field.path.at(-1)!) ?? []);
+    for (const one of set)
+      for (const other of set.filter((each) => each !== one))
+        yield [
+          `fields ${one.number} and ${other.number} both set`,
+          [...others(...set.map(({ number }) => number)), one, other],
+        ];
+  }
+  for (const rest of restContents(node, site, place)) {
+    yield ['a member in `rest`', [...others(rest.number), rest]];
+    yield ['a member in `rest`, and no other field', [rest]];
+    yield [
+      'a member in `rest`, and every field',
+      [...[...examples.values()].filter(({ number }) => number !== rest.number), rest],
+    ];
+  }
+  const known = encoding.schema.messages[place.message]!.map(({ number }) => number);
+  const { from = 1000, to = 2000 } = encoding.deployerFields ?? {};
+  const unused = known.filter((number) => !examples.has(number));
+  const strays = [
+    ...(node.kind === 'cases' ? [] : unused.slice(0, MOST_STRAYS)),
+    Math.max(...known, 0) + 1,
+    from - 1,
+    from,
+    to,
+    to + 1,
+  ];
+  for (const number of strays) {
+    const contents = known.includes(number)
+      ? [varint(number, 1), delimited(number, 'x'), zeroOf(number, DELIMITED), zeroOf(number, VARINT)]
+      : [varint(number, 1)];
+    for (const stray of contents) yield [`field ${number} added`, [...fields, stray]];
+  }
+}
+
+export function* fieldProbes(plan: Plan, encoding: Protobuf, site: Site): Generator<Probe> {
+  const node = encoding.nodes[site.node]!;
+  const context = contextOf(site.sample);
+  const byPath = new Map<string, { place: Place; examples: Map<number, Field> }>();
+  const edits = [...ordinaryEdits(node, site), ...oddEdits(node, encoding)];
+  for (const message of [site.sample.message, ...edits.map((edit) => edited(site, edit))]) {
+    for (const place of placesOf(plan, site.node, message, context)) {
+      const { examples } =
+        byPath.get(`${place.path}`) ??
+        byPath.set(`${place.path}`, { place, examples: new Map() }).get(`${place.path}`)!;
+      for (const field of place.fields)
+        if (!examples.get(field.number)?.payload.some(Boolean)) examples.set(field.number, field);
+    }
+  }
+  for (const { place, examples } of byPath.values()) {
+    const wireOnly = node.kind === 'cases' ? [] : node.wireOnly.map(({ field }) => field);
+    for (const { path, wireType } of wireOnly.filter(
+      (field) => `${field.path.slice(0, -1)}` === `${place.path}`,
+    )) {
+      const { number, payload } = zeroOf(path.at(-1)!, wireType);
+      if (!examples.has(number))
+        examples.set(number, {
+          number,
+          wireType,
+          payload: payload.length > 0 ? payload.fill(1) : join([varint(1, 1)]),
+        });
+    }
+    for (const [change, fields] of variants(encoding, node, site, place, examples))
+      yield {
+        name: `${site.sample.name}, with ${change} in ${place.message}`,
+        context,
+        frame: place.frameWith(fields),
+      };
+  }
+}
