@@ -1,8 +1,9 @@
 import { printJson } from '../../runtime/codec/json-text.js';
 import { difference, formatPath } from '../../runtime/codec/json-value.js';
 import { catalogueFor, oddSamples } from '../../runtime/harness/corpus.js';
-import { afterLosses, carriedPart, contextOf, deepestOf } from '../../runtime/harness/fates.js';
+import { carriedPart, contextOf, deepestOf } from '../../runtime/harness/fates.js';
 import { send } from '../../runtime/harness/interpreter/index.js';
+import { afterLosses } from '../../runtime/harness/mutate.js';
 import { errorSamples, methodSamples, plainestRevision, type Sample } from '../../runtime/harness/samples.js';
 import { spelt, type MessageVector, type Vector } from '../../runtime/harness/vectors.js';
 import type { Message } from '../../runtime/message.js';

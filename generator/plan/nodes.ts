@@ -305,7 +305,7 @@ export function showsMember(member: MemberPlan): WireTest {
   const inner = member.scope ? membersOf(member.scope).map((entry) => entry.member) : [];
   const fields = [member, ...inner].flatMap(({ carriers, flag, scope }) => [
     ...(scope?.others ? [scope.others.field] : []),
-    ...carriers.map((c) => c.field),
+    ...carriers.map(({ field, emptyIsAbsent }) => (emptyIsAbsent ? { ...field, presence: false } : field)),
     ...(flag ? [flag] : []),
   ]);
   return combine('any', fields.map(isSet));

@@ -74,7 +74,7 @@ export function fitScalar(
   switch (wellKnown(field.resolvedType) ?? (enumOf(field) ? 'enum' : field.type)) {
     case 'string':
       if (as === 'json' || (!as && isStructured)) return jsonText;
-      if (as === 'text-or-json') return { item: { as }, arms: all };
+      if (as === 'text-or-json') return { item: { as }, arms: all, zero: '' };
       if (as === 'decimal') {
         const narrow = text && 'a string that would read as an integer';
         return fit(['integer', 'string'], { as }, '', () => narrow);

@@ -1,5 +1,6 @@
 import { printJson } from '../codec/json-text.js';
 import { difference, findPath, formatPath, isObject, type JsonPath } from '../codec/json-value.js';
+import { describeError } from '../errors.js';
 import { memberAt } from '../message.js';
 
 /** What went wrong, with the message and the place in it. */
@@ -19,7 +20,12 @@ export class Violation extends Error {
 export class Timeout extends Violation {}
 
 export function preview(value: unknown, longest = 120): string {
-  const text = value === undefined ? 'nothing' : printJson(value);
+  let text = 'nothing';
+  try {
+    if (value !== undefined) text = printJson(value);
+  } catch (error) {
+    text = `what JSON cannot hold (${describeError(error)})`;
+  }
   return text.length > longest ? `${text.slice(0, longest)}…` : text;
 }
 

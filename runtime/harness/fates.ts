@@ -4,20 +4,10 @@ import type { JsonPath } from '../codec/json-value.js';
 import type { Message, RequestId } from '../message.js';
 import { valueAt } from './expect.js';
 import { send } from './interpreter/index.js';
-import { replaceAt } from './mutate.js';
+import { afterLosses, replaceAt } from './mutate.js';
 import type { Sample } from './samples.js';
 
 // What the plan says becomes of a message. No codec is asked.
-
-/** The message as it arrives after its declared losses. */
-export function afterLosses(message: Message, losses: Loss[]): Message {
-  // The deepest and last go first, as taking an item out moves those after it.
-  const depthFirst = ({ steps: a }: Loss, { steps: b }: Loss): number =>
-    b.length - a.length || Number(b.at(-1)) - Number(a.at(-1)) || 0;
-  return losses
-    .toSorted(depthFirst)
-    .reduce((changed, { steps, becomes }) => replaceAt(changed, steps, becomes), message);
-}
 
 export function contextOf({ from, method, revision, message }: Sample): Context {
   // A notification's own method is not that of a call.

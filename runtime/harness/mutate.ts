@@ -1,4 +1,6 @@
+import type { Loss } from '../codec/codec.js';
 import { setMember, visit, type JsonObject, type JsonPath } from '../codec/json-value.js';
+import type { Message } from '../message.js';
 import type { Random } from './random.js';
 
 const REPLACEMENTS: unknown[] = [
@@ -56,6 +58,16 @@ export function replaceAt<T>(root: T, [key, ...deeper]: JsonPath, value: unknown
   if (member === undefined) delete copy[key];
   else setMember(copy, String(key), member);
   return copy as T;
+}
+
+/** The message as it arrives after its declared losses. */
+export function afterLosses(message: Message, losses: Loss[]): Message {
+  // The deepest and last go first, as taking an item out moves those after it.
+  const depthFirst = ({ steps: a }: Loss, { steps: b }: Loss): number =>
+    b.length - a.length || Number(b.at(-1)) - Number(a.at(-1)) || 0;
+  return losses
+    .toSorted(depthFirst)
+    .reduce((changed, { steps, becomes }) => replaceAt(changed, steps, becomes), message);
 }
 
 /** The message with one value replaced, removed or added. */

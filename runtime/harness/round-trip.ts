@@ -4,10 +4,11 @@ import { difference, formatPath } from '../codec/json-value.js';
 import { TransportError } from '../errors.js';
 import type { Message } from '../message.js';
 import { expectSame, preview, Violation } from './expect.js';
-import { afterLosses } from './fates.js';
 import { frameDifference } from './interpreter/compare.js';
 import { receive, send } from './interpreter/index.js';
-import type { Received, Rejection } from './interpreter/verdict.js';
+import { isWithin } from './interpreter/json.js';
+import type { PlannedLoss, Received, Rejection } from './interpreter/verdict.js';
+import { afterLosses } from './mutate.js';
 import type { Sample } from './samples.js';
 
 // Holds a codec to what the interpreter of its plan says.
@@ -34,19 +35,16 @@ export function outcomeOf<T>(name: string, step: () => T): T | TransportError {
   }
 }
 
-function expectLosses(name: string, expected: Loss[], actual: Loss[]): void {
-  const among = (losses: Loss[], { path, steps, reason, becomes }: Loss): boolean =>
-    losses.some(
-      (each) =>
-        each.path === path &&
-        each.reason === reason &&
-        !difference([each.steps, each.becomes], [steps, becomes]),
-    );
+function expectLosses(name: string, expected: PlannedLoss[], actual: Loss[]): void {
+  const isSame = ({ path, steps, reason, orReasons = [], becomes }: PlannedLoss, loss: Loss): boolean =>
+    loss.path === path &&
+    [reason, ...orReasons].includes(loss.reason) &&
+    !difference([loss.steps, loss.becomes], [steps, becomes]);
   const describe = ({ reason, becomes }: Loss): string => `"${reason}", which leaves ${preview(becomes)}`;
-  const undeclared = actual.find((loss) => !among(expected, loss));
+  const undeclared = actual.find((loss) => !expected.some((planned) => isSame(planned, loss)));
   if (undeclared)
     throw new Violation(name, `the mapping has no such loss here: ${describe(undeclared)}`, undeclared.path);
-  const unreported = expected.find((loss) => !among(actual, loss));
+  const unreported = expected.find((planned) => !actual.some((loss) => isSame(planned, loss)));
   if (unreported)
     throw new Violation(name, `a loss was not reported: ${describe(unreported)}`, unreported.path);
 }
@@ -121,7 +119,9 @@ export function roundTrip(
         `the mapping says that it is ${expected.outcome}, but encode says: ${frame.message}`,
         frame.path,
       );
-    expectRefusal(name, expected.refusal, frame);
+    // A message that is also too deep may be turned away for that.
+    const isTooDeep = frame.kind === 'too-large' && !isWithin(message, plan.limits.depth);
+    if (!isTooDeep) expectRefusal(name, expected.refusal, frame);
     return { outcome: 'refused', error: frame };
   }
   const outcome = frame ? 'carried' : 'dropped';

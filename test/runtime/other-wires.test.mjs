@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { status } from '@grpc/grpc-js';
 import { build, loadMapping } from 'omcp-mapgen';
+import { codecChecks, formatReport, runChecks } from 'omcp-mapgen/harness';
 import { describe, expect, test } from 'vitest';
+import { emitVectors, vectorsOf } from '../../dist/generator/emit/vectors.js';
 import { cleanup } from '../support/cleanup.mjs';
 import { metadataOf, plainClient, plainServer, streaming } from '../support/plain-grpc.mjs';
 import { until } from '../support/processes.mjs';
@@ -31,9 +33,25 @@ function folderWith(text, { methods, ...rules }) {
   );
 }
 
+const certified = new Set();
+
+/** Loads a mapping, and holds its codec to the interpreter, unless the same one has been. */
+async function checked(path) {
+  const loaded = await loadMapping(path);
+  const { codec, plan } = loaded;
+  const key = JSON.stringify(plan);
+  if (!certified.has(key)) {
+    const vectors = emitVectors(vectorsOf(plan));
+    const report = await runChecks(codecChecks({ codec, mapping: plan, vectors, rounds: 1 }));
+    expect(report.passed, formatReport(report)).toBe(true);
+  }
+  certified.add(key);
+  return loaded;
+}
+
 /** Our client end against a plain server. `ask` gives every message that arrives, up to the answer. */
 async function ourClient(text, rules, handlers, theirText = text) {
-  const { clientTransport } = await (await loadMapping(folderWith(text, rules))).transport();
+  const { clientTransport } = await (await checked(folderWith(text, rules))).transport();
   const losses = [];
   const transport = clientTransport(await plainServer(theirText, handlers), {
     onLoss: (loss) => losses.push(loss),
@@ -49,7 +67,7 @@ async function ourClient(text, rules, handlers, theirText = text) {
 
 /** A plain client against our server end. `answer` gets each request, and a way to notify about it. */
 async function ourServer(text, rules, answer) {
-  const { listen } = await (await loadMapping(folderWith(text, rules))).transport();
+  const { listen } = await (await checked(folderWith(text, rules))).transport();
   const listener = await listen('grpc://127.0.0.1:0', (transport) => {
     transport.onmessage = async ({ id, method, params }) => {
       if (id === undefined) return;

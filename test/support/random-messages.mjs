@@ -40,17 +40,21 @@ export class Author {
     const rarely = (other, usual) => (random.chance(15) ? other : usual);
     switch (type.kind) {
       case 'boolean':
-        return [rarely('google.protobuf.BoolValue', 'bool')];
+        return rarely(random.pick([['google.protobuf.BoolValue'], ['bool', { as: 'negated' }]]), ['bool']);
       case 'integer':
         return rarely(random.pick([['string', { as: 'decimal' }], ['google.protobuf.Duration']]), [
           random.pick(INTEGERS),
         ]);
       case 'number':
-        return [random.pick(['double', 'float', 'int32', 'google.protobuf.DoubleValue'])];
+        return rarely(
+          [random.pick(['float', 'int32']), { as: 'rounded' }],
+          [random.pick(['double', 'float', 'int32', 'google.protobuf.DoubleValue'])],
+        );
       case 'string':
         if (type.values && random.chance(60)) return this.enumeration(type.values);
         if (type.dateTime && random.chance(60)) return ['google.protobuf.Timestamp'];
-        if (random.chance(type.base64 ? 80 : 10)) return ['bytes'];
+        if (random.chance(type.base64 ? 80 : 10))
+          return rarely(['bytes', type.base64 ? { as: 'base64-or-text' } : {}], ['bytes']);
         return rarely(
           random.pick([
             ['google.protobuf.StringValue'],
@@ -61,6 +65,8 @@ export class Author {
         );
       case 'shape':
         return [depth < 4 && random.chance(85) ? this.shape(type, depth + 1) : this.freeForm(type)];
+      case 'any':
+        return rarely(['string', { as: 'text-or-json' }], [this.freeForm(type)]);
       default:
         return [(type.kind === 'union' && depth < 4 && this.union(type, depth)) || this.freeForm(type)];
     }

@@ -64,6 +64,7 @@ function relatedField({ field, item, isOnlyInNotifications, namesCancelled }: Re
   );
   return {
     number,
+    wireType: field.wireType,
     write,
     read: new Expression(`(r) => ${readCall(item)}`),
     isOnlyInNotifications,

@@ -271,7 +271,7 @@ class RecordWriter {
         ? [[isZero, [this.applyRule(slot, { fate: 'drop', reason: this.reasons.zero })]]]
         : [];
     const isPresent =
-      !member.mandatory && (zero !== 'value' || slot.inScope !== '') && `${name} !== undefined`;
+      ((!member.mandatory && zero !== 'value') || slot.inScope !== '') && `${name} !== undefined`;
     const fails = and(isPresent, zero === 'value' && not(isZero!), not(or(...attempts)));
     const emptied: Branch[] = member.mayBeEmptied
       ? [[`${name} !== undefined && w.wasEmpty`, [this.readsAsAbsent(slot)]]]

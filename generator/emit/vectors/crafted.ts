@@ -93,7 +93,10 @@ function craft(plan: Plan, revision: string): Record<string, Crafted> {
     ],
     'a known method, sent as an unknown one would be': [
       changed(request('tools/lisx', {}), swap('lisx', 'list')),
-      request('tools/list', {}),
+      // Each RPC carries only its own methods.
+      frameOf(request('tools/lisx', {}))?.rpc === frameOf(list)?.rpc
+        ? request('tools/list', {})
+        : 'malformed',
     ],
     'an ordinary message in the embedded form': [embedded, call],
     'a revision in the metadata that disagrees with the body': [

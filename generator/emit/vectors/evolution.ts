@@ -1,7 +1,7 @@
 import protobuf from 'protobufjs/minimal.js';
-import { afterLosses, contextOf, type Carried } from '../../../runtime/harness/fates.js';
+import { contextOf, type Carried } from '../../../runtime/harness/fates.js';
 import { send } from '../../../runtime/harness/interpreter/index.js';
-import { replaceAt } from '../../../runtime/harness/mutate.js';
+import { afterLosses, replaceAt } from '../../../runtime/harness/mutate.js';
 import { plainestRevision, type Sample } from '../../../runtime/harness/samples.js';
 import { spelt, type MessageVector } from '../../../runtime/harness/vectors.js';
 import type { Plan } from '../../plan/plan.js';

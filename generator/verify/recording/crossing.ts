@@ -2,7 +2,7 @@ import type { Codec, Context, Loss } from '../../../runtime/codec/codec.js';
 import { TransportError } from '../../../runtime/errors.js';
 import { formatFailure } from '../../../runtime/harness/check.js';
 import { expectSame, Violation } from '../../../runtime/harness/expect.js';
-import { afterLosses } from '../../../runtime/harness/fates.js';
+import { afterLosses } from '../../../runtime/harness/mutate.js';
 import { roundTrip } from '../../../runtime/harness/round-trip.js';
 import type { Message } from '../../../runtime/message.js';
 import type { LoadedMapping } from '../../load.js';

@@ -23,6 +23,7 @@ import { Writer, type Write } from './writer.js';
 /** A field that holds the id of the request that a message is about. */
 export interface RelatedField {
   number: number;
+  wireType: number;
   write: Write;
   read: Read;
   /** In requests and answers, the field holds their own id. */
@@ -139,7 +140,7 @@ function takeRelatedId(
   if (related.isOnlyInNotifications && cases?.select(bytes)?.kind !== 'notification') return undefined;
   const [taken, left] = partition(bytes, [[related.number]]);
   const r = new Reader().load(taken);
-  r.tag();
+  if ((r.tag() & 7) !== related.wireType) r.fail(`field ${related.number} has the wrong wire type`);
   const id = related.read(r) as RequestId;
   if (r.more()) r.fail(`field ${related.number} comes twice`);
   return { id, left };

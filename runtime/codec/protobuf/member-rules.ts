@@ -1,7 +1,7 @@
 import { TransportError } from '../../errors.js';
 import { MAX_DEPTH, tooDeep } from '../../limits.js';
 import type { Message } from '../../message.js';
-import type { Context, Loss } from '../codec.js';
+import { relocated, type Context, type Loss } from '../codec.js';
 import {
   difference,
   formatPath,
@@ -153,7 +153,12 @@ class RulePass {
     const trial = new Writer();
     trial.context = { ...this.context, onLoss: undefined };
     trial.newestRevision = this.revision;
-    return write(trial, value);
+    trial.root = value;
+    try {
+      return write(trial, value);
+    } catch (error) {
+      throw relocated(error, (steps) => [...this.path, ...steps]);
+    }
   }
 
   private obey({ fate, reason }: Rule, becomes?: unknown): unknown {

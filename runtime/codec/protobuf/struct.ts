@@ -105,6 +105,7 @@ const TEXT_KEY = '$text';
 /** An opaque string in a Struct: the object that it spells, if that prints back the same, else `{ $text }`. */
 export function writeStructText(w: Writer, value: unknown): boolean {
   if (typeof value !== 'string') return w.misfit('expected a string');
+  if (!value.isWellFormed()) return w.misfit('the string has half a surrogate pair');
   const spelt = speltObject(value);
   const isExact = spelt !== undefined && structText(spelt) === value;
   return (isExact && w.attempt(spelt, writeStruct)) || writeStruct(w, { [TEXT_KEY]: value });

@@ -7,7 +7,7 @@ import { join, split, type Field } from './fields.js';
 import { Reading } from './read.js';
 import { Ruling } from './rules.js';
 import { caseFor, type Scene } from './scene.js';
-import { lossAt, malformed, Rejection } from './verdict.js';
+import { lossAt, malformed, Rejection, type PlannedLoss } from './verdict.js';
 import { Writing, type Fit } from './write.js';
 
 // One JSON-RPC message as one protobuf message: its rules, its nodes, and the id of a related request.
@@ -66,14 +66,15 @@ export function writeEnvelope(name: string, given: Message, scene: Scene): Writt
     if (isNotification || !related.isOnlyInNotifications)
       fields.push(...writeRelated(related, relatedId, scene));
   }
-  // A later change at one path replaces an earlier one, but a rule keeps its own reason.
-  const losses = new Map(ruling.losses.map((loss) => [loss.path, loss]));
+  // A later change at one path replaces an earlier one.
+  const losses = new Map<string, PlannedLoss>(ruling.losses.map((loss) => [loss.path, loss]));
   for (const { steps, reason, becomes } of writing.losses) {
     const loss = lossAt(ruling.original(steps), reason, becomes);
-    losses.set(loss.path, {
-      ...loss,
-      reason: ruling.losses.find(({ path }) => path === loss.path)?.reason ?? reason,
-    });
+    const earlier = losses.get(loss.path);
+    losses.set(
+      loss.path,
+      earlier ? { ...earlier, becomes, orReasons: [...(earlier.orReasons ?? []), reason] } : loss,
+    );
   }
   return {
     frame: { route, bytes: join(fields) },

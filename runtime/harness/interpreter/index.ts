@@ -2,6 +2,7 @@ import type { Plan } from '../../../generator/plan/plan.js';
 import type { Context, MethodRule, ReceivedFrame } from '../../codec/codec.js';
 import { findPath, isObject } from '../../codec/json-value.js';
 import type { Message } from '../../message.js';
+import { afterLosses } from '../mutate.js';
 import { readCall, rpcForFrame, writeCall } from './calls.js';
 import { readCbor, writeCbor } from './cbor.js';
 import { readEnvelope, writeEnvelope, type Read, type Written } from './envelope.js';
@@ -71,10 +72,10 @@ export function send(plan: Plan, message: Message, context: Context, tracer?: Tr
     if (rule && 'drop' in rule && message.id === undefined)
       return { outcome: 'dropped', losses: [lossAt([], rule.drop)] };
     checkMethods(plan, message);
-    checkNesting(message, plan.limits.depth);
     const notJson = findPath(message, (value) => typeof value === 'number' && !Number.isFinite(value));
     if (notJson) throw new Rejection('refused', 'JSON has no such number', [notJson]);
     const written = write(plan, message, context, tracer);
+    checkNesting(afterLosses(message, written.losses), plan.limits.depth);
     checkSize(plan, written.frame, context);
     return { outcome: 'carried', ...written };
   } catch (error) {

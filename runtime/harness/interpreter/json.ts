@@ -17,10 +17,13 @@ export function exactInteger(value: bigint): number | bigint {
   return Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }
 
+export function isWithin(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  return levels > 0 && Object.values(value).every((member) => isWithin(member, levels - 1));
+}
+
 export function checkNesting(value: unknown, levels: number): void {
-  if (typeof value !== 'object' || value === null) return;
-  if (levels === 0) throw new Rejection('too-large', 'it is nested too deep');
-  for (const member of Object.values(value)) checkNesting(member, levels - 1);
+  if (!isWithin(value, levels)) throw new Rejection('too-large', 'it is nested too deep');
 }
 
 export function parses(text: string): boolean {

@@ -46,8 +46,9 @@ export function writeItems(rpc: RpcPlan, message: Message, scene: Scene): Writte
         { ...message, result: { ...(isLast && result), [list]: item } },
         scene,
       );
-      for (const { steps, reason, becomes } of part.losses)
-        if (isLast || steps[1] === list) losses.push(lossAt(inList(steps), reason, becomes));
+      for (const loss of part.losses)
+        if (isLast || loss.steps[1] === list)
+          losses.push({ ...loss, ...lossAt(inList(loss.steps), loss.reason, loss.becomes) });
       return part.frame.bytes;
     } catch (error) {
       throw error instanceof Rejection ? error.moved(inList) : error;

@@ -2,6 +2,9 @@ import type { Frame, Loss } from '../../codec/codec.js';
 import { formatPath, type JsonPath } from '../../codec/json-value.js';
 import type { Message } from '../../message.js';
 
+/** Where several changes meet at one path, a codec may give the reason for any of them. */
+export type PlannedLoss = Loss & { orReasons?: string[] };
+
 /** What the plan says becomes of a message that is sent. */
 export type Sent =
   /** `misfits` are the places at which something did not fit a field. */

@@ -170,7 +170,10 @@ class RecordWriting {
     const { scope, required, flag } = slot.member;
     if (!scope || scope.others || required || flag || slot.value === undefined) return true;
     const traces = allMembers(scope).flatMap((member) => [
-      ...member.carriers.map(({ field }) => field),
+      ...member.carriers.map(({ field, emptyIsAbsent }) => ({
+        ...field,
+        presence: field.presence && !emptyIsAbsent,
+      })),
       ...[member.flag ?? [], member.scope?.others?.field ?? []].flat(),
     ]);
     if (traces.some((field) => isSet(fields, field))) return true;
