@@ -5,7 +5,7 @@ import { difference, visit } from '../../dist/runtime/codec/json-value.js';
 import { cli } from '../support/processes.mjs';
 import { parseLines, readRecording, recordingPaths } from '../support/recordings.mjs';
 import { loadReflection } from '../support/reflection.mjs';
-import { WIRES } from '../support/wires.mjs';
+import { STREAM_WIRES, WIRES } from '../support/wires.mjs';
 
 const ordinary = recordingPaths().filter((path) => !path.endsWith('edge-cases.jsonl'));
 
@@ -20,7 +20,22 @@ test.each([...WIRES, 'nats'])('%s: every recording comes back equal through enco
       parseLines(decoded.stdout),
     ),
   ).toBeUndefined();
+});
+
+test.each([...STREAM_WIRES, 'nats'])('%s: every recording verifies', (name) => {
   expect(cli(['verify', name, ...recordingPaths()]).status).toBe(0);
+});
+
+test('grpc-calls refuses only what a server says outside a call, and its requests', () => {
+  const { recordings } = JSON.parse(
+    cli(['verify', 'grpc-calls', ...recordingPaths(), '--format', 'json']).stdout,
+  );
+  const problems = recordings.flatMap(({ findings }) => findings.map(({ message }) => message));
+  const stateless =
+    /^refused: (no call is open|a stateless wire cannot carry|it answers a request that is refused)/;
+  expect(problems.length).toBeGreaterThan(0);
+  expect(problems.filter((message) => !stateless.test(message))).toEqual([]);
+  expect(recordings.filter(({ fates }) => fates.changed > 0)).toEqual([]);
 });
 
 test('at least 98% go typed on grpc', () => {

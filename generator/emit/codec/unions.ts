@@ -1,23 +1,13 @@
-import type { Carrier, Case, CasesNode, EitherNode, ExcludedArm, Guard } from '../../plan/nodes.js';
-import {
-  access,
-  and,
-  block,
-  constantName,
-  Expression,
-  indent,
-  literal,
-  not,
-  when,
-  type Lines,
-} from '../code.js';
+import { difference } from '../../../runtime/codec/json-value.js';
+import type { Case, CasesNode, EitherNode, ExcludedArm, Guard } from '../../plan/nodes.js';
+import { access, and, block, constantName, Expression, indent, literal, when, type Lines } from '../code.js';
 import {
   guardCondition,
   ignoredConstants,
   isZeroValue,
   objectCondition,
   testExpression,
-  writeCall,
+  writeAttempt,
   writeConstant,
 } from './expressions.js';
 import { Locals } from './names.js';
@@ -41,18 +31,12 @@ function noField(type: string): Lines {
   ];
 }
 
-/** The carrier whose zero is what an empty message stands for. */
-function defaultCarrier({ carriers }: EitherNode): Carrier | undefined {
-  return carriers.find(({ zero }) => zero !== undefined);
-}
-
 export function writeEither(node: EitherNode): Lines {
-  const attempts = node.carriers.map((carrier) => {
-    const write = and(objectCondition(carrier.guard, 'value'), writeCall(carrier, 'value'));
-    if (carrier.zero === undefined) return write;
-    const isZero = isZeroValue(carrier.zero, 'value');
-    return carrier === defaultCarrier(node) ? `${isZero} || ${write}` : and(not(isZero), write);
-  });
+  const attempts = node.carriers.map((carrier, index) =>
+    index === node.defaultCarrier
+      ? `${isZeroValue(carrier.zero, 'value')} || ${writeAttempt(carrier, 'value', false)}`
+      : writeAttempt(carrier, 'value', true),
+  );
   return [
     ...exclusions(node.excluded),
     ...[...(node.constants ?? []), ...ignoredConstants(node.wireOnly)].flatMap(writeConstant),
@@ -73,7 +57,7 @@ export function readEither(node: EitherNode, skipsUnknown: boolean): Lines {
     ...node.carriers.flatMap((carrier) => readCarrier(carrier, target(carrier))),
     ...node.wireOnly.map((each) => readWireOnly(node.message, each)),
   ];
-  const zero = defaultCarrier(node)?.zero;
+  const zero = node.carriers[node.defaultCarrier ?? -1]?.zero;
   return [
     `let ${[...['value', ...constants.values()].map((name) => `${name}: unknown`), ...collections.map((each) => `${target(each)}: ${collectionType(each)}`)].join(', ')};`,
     ...readLoop(steps, node, skipsUnknown),
@@ -100,16 +84,21 @@ export function writeCases(name: string, node: CasesNode): Lines {
     const found = remaining.filter(({ guard }) => labels(guard!));
     if (found.length < SWITCH_FROM) return [];
     remaining = remaining.filter(({ guard }) => !labels(guard!));
+    // What all of the cases ask is tested once, before the switch.
+    const [first, ...others] = found.map(({ guard }): Guard => ({ has: guard!.has, not: guard!.not }));
+    const shared = others.some((other) => difference(first, other)) ? undefined : first;
+    const tested = shared ? { ...done, has: undefined, not: undefined } : done;
     const tries = new Map<string, Lines>();
     for (const each of found) {
       for (const label of labels(each.guard!)!)
-        tries.set(label, [...(tries.get(label) ?? []), ...tryCase(each, { ...each.guard, ...done })]);
+        tries.set(label, [...(tries.get(label) ?? []), ...tryCase(each, { ...each.guard, ...tested })]);
     }
     const clauses = [...tries].flatMap(([label, lines]) => [
       `case ${literal(label)}:`,
       ...indent([...lines, 'break;']),
     ]);
-    return when(`typeof ${subject} === 'string'`, ...block(`switch (${subject})`, clauses));
+    const condition = and(`typeof ${subject} === 'string'`, guardCondition(shared, 'value'));
+    return when(condition, ...block(`switch (${subject})`, clauses));
   };
   const tag = remaining.find(({ guard }) => guard!.equals)?.guard!.equals!.member ?? '';
   const byTag = switchOn(
@@ -117,8 +106,7 @@ export function writeCases(name: string, node: CasesNode): Lines {
     ({ equals }) => (equals?.member === tag ? equals.values : undefined),
     { equals: undefined },
   );
-  // The writer of a result turns away a message with members that a result does not have.
-  const byAnswer = switchOn('w.answers', ({ answers }) => answers, { answers: undefined, not: undefined });
+  const byAnswer = switchOn('w.answers', ({ answers }) => answers, { answers: undefined });
   const guarded = [...byTag, ...byAnswer, ...remaining.flatMap((each) => tryCase(each, each.guard))];
   const others = node.cases.filter(({ guard }) => !guard);
   return [
