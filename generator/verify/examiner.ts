@@ -16,6 +16,9 @@ export const QUIET_MS = 100;
 /** Runs one step of a check on a working connection. If it fails, the next step gets a new one. */
 export type Step = (run: (client: RawClient) => Promise<void>) => Promise<void>;
 
+/** Tells the report of a part of a check that could not run. */
+export type LeaveOut = (what: string) => void;
+
 /** What the checks of one server share: a connection, and what has been learnt so far. */
 export class Examiner {
   readonly target: Target;
@@ -72,12 +75,12 @@ export class Examiner {
   }
 
   /** A check that is skipped if the server opened in no revision. */
-  check(name: string, run: (step: Step, attempt: Attempt) => Promise<void>): Check {
+  check(name: string, run: (step: Step, attempt: Attempt, leaveOut: LeaveOut) => Promise<void>): Check {
     return {
       name,
-      run: (attempt) => {
+      run: (attempt, leaveOut) => {
         this.mainRevision();
-        return run((each) => attempt(() => this.use(each)), attempt);
+        return run((each) => attempt(() => this.use(each)), attempt, leaveOut);
       },
     };
   }

@@ -156,24 +156,27 @@ async function examine(wire, fault) {
 
 const ruleOf = ({ name }) => Object.keys(RULES).find((rule) => RULES[rule].test(name)) ?? name;
 
-describe.concurrent.for(Object.keys(SERVERS))('a hand-made %s server', (wire) => {
-  test('passes with no fault, and is told why each other check was skipped', async ({ expect }) => {
-    const outcomes = await examine(wire);
-    expect(detailsOf(outcomes)).toBe('');
-    expect(
-      outcomes.filter(({ status }) => status !== 'passed').map(({ name, note }) => `${name} (${note})`),
-    ).toEqual(
-      [
-        /a 2026-07-28 client can open \(the server answers server\/discover with/,
-        /does not hold up the next \(only a 2026 server or the mirror/,
-        /a stock 2026-07-28 client .*\(the server did not open in 2026-07-28/,
-        /every message of 2025-11-25 .*\(the server is not `omcp-mapgen mirror`/,
-        /every message of 2026-07-28 /,
-      ].map((pattern) => expect.stringMatching(pattern)),
-    );
-  });
+describe.for(Object.keys(SERVERS))('a hand-made %s server', (wire) => {
+  test.concurrent(
+    'passes with no fault, and is told why each other check was skipped',
+    async ({ expect }) => {
+      const outcomes = await examine(wire);
+      expect(detailsOf(outcomes)).toBe('');
+      expect(
+        outcomes.filter(({ status }) => status !== 'passed').map(({ name, note }) => `${name} (${note})`),
+      ).toEqual(
+        [
+          /a 2026-07-28 client can open \(the server answers server\/discover with/,
+          /does not hold up the next \(only a 2026 server or the mirror/,
+          /a stock 2026-07-28 client .*\(the server did not open in 2026-07-28/,
+          /every message of 2025-11-25 .*\(the server is not `omcp-mapgen mirror`/,
+          /every message of 2026-07-28 /,
+        ].map((pattern) => expect.stringMatching(pattern)),
+      );
+    },
+  );
 
-  test.for(Object.entries(FAULTS[wire]))(
+  test.concurrent.for(Object.entries(FAULTS[wire]))(
     'that %s fails for that alone',
     async ([fault, [said, ...rules]], { expect }) => {
       const failed = (await examine(wire, fault)).filter(({ status }) => status === 'failed');

@@ -9,7 +9,7 @@ import { NotApplicable, type Check } from '../../../runtime/harness/check.js';
 import { Violation } from '../../../runtime/harness/expect.js';
 import { claimedRevision, ErrorCode, MODERN_REVISION, type Request } from '../../../runtime/message.js';
 import { LAST_LEGACY_REVISION, withModernMeta } from '../../../runtime/transport/lifecycle.js';
-import type { Examiner, Step } from '../examiner.js';
+import type { Examiner, LeaveOut, Step } from '../examiner.js';
 import { textOf, withText } from '../forge.js';
 import type { CallClient } from '../raw/call-client.js';
 import { codeOf, describeAnswer, hasResult, type Question, type RawClient } from '../raw/client.js';
@@ -54,7 +54,7 @@ async function keepsToItsRpc(examiner: Examiner, step: Step): Promise<void> {
   }
 }
 
-async function checksMetadata(examiner: Examiner, step: Step): Promise<void> {
+async function checksMetadata(examiner: Examiner, step: Step, leaveOut: LeaveOut): Promise<void> {
   const sound = await examiner.soundRequest();
   const withMetadata = (client: RawClient, name: string, request: Request, changes: object): Question => {
     const frame = client.encode(request) as ReceivedFrame;
@@ -84,6 +84,7 @@ async function checksMetadata(examiner: Examiner, step: Step): Promise<void> {
     ),
   );
   await step(async (client) => {
+    let tried = 0;
     for (const request of requestsForNothing(client)) {
       const isMirrored = client.encode(request)?.metadata?.['mcp-name'] !== undefined;
       if (
@@ -91,17 +92,21 @@ async function checksMetadata(examiner: Examiner, step: Step): Promise<void> {
         codeOf(await client.ask({ name: request.method, request })) === ErrorCode.methodNotFound
       )
         continue;
+      tried++;
       const name = `an mcp-name that disagrees with the body of ${request.method}`;
       await expectMismatch(
         client,
         withMetadata(client, name, client.again(request), { 'mcp-name': 'another' }),
       );
     }
+    if (tried === 0)
+      leaveOut('mcp-name, as the server has neither resources/read nor prompts/get with that key');
   });
   await step(async (client) => {
     const request = withModernMeta(client.again(sound), { name: 'verify', version: '1' }) as Request;
     const frame = examiner.spoken.includes(MODERN_REVISION) && client.encode(request);
-    if (!frame || !claimedRevision(client.reading(frame, request) ?? {})) return;
+    if (!frame || !claimedRevision(client.reading(frame, request) ?? {}))
+      return leaveOut(`${REVISION_KEY} against the body, as no request here names its revision`);
     const name = `an ${REVISION_KEY} that disagrees with the body`;
     await expectMismatch(
       client,
@@ -109,7 +114,8 @@ async function checksMetadata(examiner: Examiner, step: Step): Promise<void> {
     );
   });
   await step(async (client) => {
-    if (claimedRevision(sound)) return;
+    if (claimedRevision(sound))
+      return leaveOut(`an unknown ${REVISION_KEY}, as each request here names its revision`);
     const question = withMetadata(client, `an unknown ${REVISION_KEY}`, client.again(sound), {
       [REVISION_KEY]: '2999-01-01',
     });
@@ -168,8 +174,8 @@ export function callChecks(examiner: Examiner): Check[] {
     examiner.check('Connecting: a call holds one request, of a method of its RPC', (step) =>
       keepsToItsRpc(examiner, step),
     ),
-    examiner.check('Metadata: it may be left out, and must agree with the body', (step) =>
-      checksMetadata(examiner, step),
+    examiner.check('Metadata: it may be left out, and must agree with the body', (step, _, leaveOut) =>
+      checksMetadata(examiner, step, leaveOut),
     ),
     examiner.check("Errors as status: an error's status is the one in the table", () =>
       mapsStatuses(examiner),

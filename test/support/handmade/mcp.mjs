@@ -76,8 +76,8 @@ export function connection({ decode, send, kill }, fault) {
       'takes the id 0 for none': message.id || undefined,
     };
     owed.push(answerTo({ ...message, id: fault in id ? id[fault] : message.id }, fault));
-    // Answers are still owed when a half-close comes.
-    if (owed.length === 1) setTimeout(flush, 2);
+    // Answers are still owed when a half-close comes, which is read before the immediate runs.
+    if (owed.length === 1) setTimeout(() => setImmediate(flush), 2);
   };
   return {
     flush,
