@@ -4,6 +4,7 @@ import type { JsonPath } from '../codec/json-value.js';
 import type { Message, RequestId } from '../message.js';
 import { valueAt } from './expect.js';
 import { send } from './interpreter/index.js';
+import type { Sent } from './interpreter/verdict.js';
 import { afterLosses, replaceAt } from './mutate.js';
 import type { Sample } from './samples.js';
 
@@ -34,24 +35,31 @@ export function deepestOf(places: JsonPath[]): JsonPath {
 }
 
 /**
- * The sample without the parts that the mapping refuses, if what is left is carried. With `route`, the parts that keep
- * it from that route are cut out too.
+ * The sample and its fate, then the same without the part that is refused or keeps it from its fields, and so on for as
+ * long as there is such a part.
  */
-export function carriedPart(plan: Plan, whole: Sample, route?: Route): Carried | undefined {
+export function* cutDown(plan: Plan, whole: Sample): Generator<[Sample, Sent]> {
   for (let cuts = 0, sample = whole; cuts < MOST_CUTS; cuts++) {
     const sent = send(plan, sample.message, contextOf(sample));
-    if (sent.outcome === 'dropped') return undefined;
-    if (sent.outcome === 'carried' && (route ?? sent.frame.route) === sent.frame.route)
-      return {
-        sample,
-        frame: sent.frame,
-        losses: sent.losses,
-        arrives: afterLosses(sample.message, sent.losses),
-      };
+    yield [sample, sent];
+    if (sent.outcome === 'dropped' || (sent.outcome === 'carried' && sent.frame.route === 'typed')) return;
     let path = deepestOf(sent.outcome === 'refused' ? sent.refusal.paths : (sent.misfits ?? []));
     while (path.length > 0 && valueAt(sample.message, path) === undefined) path = path.slice(0, -1);
-    if (path.length < 2) return undefined;
+    if (path.length < 2) return;
     sample = { ...sample, message: replaceAt(sample.message, path, undefined) };
+  }
+}
+
+/** As much of the sample as the mapping carries, or carries by the route given. */
+export function carriedPart(plan: Plan, whole: Sample, route?: Route): Carried | undefined {
+  for (const [sample, sent] of cutDown(plan, whole)) {
+    if (sent.outcome !== 'carried' || (route && route !== sent.frame.route)) continue;
+    return {
+      sample,
+      frame: sent.frame,
+      losses: sent.losses,
+      arrives: afterLosses(sample.message, sent.losses),
+    };
   }
   return undefined;
 }

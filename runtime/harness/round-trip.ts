@@ -1,6 +1,6 @@
 import type { Plan } from '../../generator/plan/plan.js';
 import type { Codec, Context, Frame, Loss, ReceivedFrame } from '../codec/codec.js';
-import { difference, formatPath } from '../codec/json-value.js';
+import { difference, findPath, formatPath } from '../codec/json-value.js';
 import { TransportError } from '../errors.js';
 import type { Message } from '../message.js';
 import { expectSame, preview, Violation } from './expect.js';
@@ -63,6 +63,12 @@ function expectRefusal(
     throw new Violation(name, `the refusal should say "${reason}": ${error.message}`, error.path);
 }
 
+function holdsUndefined(value: unknown): boolean {
+  return typeof value === 'object' && value !== null
+    ? Object.values(value).some(holdsUndefined)
+    : value === undefined;
+}
+
 /** Has a codec read a frame, and holds it to what the plan says that the frame is. */
 export function expectReading(
   codec: Codec,
@@ -84,6 +90,9 @@ export function expectReading(
     if (actual instanceof TransportError)
       throw new Violation(name, `the frame is sound, but decode says: ${actual.message}`);
     expectSame(name, expected.message, actual);
+    const unset = holdsUndefined(actual) && findPath(actual, (value) => value === undefined);
+    if (unset)
+      throw new Violation(name, 'a member that should be absent is there as undefined', formatPath(unset));
     expectLosses(name, expected.losses, losses);
     expectSame(`${name}: the related id`, expected.relatedId, relatedId);
     return expected;

@@ -5,6 +5,7 @@ import { codecChecks, formatReport, runChecks } from 'omcp-mapgen/harness';
 import protobuf from 'protobufjs';
 import { expect, test } from 'vitest';
 import { frameType, frameTypes } from '../../dist/generator/emit/examples.js';
+import { emitVectors, vectorsOf } from '../../dist/generator/emit/vectors.js';
 import { catalogueFor, catalogueSamples } from '../../dist/runtime/harness/corpus.js';
 import { carriedPart } from '../../dist/runtime/harness/fates.js';
 import { ProtoIndex } from '../../dist/generator/read/proto-index.js';
@@ -31,11 +32,11 @@ async function checkTypes(folder, mappings) {
 }
 
 /** A second decoder, which also minds `required`, takes every frame. */
-function checkBytes(path, { plan, codec }) {
+function checkBytes(path, { plan }) {
   const root = protobuf.loadSync(path.replace(/yaml$/, 'proto'));
   const types = frameTypes(plan);
   for (const sample of catalogueSamples(catalogueFor('2025-11-25', plan))) {
-    const { frame } = carriedPart(codec, plan, sample) ?? {};
+    const { frame } = carriedPart(plan, sample) ?? {};
     if (!frame || frame.status) continue;
     const type = root.lookupType(frameType(types, sample.from, frame));
     expect(() => type.decode(frame.bytes), `${path}: ${sample.name}`).not.toThrow();
@@ -56,7 +57,12 @@ test(
       );
       if (!loaded) return;
       const report = await runChecks(
-        codecChecks({ codec: loaded.codec, mapping: loaded.plan, seed, rounds: 6 }),
+        codecChecks({
+          codec: loaded.codec,
+          mapping: loaded.plan,
+          seed,
+          vectors: emitVectors(vectorsOf(loaded.plan)),
+        }),
       );
       expect(report.passed, `seed ${seed}\n${formatReport(report)}`).toBe(true);
       checkBytes(path, loaded);

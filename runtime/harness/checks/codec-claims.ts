@@ -1,12 +1,16 @@
 import type { Plan } from '../../../generator/plan/plan.js';
-import type { Codec, Context } from '../../codec/codec.js';
+import type { Codec, Context, Loss } from '../../codec/codec.js';
+import { formatPath, type JsonPath } from '../../codec/json-value.js';
 import { TransportError } from '../../errors.js';
 import { identityOf, type Message } from '../../message.js';
 import { NotApplicable, type Attempt } from '../check.js';
 import { catalogueFor } from '../corpus.js';
-import { expectNoBigint, expectSame, Violation } from '../expect.js';
-import { carriedPart, contextOf, type Carried } from '../fates.js';
+import { expectNoBigint, expectSame, valueAt, Violation } from '../expect.js';
+import { carriedPart, contextOf, cutDown, type Carried } from '../fates.js';
 import { send } from '../interpreter/index.js';
+import { startsWith } from '../interpreter/json.js';
+import type { Sent } from '../interpreter/verdict.js';
+import { withoutRules } from '../probes/envelopes.js';
 import { outcomeOf } from '../round-trip.js';
 import { methodSamples, type Sample } from '../samples.js';
 
@@ -103,11 +107,56 @@ export async function expectPlainNumbers(codec: Codec, plan: Plan, attempt: Atte
       const own = outcomeOf(name, () => codec.toFrame(callWith(Number(value)), context));
       if (!own || own instanceof TransportError)
         throw new Violation(name, `it was not encoded: ${own?.message}`);
+      // Past 2^53, a number that prints as digits stands for an integer, which a field for a double does not hold.
+      const isAsExact = Math.abs(Number(value)) < 2 ** 53 || String(value).includes('e');
+      if (isAsExact) expectSame(`${name}: its route`, frame.route, own.route);
       for (const each of [frame, own]) {
         const read = outcomeOf(name, () => codec.fromFrame(each, context));
         expectSame(name, callWith(Number(value)), read);
         expectNoBigint(name, read);
       }
+    });
+  }
+}
+
+/** The places that the author's rules refuse or drop. */
+function ruledPaths({ reasons }: Plan, sent: Sent): JsonPath[] {
+  if (sent.outcome === 'refused') return sent.refusal.isDeclared ? sent.refusal.paths : [];
+  const dropped = sent.losses.filter(
+    ({ reason, becomes }) => becomes === undefined && !Object.values(reasons).includes(reason),
+  );
+  return dropped.map(({ steps }) => steps);
+}
+
+/**
+ * A `drop` or `refuse` that acts on a message in its fields must act on the same message when it travels as JSON. This
+ * does not rest on the plan's rule tables, so it finds a gap in them too.
+ */
+export async function expectNoLeak(
+  codec: Codec,
+  plan: Plan,
+  samples: Sample[],
+  attempt: Attempt,
+): Promise<void> {
+  for (const [sample, sent] of samples.flatMap((each) => [...cutDown(withoutRules(plan), each)])) {
+    const { name, message } = sample;
+    const ruled = ruledPaths(plan, sent).filter(
+      (path) => path.length > 1 && valueAt(message, path) !== undefined,
+    );
+    if (ruled.length === 0) continue;
+    await attempt(() => {
+      const losses: Loss[] = [];
+      const context: Context = { ...contextOf(sample), onLoss: (loss) => losses.push(loss) };
+      // No typed case takes another version of JSON-RPC.
+      const frame = outcomeOf(name, () => codec.toFrame({ ...message, jsonrpc: '3.0' }, context));
+      if (!frame || frame instanceof TransportError) return;
+      const leaked = ruled.find((path) => !losses.some(({ steps }) => startsWith(path, steps)));
+      if (leaked)
+        throw new Violation(
+          name,
+          'a rule keeps this off the wire, but it travels embedded',
+          formatPath(leaked),
+        );
     });
   }
 }

@@ -1,7 +1,7 @@
 import { migratePlan } from '../../../generator/ir/migrate.js';
 import type { Plan } from '../../../generator/plan/plan.js';
 import type { Codec } from '../../codec/codec.js';
-import { NotApplicable, type Check } from '../check.js';
+import { NotApplicable, type Attempt, type Check } from '../check.js';
 import { catalogueFor, catalogueSamples, oddSamples, randomSamples } from '../corpus.js';
 import type { DeclaredMapping } from '../declared.js';
 import { carriedPart, contextOf, type Carried } from '../fates.js';
@@ -16,7 +16,7 @@ import { spellingProbes } from '../probes/spellings.js';
 import { Random } from '../random.js';
 import { fullest, methodSamples, SMALLEST, type Sample, type Style } from '../samples.js';
 import { parseVectors, runVector } from '../vectors.js';
-import { expectIdentified, expectPlainNumbers, expectTypedRoutes } from './codec-claims.js';
+import { expectIdentified, expectNoLeak, expectPlainNumbers, expectTypedRoutes } from './codec-claims.js';
 
 export interface CodecSubject {
   codec: Codec;
@@ -74,12 +74,10 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
   const smallest = once((): Carried[] =>
     inStyle(SMALLEST).flatMap((sample) => carriedPart(plan, sample) ?? []),
   );
-  const sites = once((): Site[] =>
-    findSites(
-      plan,
-      revisions.flatMap((revision) => catalogueSamples(catalogueFor(revision, plan))),
-    ),
+  const everySample = once((): Sample[] =>
+    revisions.flatMap((revision) => catalogueSamples(catalogueFor(revision, plan))),
   );
+  const sites = once((): Site[] => findSites(plan, everySample()));
   const probing = (name: string, ...sources: (() => Iterable<Probe>)[]): Check => ({
     name: `codec: ${name}`,
     async run(attempt) {
@@ -134,6 +132,14 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
           probing('calls have the right RPC, metadata and status', () =>
             callProbes(plan, binding, smallest()),
           ),
+        ]
+      : []),
+    ...(encoding.kind === 'protobuf' && plan.embeds && plan.losses.length > 0
+      ? [
+          {
+            name: 'codec: what a rule keeps out of the fields does not travel embedded',
+            run: (attempt: Attempt) => expectNoLeak(codec, plan, everySample(), attempt),
+          },
         ]
       : []),
     ...(encoding.kind === 'protobuf'

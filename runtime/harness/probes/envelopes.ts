@@ -11,7 +11,7 @@ import type { Probe } from './probe.js';
 // What concerns a whole message: its id, its method, batches, what the codec is told of it, and the limits.
 
 /** The plan of a sender that has no rules, whose frames a receiver must hold to its own. */
-function withoutRules(plan: Plan): Plan {
+export function withoutRules(plan: Plan): Plan {
   const { encoding } = plan;
   if (encoding.kind !== 'protobuf') return { ...plan, methodRules: {} };
   return { ...plan, methodRules: {}, encoding: { ...encoding, ruleTables: undefined } };
