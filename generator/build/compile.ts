@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Report } from '../diagnostics/report.js';
 import { bindingsOf, planMapping } from '../plan/index.js';
 import type { Plan } from '../plan/plan.js';
-import type { Files } from '../read/files.js';
+import { homesOf, type Files } from '../read/files.js';
 import { readMapping, type Model, type ProtoSupply } from '../read/mapping.js';
 
 export interface Compiled {
@@ -26,7 +26,8 @@ export function compileMapping(
   const plan = model && planMapping(model, report);
   if (!model || !plan) return undefined;
   const { custom } = bindingsOf(model.mapping);
-  const channel = custom && resolve(dirname(model.path), custom.channel);
+  const candidates = custom ? homesOf(model.path).map((home) => resolve(home, custom.channel)) : [];
+  const channel = candidates.find(existsSync) ?? candidates[0];
   if (channel && !existsSync(channel)) files.read(channel, model.places.value(custom, 'channel'));
   return report.errorCount > before ? undefined : { model, plan, channel };
 }

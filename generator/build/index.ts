@@ -1,5 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { Violation } from '../../runtime/harness/expect.js';
 import { Report, type Diagnostic } from '../diagnostics/report.js';
 import { Source, type Place } from '../diagnostics/source.js';
 import type { Plan } from '../plan/plan.js';
@@ -7,6 +8,7 @@ import { Files, portablePath } from '../read/files.js';
 import type { ProtoSupply } from '../read/mapping.js';
 import { compileMapping, type Compiled } from './compile.js';
 import { discoverMappings } from './discover.js';
+import { withoutInterruption } from './drafts.js';
 import { applyChanges, compareFolder, generatedFolders, isManifest, type Change } from './output.js';
 
 export interface BuildOptions {
@@ -43,8 +45,9 @@ export function compileAll(
   const compiled: Compiled[] = [];
   for (const path of new Set(paths.map((each) => resolve(each)))) {
     const isFolder = existsSync(path) && statSync(path).isDirectory();
-    const found = isFolder ? discoverMappings(path) : [path];
-    if (found.length === 0) {
+    const before = report.errorCount;
+    const found = isFolder ? discoverMappings(path, report) : [path];
+    if (found.length === 0 && report.errorCount === before) {
       const source = new Source(path, '');
       report.add('unreadable-file', source.at(), {
         reason: `${source.displayPath} holds no mapping`,
@@ -68,11 +71,13 @@ export function compileAll(
   return compiled;
 }
 
+/** The files of a mapping's folder. Undefined after a diagnostic. */
 export async function filesOf(
   { plan, model, channel }: Compiled,
   folder: string,
+  report: Report,
   cache?: BuildCache,
-): Promise<Map<string, string>> {
+): Promise<Map<string, string> | undefined> {
   const { emitFiles } = await import('../emit/index.js');
   const specifier =
     channel &&
@@ -83,9 +88,22 @@ export async function filesOf(
     ? JSON.stringify([plan, specifier, model.protos?.files.map(({ index }) => index.source.text)])
     : '';
   const cached = cache?.get(folder);
-  const files = cached?.key === key ? cached.files : await emitFiles(plan, model.protos, specifier);
-  cache?.set(folder, { key, files });
-  return files;
+  try {
+    const files = cached?.key === key ? cached.files : await emitFiles(plan, model.protos, specifier);
+    cache?.set(folder, { key, files });
+    return files;
+  } catch (error) {
+    // The examples and vectors are made by running the new codec, which is held to its laws meanwhile.
+    if (!(error instanceof Violation)) throw error;
+    const reason =
+      error.path && !error.message.includes(error.path) ? `${error.path}: ${error.message}` : error.message;
+    report.add('broken-codec', model.places.value(model.mapping, 'name'), {
+      name: plan.name,
+      subject: error.subject,
+      reason,
+    });
+    return undefined;
+  }
 }
 
 /** Compiles mappings into their folders. If there is any error, nothing is written. */
@@ -100,7 +118,8 @@ export async function build(options: BuildOptions = {}, cache?: BuildCache): Pro
   if (report.errorCount === 0) {
     for (const each of compiled) {
       const folder = join(out, each.plan.name);
-      const own = compareFolder(folder, await filesOf(each, folder, cache));
+      const wanted = await filesOf(each, folder, report, cache);
+      const own = wanted ? compareFolder(folder, wanted) : [];
       changes.push(...own);
       built.push({ plan: each.plan, folder, changed: own.filter((change) => !isManifest(change)).length });
     }
@@ -117,6 +136,6 @@ export async function build(options: BuildOptions = {}, cache?: BuildCache): Pro
     else if (check) report.add('out-of-date', place, { state });
   }
   const ok = report.errorCount === 0;
-  if (ok && !check) applyChanges(changes, out);
+  if (ok && !check) await withoutInterruption(() => applyChanges(changes, out));
   return { ok, diagnostics: report.diagnostics, built: ok ? built : [], inputs: [...files.paths] };
 }

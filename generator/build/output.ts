@@ -12,7 +12,8 @@ import {
 } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { MARK } from '../emit/module.js';
-import { MANIFEST } from '../read/files.js';
+import { isFolder, MANIFEST } from '../read/files.js';
+import { abandonedDrafts, draftOf } from './drafts.js';
 
 export interface Change {
   path: string;
@@ -62,41 +63,49 @@ export function compareFolder(folder: string, files: Map<string, string>): Chang
   const stale = [...written]
     .filter(([name, hash]) => !files.has(name) && digest(read(join(folder, name)) ?? '') === hash)
     .map(([name]) => name);
-  if (files.size === 0) stale.push(MANIFEST);
-  return [...changes, ...stale.map((name): Change => ({ path: join(folder, name), state: 'stale' }))];
+  if (files.size === 0 && existsSync(join(folder, MANIFEST))) stale.push(MANIFEST);
+  const paths = [...abandonedDrafts(folder), ...stale.map((name) => join(folder, name))];
+  return [...changes, ...paths.map((path): Change => ({ path, state: 'stale' }))];
 }
 
 export function isManifest({ path }: Change): boolean {
   return path.endsWith(sep + MANIFEST);
 }
 
+/** A first build that was killed leaves only a draft of the manifest. */
 export function generatedFolders(out: string): string[] {
-  return existsSync(out) ? readdirSync(out).filter((name) => existsSync(join(out, name, MANIFEST))) : [];
+  const hasManifest = (folder: string): boolean =>
+    isFolder(folder) && readdirSync(folder).some((name) => name.startsWith(MANIFEST));
+  return existsSync(out) ? readdirSync(out).filter((name) => hasManifest(join(out, name))) : [];
 }
 
-/** Writes every file beside its place before any is moved in, so that a failure leaves the old output whole. */
+/** Removes a file, and the folders that held nothing else. A link to a folder is the author's, and stays. */
+function remove(path: string, out: string): void {
+  rmSync(path, { force: true });
+  const isEmpty = (folder: string): boolean =>
+    lstatSync(folder).isDirectory() && readdirSync(folder).length === 0;
+  for (let folder = dirname(path); folder !== out && isEmpty(folder); folder = dirname(folder))
+    rmdirSync(folder);
+}
+
+/**
+ * Writes every file beside its place before any is moved in, so that a failure leaves the old output whole. The
+ * manifest goes first, so that the next build knows the other files for its own even if this one is killed.
+ */
 export function applyChanges(changes: Change[], out: string): void {
   const writes = changes
     .filter(({ text }) => text !== undefined)
-    .map(({ path, text }) => ({ path, text: text!, draft: `${path}.${process.pid}.tmp` }));
-  const drafted: string[] = [];
+    .sort((a, b) => Number(isManifest(b)) - Number(isManifest(a)));
+  const drafted = new Set<string>();
   try {
-    for (const { draft, text } of writes) {
-      mkdirSync(dirname(draft), { recursive: true });
-      drafted.push(draft);
-      writeFileSync(draft, text);
+    for (const { path, text } of writes) {
+      mkdirSync(dirname(path), { recursive: true });
+      drafted.add(draftOf(path));
+      writeFileSync(draftOf(path), text!);
     }
-    for (const { draft, path } of writes) renameSync(draft, path);
+    for (const { path, state } of changes) if (state === 'stale' && !drafted.has(path)) remove(path, out);
+    for (const { path } of writes) renameSync(draftOf(path), path);
   } finally {
     for (const draft of drafted) rmSync(draft, { force: true });
-  }
-  for (const { path } of changes.filter(({ state }) => state === 'stale')) {
-    rmSync(path, { force: true });
-    for (
-      let folder = dirname(path);
-      folder !== out && readdirSync(folder).length === 0;
-      folder = dirname(folder)
-    )
-      rmdirSync(folder);
   }
 }

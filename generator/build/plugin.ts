@@ -98,13 +98,13 @@ export async function generate(request: CodeGeneratorRequest): Promise<PluginRes
   }
 
   const compiled = compileAll(mappings, [], files, report, supply);
-  const diagnostics = describe(report, [...sources.values()]);
-  if (report.errorCount > 0) return { file: [], error: diagnostics.trimEnd(), notes };
   const file: PluginResult['file'] = [];
-  for (const each of compiled) {
-    const own = await filesOf(each, resolve(parameters.out.at(-1) ?? 'generated', each.plan.name));
-    for (const [name, content] of withManifest(own))
+  for (const each of report.errorCount > 0 ? [] : compiled) {
+    const own = await filesOf(each, resolve(parameters.out.at(-1) ?? 'generated', each.plan.name), report);
+    for (const [name, content] of own ? withManifest(own) : [])
       file.push({ name: `${each.plan.name}/${name}`, content });
   }
+  const diagnostics = describe(report, [...sources.values()]);
+  if (report.errorCount > 0) return { file: [], error: diagnostics.trimEnd(), notes };
   return { file, notes: notes + diagnostics };
 }

@@ -1,5 +1,5 @@
 import { existsSync, statSync, watch, type FSWatcher } from 'node:fs';
-import { dirname, relative, resolve, sep } from 'node:path';
+import { relative, resolve, sep } from 'node:path';
 import { packagePath } from '../../runtime/package-path.js';
 import {
   build,
@@ -9,7 +9,7 @@ import {
   type BuildResult,
 } from '../build/index.js';
 import { formatDiagnostics, type Format } from '../diagnostics/print.js';
-import { isDescriptorSet } from '../read/files.js';
+import { homesOf, isDescriptorSet } from '../read/files.js';
 import { isShipped } from '../shipped.js';
 import { count } from './count.js';
 import { coverageLine } from './coverage.js';
@@ -64,7 +64,7 @@ function watchAndBuild(options: Arguments): Promise<never> {
     try {
       const result = await build(options, cache);
       printResult(result, options);
-      for (const input of result.inputs) follow(dirname(input), false);
+      for (const folder of result.inputs.flatMap(homesOf)) follow(folder, false);
     } catch (error) {
       if (!(error as NodeJS.ErrnoException).syscall) throw error;
       console.error(`omcp-mapgen: ${(error as Error).message}`);

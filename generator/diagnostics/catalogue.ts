@@ -22,6 +22,15 @@ interface MemberOf {
   member: string;
 }
 
+/** A rule that does nothing. */
+interface Idle {
+  help: string;
+  /** The keys that lead to the rule in the mapping, if removing it is a fix. */
+  path?: string[];
+  /** Nothing travels that its author could take to be held back. */
+  isHarmless?: boolean;
+}
+
 /** Every diagnostic. Each says what is at stake and what to write; docs/diagnostics.md lists them. */
 export const DIAGNOSTICS = {
   'unreadable-file': (a: { reason: string; help: string }) => ({ message: a.reason, help: a.help }),
@@ -49,6 +58,20 @@ export const DIAGNOSTICS = {
   'unknown-key': (a: Unknown) => ({
     message: `\`${a.name}\` means nothing here`,
     help: suggest(a.name, a.choices),
+  }),
+  'unknown-annotation': (a: { name: string; kind?: string; key?: string; belongsOn?: string }) => ({
+    message: `\`${a.name}\` is not an annotation, so its rules would not hold`,
+    help: a.kind
+      ? `write \`(omcp.${a.kind})${a.key ? `.${a.key}` : ''}\`${a.belongsOn ? `, on the ${a.belongsOn} that it is about` : ''}`
+      : 'move it to a file, message, field, enum value or RPC, as `(omcp.mapping)`, `(omcp.message)`, `(omcp.field)`, `(omcp.value)` or `(omcp.rpc)`',
+  }),
+  'misplaced-annotation': (a: { name: string; where: string; help: string }) => ({
+    message: `\`${a.name}\` is not read ${a.where}, so its rules would not hold`,
+    help: a.help,
+  }),
+  'repeated-rule': (a: { what: string; help: string }) => ({
+    message: `${a.what} is given twice`,
+    help: a.help,
   }),
   'invalid-value': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
   conflict: (a: { key: string; first: string; second: string }) => ({
@@ -180,20 +203,23 @@ export const DIAGNOSTICS = {
     message: `on the wire, ${a.message} looks the same for ${a.first} and for ${a.second}`,
     help: 'give each a field of its own, carry the member that tells them apart, or keep to one with `when`',
   }),
-  'unused-rule': (a: { name: string }) => ({
+  'unused-rule': (a: Idle & { name: string }) => ({
     message: `\`${a.name}\` applies to nothing`,
-    help: 'remove it, or check its spelling; a pattern has the form `Type.member`, and applies only where there is no field',
-    severity: 'warning',
+    help: a.help,
+    severity: a.isHarmless ? 'warning' : undefined,
   }),
-  'no-effect': (a: { what: string; help: string }) => ({
+  'no-effect': (a: Idle & { what: string }) => ({
     message: `${a.what} has no effect here`,
     help: a.help,
-    severity: 'warning',
+    severity: a.isHarmless ? 'warning' : undefined,
   }),
   'odd-supply': (a: { member: string; type: string; value: string }) => ({
     message: `the receiver would be given ${a.value} for \`${a.member}\`, where MCP has ${a.type}`,
     help: 'supply a value of that type; in YAML, quotes make a string',
-    severity: 'warning',
+  }),
+  'broken-codec': (a: { name: string; subject: string; reason: string }) => ({
+    message: `the codec of \`${a.name}\` breaks a law of codecs with "${a.subject}": ${a.reason}`,
+    help: 'this is a fault of omcp-mapgen: report it with the mapping. Until it is fixed, refuse that method under `methods`, or change the field that carries the member',
   }),
   'duplicate-name': (a: { name: string }) => ({
     message: `two mappings are named \`${a.name}\`, and would be written to one folder`,

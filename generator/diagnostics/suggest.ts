@@ -10,6 +10,14 @@ function distance(a: string, b: string): number {
   return row[b.length]!;
 }
 
+/** Whether `typed` is `meant` but for case and one letter, or two letters that have changed places. */
+export function isSlipFor(typed: string, meant: string): boolean {
+  const [a, b] = [typed.toLowerCase(), meant.toLowerCase()];
+  if (Math.abs(a.length - b.length) > 1) return false;
+  const cost = distance(a, b);
+  return cost <= 1 || (cost === 2 && [...a].sort().join() === [...b].sort().join());
+}
+
 const MOST_LISTED = 12;
 
 /** The likeliest meant of `choices`, or else the first few of them. */

@@ -6,6 +6,9 @@ export type Lines = string[];
 
 const WIDTH = 100;
 
+/** Parsers recurse once for each `else if` and each operator, and run out of stack in the thousands. */
+const LONGEST_CHAIN = 100;
+
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 
 function quote(text: string): string {
@@ -77,9 +80,25 @@ export function block(head: string, body: Lines): Lines {
   return [`${head} {`, ...indent(body), '}'];
 }
 
+type Branch = [condition: string | undefined, body: Lines];
+
+/** Branches side by side in a labelled block, which each leaves when it is done. */
+function flatBranches(parts: Branch[]): Lines {
+  const inner = parts.flatMap(([, body]) => body).join('\n');
+  let label = 'choice';
+  for (let count = 2; inner.includes(`${label}: {`); count++) label = `choice${count}`;
+  const leaving = (body: Lines): Lines =>
+    /^(return\b|continue;|throw )/.test(body.at(-1) ?? '') ? body : [...body, `break ${label};`];
+  return block(
+    `${label}:`,
+    parts.flatMap(([condition, body]) => (condition ? block(`if (${condition})`, leaving(body)) : body)),
+  );
+}
+
 /** An `if` and its `else if`s. A last branch without a condition is the `else`. */
-export function branches(...parts: [condition: string | undefined, body: Lines][]): Lines {
+export function branches(...parts: Branch[]): Lines {
   if (parts[0]?.[0] === undefined) return parts[0]?.[1] ?? [];
+  if (parts.length > LONGEST_CHAIN) return flatBranches(parts);
   const heads = parts.map(([condition], index) =>
     [index > 0 && 'else', condition && `if (${condition})`].filter(Boolean).join(' '),
   );
@@ -98,19 +117,31 @@ export function when(condition: string | undefined, ...body: Lines): Lines {
   return body.length === 0 ? [] : branches([condition || undefined, body]);
 }
 
+function chain(parts: string[], operator: '&&' | '||'): string {
+  if (parts.length <= LONGEST_CHAIN)
+    return parts.join(parts.join('').length > WIDTH ? ` ${operator}\n  ` : ` ${operator} `);
+  const groups = Array.from({ length: Math.ceil(parts.length / LONGEST_CHAIN) }, (_, index) =>
+    parts.slice(index * LONGEST_CHAIN, (index + 1) * LONGEST_CHAIN),
+  );
+  return chain(
+    groups.map((group) => `(${chain(group, operator)})`),
+    operator,
+  );
+}
+
 export function and(...conditions: (string | undefined | false)[]): string {
   const given = conditions.filter(
     (condition) => typeof condition === 'string' && condition !== '',
   ) as string[];
   const parts = given.map((each) => (given.length > 1 && hasTopLevel(each, '||') ? `(${each})` : each));
-  return parts.join(parts.join('').length > WIDTH ? ' &&\n  ' : ' && ');
+  return chain(parts, '&&');
 }
 
 export function or(...conditions: string[]): string {
   const parts = conditions.map((each) =>
     conditions.length > 1 && hasTopLevel(each, '&&') ? `(${each})` : each,
   );
-  return parts.join(parts.join('').length > WIDTH ? ' ||\n  ' : ' || ');
+  return chain(parts, '||');
 }
 
 export function not(condition: string): string {

@@ -3,10 +3,11 @@ import { Meta, MODERN_REVISION } from '../../runtime/message.js';
 import { LAST_LEGACY_REVISION } from '../../runtime/transport/lifecycle.js';
 import type { Mapping } from '../../spec/mapping.js';
 import { Report } from '../diagnostics/report.js';
+import { Source } from '../diagnostics/source.js';
 import { memberFate } from '../ir/member-fate.js';
 import { MappingError } from '../load.js';
 import type { Plan } from '../plan/plan.js';
-import { readAnnotations } from '../read/annotations.js';
+import { readAnnotations } from '../read/annotations/translate.js';
 import { Files, portablePath } from '../read/files.js';
 import { findNamed } from '../read/names.js';
 import { Places } from '../read/places.js';
@@ -124,7 +125,7 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   );
   nameArms(protos, draft);
   markTokens(protos, draft);
-  const places = new Places(start!);
+  const places = new Places(new Source(path, '').at());
   const model = {
     path,
     places,

@@ -4,6 +4,7 @@ import { REVISIONS } from '../../runtime/catalogue/types.js';
 import { travels } from '../../runtime/harness/declared.js';
 import { CANCELLED, PROGRESS } from '../../runtime/message.js';
 import { memberFate } from '../ir/member-fate.js';
+import { fieldAt } from '../plan/idle/uses.js';
 import {
   membersOf,
   type Carrier,
@@ -15,7 +16,7 @@ import {
 import type { Plan } from '../plan/plan.js';
 import { testsField } from '../plan/protobuf/related-field.js';
 import { UNKNOWN } from '../plan/rules.js';
-import { messageOf, oneofOf, plainMessageOf } from '../plan/wire.js';
+import { oneofOf, plainMessageOf } from '../plan/wire.js';
 import { named } from '../read/names.js';
 import type { Protos } from '../read/protos.js';
 import { guess, labelOf, question, type Draft } from './draft.js';
@@ -59,11 +60,7 @@ class Review {
 
   private fieldOf(node: RecordNode, { carriers }: MemberPlan): protobuf.Field | undefined {
     const [message] = named(this.protos.messages, node.message);
-    const [first, ...deeper] = carriers[0]!.field.path;
-    return deeper.reduce<protobuf.Field | undefined>(
-      (field, number) => field && messageOf(field)?.fieldsById[number],
-      message?.fieldsById[first!],
-    );
+    return message && fieldAt(message, carriers[0]!.field);
   }
 
   private isCarried(method: string, ...path: string[]): boolean {

@@ -24,6 +24,11 @@ const MOST_ROUNDS = 100;
 /** Warnings that a draft answers as it does errors. */
 const ANSWERED = ['other-default', 'shared-field'];
 
+/** The keys that lead to a rule which does nothing. */
+function idlePath({ code, details }: Diagnostic): string[] | undefined {
+  return code === 'unused-rule' || code === 'no-effect' ? details.path : undefined;
+}
+
 /** Plans the draft again and again, answering each diagnostic with a rule, until none is left. */
 export class Settler {
   private readonly model: Model;
@@ -37,6 +42,8 @@ export class Settler {
 
   /** The plan, or undefined if errors are left. */
   run(): Plan | undefined {
+    // A review would write again what has been pruned, so it ends when pruning starts.
+    let isPruning = false;
     for (let round = 0; round < MOST_ROUNDS; round++) {
       const { plan, diagnostics } = this.plan();
       const errors = diagnostics.filter(
@@ -50,8 +57,8 @@ export class Settler {
         () => this.each(errors, this.settleField),
         () => this.each(errors, this.settleGap),
         () => this.each(errors, this.abandon),
-        () => plan && review(plan, this.model.protos!, this.draft),
-        () => this.each(diagnostics, this.prune),
+        () => plan && !isPruning && review(plan, this.model.protos!, this.draft),
+        () => (isPruning = this.each(diagnostics, this.prune)),
       ];
       if (!stages.some((stage) => stage())) return isSound ? plan : undefined;
     }
@@ -229,9 +236,8 @@ export class Settler {
   }
 
   /** Removes a rule that a later one has left with nothing to do. */
-  private prune({ code, details }: Diagnostic): boolean {
-    if (code !== 'unused-rule') return false;
-    const tables = [['drop'], ['refuse'], ...['supply', 'refuse'].map((key) => ['messages', '*', key])];
-    return tables.map((table) => this.draft.remove([...table, details.name])).includes(true);
+  private prune(diagnostic: Diagnostic): boolean {
+    const path = idlePath(diagnostic);
+    return path !== undefined && this.draft.remove(path);
   }
 }

@@ -2,10 +2,10 @@ import type protobuf from 'protobufjs';
 import { fullName } from '../read/protos.js';
 import type { Planning } from './context.js';
 import type { Envelope } from './envelope.js';
+import { describeShapes } from './idle/members.js';
+import { checkIdleRules } from './idle/messages.js';
 import { ROUTE_KEYS } from './leaves.js';
-import { checkMootKeys } from './moot-keys.js';
 import { childrenOf } from './nodes.js';
-import { FATES, UNKNOWN } from './rules.js';
 
 /** The gaps of every node that `roots` reach with no `rest` and no field that takes anything above it. */
 export function openGaps(planning: Planning, roots: string[]): (() => void)[] {
@@ -29,9 +29,7 @@ export function openGaps(planning: Planning, roots: string[]): (() => void)[] {
 function checkFields(planning: Planning, message: protobuf.Type): void {
   const { rules, report, protos } = planning;
   const shapes = planning.shapes.get(message) ?? [];
-  const type = [...new Set(shapes.map(({ name }) => name))].slice(0, 3).join(' or ') || 'a JSON-RPC message';
-  const choices = [...new Set(shapes.flatMap(({ members }) => members.map(({ name }) => name)))];
-  for (const field of message.fieldsArray) checkMootKeys(planning, field);
+  const { type, choices } = describeShapes(shapes);
   for (const field of message.fieldsArray.filter((each) => !planning.employed.has(each))) {
     const fieldRule = rules.field(field);
     const { json, when, drop, refuse } = fieldRule;
@@ -70,30 +68,10 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
         shapes,
       });
   }
-
-  const rule = rules.message(message);
-  const { places } = planning.model;
-  for (const name of rules.unusedKeys(rule?.cases)) {
-    report.add('unknown-name', places.key(rule!.cases, name), {
-      what: 'case',
-      name,
-      choices: shapes.map((s) => s.name),
-    });
-  }
-  for (const layer of [rule, ...Object.values(rule?.cases ?? {})]) {
-    for (const table of [layer?.supply, ...FATES.map((fate) => layer?.[fate])]) {
-      for (const name of rules.unusedKeys(table)) {
-        const isKnown = choices.includes(name) || name === UNKNOWN || planning.catalogue.type(name);
-        if (isKnown) report.add('unused-rule', places.key(table, name), { name });
-        else report.add('unknown-member', places.key(table, name), { type, name, choices });
-      }
-    }
-  }
 }
 
 /** What can only be judged once everything is planned. */
 export function checkPlanning(planning: Planning, envelopes: Envelope[], sideNodes: string[] = []): void {
-  const { mapping, places } = planning.model;
   const unguarded = envelopes.filter(({ embeds }) => !embeds).map(({ node }) => node);
   for (const report of openGaps(planning, [...unguarded, ...sideNodes])) report();
   const planned = new Set(Object.values(planning.nodes).map(({ message }) => message));
@@ -102,20 +80,9 @@ export function checkPlanning(planning: Planning, envelopes: Envelope[], sideNod
   );
   const isFlawed = planning.report.errorCount > 0;
   // After an error, a message that stands for nothing is most likely a consequence of it.
-  for (const message of reached.filter((each) => planning.shapes.has(each) || !isFlawed)) {
-    if (!message.fullName.startsWith('.google.protobuf.') || planning.shapes.has(message))
-      checkFields(planning, message);
-  }
-  const everywhere = mapping.messages?.['*'];
-  for (const table of [
-    mapping.drop,
-    mapping.refuse,
-    everywhere?.fields,
-    everywhere?.supply,
-    everywhere?.drop,
-    everywhere?.refuse,
-  ]) {
-    for (const name of planning.rules.unusedKeys(table))
-      planning.report.add('unused-rule', places.key(table, name), { name });
-  }
+  const checked = reached.filter(
+    (each) => planning.shapes.has(each) || (!isFlawed && !each.fullName.startsWith('.google.protobuf.')),
+  );
+  for (const message of checked) checkFields(planning, message);
+  checkIdleRules(planning, reached, planning.report.errorCount > 0);
 }

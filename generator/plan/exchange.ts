@@ -139,7 +139,7 @@ class MethodPlanner {
       (this.fate('params', 'cursor') !== 'carried' || this.fate('result', 'nextCursor') !== 'carried');
     if (lacksCursor) return { list, maxPages: this.rule.maxPages ?? MAX_PAGES };
     if (this.rule.maxPages !== undefined) {
-      const help = 'pages are gathered only for a list whose cursor the wire lacks';
+      const help = 'pages are gathered only for a list whose cursor the wire lacks: remove it';
       this.report.add('no-effect', this.model.places.key(this.rule, 'maxPages'), {
         what: '`maxPages`',
         help,

@@ -3,7 +3,25 @@ import { definitionName } from '../../runtime/catalogue/resolve.js';
 import type { Definitions } from '../../runtime/catalogue/types.js';
 import { isObject, visit } from '../../runtime/codec/json-value.js';
 import type { Report } from '../diagnostics/report.js';
+import { isSlipFor } from '../diagnostics/suggest.js';
 import type { Model } from '../read/mapping.js';
+import type { Places } from '../read/places.js';
+
+const KEYWORDS =
+  'type const enum anyOf allOf items properties required additionalProperties minimum maximum contentEncoding $ref'.split(
+    ' ',
+  );
+
+/** A schema may have any keyword of JSON Schema, so only a slip for one that we read can be told from those. */
+function checkKeywords(schema: unknown, places: Places, report: Report): void {
+  if (!isObject(schema)) return;
+  for (const name of Object.keys(schema))
+    if (!KEYWORDS.includes(name) && KEYWORDS.some((keyword) => isSlipFor(name, keyword)))
+      report.add('unknown-key', places.key(schema, name), { name, choices: KEYWORDS });
+  const { anyOf, allOf, items, additionalProperties, properties } = schema;
+  for (const inner of [anyOf, allOf, items, additionalProperties, Object.values(properties ?? {})].flat())
+    checkKeywords(inner, places, report);
+}
 
 /** The mapping's own methods, once it is known that they redefine nothing and that their references lead somewhere. */
 export function checkedExtensions({ mapping, places }: Model, report: Report): Definitions | undefined {
@@ -19,6 +37,9 @@ export function checkedExtensions({ mapping, places }: Model, report: Report): D
     }
   }
   const choices = [...Object.keys(extensions.$defs ?? {}), ...Object.keys(builtIn.$defs)];
+  const methods = Object.values(extensions.methods ?? {}).flatMap(({ params, result }) => [params, result]);
+  for (const schema of [...methods, ...Object.values(extensions.$defs ?? {})])
+    checkKeywords(schema, places, report);
   visit(extensions, (schema) => {
     const name =
       isObject(schema) && typeof schema.$ref === 'string' ? definitionName(schema.$ref) : undefined;

@@ -14,6 +14,7 @@ import { Planning } from './context.js';
 import { planEnvelope, routeOf } from './envelope.js';
 import { OWN_NUMBER, planExchange, tokenDefinitions } from './exchange.js';
 import { checkedExtensions } from './extensions.js';
+import { checkIdleSettings } from './idle/settings.js';
 import { planLifecycle } from './lifecycle.js';
 import { listLosses } from './losses.js';
 import { planMethods, type Routes } from './methods.js';
@@ -219,5 +220,6 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
     exchange: planExchange(model, catalogue, { methods, binding, encoding, embeds }, report),
     extensions,
   };
+  checkIdleSettings(model, catalogue, plan, report);
   return { ...plan, losses: listLosses(plan) };
 }

@@ -5,6 +5,7 @@ import { isCalled, isShapeArm, tagOf, type Arm, type ShapeArm } from './arms.js'
 import type { Planning } from './context.js';
 import type { WireField } from './nodes.js';
 import { pathOfField } from './paths.js';
+import type { Rules } from './rules.js';
 import { describeField, isSingular, oneofOf, plainMessageOf, plainName } from './wire.js';
 
 export const ROUTE_KEYS = ['request', 'result', 'notification'] as const;
@@ -112,11 +113,13 @@ export function selectedArms(
   return named.length > 0 && !hasTagField(planning, field.parent as protobuf.Type, union) ? named : [];
 }
 
-/** An envelope may have thousands of routes, and a record only ever takes its own. */
-const byMessage = new WeakMap<
-  protobuf.Type,
-  { shared: protobuf.Field[]; order: Map<protobuf.Field, number> }
->();
+interface FieldIndex {
+  shared: protobuf.Field[];
+  order: Map<protobuf.Field, number>;
+}
+
+/** An envelope may have thousands of routes, and a record only ever takes its own. `init` plans one message under many rules. */
+const indexes = new WeakMap<Rules, Map<protobuf.Type, FieldIndex>>();
 
 function fieldsFor(
   { rules }: Planning,
@@ -124,6 +127,8 @@ function fieldsFor(
   { route = [], isOnlyRoute }: Target,
 ): protobuf.Field[] {
   if (isOnlyRoute) return message.fieldsArray.filter((field) => route.includes(field));
+  if (!indexes.has(rules)) indexes.set(rules, new Map());
+  const byMessage = indexes.get(rules)!;
   if (!byMessage.has(message)) {
     const isJustRoute = (field: protobuf.Field): boolean =>
       isRoute(rules.field(field)) && !carriesNoMember(rules.field(field)) && !rules.differsByCase(field);

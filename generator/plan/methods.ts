@@ -1,4 +1,5 @@
 import { anyMethod, type Catalogue, type Method } from '../../runtime/catalogue/types.js';
+import { travels } from '../../runtime/harness/declared.js';
 import { CANCELLED, otherSide, type Side } from '../../runtime/message.js';
 import { ADAPTED_METHODS } from '../../runtime/transport/lifecycle.js';
 import type { MethodRule } from '../../spec/mapping.js';
@@ -104,6 +105,25 @@ function ruledFate(
   return reason === undefined ? undefined : { fate: rule!.refuse || isRequest ? 'refuse' : 'drop', reason };
 }
 
+/** Every connection needs these, so `'*'` leaves them whatever way they have. */
+const LIFECYCLE_METHODS = [...ADAPTED_METHODS, CANCELLED];
+
+/** Whether the method travels only as any unknown one would, and nothing in the mapping names it. */
+function isLeftToOthers({ mapping }: Model, method: Method, verdict: Verdict, routes: Routes): boolean {
+  const { name } = method;
+  if (
+    LIFECYCLE_METHODS.includes(name) ||
+    own(mapping.methods, name) ||
+    own(mapping.extensions?.methods, name)
+  )
+    return false;
+  const unknown = judge(routes, { name: ANY_METHOD, from: verdict.senders }, method.result !== undefined);
+  const nodesOf = (each: Verdict): string[] =>
+    [...each.routes, ...each.results].flatMap(({ nodes }) => nodes);
+  const isSame = nodesOf(verdict).every((node) => nodesOf(unknown).includes(node));
+  return unknown.senders.length === verdict.senders.length && isSame;
+}
+
 function planMethod(model: Model, method: Method, routes: Routes, report: Report): MethodPlan {
   const { mapping, places } = model;
   const { name, from, revisions } = method;
@@ -124,7 +144,9 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
   const hasOwnRpc = own(mapping.methods, name)?.rpc !== undefined;
   if (routes.isStateless && name === CANCELLED && !hasOwnRpc)
     return { ...base, fate: 'local', reason: 'the call is cancelled' };
+  const general = ruledFate(mapping.methods?.['*'], isRequest);
   if (verdict.senders.length > 0) {
+    if (general && isLeftToOthers(model, method, verdict, routes)) return { ...base, ...general };
     const fateOf = (all: Route[]): Route['fate'] =>
       all.some(({ fate }) => fate === 'typed') ? 'typed' : 'embedded';
     const embeddedFrom = verdict.senders.filter(
@@ -149,7 +171,6 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
   if (routes.isStateless && isRequest && !from.includes('client')) {
     return { ...base, fate: 'refuse', reason: STATELESS, unsupportedFrom: from };
   }
-  const general = ruledFate(mapping.methods?.['*'], isRequest);
   const place = places.key(mapping, mapping.methods ? 'methods' : 'binding');
   if (!general)
     report.add('unmapped-method', place, { method: name, missing: verdict.missing ?? `the ${base.kind}` });
@@ -169,6 +190,14 @@ export function planMethods(
   const otherMethods: Plan['otherMethods'] =
     ruledFate(model.mapping.methods?.['*'], false) ??
     (route ? { fate: route.fate } : { fate: 'refuse', reason: 'the wire has no place for this method' });
+  const isEmptied = methods.every((method) => !travels(method) || LIFECYCLE_METHODS.includes(method.name));
+  if (route && !travels(otherMethods) && isEmptied && Object.keys(model.mapping.methods!).length === 1) {
+    report.add('invalid-value', model.places.key(model.mapping.methods, '*'), {
+      problem:
+        "`'*'` is every method without a field or an entry of its own, so nothing but the lifecycle would travel",
+      help: 'list the methods to carry beside it, as in `tools/call: {}`, or remove it',
+    });
+  }
   return {
     methods: methods.sort(
       (a, b) => Number(b.kind === 'request') - Number(a.kind === 'request') || (a.name < b.name ? -1 : 1),

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import type { Report } from '../diagnostics/report.js';
 import { Source, type Place } from '../diagnostics/source.js';
@@ -29,6 +29,11 @@ export function isFolder(path: string): boolean {
 
 export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(join(folder, sep));
+}
+
+/** The folder of a file and, if a link leads to it, the folder where it really is. Its relative paths may be from either. */
+export function homesOf(path: string): string[] {
+  return [...new Set([dirname(path), dirname(existsSync(path) ? realpathSync(path) : path)])];
 }
 
 /** From the nearest to the root. */

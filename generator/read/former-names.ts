@@ -22,6 +22,8 @@ export function renameFormerFields(
     for (const { fields = {} } of [rule, ...Object.values(rule.cases ?? {})]) {
       for (const field of message?.fieldsArray ?? []) {
         const former = formerName(field);
+        // With a rule under each name, the former is left to be reported as unknown.
+        if (Object.hasOwn(fields, field.name)) continue;
         if (!Object.hasOwn(fields, former) || Object.hasOwn(message!.fields, former)) continue;
         fields[field.name] = fields[former]!;
         places.set(fields, field.name, places.entry(fields, former));

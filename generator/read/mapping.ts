@@ -1,10 +1,10 @@
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { isObject, type JsonObject } from '../../runtime/codec/json-value.js';
 import type { Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import { Source } from '../diagnostics/source.js';
-import { readAnnotations } from './annotations.js';
-import { isProto, type Files } from './files.js';
+import { readAnnotations } from './annotations/translate.js';
+import { homesOf, isProto, type Files } from './files.js';
 import { renameFormerFields } from './former-names.js';
 import type { ProtoInput } from './import-path.js';
 import { merge } from './merge.js';
@@ -66,8 +66,10 @@ export function readMapping(
   if (failed()) return undefined;
   if (protoNames === undefined) return { path, mapping: written as Mapping, places };
 
-  const folders = [...listOf(written.include).map((folder) => resolve(dirname(path), folder)), ...include];
-  const protos = new Protos(files, [dirname(path), ...folders.map((folder) => resolve(folder))], report);
+  const folders = homesOf(path).flatMap((home) =>
+    ['.', ...listOf(written.include)].map((folder) => resolve(home, folder)),
+  );
+  const protos = new Protos(files, [...folders, ...include.map((folder) => resolve(folder))], report);
   const inputs = listOf(protoNames).map((name, index) => {
     const place = Array.isArray(protoNames)
       ? places.key(protoNames, index)

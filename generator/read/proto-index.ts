@@ -41,6 +41,14 @@ export class ProtoIndex {
     return this.declarations.get('')!.options.some(({ text }) => /^\.?omcp\.mapping$/.test(text));
   }
 
+  /** The names of the file's options as they are written, without parentheses. */
+  get optionNames(): string[] {
+    const { options } = this.declarations.get('')!;
+    return options.flatMap(({ text }, at) =>
+      text === 'option' ? (options[options[at + 1]?.text === '(' ? at + 2 : at + 1]?.text ?? []) : [],
+    );
+  }
+
   /** The place of the last of `words`, found in that order among a declaration's options. */
   find({ options, place }: Declaration, words: string[]): Place {
     let found: Token | undefined;

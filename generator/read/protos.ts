@@ -4,12 +4,14 @@ import protobuf from 'protobufjs';
 import { describeError } from '../../runtime/errors.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place, Source } from '../diagnostics/source.js';
+import { checkAnnotations } from './annotations/check.js';
+import { kindOf, type Kind } from './annotations/kinds.js';
 import type { Files } from './files.js';
 import { ImportPath, type ProtoInput } from './import-path.js';
 import { ProtoIndex, type Declaration } from './proto-index.js';
 import { extendingFiles, relevantFiles, type Wanted } from './relevant.js';
 import { findType, messagesUsedBy, qualify } from './scopes.js';
-import { annotationFor, checkAnnotations } from './stray-annotations.js';
+import { joinValues } from './syntax/options.js';
 import { parseProto, type Extension, type ParsedFile } from './syntax/parser.js';
 import { ProtoSyntaxError } from './syntax/tokens.js';
 import {
@@ -49,10 +51,13 @@ function nestedIn(namespace: protobuf.NamespaceBase): protobuf.ReflectionObject[
   );
 }
 
-/** The `(omcp.NAME)` option among parsed options. */
-export function annotation(options: object[] | null | undefined, name: string): unknown {
-  const found = options?.flatMap((option) => Object.entries(option));
-  return found?.find(([key]) => key === `(omcp.${name})` || key === `(.omcp.${name})`)?.[1];
+/** All that `(omcp.KIND)` says among parsed options, as a whole and key by key. */
+export function annotation(options: object[] | null | undefined, kind: Kind): unknown {
+  const entries = options?.flatMap((option) => Object.entries(option)) ?? [];
+  return entries.reduce<unknown>(
+    (joined, [name, value]) => (kindOf(name) === kind ? joinValues(joined, value) : joined),
+    undefined,
+  );
 }
 
 /** The .proto files of one mapping, parsed and linked. */
@@ -117,15 +122,8 @@ export class Protos {
     for (const file of [...this.wellKnown, ...this.files])
       for (const extension of file.extensions) this.extend(extension);
     const fields = this.messages.flatMap((message) => message.fieldsArray);
-    const oneofs = this.messages.flatMap((message) => message.oneofsArray);
     const rpcs = this.services.flatMap((service) => service.methodsArray);
-    for (const object of [...this.messages, ...this.enums, ...this.services, ...fields, ...oneofs, ...rpcs])
-      checkAnnotations(
-        object.parsedOptions,
-        annotationFor(object),
-        (name) => this.place(object, name),
-        this.report,
-      );
+    checkAnnotations(this.files, this.missing.length > 0, this.report);
     for (const field of fields) field.type = qualify(field.type, (field.declaringField ?? field).parent);
     for (const rpc of rpcs) {
       rpc.requestType = qualify(rpc.requestType, rpc.parent);
@@ -240,8 +238,6 @@ export class Protos {
     }
     const index = new ProtoIndex(source);
     for (const [name, declaration] of index.declarations) this.declarations.set(name, [index, declaration]);
-    const locate = (name: string): Place => index.find(index.declarations.get('')!, [name]);
-    checkAnnotations(parsed.options, 'mapping', locate, this.report);
     const name = this.importPath.nameOf(source.path, parsed.package);
     const file = { ...parsed, name, index, isRoot: false, mapping: annotation(parsed.options, 'mapping') };
     this.files.push(file);

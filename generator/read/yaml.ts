@@ -63,6 +63,8 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
   const document = parseDocument(source.text, {
     schema: 'core',
     merge: true,
+    // Checked below, as `1` and `'1'` are one key to us.
+    uniqueKeys: false,
     prettyErrors: false,
     logLevel: 'silent',
   });
@@ -81,6 +83,26 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
   if (report.errorCount > before) return undefined;
   let firstAlias: Place | undefined;
   visit(document, {
+    Map(_, { items }) {
+      const seen = new Map<string, unknown>();
+      for (const { key } of items) {
+        const scalar = isAlias(key) ? key.resolve(document) : key;
+        if (!isScalar(scalar) || scalar.source === '<<') continue;
+        const name = String(scalar.value);
+        const details = {
+          reason: `\`${name}\` is given twice`,
+          help: 'keep one, and put what both say under it',
+        };
+        if (seen.has(name))
+          report.add(
+            'yaml-syntax',
+            placeOf(source, key) ?? source.at(),
+            details,
+            placeOf(source, seen.get(name)),
+          );
+        seen.set(name, key);
+      }
+    },
     Alias(_, alias, ancestors) {
       const target = alias.resolve(document);
       const place = placeOf(source, alias);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { DescFile, DescMessage, Message, Registry } from '@bufbuild/protobuf';
 import type { DescriptorProto, FileDescriptorProto, FileOptions } from '@bufbuild/protobuf/wkt';
-import { ANNOTATIONS_DESCRIPTOR, ANNOTATIONS_FILE } from '../well-known.js';
+import { ANNOTATIONS_DESCRIPTOR, ANNOTATIONS_FILE, suppliedName } from '../well-known.js';
 import { library } from './library.js';
 
 /** An option as it is written after the word `option`. A message value takes several lines. */
@@ -39,7 +39,10 @@ function link(
 export function optionRegistry(files: FileDescriptorProto[]): Registry {
   const { createRegistry, fromBinary, FileDescriptorProtoSchema } = library();
   const known = new Map(files.map((file) => [file.name, file]));
-  if (!known.has(ANNOTATIONS_FILE) && files.some((file) => file.dependency.includes(ANNOTATIONS_FILE)))
+  const imports = files
+    .flatMap(({ dependency }) => dependency)
+    .filter((name) => suppliedName(name) === ANNOTATIONS_FILE);
+  if (imports.length > 0 && !imports.some((name) => known.has(name)))
     known.set(ANNOTATIONS_FILE, fromBinary(FileDescriptorProtoSchema, readFileSync(ANNOTATIONS_DESCRIPTOR)));
   const wellKnown = (Object.values(library()) as DescFile[]).filter((value) => value?.kind === 'file');
   const linked = new Map(wellKnown.map((file) => [file.proto.name, file]));

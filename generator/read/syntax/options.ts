@@ -1,4 +1,5 @@
 import type protobuf from 'protobufjs';
+import { isObject, setMember, type JsonObject } from '../../../runtime/codec/json-value.js';
 import { leavesOf, readInteger, readString, readValue } from './literals.js';
 import type { Tokens } from './tokens.js';
 
@@ -7,6 +8,18 @@ export interface Option {
   name: string;
   path: string;
   value: unknown;
+  /** Where its name and path are in the file. */
+  offset: number;
+  length: number;
+}
+
+export type Element =
+  'file' | 'message' | 'field' | 'oneof' | 'range' | 'enum' | 'enum value' | 'service' | 'RPC';
+
+/** The options of one declaration, as they were written. */
+export interface OptionSite {
+  element: Element;
+  options: Option[];
 }
 
 function readNamePart(tokens: Tokens): string {
@@ -27,12 +40,14 @@ function readDefault(tokens: Tokens, fieldType: string): unknown {
 }
 
 export function readOption(tokens: Tokens, fieldType?: string): Option {
+  const { offset } = tokens.peek();
   const name = readNamePart(tokens);
   const path: string[] = [];
   while (tokens.accept('.')) path.push(readNamePart(tokens));
+  const length = tokens.peek().offset - tokens.peek().gap.length - offset;
   tokens.expect('=');
   const value = name === 'default' && fieldType ? readDefault(tokens, fieldType) : readValue(tokens);
-  return { name, path: path.join('.'), value };
+  return { name, path: path.join('.'), value, offset, length };
 }
 
 /** The options in square brackets, if there are any. */
@@ -50,7 +65,21 @@ export function flatten(options: Option[]): [name: string, value: unknown][] {
   return options.flatMap(({ name, path, value }) => leavesOf(path ? `${name}.${path}` : name, value));
 }
 
+/** What two options of one name say together. A key that both give has a list. */
+export function joinValues(first: unknown, second: unknown): unknown {
+  if (!isObject(first) || !isObject(second)) return second;
+  const joined: JsonObject = { ...first };
+  for (const [key, value] of Object.entries(second))
+    setMember(joined, key, Object.hasOwn(first, key) ? [first[key], value].flat() : value);
+  return joined;
+}
+
+/** Each option is an entry of `parsedOptions`. protobufjs would merge them, and let a later one replace an earlier. */
 export function setOptions(target: protobuf.ReflectionObject, options: Option[]): void {
-  for (const { name, path, value } of options) target.setParsedOption(name, value, path);
+  for (const { name, path, value } of options) {
+    const steps = path.match(/\(.*?\)|\w+/g) ?? [];
+    const nested = steps.reduceRight((inner, step): unknown => ({ [step]: inner }), value);
+    target.setParsedOption(name, nested, '');
+  }
   for (const [name, value] of flatten(options)) target.setOption(name, value);
 }

@@ -2,7 +2,15 @@ import protobuf from 'protobufjs';
 import { describeError } from '../../../runtime/errors.js';
 import { commentOf } from './comments.js';
 import { readInteger, readString } from './literals.js';
-import { flatten, readInlineOptions, readOption, setOptions, type Option } from './options.js';
+import {
+  flatten,
+  readInlineOptions,
+  readOption,
+  setOptions,
+  type Element,
+  type Option,
+  type OptionSite,
+} from './options.js';
 import { isName, isString, ProtoSyntaxError, Tokens, type Token } from './tokens.js';
 
 // Builds protobufjs's reflection objects from protoc's grammar. protobufjs's own parser refuses or misreads much
@@ -29,6 +37,8 @@ export interface ParsedFile {
   optionImports: string[];
   /** In the form of protobufjs's `parsedOptions`. */
   options: object[];
+  /** The options of the file and of everything in it. */
+  optionSites: OptionSite[];
   /** The messages, enums and services at the top level. */
   declared: protobuf.ReflectionObject[];
   extensions: Extension[];
@@ -55,6 +65,7 @@ function addSyntheticOneofs(message: protobuf.Type): void {
 class Parser {
   private readonly tokens: Tokens;
   private readonly fileOptions: Option[] = [];
+  private readonly optionSites = new Map<object, OptionSite>();
   private readonly topLevel: [object: protobuf.ReflectionObject, name: Token][] = [];
   private readonly extensions: { field: protobuf.Field; scope?: protobuf.Type }[] = [];
   private edition = 'proto2';
@@ -103,6 +114,7 @@ class Parser {
       publicImports: importsWith('public'),
       optionImports: importsWith('option'),
       options: optionHolder.parsedOptions ?? [],
+      optionSites: [{ element: 'file', options: this.fileOptions }, ...this.optionSites.values()],
       declared,
       extensions: this.extensions.map(({ field, scope }) => ({ field, scope: scope ?? namespace })),
     };
@@ -141,7 +153,7 @@ class Parser {
     const { tokens } = this;
     const message = protobuf.Type.fromJSON(name.text, { fields: {}, ...this.editionWithin(parent) });
     tokens.block(() => {
-      if (this.option(message) || this.definition(message)) return;
+      if (this.option(message, 'message') || this.definition(message)) return;
       if (tokens.peek().text === 'oneof') this.oneof(message);
       else if (tokens.accept('reserved')) (message.reserved ??= []).push(...this.ranges(HIGHEST_FIELD));
       else if (tokens.accept('extensions'))
@@ -161,7 +173,7 @@ class Parser {
     const oneof = new protobuf.OneOf(name.text);
     oneof.comment = commentOf(first);
     this.declare(oneof, name, message);
-    this.tokens.block(() => this.option(oneof) || this.field({ message, oneof }));
+    this.tokens.block(() => this.option(oneof, 'oneof') || this.field({ message, oneof }));
   }
 
   private field({ message, oneof, extend }: FieldSite): void {
@@ -183,7 +195,7 @@ class Parser {
     const field = keyType
       ? (new protobuf.MapField(name.text, id, keyType, type) as unknown as protobuf.Field)
       : protobuf.Field.fromJSON(isGroup ? name.text.toLowerCase() : name.text, json);
-    setOptions(field, readInlineOptions(tokens, type));
+    setOptions(field, this.inlineOptions('field', type));
     Object.assign(field, { jsonName: field.getOption('json_name') ?? protobuf.util.jsonName(field.name) });
     if (label === 'optional' && this.edition === 'proto3') field.setOption('proto3_optional', true);
     // A map stays length-prefixed in a file whose other messages are delimited.
@@ -224,13 +236,13 @@ class Parser {
     // Values are added last, as `allow_alias` may follow them.
     const additions: (() => void)[] = [];
     tokens.block(() => {
-      if (this.option(enumeration)) return;
+      if (this.option(enumeration, 'enum')) return;
       if (tokens.peek(1).text !== '=' && tokens.accept('reserved'))
         return void (enumeration.reserved ??= []).push(...this.ranges(HIGHEST_ENUM_VALUE));
       const first = tokens.name();
       tokens.expect('=');
       const id = Number(readInteger(tokens));
-      const options = flatten(readInlineOptions(tokens));
+      const options = flatten(this.inlineOptions('enum value'));
       tokens.expect(';');
       const comment = commentOf(first, tokens.peek()) ?? undefined;
       const flat = options.length > 0 ? Object.fromEntries(options) : undefined;
@@ -258,7 +270,7 @@ class Parser {
         ranges.push([start, end]);
       }
     } while (tokens.accept(','));
-    readInlineOptions(tokens);
+    this.inlineOptions('range');
     tokens.expect(';');
     return ranges;
   }
@@ -268,7 +280,7 @@ class Parser {
     const name = this.tokens.name();
     const service = protobuf.Service.fromJSON(name.text, { methods: {}, edition: this.edition });
     service.comment = commentOf(first);
-    this.tokens.block(() => this.option(service) || this.rpc(service));
+    this.tokens.block(() => this.option(service, 'service') || this.rpc(service));
     this.declare(service, name, undefined);
   }
 
@@ -289,18 +301,27 @@ class Parser {
     const [response, responseStream] = readSide();
     const rpc = new protobuf.Method(name.text, 'rpc', request, response, requestStream, responseStream);
     const hasBlock = tokens.peek().text === '{';
-    if (hasBlock) tokens.block(() => this.option(rpc) || tokens.expect('option'));
+    if (hasBlock) tokens.block(() => this.option(rpc, 'RPC') || tokens.expect('option'));
     else tokens.expect(';');
     rpc.comment = commentOf(first, hasBlock ? undefined : tokens.peek());
     this.placing(name, () => service.add(rpc));
   }
 
   /** Reads an `option` statement, if one is next. */
-  private option(target: protobuf.ReflectionObject): boolean {
+  private option(target: protobuf.ReflectionObject, element: Element): boolean {
     if (!this.tokens.accept('option')) return false;
-    setOptions(target, [readOption(this.tokens)]);
+    const option = readOption(this.tokens);
+    setOptions(target, [option]);
+    if (!this.optionSites.has(target)) this.optionSites.set(target, { element, options: [] });
+    this.optionSites.get(target)!.options.push(option);
     this.tokens.expect(';');
     return true;
+  }
+
+  private inlineOptions(element: Element, fieldType?: string): Option[] {
+    const options = readInlineOptions(this.tokens, fieldType);
+    if (options.length > 0) this.optionSites.set(options, { element, options });
+    return options;
   }
 
   /** An edition on a nested declaration would reset the features that it inherits. */

@@ -1,8 +1,10 @@
-import { isObject, setMember, type JsonObject } from '../../runtime/codec/json-value.js';
-import type { Report } from '../diagnostics/report.js';
-import type { Place } from '../diagnostics/source.js';
-import type { Places } from './places.js';
-import { annotation, fullName, type ProtoFile, type Protos } from './protos.js';
+import { parseJson } from '../../../runtime/codec/json-text.js';
+import { isObject, setMember, type JsonObject } from '../../../runtime/codec/json-value.js';
+import { describeError } from '../../../runtime/errors.js';
+import type { Report } from '../../diagnostics/report.js';
+import type { Place } from '../../diagnostics/source.js';
+import type { Places } from '../places.js';
+import { annotation, fullName, type ProtoFile, type Protos } from '../protos.js';
 
 type Locate = (...words: string[]) => Place;
 
@@ -71,16 +73,31 @@ class Translator {
     const hasSettings = binding !== undefined && entries.some(([key]) => BINDING_KEYS.has(key));
     for (const [key, value] of entries) {
       if (key === 'binding' && hasSettings) continue;
-      if (BINDING_KEYS.has(key) && hasSettings)
+      if (key === 'include' || key === 'encoding') {
+        const help = 'the protos are found before their annotations are read: use -I, or a YAML overlay';
+        this.report.add('no-effect', locate(key), { what: `\`${key}\``, help });
+      } else if (BINDING_KEYS.has(key) && hasSettings)
         this.put(['binding', String(binding), key], value, locate(key));
       else if (/^(client|server)_envelope$/.test(key))
         this.put(['envelope', key.slice(0, 6)], value, locate(key));
       else if (key !== 'methods') this.rule([], { [key]: value }, MESSAGE_TABLES, locate);
-      else {
-        for (const entry of [value].flat()) {
-          const { name, ...rule } = Object.fromEntries(this.entries(entry, locate(key)));
-          this.rule(['methods', String(name)], rule, {}, (...words) => locate(key, String(name), ...words));
-        }
+      else this.methods(value, (...words) => locate(key, ...words));
+    }
+  }
+
+  private methods(entries: unknown, locate: Locate): void {
+    const seen = new Set<string>();
+    for (const entry of [entries].flat()) {
+      const { name, ...rule } = Object.fromEntries(this.entries(entry, locate()));
+      if (typeof name !== 'string') {
+        const help = 'write `methods: { name: "tools/call" refuse: "why" }`';
+        this.report.add('invalid-value', locate(), { problem: 'an entry of `methods` has no `name`', help });
+      } else if (seen.has(name)) {
+        const details = { what: `\`${name}\` in \`methods\``, help: 'put all its keys in one entry' };
+        this.report.add('repeated-rule', locate(name, name), details, locate(name));
+      } else {
+        seen.add(name);
+        this.rule(['methods', name], rule, {}, (...words) => locate(name, ...words));
       }
     }
   }
@@ -92,6 +109,7 @@ class Translator {
     locate: Locate,
   ): void {
     const table = path.at(-1)!;
+    const seen = new Set<string>();
     for (const entry of [entries].flat()) {
       const key = isObject(entry) ? entry[keyName] : undefined;
       if (
@@ -108,6 +126,12 @@ class Translator {
         continue;
       }
       const place = locate(table, key);
+      if (seen.has(key)) {
+        const details = { what: `\`${key}\` in \`${table}\``, help: 'keep one of the two entries' };
+        this.report.add('repeated-rule', locate(table, key, table, key), details, place);
+        continue;
+      }
+      seen.add(key);
       this.put(
         [...path, key],
         table === 'supply' ? this.json(entry[valueName], place) : entry[valueName],
@@ -127,10 +151,13 @@ class Translator {
 
   private json(text: unknown, place: Place): unknown {
     try {
-      return JSON.parse(text as string);
-    } catch {
+      return parseJson(String(text), { plainNumbers: true });
+    } catch (error) {
       const help = 'write JSON within single quotes, such as \'"private"\' or \'{"a": 1}\'';
-      this.report.add('invalid-value', place, { problem: 'this is not JSON text', help });
+      this.report.add('invalid-value', place, {
+        problem: `this is not JSON text: ${describeError(error)}`,
+        help,
+      });
       return {};
     }
   }

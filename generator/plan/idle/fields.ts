@@ -1,0 +1,118 @@
+import type protobuf from 'protobufjs';
+import type { FieldRule } from '../../../spec/mapping.js';
+import { listOf } from '../../read/mapping.js';
+import { isCalled } from '../arms.js';
+import type { Planning } from '../context.js';
+import { isRoute, ROUTE_KEYS } from '../leaves.js';
+import type { MemberPlan } from '../nodes.js';
+import { FATES } from '../rules.js';
+import { enumOf, isSingular } from '../wire.js';
+import type { IdleRules } from './report.js';
+import type { FieldUse } from './uses.js';
+
+type Key = keyof FieldRule;
+
+/** Each says that the field carries no member. Where several are given, the first counts. */
+const SPARE_KEYS: Key[] = ['rest', 'refuse', 'drop', 'const'];
+const CARRYING_KEYS: Key[] = [
+  'json',
+  'as',
+  'values',
+  'when',
+  'extension',
+  'related',
+  'elsewhere',
+  'zero',
+  ...ROUTE_KEYS,
+];
+
+/** A rule under `fields`, and the fields that it is for: one, or under `'*'` all of that name. */
+export interface FieldSubject {
+  rule: FieldRule;
+  path: string[];
+  fields: protobuf.Field[];
+}
+
+function given(rule: FieldRule, keys: readonly Key[]): Key[] {
+  return keys.filter((key) => rule[key] !== undefined && rule[key] !== false);
+}
+
+/** Reports the keys that another key, or the field's type, leaves with nothing to do. True if there are any. */
+export function checkRivalKeys({ rule, path, fields }: FieldSubject, idle: IdleRules): boolean {
+  const moot = (keys: Key[], help: string): boolean => {
+    for (const key of given(rule, keys)) idle.noEffect([...path, key], help);
+    return given(rule, keys).length > 0;
+  };
+  const [spare, ...others] = given(rule, SPARE_KEYS);
+  if (spare) {
+    // A dropped field may still be written, with its constant.
+    const rivals = others.filter((key) => spare !== 'drop' || key !== 'const');
+    return moot(
+      [...rivals, ...CARRYING_KEYS],
+      `\`${spare}\` already says what the field is for: keep one of the two`,
+    );
+  }
+  if (isRoute(rule))
+    return moot(
+      ['json'],
+      `\`${given(rule, ROUTE_KEYS)[0]}\` already says what the field holds: keep one of the two`,
+    );
+  return !fields.some(enumOf) && moot(['values'], 'only an enum field has a table of values: remove it');
+}
+
+function followsZero({ zero, absentAs, supply, selects }: MemberPlan, wanted: FieldRule['zero']): boolean {
+  return zero === wanted || absentAs !== undefined || (zero === 'absent' && Boolean(supply ?? selects));
+}
+
+/** A `when` on a list can only choose an arm of the union that holds the list's message. */
+function choosesArm({ shapes }: Planning, field: protobuf.Field, { when }: FieldRule): boolean {
+  const arms = (shapes.get(field.parent as protobuf.Type) ?? []).map((type) => ({ type }));
+  return (
+    isSingular(field) ||
+    listOf(when).some((name) => /^(array|object|any)$/.test(name) || arms.some((arm) => isCalled(arm, name)))
+  );
+}
+
+/** Reports the keys of which the field's `uses` show no trace. */
+export function checkFieldEffects(
+  planning: Planning,
+  { rule, path, fields }: FieldSubject,
+  uses: FieldUse[],
+  idle: IdleRules,
+): void {
+  const check = (key: Key, acts: () => boolean, help: string): void => {
+    if (rule[key] !== undefined && !acts()) idle.noEffect([...path, key], help);
+  };
+  const shows = (fates: FieldRule['elsewhere']): boolean =>
+    uses.some(({ wireOnly }) => wireOnly && fates?.[wireOnly.fate] === wireOnly.reason);
+  for (const fate of FATES)
+    check(
+      fate,
+      () => shows(rule),
+      'a more particular rule says what the field is for wherever it is used: keep one of the two',
+    );
+  check(
+    'elsewhere',
+    () => shows(rule.elsewhere),
+    'the field carries a member wherever its message is used: remove this, or to carry none write `drop` or `refuse` in its place',
+  );
+  check(
+    'zero',
+    () => uses.some(({ member }) => member && followsZero(member, rule.zero)),
+    'what an unset field means is settled here, by its presence or by the member that it carries: remove it',
+  );
+  const converts = ({ carrier, isFlag }: FieldUse): boolean =>
+    rule.as === 'one-or-many' ? carrier?.collect === rule.as : Boolean(carrier ?? isFlag);
+  check(
+    'as',
+    () => rule.related !== undefined || uses.some(converts),
+    rule.as === 'one-or-many'
+      ? 'it is for a repeated field whose member can be a lone value: remove it'
+      : 'the field holds no value of its own to convert: remove it',
+  );
+  check(
+    'when',
+    () => fields.some((field) => choosesArm(planning, field, rule)),
+    'it does not limit the items of a list: put it on a field of their message, or list the other arms under `refuse`',
+  );
+}

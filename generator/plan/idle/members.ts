@@ -1,0 +1,127 @@
+import type protobuf from 'protobufjs';
+import type { Shape } from '../../../runtime/catalogue/types.js';
+import type { CaseRule } from '../../../spec/mapping.js';
+import type { Planning } from '../context.js';
+import { followPath } from '../paths.js';
+import { FATES, own, UNKNOWN } from '../rules.js';
+import type { IdleRules } from './report.js';
+import type { Layer, MemberUse } from './uses.js';
+
+const TABLES = ['supply', ...FATES] as const;
+
+/** Conversions that take every value of their JSON type. */
+const WHOLE_CONVERSIONS = ['string', 'text', 'bool', 'negated', 'json', 'text-or-json'];
+
+/** For diagnostics: the types that a message stands for, and their members. */
+export function describeShapes(shapes: Shape[]): { type: string; choices: string[] } {
+  return {
+    type: [...new Set(shapes.map(({ name }) => name))].slice(0, 3).join(' or ') || 'a JSON-RPC message',
+    choices: [...new Set(shapes.flatMap(({ members }) => members.map(({ name }) => name)))],
+  };
+}
+
+/** Reports the entries of `supply`, `drop` and `refuse` that planning never came to. */
+export function checkUnusedMembers(
+  planning: Planning,
+  { rule, path, message }: Layer,
+  idle: IdleRules,
+): void {
+  const { rules, catalogue, report } = planning;
+  for (const table of TABLES) {
+    for (const name of rules.unusedKeys(rule[table])) {
+      const at = [...path, table, name];
+      const shapes = message ? (planning.shapes.get(message) ?? []) : [...planning.shapes.values()].flat();
+      const isMember = shapes.some((shape) => followPath(shape, name.replace(`.${UNKNOWN}`, ''), false));
+      if (table === 'drop' && own(rule.refuse, name) !== undefined)
+        idle.noEffect(at, 'it is under `refuse` too: keep one of the two', `\`drop\` of \`${name}\``);
+      else if (isMember || name === UNKNOWN)
+        idle.unused(
+          at,
+          'remove it, or move it to the message whose own member this is. A more particular rule comes first, and an object with fields for its members takes rules for each of those',
+        );
+      else if (catalogue.type(name))
+        idle.unused(
+          at,
+          'a rule for an arm holds only where the arm has no field: remove it, or mark that field `refuse`',
+        );
+      else if (message) report.add('unknown-member', idle.place(at), { name, ...describeShapes(shapes) });
+      else idle.unused(at, 'no message has a member of this name: check its spelling, or remove it');
+    }
+  }
+}
+
+/** Whether the member's fields take every value that MCP allows, so that a rule for misfits sees none of those. */
+function alwaysFits({ shapes, inferred }: Planning, { member, key, field }: MemberUse): boolean {
+  const { carriers, narrow, excluded, zero } = member;
+  if (!field || narrow || excluded.length > 0 || zero === 'exact') return false;
+  if (!carriers.every(({ item }) => WHOLE_CONVERSIONS.includes(item.as))) return false;
+  const parent = field.parent as protobuf.Type;
+  // A member that MCP does not define can hold anything.
+  return (shapes.get(parent) ?? []).some(
+    (shape) => shape !== inferred.get(parent) && followPath(shape, key, false)?.at(-1)!.member,
+  );
+}
+
+function followsGeneralZero({ member }: MemberUse): boolean {
+  return (
+    member.scope?.emptyIsLost ?? (!member.required && (member.zero === 'absent' || member.zero === 'value'))
+  );
+}
+
+/** By table of rules, and by entry: the members that it was applied to. */
+function applications(members: MemberUse[]): Map<object, Map<string, MemberUse[]>> {
+  const found = new Map<object, Map<string, MemberUse[]>>();
+  for (const use of members) {
+    const tablesOf = (keys: readonly (typeof TABLES)[number][]): CaseRule['supply'][] =>
+      use.layers.flatMap((layer) => keys.map((key) => layer[key]));
+    for (const tables of [tablesOf(['supply']), tablesOf(FATES)]) {
+      const table = tables.find((each) => own(each, use.key) !== undefined);
+      if (!table) continue;
+      if (!found.has(table)) found.set(table, new Map());
+      const entries = found.get(table)!;
+      if (!entries.has(use.key)) entries.set(use.key, []);
+      entries.get(use.key)!.push(use);
+    }
+  }
+  return found;
+}
+
+/** Reports the rules for members that were applied, and changed nothing. */
+export function checkMemberEffects(
+  planning: Planning,
+  layers: Layer[],
+  members: MemberUse[],
+  idle: IdleRules,
+): void {
+  const applied = applications(members);
+  const zeros = new Set(members.filter(followsGeneralZero).map((use) => use.layers.find(({ zero }) => zero)));
+  for (const { rule, path, message } of layers) {
+    // Under `'*'`, as at the top level, `zero` is a default for whichever field may come to need it.
+    if (rule.zero && message && !zeros.has(rule))
+      idle.noEffect(
+        [...path, 'zero'],
+        `no field of ${message.name} is left with a zero that could mean absent: remove it`,
+      );
+    for (const [name, uses] of (rule.supply && applied.get(rule.supply)) ?? [])
+      if (uses.every(({ member }) => !member.supply && !member.scope && !member.constant && !member.implied))
+        idle.unused(
+          [...path, 'supply', name],
+          'the revisions under `mcp` do not have this member: remove it',
+        );
+    for (const fate of FATES) {
+      for (const [name, uses] of (rule[fate] && applied.get(rule[fate])) ?? []) {
+        if (!uses.every((use) => use.member.rule && alwaysFits(planning, use))) continue;
+        const { field } = uses[0]!;
+        const help = `${field!.parent!.name}.${field!.name} carries every value that MCP allows there, and this rule is only for values that do not fit. To ${fate} the member, mark that field \`${fate}\` too; otherwise remove this`;
+        // A `drop` still saves a message with a `null` there, unless the field takes that too.
+        const seesMisfits = uses.some(({ member }) => !member.carriers[0]!.item.as.endsWith('json'));
+        idle.noEffect(
+          [...path, fate, name],
+          help,
+          `\`${fate}\` of \`${name}\``,
+          fate === 'drop' && seesMisfits,
+        );
+      }
+    }
+  }
+}

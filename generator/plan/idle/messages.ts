@@ -1,0 +1,137 @@
+import type protobuf from 'protobufjs';
+import type { CaseRule } from '../../../spec/mapping.js';
+import type { Place } from '../../diagnostics/source.js';
+import { suggest } from '../../diagnostics/suggest.js';
+import type { Planning } from '../context.js';
+import { carriersOf, membersOf } from '../nodes.js';
+import { FATES, own } from '../rules.js';
+import { checkFieldEffects, checkRivalKeys } from './fields.js';
+import { checkMemberEffects, checkUnusedMembers } from './members.js';
+import { IdleRules } from './report.js';
+import { layersOf, Uses, type Layer } from './uses.js';
+
+/** Whether a rule is an annotation in a proto that is no mapping, and that other mappings may use more of. */
+function isShared({ protos }: Planning, { source }: Place): boolean {
+  return protos.files.some(({ index, mapping }) => index.source === source && mapping === undefined);
+}
+
+function holdsBack(rule: CaseRule): boolean {
+  return [rule, ...Object.values(rule.fields ?? {})].some((each) => each.drop ?? each.refuse);
+}
+
+function checkPatterns(planning: Planning, idle: IdleRules): void {
+  const { rules, model } = planning;
+  const nodes = Object.values(planning.nodes);
+  const records = nodes.filter((node) => node.kind === 'record');
+  const unused = FATES.flatMap((fate) =>
+    rules.unusedKeys(model.mapping[fate]).map((key) => [fate, key] as const),
+  );
+  if (unused.length === 0) return;
+  const isCatchAll = (key: string): boolean => /^[*.]+$/.test(key);
+  const catchAlls = FATES.flatMap((fate) => Object.keys(model.mapping[fate] ?? {})).filter(isCatchAll);
+  // A catch-all that has nothing left to catch is harmless, unless what it was meant for travels some other way.
+  const mayBeIdle =
+    catchAlls.length > unused.filter(([, key]) => isCatchAll(key)).length ||
+    !(records.some(({ rest }) => rest) || nodes.flatMap(carriersOf).some(({ embeds }) => embeds));
+  const subjects = records.flatMap(({ type, scope }) =>
+    membersOf(scope).flatMap(({ path }) => [`${type}.${path.join('.')}`, `**.${path.at(-1)}`]),
+  );
+  for (const [fate, key] of unused) {
+    const hint = suggest(key, subjects);
+    if (fate === 'drop' && own(model.mapping.refuse, key) !== undefined)
+      idle.noEffect([fate, key], 'it is under `refuse` too: keep one of the two', `\`drop\` of \`${key}\``);
+    else if (isCatchAll(key))
+      idle.unused(
+        [fate, key],
+        `a pattern is for what has no field and no \`rest\`, and nothing is left for this one: remove it, or name the members to ${fate}`,
+        mayBeIdle,
+      );
+    else if (subjects.includes(key))
+      idle.unused(
+        [fate, key],
+        `the member has a field, a \`rest\` or a more particular rule, which comes before a pattern: remove this, or ${fate} the member under its message and mark its field \`${fate}\``,
+      );
+    else
+      idle.unused(
+        [fate, key],
+        `${hint.startsWith('did you') ? `${hint} Otherwise remove it` : 'remove it, or check its spelling'}: a pattern has the form \`Type.member\`, and is for what has no field`,
+      );
+  }
+}
+
+/** False, after a diagnostic, for a case that its message never stands for. */
+function checkCase(planning: Planning, { path, message, type }: Layer, idle: IdleRules): boolean {
+  const { rules, shapes, nodes, report } = planning;
+  if (type === undefined) return true;
+  const types = (): string[] =>
+    message
+      ? (shapes.get(message) ?? []).map(({ name }) => name)
+      : Object.values(nodes).flatMap((node) => (node.kind === 'record' && !node.bare ? node.type : []));
+  const isUsed = message
+    ? !rules.unusedKeys(rules.message(message)!.cases).includes(type)
+    : types().includes(type);
+  if (!isUsed)
+    report.add('unknown-name', idle.place(path), {
+      what: 'case',
+      name: type,
+      choices: [...new Set(types())],
+    });
+  return isUsed;
+}
+
+/**
+ * Reports each rule for messages, fields, members and enums that does nothing. `reached` are the messages that the wire
+ * uses. While the mapping `isFlawed`, parts of it have not been planned, and only what is certain is reported.
+ */
+export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isFlawed: boolean): void {
+  const { model, report, rules } = planning;
+  const idle = new IdleRules(model, report);
+  const uses = new Uses(planning);
+  const isReached = new Set(reached);
+  const byName = new Map<string, protobuf.Field[]>();
+  for (const field of reached.flatMap(({ fieldsArray }) => fieldsArray))
+    byName.get(field.name)?.push(field) ?? byName.set(field.name, [field]);
+
+  const layers = layersOf(planning).filter((layer) => {
+    const { rule, path, message } = layer;
+    if (!message || isReached.has(message)) return checkCase(planning, layer, idle);
+    const at = path.slice(0, 2);
+    if (!isFlawed && (holdsBack(rule) || !isShared(planning, idle.place(at))))
+      idle.unused(
+        at,
+        `no field or RPC that the mapping uses leads to ${message.name}: move its rules to the message that travels, or remove them`,
+      );
+    return false;
+  });
+  for (const layer of layers) {
+    const { message, type } = layer;
+    checkUnusedMembers(planning, layer, idle);
+    for (const [name, rule] of Object.entries(layer.rule.fields ?? {})) {
+      const path = [...layer.path, 'fields', name];
+      const fields = message ? [own(message.fields, name) ?? []].flat() : (byName.get(name) ?? []);
+      if (fields.length === 0) {
+        // The name of a message's own field has been checked in reading.
+        if (!message)
+          idle.unused(path, `no message in use has such a field: ${suggest(name, [...byName.keys()])}`);
+      } else if (!checkRivalKeys({ rule, path, fields }, idle) && !isFlawed) {
+        const jobs = fields
+          .flatMap((field) => uses.of(field))
+          .filter((use) => (type ?? use.type) === use.type);
+        // An annotation in a shared proto may be for a job that the field has in another mapping.
+        const isForOthers = !rule.drop && !rule.refuse && isShared(planning, idle.place(path));
+        if (!isForOthers) checkFieldEffects(planning, { rule, path, fields }, jobs, idle);
+      }
+    }
+  }
+  checkPatterns(planning, idle);
+  if (isFlawed) return;
+  checkMemberEffects(planning, layers, uses.members, idle);
+  for (const name of rules.unusedKeys(model.mapping.enums))
+    if (!isShared(planning, idle.place(['enums', name])))
+      idle.unused(
+        ['enums', name],
+        name === '*'
+          ? 'a table is for one enum: write its name'
+          : 'no field that carries a member has this enum: remove its table',
+      );
+}

@@ -1,0 +1,30 @@
+import { memberAt } from '../../../runtime/message.js';
+import type { Report } from '../../diagnostics/report.js';
+import type { Place } from '../../diagnostics/source.js';
+import type { Model } from '../../read/mapping.js';
+
+/** Reports rules that do nothing. Each is named by the keys that lead to it, with which `init` removes it from a draft. */
+export class IdleRules {
+  private readonly model: Model;
+  private readonly report: Report;
+
+  constructor(model: Model, report: Report) {
+    this.model = model;
+    this.report = report;
+  }
+
+  /** The rule names something that the wire does not have. */
+  unused(path: string[], help: string, isHarmless = false): void {
+    this.report.add('unused-rule', this.place(path), { name: path.at(-1)!, help, path, isHarmless });
+  }
+
+  /** What the rule names is there, and does the same without it. */
+  noEffect(path: string[], help: string, what = `\`${path.at(-1)}\``, isHarmless = false): void {
+    this.report.add('no-effect', this.place(path), { what, help, path, isHarmless });
+  }
+
+  place(path: string[]): Place {
+    const { mapping, places } = this.model;
+    return places.key(memberAt(mapping, ...path.slice(0, -1)) as object, path.at(-1));
+  }
+}

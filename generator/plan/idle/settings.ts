@@ -1,0 +1,120 @@
+import { anyMethod, armsOf, type Catalogue } from '../../../runtime/catalogue/types.js';
+import { travels } from '../../../runtime/harness/declared.js';
+import { MODERN_REVISION } from '../../../runtime/message.js';
+import type { Report } from '../../diagnostics/report.js';
+import { listOf, type Model } from '../../read/mapping.js';
+import { named } from '../../read/names.js';
+import { fullName } from '../../read/protos.js';
+import { followPath } from '../paths.js';
+import type { Plan } from '../plan.js';
+import { FATES, own } from '../rules.js';
+import { IdleRules } from './report.js';
+
+type Decisions = Omit<Plan, 'losses'>;
+
+/** Keys that say how a method travels. */
+const TRAVEL_KEYS = ['metadata', 'maxPages', 'unanswered', 'fromRequest', 'alias', 'nullIsAbsent'] as const;
+
+function checkMethods({ mapping }: Model, catalogue: Catalogue, plan: Decisions, idle: IdleRules): void {
+  const planned = new Map(plan.methods.map((method) => [method.name, method]));
+  for (const [name, rule] of Object.entries(mapping.methods ?? {})) {
+    const path = ['methods', name];
+    const keys = TRAVEL_KEYS.filter((key) => rule[key]);
+    if (catalogue.dormantMethods.has(name)) {
+      // Its RPC serves peers of other revisions, if the codec lets methods through that the pinned ones lack.
+      const isServed = rule.rpc && travels(plan.otherMethods) && keys.every((key) => key === 'metadata');
+      const other = FATES.some((fate) => rule[fate]) ? ". `'*'` gives the fate of such methods" : '';
+      if (!isServed)
+        idle.unused(
+          path,
+          `the revisions under \`mcp\` do not have this method: add one that does, or remove the rule${other}`,
+        );
+    } else if (name === '*' ? (rule.refuse ?? rule.drop) : planned.has(name) && !travels(planned.get(name))) {
+      for (const key of keys)
+        idle.noEffect([...path, key], `it is for a method that travels, and \`${name}\` does not: remove it`);
+    } else if (rule.metadata && !rule.rpc && plan.binding.kind === 'grpc-calls')
+      idle.noEffect(
+        [...path, 'metadata'],
+        'metadata belongs to an RPC: name that with `rpc`, or move this to the top level',
+      );
+    else if (rule.join && rule.rpc && name !== '*' && planned.get(name)?.kind === 'notification')
+      idle.noEffect([...path, 'join'], 'a notification has no result to join: remove it');
+  }
+}
+
+function checkMetadata(
+  { mapping }: Model,
+  catalogue: Catalogue,
+  { binding }: Decisions,
+  idle: IdleRules,
+): void {
+  if (binding.kind !== 'grpc-calls') return;
+  const methods = binding.rpcs.flatMap((rpc) => rpc.methods);
+  const shapes = (methods.includes('*') ? [...catalogue.methods.keys()] : methods)
+    .flatMap((name) => anyMethod(catalogue, name) ?? [])
+    .flatMap(({ params }) => armsOf(params).filter((arm) => arm.kind === 'shape'));
+  for (const [key, value] of Object.entries(mapping.metadata ?? {})) {
+    const members = typeof value === 'string' || Array.isArray(value) ? listOf(value) : [];
+    for (const member of members.filter((each) => !shapes.some((shape) => followPath(shape, each, false))))
+      idle.unused(
+        ['metadata', key],
+        `no method with an RPC has \`${member}\` in its params. For a fixed text, write \`{ const: TEXT }\``,
+      );
+    // A method's member does not replace a value that every call has.
+    for (const [name, rule] of members.length === 1 ? [] : Object.entries(mapping.methods ?? {}))
+      if (typeof own(rule.metadata, key) === 'string')
+        idle.noEffect(
+          ['methods', name, 'metadata', key],
+          'the top level gives this key a value for every call: keep one of the two',
+        );
+  }
+}
+
+function checkLifecycle(
+  { mapping }: Model,
+  { lifecycle, revisions, binding }: Decisions,
+  idle: IdleRules,
+): void {
+  const local = lifecycle?.local ?? [];
+  const greets =
+    local.includes('initialize') ||
+    (local.includes('server/discover') && revisions.some((revision) => revision >= MODERN_REVISION));
+  const opensServer = local.includes('initialize') || binding.kind === 'grpc-calls';
+  for (const key of Object.keys(mapping.lifecycle ?? {}))
+    if (!(key === 'clientInfo' ? opensServer : greets))
+      idle.noEffect(
+        ['lifecycle', key],
+        `the wire carries the handshake, so the ${key === 'clientInfo' ? 'client' : 'server'} itself says this: set it there, and remove it here`,
+      );
+}
+
+function checkEnvelope(
+  { mapping: { envelope }, protos }: Model,
+  { binding, encoding }: Decisions,
+  idle: IdleRules,
+): void {
+  if (!envelope || encoding.kind !== 'protobuf' || !binding.kind.startsWith('grpc')) return;
+  const agrees = (['client', 'server'] as const).every((side) => {
+    const meant = named(protos!.messages, typeof envelope === 'string' ? envelope : envelope[side]);
+    return (
+      encoding.envelopes && meant.map(fullName).includes(encoding.nodes[encoding.envelopes[side]]!.message)
+    );
+  });
+  if (!agrees) idle.noEffect(['envelope'], 'a gRPC binding takes its messages from the RPC: remove it');
+}
+
+/** Reports the rules for methods, and the top-level settings, that do nothing on this wire. */
+export function checkIdleSettings(model: Model, catalogue: Catalogue, plan: Decisions, report: Report): void {
+  const idle = new IdleRules(model, report);
+  if (model.mapping.errors && plan.binding.kind !== 'grpc-calls')
+    idle.noEffect(
+      ['errors'],
+      'only with the binding `grpc-calls` does an error travel as a status: remove it',
+    );
+  checkEnvelope(model, plan, idle);
+  // After an error, a method may seem not to travel only because of that.
+  if (report.errorCount > 0) return;
+  checkMethods(model, catalogue, plan, idle);
+  checkMetadata(model, catalogue, plan, idle);
+  checkLifecycle(model, plan, idle);
+}

@@ -1,0 +1,108 @@
+import type protobuf from 'protobufjs';
+import type { CaseRule } from '../../../spec/mapping.js';
+import { fullName } from '../../read/protos.js';
+import type { Planning } from '../context.js';
+import {
+  carriersOf,
+  membersOf,
+  type Carrier,
+  type MemberPlan,
+  type RecordNode,
+  type WireField,
+  type WireOnly,
+} from '../nodes.js';
+import { spellPath } from '../paths.js';
+import { messageOf } from '../wire.js';
+
+// The finished nodes say what each field and member does. A rule of which they show no trace does nothing.
+
+/** A table of rules for a message, or for one of its cases. */
+export interface Layer {
+  rule: CaseRule;
+  /** The keys that lead to it in the mapping. */
+  path: string[];
+  /** Undefined under `'*'`. */
+  message?: protobuf.Type;
+  /** The MCP type, under `cases`. */
+  type?: string;
+}
+
+/** One job of a field. */
+export interface FieldUse {
+  type: string;
+  carrier?: Carrier;
+  member?: MemberPlan;
+  wireOnly?: WireOnly;
+  isFlag?: boolean;
+}
+
+/** A member in one record. */
+export interface MemberUse {
+  node: RecordNode;
+  member: MemberPlan;
+  /** Its path, as rules spell it. */
+  key: string;
+  /** The rules that hold there, the most particular first. */
+  layers: CaseRule[];
+  /** The first field that carries it. */
+  field?: protobuf.Field;
+}
+
+/** The field at the end of a way from `message` through flattened messages. */
+export function fieldAt(message: protobuf.Type, { path }: WireField): protobuf.Field | undefined {
+  const [first, ...deeper] = path;
+  return deeper.reduce<protobuf.Field | undefined>(
+    (field, number) => field && messageOf(field)?.fieldsById[number],
+    message.fieldsById[first!],
+  );
+}
+
+export class Uses {
+  readonly members: MemberUse[] = [];
+  private readonly byField = new Map<protobuf.Field | undefined, FieldUse[]>();
+
+  constructor({ protos, nodes, rules }: Planning) {
+    const messages = new Map(protos.messages.map((message) => [fullName(message), message]));
+    for (const node of Object.values(nodes)) {
+      if (node.kind === 'cases') continue;
+      const message = messages.get(node.message)!;
+      const note = (wire: WireField, use: Omit<FieldUse, 'type'>): void =>
+        this.note(fieldAt(message, wire), { ...use, type: node.type });
+      for (const wireOnly of node.wireOnly) note(wireOnly.field, { wireOnly });
+      for (const carrier of carriersOf(node)) note(carrier.field, { carrier });
+      if (node.kind !== 'record') continue;
+      const flattened = node.groups.map((group) => messages.get(group.message)!);
+      const layers = node.bare
+        ? rules.generalLayers()
+        : [message, ...flattened].flatMap((each) => rules.layers(each, node.type));
+      for (const { member, path } of membersOf(node.scope)) {
+        const [first] = member.carriers;
+        if (first) note(first.field, { member });
+        if (member.flag) note(member.flag, { isFlag: true });
+        const key = spellPath(path.slice(node.bare ? 1 : 0));
+        this.members.push({ node, member, key, layers, field: first && fieldAt(message, first.field) });
+      }
+    }
+  }
+
+  of(field: protobuf.Field): FieldUse[] {
+    return this.byField.get(field) ?? [];
+  }
+
+  private note(field: protobuf.Field | undefined, use: FieldUse): void {
+    if (!this.byField.has(field)) this.byField.set(field, []);
+    this.byField.get(field)!.push(use);
+  }
+}
+
+export function layersOf({ model, protos }: Planning): Layer[] {
+  const messages = new Map(protos.messages.map((message) => [fullName(message), message]));
+  return Object.entries(model.mapping.messages ?? {}).flatMap(([name, rule]) => {
+    const [path, message] = [['messages', name], messages.get(name)];
+    const cases = Object.entries(rule.cases ?? {});
+    return [
+      { rule, path, message },
+      ...cases.map(([type, inner]) => ({ rule: inner, path: [...path, 'cases', type], message, type })),
+    ];
+  });
+}
