@@ -4,6 +4,7 @@ import type { Catalogue } from '../../runtime/catalogue/types.js';
 import type { Side } from '../../runtime/message.js';
 import type { Bindings, Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
+import { completePlan } from '../ir/complete.js';
 import { listOf, type Model } from '../read/mapping.js';
 import { findNamed } from '../read/names.js';
 import { binaryPaths } from './binary.js';
@@ -18,8 +19,10 @@ import { checkIdleSettings } from './idle/settings.js';
 import { planLifecycle } from './lifecycle.js';
 import { listLosses } from './losses.js';
 import { planMethods, type Routes } from './methods.js';
-import { PLAN_FORMAT, type BindingPlan, type EncodingPlan, type Plan } from './plan.js';
+import type { Rule } from './nodes.js';
+import { type BindingPlan, type DraftPlan, type EncodingPlan, type Plan } from './plan.js';
 import { planEvolution } from './protobuf/evolution.js';
+import { planRuleTables } from './protobuf/rule-tables.js';
 import { settleSharedFields } from './protobuf/shared-fields.js';
 import { describeSchema } from './schema.js';
 import { findStream, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
@@ -29,6 +32,8 @@ interface Wire {
   binding: BindingPlan;
   routes: Routes;
   embeds: boolean;
+  /** By subject, the rules for types that no message of the proto stands for. */
+  untypedRules?: Map<string, Rule>;
 }
 
 const PROTOBUF_KEYS = [
@@ -150,6 +155,7 @@ function planProtobuf(
   const calls = bindingsOf(model.mapping)['grpc-calls'];
   const wire = calls ? planCalls(planning, calls, ids === 'implied') : planFrames(planning);
   if (!wire) return undefined;
+  const { ruleTables, untypedRules } = planRuleTables(planning, wire.envelopes, wire.sideNodes);
   checkPlanning(planning, wire.envelopes, wire.sideNodes);
   settleSharedFields(planning);
   planEvolution(planning);
@@ -167,12 +173,14 @@ function planProtobuf(
     schema: describeSchema(planning),
     nodes: planning.nodes,
     enums: planning.enums,
+    ruleTables,
   };
   return {
     encoding,
     binding: wire.binding,
     routes: { ...wire.routes, hasGaps: (nodes) => openGaps(planning, nodes).length > 0 },
     embeds: wire.envelopes.every(({ embeds }) => embeds),
+    untypedRules,
   };
 }
 
@@ -205,8 +213,7 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
   if (!wire) return undefined;
   const { encoding, binding, embeds } = wire;
   const { methods, otherMethods } = planMethods(model, catalogue, wire.routes, report);
-  const plan: Omit<Plan, 'losses'> = {
-    format: PLAN_FORMAT,
+  const plan: Omit<DraftPlan, 'losses'> = {
     name: mapping.name,
     description: mapping.description,
     revisions: catalogue.revisions,
@@ -221,5 +228,5 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
     extensions,
   };
   checkIdleSettings(model, catalogue, plan, report);
-  return { ...plan, losses: listLosses(plan) };
+  return completePlan({ ...plan, losses: listLosses(plan, wire.untypedRules ?? new Map()) });
 }

@@ -6,11 +6,11 @@ import { listOf, type Model } from '../../read/mapping.js';
 import { named } from '../../read/names.js';
 import { fullName } from '../../read/protos.js';
 import { followPath } from '../paths.js';
-import type { Plan } from '../plan.js';
+import type { DraftPlan } from '../plan.js';
 import { FATES, own } from '../rules.js';
 import { IdleRules } from './report.js';
 
-type Decisions = Omit<Plan, 'losses'>;
+type Decisions = Omit<DraftPlan, 'losses'>;
 
 /** Keys that say how a method travels. */
 const TRAVEL_KEYS = ['metadata', 'maxPages', 'unanswered', 'fromRequest', 'alias', 'nullIsAbsent'] as const;
