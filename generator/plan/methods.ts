@@ -108,20 +108,17 @@ function ruledFate(
 /** Every connection needs these, so `'*'` leaves them whatever way they have. */
 const LIFECYCLE_METHODS = [...ADAPTED_METHODS, CANCELLED];
 
-/** Whether the method travels only as any unknown one would, and nothing in the mapping names it. */
-function isLeftToOthers({ mapping }: Model, method: Method, verdict: Verdict, routes: Routes): boolean {
-  const { name } = method;
-  if (
-    LIFECYCLE_METHODS.includes(name) ||
-    own(mapping.methods, name) ||
-    own(mapping.extensions?.methods, name)
-  )
-    return false;
-  const unknown = judge(routes, { name: ANY_METHOD, from: verdict.senders }, method.result !== undefined);
-  const nodesOf = (each: Verdict): string[] =>
-    [...each.routes, ...each.results].flatMap(({ nodes }) => nodes);
-  const isSame = nodesOf(verdict).every((node) => nodesOf(unknown).includes(node));
-  return unknown.senders.length === verdict.senders.length && isSame;
+/** Whether the method could only travel embedded, and neither an entry nor a field for its result names it. */
+function isLeftToOthers({ mapping }: Model, name: string, verdict: Verdict, routes: Routes): boolean {
+  const isNamed = own(mapping.methods, name) ?? own(mapping.extensions?.methods, name);
+  if (isNamed || LIFECYCLE_METHODS.includes(name)) return false;
+  const generic = verdict.senders.flatMap(
+    (from) => routes.route(otherSide(from), 'result', ANY_METHOD)?.nodes ?? [],
+  );
+  return (
+    verdict.routes.every(({ fate }) => fate === 'embedded') &&
+    verdict.results.every(({ nodes }) => nodes.every((node) => generic.includes(node)))
+  );
 }
 
 function planMethod(model: Model, method: Method, routes: Routes, report: Report): MethodPlan {
@@ -146,7 +143,7 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
     return { ...base, fate: 'local', reason: 'the call is cancelled' };
   const general = ruledFate(mapping.methods?.['*'], isRequest);
   if (verdict.senders.length > 0) {
-    if (general && isLeftToOthers(model, method, verdict, routes)) return { ...base, ...general };
+    if (general && isLeftToOthers(model, name, verdict, routes)) return { ...base, ...general };
     const fateOf = (all: Route[]): Route['fate'] =>
       all.some(({ fate }) => fate === 'typed') ? 'typed' : 'embedded';
     const embeddedFrom = verdict.senders.filter(
@@ -191,7 +188,8 @@ export function planMethods(
     ruledFate(model.mapping.methods?.['*'], false) ??
     (route ? { fate: route.fate } : { fate: 'refuse', reason: 'the wire has no place for this method' });
   const isEmptied = methods.every((method) => !travels(method) || LIFECYCLE_METHODS.includes(method.name));
-  if (route && !travels(otherMethods) && isEmptied && Object.keys(model.mapping.methods!).length === 1) {
+  const listsAny = Object.values(model.mapping.methods ?? {}).some((rule) => !ruledFate(rule, false));
+  if (route?.fate === 'embedded' && !travels(otherMethods) && isEmptied && !listsAny) {
     report.add('invalid-value', model.places.key(model.mapping.methods, '*'), {
       problem:
         "`'*'` is every method without a field or an entry of its own, so nothing but the lifecycle would travel",

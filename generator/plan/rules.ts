@@ -26,6 +26,10 @@ function compilePattern(key: string, fate: Rule['fate'], reason: string): Patter
   return { key, fate, reason, weight, matcher: new RegExp(`^${source}$`) };
 }
 
+export function namesItsSubject(pattern: string): boolean {
+  return !/\*[^.]*$/.test(pattern) && !pattern.endsWith(UNKNOWN);
+}
+
 export function own<T>(holder: Record<string, T> | undefined, key: string): T | undefined {
   return holder && Object.hasOwn(holder, key) ? holder[key] : undefined;
 }
@@ -128,7 +132,7 @@ export class Rules {
    * fill gaps, so they leave alone what `rest` or the embedded route can carry.
    */
   namingPattern(...subjects: string[]): Rule | undefined {
-    const naming = this.patterns.filter(({ key }) => !/\*[^.]*$/.test(key) && !key.endsWith(UNKNOWN));
+    const naming = this.patterns.filter(({ key }) => namesItsSubject(key));
     return this.firstMatch(naming, subjects);
   }
 

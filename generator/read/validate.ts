@@ -24,15 +24,17 @@ const TYPE_NAMES: Record<string, string> = {
   number: 'a number',
 };
 
+function isOtherType({ params, data }: ErrorObject): boolean {
+  return (
+    typeof data === 'object' || (typeof data === 'string' && typeof params.allowedValues[0] !== 'string')
+  );
+}
+
 /** Of the errors for one value, those that say the most: a wrong branch of an `anyOf` says little. */
 function telling(errors: ErrorObject[]): ErrorObject[] {
   const weight = (error: ErrorObject): number => {
     if (error.keyword === 'anyOf' || error.keyword === 'propertyNames') return 0;
-    return error.keyword === 'type'
-      ? 1
-      : error.keyword === 'enum' && typeof error.data === 'object'
-        ? 0.5
-        : 2;
+    return error.keyword === 'type' ? 1 : error.keyword === 'enum' && isOtherType(error) ? 0.5 : 2;
   };
   const isOutdone = (error: ErrorObject, index: number): boolean =>
     errors.some((other, otherIndex) => {

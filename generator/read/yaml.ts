@@ -66,7 +66,8 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
     // Checked below, as `1` and `'1'` are one key to us.
     uniqueKeys: false,
     prettyErrors: false,
-    logLevel: 'silent',
+    // With `silent`, a second document would be passed over.
+    logLevel: 'error',
   });
   const before = report.errorCount;
   const fail = (reason: string, place?: Place, help?: string): void =>

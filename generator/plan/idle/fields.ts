@@ -3,7 +3,7 @@ import type { FieldRule } from '../../../spec/mapping.js';
 import { listOf } from '../../read/mapping.js';
 import { isCalled } from '../arms.js';
 import type { Planning } from '../context.js';
-import { isRoute, ROUTE_KEYS } from '../leaves.js';
+import { ROUTE_KEYS } from '../leaves.js';
 import type { MemberPlan } from '../nodes.js';
 import { FATES } from '../rules.js';
 import { enumOf, isSingular } from '../wire.js';
@@ -52,12 +52,11 @@ export function checkRivalKeys({ rule, path, fields }: FieldSubject, idle: IdleR
       `\`${spare}\` already says what the field is for: keep one of the two`,
     );
   }
-  if (isRoute(rule))
-    return moot(
-      ['json'],
-      `\`${given(rule, ROUTE_KEYS)[0]}\` already says what the field holds: keep one of the two`,
-    );
-  return !fields.some(enumOf) && moot(['values'], 'only an enum field has a table of values: remove it');
+  const [route] = given(rule, ROUTE_KEYS);
+  return [
+    route && moot(['json'], `\`${route}\` already says what the field holds: keep one of the two`),
+    !fields.some(enumOf) && moot(['values'], 'only an enum field has a table of values: remove it'),
+  ].includes(true);
 }
 
 function followsZero({ zero, absentAs, supply, selects }: MemberPlan, wanted: FieldRule['zero']): boolean {
@@ -100,6 +99,11 @@ export function checkFieldEffects(
     'zero',
     () => uses.some(({ member }) => member && followsZero(member, rule.zero)),
     'what an unset field means is settled here, by its presence or by the member that it carries: remove it',
+  );
+  check(
+    'related',
+    () => uses.some(({ isRelatedId }) => isRelatedId),
+    'only a field of the envelope itself can hold a related id: remove it',
   );
   const converts = ({ carrier, isFlag }: FieldUse): boolean =>
     rule.as === 'one-or-many' ? carrier?.collect === rule.as : Boolean(carrier ?? isFlag);

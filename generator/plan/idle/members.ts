@@ -32,8 +32,7 @@ export function checkUnusedMembers(
       const at = [...path, table, name];
       const shapes = message ? (planning.shapes.get(message) ?? []) : [...planning.shapes.values()].flat();
       const isMember = shapes.some((shape) => followPath(shape, name.replace(`.${UNKNOWN}`, ''), false));
-      if (table === 'drop' && own(rule.refuse, name) !== undefined)
-        idle.noEffect(at, 'it is under `refuse` too: keep one of the two', `\`drop\` of \`${name}\``);
+      if (table === 'drop' && own(rule.refuse, name) !== undefined) idle.alsoRefused(at);
       else if (isMember || name === UNKNOWN)
         idle.unused(
           at,
@@ -102,12 +101,13 @@ export function checkMemberEffects(
         [...path, 'zero'],
         `no field of ${message.name} is left with a zero that could mean absent: remove it`,
       );
-    for (const [name, uses] of (rule.supply && applied.get(rule.supply)) ?? [])
-      if (uses.every(({ member }) => !member.supply && !member.scope && !member.constant && !member.implied))
-        idle.unused(
-          [...path, 'supply', name],
-          'the revisions under `mcp` do not have this member: remove it',
-        );
+    const unreached = planning.rules.unusedKeys(rule.supply);
+    for (const name of Object.keys(rule.supply ?? {}).filter((each) => !unreached.includes(each))) {
+      const at = [...path, 'supply', name];
+      const uses = applied.get(rule.supply!)?.get(name) ?? [];
+      if (!uses.some(({ member }) => member.supply) && !idle.isShared(at))
+        idle.unused(at, 'the revisions under `mcp` do not have this member: remove it, or add one that does');
+    }
     for (const fate of FATES) {
       for (const [name, uses] of (rule[fate] && applied.get(rule[fate])) ?? []) {
         if (!uses.every((use) => use.member.rule && alwaysFits(planning, use))) continue;

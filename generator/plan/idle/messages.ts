@@ -1,62 +1,16 @@
 import type protobuf from 'protobufjs';
 import type { CaseRule } from '../../../spec/mapping.js';
-import type { Place } from '../../diagnostics/source.js';
 import { suggest } from '../../diagnostics/suggest.js';
 import type { Planning } from '../context.js';
-import { carriersOf, membersOf } from '../nodes.js';
-import { FATES, own } from '../rules.js';
+import { own } from '../rules.js';
 import { checkFieldEffects, checkRivalKeys } from './fields.js';
 import { checkMemberEffects, checkUnusedMembers } from './members.js';
+import { checkPatterns } from './patterns.js';
 import { IdleRules } from './report.js';
 import { layersOf, Uses, type Layer } from './uses.js';
 
-/** Whether a rule is an annotation in a proto that is no mapping, and that other mappings may use more of. */
-function isShared({ protos }: Planning, { source }: Place): boolean {
-  return protos.files.some(({ index, mapping }) => index.source === source && mapping === undefined);
-}
-
 function holdsBack(rule: CaseRule): boolean {
   return [rule, ...Object.values(rule.fields ?? {})].some((each) => each.drop ?? each.refuse);
-}
-
-function checkPatterns(planning: Planning, idle: IdleRules): void {
-  const { rules, model } = planning;
-  const nodes = Object.values(planning.nodes);
-  const records = nodes.filter((node) => node.kind === 'record');
-  const unused = FATES.flatMap((fate) =>
-    rules.unusedKeys(model.mapping[fate]).map((key) => [fate, key] as const),
-  );
-  if (unused.length === 0) return;
-  const isCatchAll = (key: string): boolean => /^[*.]+$/.test(key);
-  const catchAlls = FATES.flatMap((fate) => Object.keys(model.mapping[fate] ?? {})).filter(isCatchAll);
-  // A catch-all that has nothing left to catch is harmless, unless what it was meant for travels some other way.
-  const mayBeIdle =
-    catchAlls.length > unused.filter(([, key]) => isCatchAll(key)).length ||
-    !(records.some(({ rest }) => rest) || nodes.flatMap(carriersOf).some(({ embeds }) => embeds));
-  const subjects = records.flatMap(({ type, scope }) =>
-    membersOf(scope).flatMap(({ path }) => [`${type}.${path.join('.')}`, `**.${path.at(-1)}`]),
-  );
-  for (const [fate, key] of unused) {
-    const hint = suggest(key, subjects);
-    if (fate === 'drop' && own(model.mapping.refuse, key) !== undefined)
-      idle.noEffect([fate, key], 'it is under `refuse` too: keep one of the two', `\`drop\` of \`${key}\``);
-    else if (isCatchAll(key))
-      idle.unused(
-        [fate, key],
-        `a pattern is for what has no field and no \`rest\`, and nothing is left for this one: remove it, or name the members to ${fate}`,
-        mayBeIdle,
-      );
-    else if (subjects.includes(key))
-      idle.unused(
-        [fate, key],
-        `the member has a field, a \`rest\` or a more particular rule, which comes before a pattern: remove this, or ${fate} the member under its message and mark its field \`${fate}\``,
-      );
-    else
-      idle.unused(
-        [fate, key],
-        `${hint.startsWith('did you') ? `${hint} Otherwise remove it` : 'remove it, or check its spelling'}: a pattern has the form \`Type.member\`, and is for what has no field`,
-      );
-  }
 }
 
 /** False, after a diagnostic, for a case that its message never stands for. */
@@ -96,10 +50,10 @@ export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isF
     const { rule, path, message } = layer;
     if (!message || isReached.has(message)) return checkCase(planning, layer, idle);
     const at = path.slice(0, 2);
-    if (!isFlawed && (holdsBack(rule) || !isShared(planning, idle.place(at))))
+    if (!isFlawed && (holdsBack(rule) || !idle.isShared(at)))
       idle.unused(
         at,
-        `no field or RPC that the mapping uses leads to ${message.name}: move its rules to the message that travels, or remove them`,
+        `no field or RPC that the mapping uses leads to ${message.name}: move its rules to the message that travels, or remove them. For a type that only travels as JSON, write a pattern under the top-level \`refuse\` or \`drop\``,
       );
     return false;
   });
@@ -118,7 +72,7 @@ export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isF
           .flatMap((field) => uses.of(field))
           .filter((use) => (type ?? use.type) === use.type);
         // An annotation in a shared proto may be for a job that the field has in another mapping.
-        const isForOthers = !rule.drop && !rule.refuse && isShared(planning, idle.place(path));
+        const isForOthers = !rule.drop && !rule.refuse && idle.isShared(path);
         if (!isForOthers) checkFieldEffects(planning, { rule, path, fields }, jobs, idle);
       }
     }
@@ -127,7 +81,7 @@ export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isF
   if (isFlawed) return;
   checkMemberEffects(planning, layers, uses.members, idle);
   for (const name of rules.unusedKeys(model.mapping.enums))
-    if (!isShared(planning, idle.place(['enums', name])))
+    if (!idle.isShared(['enums', name]))
       idle.unused(
         ['enums', name],
         name === '*'

@@ -23,6 +23,19 @@ export class IdleRules {
     this.report.add('no-effect', this.place(path), { what, help, path, isHarmless });
   }
 
+  /** A `drop` of what is under `refuse` as well. */
+  alsoRefused(path: string[]): void {
+    this.noEffect(path, 'it is under `refuse` too: keep one of the two', `\`drop\` of \`${path.at(-1)}\``);
+  }
+
+  /** Whether a rule is an annotation in a proto that is no mapping, and that other mappings may use more of. */
+  isShared(path: string[]): boolean {
+    const { source } = this.place(path);
+    return this.model.protos!.files.some(
+      ({ index, mapping }) => index.source === source && mapping === undefined,
+    );
+  }
+
   place(path: string[]): Place {
     const { mapping, places } = this.model;
     return places.key(memberAt(mapping, ...path.slice(0, -1)) as object, path.at(-1));

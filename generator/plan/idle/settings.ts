@@ -17,6 +17,8 @@ const TRAVEL_KEYS = ['metadata', 'maxPages', 'unanswered', 'fromRequest', 'alias
 
 function checkMethods({ mapping }: Model, catalogue: Catalogue, plan: Decisions, idle: IdleRules): void {
   const planned = new Map(plan.methods.map((method) => [method.name, method]));
+  const general = mapping.methods?.['*']?.refuse ?? mapping.methods?.['*']?.drop;
+  const isAllowList = general !== undefined && plan.methods.some(({ reason }) => reason === general);
   for (const [name, rule] of Object.entries(mapping.methods ?? {})) {
     const path = ['methods', name];
     const keys = TRAVEL_KEYS.filter((key) => rule[key]);
@@ -28,6 +30,18 @@ function checkMethods({ mapping }: Model, catalogue: Catalogue, plan: Decisions,
         idle.unused(
           path,
           `the revisions under \`mcp\` do not have this method: add one that does, or remove the rule${other}`,
+        );
+    } else if (Object.keys(rule).length === 0) {
+      const fate = planned.get(name)?.fate;
+      if (fate === 'refuse' || fate === 'drop')
+        idle.noEffect(
+          path,
+          'the wire has no place for this method: give it a field or an `rpc`, or remove the entry',
+        );
+      else if (!isAllowList)
+        idle.noEffect(
+          path,
+          "an empty entry only exempts a method from a `'*'` that would keep it from travelling embedded: remove it, and list the methods to hold back, each with `refuse`",
         );
     } else if (name === '*' ? (rule.refuse ?? rule.drop) : planned.has(name) && !travels(planned.get(name))) {
       for (const key of keys)

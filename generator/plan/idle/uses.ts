@@ -34,6 +34,7 @@ export interface FieldUse {
   member?: MemberPlan;
   wireOnly?: WireOnly;
   isFlag?: boolean;
+  isRelatedId?: boolean;
 }
 
 /** A member in one record. */
@@ -64,10 +65,13 @@ export class Uses {
   constructor({ protos, nodes, rules }: Planning) {
     const messages = new Map(protos.messages.map((message) => [fullName(message), message]));
     for (const node of Object.values(nodes)) {
-      if (node.kind === 'cases') continue;
       const message = messages.get(node.message)!;
       const note = (wire: WireField, use: Omit<FieldUse, 'type'>): void =>
         this.note(fieldAt(message, wire), { ...use, type: node.type });
+      if (node.kind === 'cases') {
+        if (node.related) note(node.related.field, { isRelatedId: true });
+        continue;
+      }
       for (const wireOnly of node.wireOnly) note(wireOnly.field, { wireOnly });
       for (const carrier of carriersOf(node)) note(carrier.field, { carrier });
       if (node.kind !== 'record') continue;

@@ -1,0 +1,69 @@
+import { builtInDefinitions } from '../../../runtime/catalogue/load.js';
+import { suggest } from '../../diagnostics/suggest.js';
+import type { Planning } from '../context.js';
+import { carriersOf, membersOf } from '../nodes.js';
+import { FATES, namesItsSubject, own } from '../rules.js';
+import type { IdleRules } from './report.js';
+
+function isCatchAll(pattern: string): boolean {
+  return /^[*.]+$/.test(pattern);
+}
+
+function patternsFor(type: string, path: string[]): string[] {
+  return [`${type}.${path.join('.')}`, `**.${path.at(-1)}`];
+}
+
+/** The patterns that name a member or type of MCP, in any revision. */
+function knownPatterns(): string[] {
+  return Object.entries(builtInDefinitions().$defs).flatMap(([type, { properties = {} }]) => [
+    type,
+    ...Object.keys(properties).flatMap((name) => patternsFor(type, [name])),
+  ]);
+}
+
+/** Reports the patterns under the top-level `drop` and `refuse` that decided nothing. */
+export function checkPatterns(planning: Planning, idle: IdleRules): void {
+  const { rules, model } = planning;
+  const unused = FATES.flatMap((fate) =>
+    rules.unusedKeys(model.mapping[fate]).map((pattern) => ({ fate, pattern })),
+  );
+  if (unused.length === 0) return;
+  const nodes = Object.values(planning.nodes);
+  const records = nodes.filter((node) => node.kind === 'record');
+  const placed = records.flatMap(({ type, scope }) =>
+    membersOf(scope).flatMap(({ path }) => patternsFor(type, path)),
+  );
+  const known = [...new Set([...placed, ...knownPatterns()])];
+  const catchAlls = FATES.flatMap((fate) => Object.keys(model.mapping[fate] ?? {})).filter(isCatchAll);
+  const hasFallback =
+    records.some(({ rest }) => rest) || nodes.flatMap(carriersOf).some(({ embeds }) => embeds);
+  // A catch-all that has nothing left to catch is harmless, unless what it was meant for travels some other way.
+  const mayCatchNothing =
+    !hasFallback || catchAlls.length > unused.filter(({ pattern }) => isCatchAll(pattern)).length;
+
+  for (const { fate, pattern } of unused) {
+    const report = (help: string, isHarmless = false): void => idle.unused([fate, pattern], help, isHarmless);
+    if (fate === 'drop' && own(model.mapping.refuse, pattern) !== undefined)
+      idle.alsoRefused([fate, pattern]);
+    else if (!namesItsSubject(pattern))
+      report(
+        `a wildcard is for what has no field and no \`rest\`, and nothing is left for this one: remove it, or name the members to ${fate}`,
+        isCatchAll(pattern) && mayCatchNothing,
+      );
+    else if (placed.includes(pattern))
+      report(
+        `the member has a field or a more particular rule, which comes before a pattern: remove this, or ${fate} the member under its message and mark its field \`${fate}\``,
+      );
+    else if (known.includes(pattern))
+      report(
+        'in the revisions under `mcp`, no message that travels has this without a field for it: remove the pattern, or add the revision',
+      );
+    else {
+      const hint = suggest(pattern, known);
+      const advice = hint.startsWith('did you')
+        ? `${hint} Otherwise remove it`
+        : 'remove it, or check its spelling';
+      report(`${advice}: a pattern has the form \`Type.member\`, and is for what has no field`);
+    }
+  }
+}
