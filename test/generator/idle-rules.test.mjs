@@ -113,7 +113,7 @@ test.each([
 ])('on a %s wire, { %s } is sound', (wire, rules) => expect(said(wire, rules)).toEqual([]));
 
 test('a catch-all with nothing left to catch is only a warning', () => {
-  expect(said('calls', "drop: { '*': a, '**.*': b }")).toMatchObject([
+  expect(said('calls', "refuse: { '*.*.*.*.*': a }")).toMatchObject([
     { severity: 'warning', code: 'unused-rule' },
   ]);
 });

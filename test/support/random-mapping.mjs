@@ -1,6 +1,11 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { compileAll } from '../../dist/generator/build/index.js';
+import { Report } from '../../dist/generator/diagnostics/report.js';
+import { Files } from '../../dist/generator/read/files.js';
 import { loadCatalogue } from '../../dist/runtime/catalogue/load.js';
 import { Random } from '../../dist/runtime/harness/random.js';
+import { memberAt } from '../../dist/runtime/message.js';
 import { writeFiles } from './processes.mjs';
 import { Author } from './random-messages.mjs';
 
@@ -96,6 +101,21 @@ function service(author) {
   };
 }
 
+/** The author writes rules without asking if they are needed, so those that the build would reject as idle are removed. */
+function writeWithoutIdleRules(path, mapping) {
+  for (let isChanged = true; isChanged; ) {
+    writeFileSync(path, JSON.stringify(mapping, null, 1));
+    const report = new Report();
+    compileAll([path], [], new Files(report), report);
+    const idle = report.diagnostics.filter(
+      ({ code, severity, details }) =>
+        severity === 'error' && ['no-effect', 'unused-rule'].includes(code) && details.path,
+    );
+    for (const { details } of idle) delete memberAt(mapping, ...details.path.slice(0, -1))?.[details.path.at(-1)];
+    isChanged = idle.length > 0;
+  }
+}
+
 /** Returns the path of the mapping. Some are meant not to build. */
 export function randomMapping(folder, seed) {
   const random = new Random(seed);
@@ -124,7 +144,8 @@ export function randomMapping(folder, seed) {
       ...author.declarations,
       '',
     ].join('\n'),
-    [`m${seed}.yaml`]: JSON.stringify(mapping, null, 1),
   });
-  return join(folder, `m${seed}.yaml`);
+  const path = join(folder, `m${seed}.yaml`);
+  writeWithoutIdleRules(path, mapping);
+  return path;
 }
