@@ -4,7 +4,7 @@ import type { Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import { Source } from '../diagnostics/source.js';
 import { readAnnotations } from './annotations/translate.js';
-import { homesOf, isProto, type Files } from './files.js';
+import { homesOf, isFolder, isProto, type Files } from './files.js';
 import { renameFormerFields } from './former-names.js';
 import type { ProtoInput } from './import-path.js';
 import { merge } from './merge.js';
@@ -69,6 +69,14 @@ export function readMapping(
   const folders = homesOf(path).flatMap((home) =>
     ['.', ...listOf(written.include)].map((folder) => resolve(home, folder)),
   );
+  // Only a warning, as -I may give the same imports on another machine. The plugin is handed its imports.
+  for (const folder of supply ? [] : listOf(written.include))
+    if (!homesOf(path).some((home) => isFolder(resolve(home, folder))))
+      report.add('no-effect', places.value(written, 'include'), {
+        what: `\`${folder}\``,
+        help: 'there is no such folder: check the path, or remove it',
+        isHarmless: true,
+      });
   const protos = new Protos(files, [...folders, ...include.map((folder) => resolve(folder))], report);
   const inputs = listOf(protoNames).map((name, index) => {
     const place = Array.isArray(protoNames)

@@ -118,6 +118,10 @@ test('a catch-all with nothing left to catch is only a warning', () => {
   ]);
 });
 
+test('a folder for imports that is not there is a warning', () => {
+  expect(said('framed', 'include: [., nowhere]')).toMatchObject([{ severity: 'warning', code: 'no-effect' }]);
+});
+
 describe("methods: '*'", () => {
   const METHODS = ['tools/call', 'tools/list', 'prompts/list', 'ping', 'acme/other'];
   const from = { from: 'client' };

@@ -103,7 +103,7 @@ function service(author) {
 
 /** The author writes rules without asking if they are needed, so those that the build would reject as idle are removed. */
 function writeWithoutIdleRules(path, mapping) {
-  for (let isChanged = true; isChanged; ) {
+  for (let isChanged = true; isChanged;) {
     writeFileSync(path, JSON.stringify(mapping, null, 1));
     const report = new Report();
     compileAll([path], [], new Files(report), report);
@@ -111,7 +111,8 @@ function writeWithoutIdleRules(path, mapping) {
       ({ code, severity, details }) =>
         severity === 'error' && ['no-effect', 'unused-rule'].includes(code) && details.path,
     );
-    for (const { details } of idle) delete memberAt(mapping, ...details.path.slice(0, -1))?.[details.path.at(-1)];
+    for (const { details } of idle)
+      delete memberAt(mapping, ...details.path.slice(0, -1))?.[details.path.at(-1)];
     isChanged = idle.length > 0;
   }
 }

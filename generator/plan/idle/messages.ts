@@ -43,8 +43,10 @@ export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isF
   const uses = new Uses(planning);
   const isReached = new Set(reached);
   const byName = new Map<string, protobuf.Field[]>();
-  for (const field of reached.flatMap(({ fieldsArray }) => fieldsArray))
-    byName.get(field.name)?.push(field) ?? byName.set(field.name, [field]);
+  for (const field of reached.flatMap(({ fieldsArray }) => fieldsArray)) {
+    if (!byName.has(field.name)) byName.set(field.name, []);
+    byName.get(field.name)!.push(field);
+  }
 
   const layers = layersOf(planning).filter((layer) => {
     const { rule, path, message } = layer;
