@@ -1,4 +1,5 @@
 import { anyMethod, type Catalogue, type Method } from '../../runtime/catalogue/types.js';
+import { travels } from '../../runtime/harness/declared.js';
 import { CANCELLED, otherSide, type Side } from '../../runtime/message.js';
 import { ADAPTED_METHODS } from '../../runtime/transport/lifecycle.js';
 import type { MethodRule } from '../../spec/mapping.js';
@@ -104,6 +105,22 @@ function ruledFate(
   return reason === undefined ? undefined : { fate: rule!.refuse || isRequest ? 'refuse' : 'drop', reason };
 }
 
+/** Every connection needs these, so `'*'` leaves them whatever way they have. */
+const LIFECYCLE_METHODS = [...ADAPTED_METHODS, CANCELLED];
+
+/** Whether the method could only travel embedded, and neither an entry nor a field for its result names it. */
+function isLeftToOthers({ mapping }: Model, name: string, verdict: Verdict, routes: Routes): boolean {
+  const isNamed = own(mapping.methods, name) ?? own(mapping.extensions?.methods, name);
+  if (isNamed || LIFECYCLE_METHODS.includes(name)) return false;
+  const generic = verdict.senders.flatMap(
+    (from) => routes.route(otherSide(from), 'result', ANY_METHOD)?.nodes ?? [],
+  );
+  return (
+    verdict.routes.every(({ fate }) => fate === 'embedded') &&
+    verdict.results.every(({ nodes }) => nodes.every((node) => generic.includes(node)))
+  );
+}
+
 function planMethod(model: Model, method: Method, routes: Routes, report: Report): MethodPlan {
   const { mapping, places } = model;
   const { name, from, revisions } = method;
@@ -124,7 +141,9 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
   const hasOwnRpc = own(mapping.methods, name)?.rpc !== undefined;
   if (routes.isStateless && name === CANCELLED && !hasOwnRpc)
     return { ...base, fate: 'local', reason: 'the call is cancelled' };
+  const general = ruledFate(mapping.methods?.['*'], isRequest);
   if (verdict.senders.length > 0) {
+    if (general && isLeftToOthers(model, name, verdict, routes)) return { ...base, ...general };
     const fateOf = (all: Route[]): Route['fate'] =>
       all.some(({ fate }) => fate === 'typed') ? 'typed' : 'embedded';
     const embeddedFrom = verdict.senders.filter(
@@ -149,7 +168,6 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
   if (routes.isStateless && isRequest && !from.includes('client')) {
     return { ...base, fate: 'refuse', reason: STATELESS, unsupportedFrom: from };
   }
-  const general = ruledFate(mapping.methods?.['*'], isRequest);
   const place = places.key(mapping, mapping.methods ? 'methods' : 'binding');
   if (!general)
     report.add('unmapped-method', place, { method: name, missing: verdict.missing ?? `the ${base.kind}` });
@@ -169,6 +187,15 @@ export function planMethods(
   const otherMethods: Plan['otherMethods'] =
     ruledFate(model.mapping.methods?.['*'], false) ??
     (route ? { fate: route.fate } : { fate: 'refuse', reason: 'the wire has no place for this method' });
+  const isEmptied = methods.every((method) => !travels(method) || LIFECYCLE_METHODS.includes(method.name));
+  const listsAny = Object.values(model.mapping.methods ?? {}).some((rule) => !ruledFate(rule, false));
+  if (route?.fate === 'embedded' && !travels(otherMethods) && isEmptied && !listsAny) {
+    report.add('invalid-value', model.places.key(model.mapping.methods, '*'), {
+      problem:
+        "`'*'` is every method without a field or an entry of its own, so nothing but the lifecycle would travel",
+      help: 'list the methods to carry beside it, as in `tools/call: {}`, or remove it',
+    });
+  }
   return {
     methods: methods.sort(
       (a, b) => Number(b.kind === 'request') - Number(a.kind === 'request') || (a.name < b.name ? -1 : 1),

@@ -1,0 +1,93 @@
+import type protobuf from 'protobufjs';
+import type { CaseRule } from '../../../spec/mapping.js';
+import { suggest } from '../../diagnostics/suggest.js';
+import type { Planning } from '../context.js';
+import { own } from '../rules.js';
+import { checkFieldEffects, checkRivalKeys } from './fields.js';
+import { checkMemberEffects, checkUnusedMembers } from './members.js';
+import { checkPatterns } from './patterns.js';
+import { IdleRules } from './report.js';
+import { layersOf, Uses, type Layer } from './uses.js';
+
+function holdsBack(rule: CaseRule): boolean {
+  return [rule, ...Object.values(rule.fields ?? {})].some((each) => each.drop ?? each.refuse);
+}
+
+/** False, after a diagnostic, for a case that its message never stands for. */
+function checkCase(planning: Planning, { path, message, type }: Layer, idle: IdleRules): boolean {
+  const { rules, shapes, nodes, report } = planning;
+  if (type === undefined) return true;
+  const types = (): string[] =>
+    message
+      ? (shapes.get(message) ?? []).map(({ name }) => name)
+      : Object.values(nodes).flatMap((node) => (node.kind === 'record' && !node.bare ? node.type : []));
+  const isUsed = message
+    ? !rules.unusedKeys(rules.message(message)!.cases).includes(type)
+    : types().includes(type);
+  if (!isUsed)
+    report.add('unknown-name', idle.place(path), {
+      what: 'case',
+      name: type,
+      choices: [...new Set(types())],
+    });
+  return isUsed;
+}
+
+/**
+ * Reports each rule for messages, fields, members and enums that does nothing. `reached` are the messages that the wire
+ * uses. While the mapping `isFlawed`, parts of it have not been planned, and only what is certain is reported.
+ */
+export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isFlawed: boolean): void {
+  const { model, report, rules } = planning;
+  const idle = new IdleRules(model, report);
+  const uses = new Uses(planning);
+  const isReached = new Set(reached);
+  const byName = new Map<string, protobuf.Field[]>();
+  for (const field of reached.flatMap(({ fieldsArray }) => fieldsArray)) {
+    if (!byName.has(field.name)) byName.set(field.name, []);
+    byName.get(field.name)!.push(field);
+  }
+
+  const layers = layersOf(planning).filter((layer) => {
+    const { rule, path, message } = layer;
+    if (!message || isReached.has(message)) return checkCase(planning, layer, idle);
+    const at = path.slice(0, 2);
+    if (!isFlawed && (holdsBack(rule) || !idle.isShared(at)))
+      idle.unused(
+        at,
+        `no field or RPC that the mapping uses leads to ${message.name}: move its rules to the message that travels, or remove them. For a type that only travels as JSON, write a pattern under the top-level \`refuse\` or \`drop\``,
+      );
+    return false;
+  });
+  for (const layer of layers) {
+    const { message, type } = layer;
+    checkUnusedMembers(planning, layer, idle);
+    for (const [name, rule] of Object.entries(layer.rule.fields ?? {})) {
+      const path = [...layer.path, 'fields', name];
+      const fields = message ? [own(message.fields, name) ?? []].flat() : (byName.get(name) ?? []);
+      if (fields.length === 0) {
+        // The name of a message's own field has been checked in reading.
+        if (!message)
+          idle.unused(path, `no message in use has such a field: ${suggest(name, [...byName.keys()])}`);
+      } else if (!checkRivalKeys({ rule, path, fields }, idle) && !isFlawed) {
+        const jobs = fields
+          .flatMap((field) => uses.of(field))
+          .filter((use) => (type ?? use.type) === use.type);
+        // An annotation in a shared proto may be for a job that the field has in another mapping.
+        const isForOthers = !rule.drop && !rule.refuse && idle.isShared(path);
+        if (!isForOthers) checkFieldEffects(planning, { rule, path, fields }, jobs, idle);
+      }
+    }
+  }
+  checkPatterns(planning, idle);
+  if (isFlawed) return;
+  checkMemberEffects(planning, layers, uses.members, idle);
+  for (const name of rules.unusedKeys(model.mapping.enums))
+    if (!idle.isShared(['enums', name]))
+      idle.unused(
+        ['enums', name],
+        name === '*'
+          ? 'a table is for one enum: write its name'
+          : 'no field that carries a member has this enum: remove its table',
+      );
+}
