@@ -47,6 +47,7 @@ export function protobufView(
           .map((name) => [name.replace(/[ -]/g, '_'), true]),
       ),
       hasRest: reached.some((name) => (nodes[name] as RecordNode).rest),
+      needsMethod: Object.values(encoding.ruleTables ?? {}).some(({ needsMethod }) => needsMethod),
       sides: envelopes && {
         client: code(nodes[envelopes.client]!.message),
         server: code(nodes[envelopes.server]!.message),
