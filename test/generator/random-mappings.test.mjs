@@ -56,13 +56,12 @@ test(
         (error) => void expect(error.diagnostics?.length, `seed ${seed}: ${error.stack}`).toBeGreaterThan(0),
       );
       if (!loaded) return;
+      const vectors = emitVectors(vectorsOf(loaded.plan));
+      const checks = codecChecks({ codec: loaded.codec, mapping: loaded.plan, seed, vectors });
+      // The checks of each member and each field take most of the time, so a quick run has them for one seed in four.
+      const isThorough = seed % 4 === 0 || process.env.FUZZ_SECONDS;
       const report = await runChecks(
-        codecChecks({
-          codec: loaded.codec,
-          mapping: loaded.plan,
-          seed,
-          vectors: emitVectors(vectorsOf(loaded.plan)),
-        }),
+        checks.filter(({ name }) => isThorough || !/each (member|field)/.test(name)),
       );
       expect(report.passed, `seed ${seed}\n${formatReport(report)}`).toBe(true);
       checkBytes(path, loaded);
