@@ -35,6 +35,8 @@ export class Ends {
   misconduct: Violation | undefined;
   /** Called inside `onmessage`. */
   onArrival: ((side: Side, arrival: Arrival) => void) | undefined;
+  /** Called inside `onclose`. */
+  onClosing: ((transport: AnyTransport) => void) | undefined;
   /** Takes the server ends that are handed over from now on, where two connections may share a listener's address. */
   heir: Ends | undefined;
   /** How long a server's end is left without callbacks and unstarted. */
@@ -69,10 +71,13 @@ export class Ends {
   /** Starts a send. Some transports finish one only when the answer comes, so it is not waited for here. */
   async post(via: AnyTransport, message: Message, options?: SendOptions): Promise<Error | undefined> {
     this.unfinishedSends++;
+    let sent: Promise<void> | undefined;
     try {
-      await via.send(message as never, options as never);
+      await (sent = via.send(message as never, options as never));
       return undefined;
     } catch (thrown) {
+      if (!sent && this.closes.has(via))
+        this.misconduct ??= new Violation('send() after onclose', 'it threw, where its promise should reject');
       const error = thrown instanceof Error ? thrown : new Error(String(thrown));
       this.errors.push(error);
       return error;
@@ -153,6 +158,7 @@ export class Ends {
     transport.onclose = () => {
       if (this.closes.has(transport)) blame('onclose', 'it was called more than once');
       called('onclose', () => this.closes.set(transport, (this.closes.get(transport) ?? 0) + 1));
+      if (this.closes.get(transport) === 1) this.onClosing?.(transport);
     };
     return transport;
   }

@@ -1,6 +1,5 @@
 import { printJson } from '../codec/json-text.js';
 import { difference, findPath, formatPath, isObject, type JsonPath } from '../codec/json-value.js';
-import { memberAt } from '../message.js';
 
 /** What went wrong, with the message and the place in it. */
 export class Violation extends Error {
@@ -18,6 +17,12 @@ export class Violation extends Error {
 /** Something that should have happened did not. A check ends there, as each further step could wait as long. */
 export class Timeout extends Violation {}
 
+/** The error, with the seed that makes it happen again if it is a violation. */
+export function withSeed(error: unknown, seed: number): unknown {
+  if (error instanceof Violation) error.message += ` (seed ${seed})`;
+  return error;
+}
+
 export function preview(value: unknown, longest = 120): string {
   const text = value === undefined ? 'nothing' : printJson(value);
   return text.length > longest ? `${text.slice(0, longest)}…` : text;
@@ -28,9 +33,16 @@ export function valueAt(root: unknown, path: JsonPath): unknown {
 }
 
 /** Free-form objects, whose members keep their order. */
-const ORDERED = [
+const ORDERED: JsonPath[] = [
   ['params', 'arguments'],
+  ['params', 'metadata'],
+  ['params', 'data'],
+  ['params', '_meta', 'value'],
+  ['params', 'requestedSchema', 'properties'],
   ['result', 'structuredContent'],
+  ['result', '_meta', 'value'],
+  ['result', 'tools', 0, 'inputSchema', 'properties'],
+  ['error', 'data'],
 ];
 
 /** A quick test that spares most messages the search for a difference. False proves nothing. */
@@ -68,7 +80,7 @@ function hasSameOrder(left: unknown, right: unknown): boolean {
 
 /** Only where the member is free-form on the wire too can its order be asked for. */
 export function expectSameOrder(subject: string, expected: unknown, actual: unknown): void {
-  const path = ORDERED.find((each) => !hasSameOrder(memberAt(expected, ...each), memberAt(actual, ...each)));
+  const path = ORDERED.find((each) => !hasSameOrder(valueAt(expected, each), valueAt(actual, each)));
   if (path) throw new Violation(subject, 'the members came in another order', formatPath(path));
 }
 

@@ -5,6 +5,7 @@ import { codecChecks } from './checks/codec.js';
 import { contentChecks } from './checks/content.js';
 import { flowChecks } from './checks/flow.js';
 import { framingChecks } from './checks/framing.js';
+import { marginChecks } from './checks/margins.js';
 import { messageChecks } from './checks/messages.js';
 import { shutdownChecks } from './checks/shutdown.js';
 import { sizeChecks } from './checks/sizes.js';
@@ -22,6 +23,7 @@ export function transportChecks(subject: Subject): Check[] {
   return [
     messageChecks,
     contentChecks,
+    marginChecks,
     flowChecks,
     callerChecks,
     framingChecks,

@@ -1,7 +1,7 @@
 import { describeError } from '../errors.js';
 import type { Side } from '../message.js';
 import { NotApplicable, type Attempt, type Check } from './check.js';
-import { Violation } from './expect.js';
+import { Violation, withSeed } from './expect.js';
 import { SIDES } from './plain-samples.js';
 import { plainestRevision } from './samples.js';
 import { revisionsOf, Session } from './session.js';
@@ -18,7 +18,7 @@ export interface SessionOptions {
 }
 
 export function needsTap(session: Session): void {
-  if (!session.tap.isUsed) throw new NotApplicable('`connect` did not use the tap');
+  if (!session.tap.route) throw new NotApplicable('`connect` did not use the tap');
 }
 
 export function needsOneStream(session: Session): void {
@@ -37,13 +37,32 @@ export function expectNoErrors(session: Session): void {
 }
 
 /** After ordinary traffic, every send has resolved, nothing is left over, and the connection is still open. */
-async function expectCalm(session: Session): Promise<void> {
+export async function expectCalm(session: Session): Promise<void> {
   await session.until('send()', 'it never finished', () => session.unfinishedSends === 0);
   await session.expectQuiet();
   expectNoErrors(session);
   if (session.errors[0]) throw new Violation('send()', `it failed: ${describeError(session.errors[0])}`);
   if (session.closes.has(session.client))
     throw new Violation("the client's onclose", 'it was called though nobody closed the connection');
+}
+
+/** Runs `use` with one more open connection, or with none if `connect` can make only one at a time. */
+export async function withSecondConnection(
+  first: Session,
+  use: (second: Session | undefined) => Promise<void>,
+): Promise<void> {
+  const second = (first.heir = new Session(first.subject, first.revision));
+  try {
+    const isConnected = await second.connect(first.subject).then(
+      () => true,
+      (error: unknown) => (error instanceof Violation ? Promise.reject(error) : false),
+    );
+    if (isConnected) await second.open().then(() => second.exchange('on a second connection'));
+    first.heir = undefined;
+    await use(isConnected ? second : undefined);
+  } finally {
+    await second.dispose();
+  }
 }
 
 /** A check that runs on a new connection, after the revision's opening. */
@@ -64,7 +83,7 @@ export function sessionCheck(
         await (options.begin ?? usual)(session);
         const opening = session.arrivals;
         await run(session, attempt);
-        if (session.arrivals === opening) throw new NotApplicable('the mapping carries none of its messages');
+        if (session.arrivals === opening && !options.begin) throw new NotApplicable('the mapping carries none of its messages');
         if (!disrupts) await expectCalm(session);
         if (session.misconduct) throw session.misconduct;
       } finally {
@@ -84,7 +103,7 @@ export function trafficCheck(
 ): Check {
   const withTraffic = async (session: Session): Promise<void> => {
     const traffic = await Traffic.on(session);
-    await run(traffic);
+    await run(traffic).catch((error: unknown) => Promise.reject(withSeed(error, session.seed)));
     if (!options.disrupts) await traffic.finish();
   };
   return sessionCheck(subject, name, withTraffic, options);

@@ -78,6 +78,10 @@ export class Session extends Ends {
     return !this.hasStreamPerRequest && (this.subject.mapping?.ids ?? 'carried') === 'carried';
   }
 
+  get seed(): number {
+    return this.subject.seed ?? 1;
+  }
+
   newId(): number {
     return ++this.lastId;
   }

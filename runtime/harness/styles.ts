@@ -2,9 +2,11 @@ import type { Shape, Type } from '../catalogue/types.js';
 import type { JsonObject } from '../codec/json-value.js';
 import type { Random } from './random.js';
 import { fullest, type Style } from './samples.js';
-import { blanks } from './sweeps.js';
+import { blanks, bulky } from './sweeps.js';
 import { LOOKALIKES, NAMES } from './texts.js';
 import {
+  ALL_LOOKALIKES,
+  cycle,
   filler,
   objectOf,
   randomInteger,
@@ -112,6 +114,11 @@ function unknownMembers({ members }: Shape, palette: Palette, random: Random): J
   return objectOf(names.map((name) => [name, palette.any()]));
 }
 
+/** The SDK's check of any message reads the objects in `_meta` that MCP defines, and keeps only their known members. */
+function isInsideMeta(name: string): boolean {
+  return name.includes('/') || name === 'icons';
+}
+
 function styleOf(base: Style, palette: Palette, random: Random, unknownPercent = 0): Style {
   return {
     ...base,
@@ -120,7 +127,7 @@ function styleOf(base: Style, palette: Palette, random: Random, unknownPercent =
     extras: (shape, name) =>
       name === '_meta'
         ? metaEntries(palette, random)
-        : random.chance(unknownPercent)
+        : !isInsideMeta(name) && random.chance(unknownPercent)
           ? unknownMembers(shape, palette, random)
           : {},
   };
@@ -164,6 +171,7 @@ export function awkwardStyles(random: Random): [name: string, style: Style][] {
     ...times(2, (turn): [string, Style] => ['empty values', full(turn, empty)]),
     ['empty lists', { ...full(0, {}), length: () => 0 }],
     ['long texts', full(2, long)],
+    ['bulky values', { ...full(0, { ...tiny, object: bulky, any: bulky }), includes: (depth) => depth < 2, length: () => 1 }],
     ['long lists', styleOf(crowded, tiny, random)],
     ['unknown members', full(3, {}, 100)],
     ['unusual URIs', full(4, { text: () => LOOKALIKES.uri[0] })],
@@ -174,4 +182,32 @@ export function awkwardStyles(random: Random): [name: string, style: Style][] {
     ]),
     ...times(4, (): [string, Style] => ['drawn values', styleOf(sparse, plain, random, 10)]),
   ];
+}
+
+/**
+ * Small messages, in which each member gets one lookalike after the other: all of them if it is in a list, and else as
+ * many as there are styles.
+ */
+export function lookalikeStyles(random: Random): [name: string, style: Style][] {
+  const texts = new Map<string, () => string>();
+  const text = (name: string): string => texts.set(name, texts.get(name) ?? cycle(random, ALL_LOOKALIKES)).get(name)!();
+  const palette = { ...drawn(random), text, object: () => ({}), any: () => text('') };
+  const style = (depths: number, length: number): [string, Style] => [
+    'texts that look like something else',
+    styleOf(
+      {
+        includes: (depth, name) => depth < depths && name !== '_meta',
+        choose: (count) => random.below(count),
+        length: (_, depth, name) => (depth > 1 ? 1 : name === 'values' ? Math.min(length, MOST_COMPLETIONS) : length),
+      },
+      palette,
+      random,
+    ),
+  ];
+  return [style(3, ALL_LOOKALIKES.length), ...times(10, () => style(1, 2))];
+}
+
+/** One style of each main sort, for where all of them would take too long. */
+export function mainStyles(random: Random): Map<string, Style> {
+  return new Map(awkwardStyles(random).filter(([name]) => /values|unknown|long texts/.test(name)));
 }

@@ -48,8 +48,10 @@ export interface Subject {
   timeoutMs?: number;
   /** Decides the generated values. 1 by default. */
   seed?: number;
-  /** How long a connection is left idle. 2.2 seconds by default. */
+  /** How long a connection is left idle. 5.2 seconds by default. */
   idleMs?: number;
+  /** How long one connection is given to carry 66,000 messages, or 68 MiB, each way. 20 seconds by default. */
+  enduranceMs?: number;
   /** How many levels a message may have, itself included. 256 by default. */
   maxDepth?: number;
   /**
@@ -68,11 +70,14 @@ export function generatedSubject(generated: Generated, mapping: DeclaredMapping,
     codec: generated.codec,
     mapping,
     takesLimit: true,
+    // These keep a generated test quick. Its timers and counters are the runtime's, and the same for every mapping.
+    idleMs: 1200,
+    enduranceMs: 500,
     async connect({ accept, tap, maxMessageBytes }) {
       const listener = await generated.listen(address, accept, {
         maxMessageBytes,
         handshake: false,
-        drainMs: 200,
+        drainMs: 10,
       });
       const hasPort = URL.canParse(listener.url) && new URL(listener.url).port !== '';
       const client = generated.clientTransport(hasPort ? await tap.url(listener.url) : listener.url, {

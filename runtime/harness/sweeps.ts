@@ -102,6 +102,16 @@ function lists(random: Random): JsonObject {
   };
 }
 
+/** Past the usual limits on depth, length and width, and still small enough to put at every place. */
+export function bulky(): JsonObject {
+  return {
+    deep: nested(70, 'both'),
+    long: times(1030, (index) => index % 10),
+    wide: objectOf(times(260, (index) => [`m${(index * 7) % 260}`, 1])),
+    text: filler(4200),
+  };
+}
+
 /** Small enough to send at many places. `levels` is how deep a value may be. */
 export function sweeps(random: Random, levels: number): Sweep[] {
   const names = shuffled(random, [...NAMES, ...EDGE_TEXTS, filler(300), filler(1100)]);
@@ -124,6 +134,7 @@ export function sweeps(random: Random, levels: number): Sweep[] {
     },
     'objects that look like something else': { disguises: disguises() },
     lists: lists(random),
+    'bulky values': bulky(),
     'one object at several places': { first: shared, second: shared, list: [shared, shared.same] },
     nesting: objectOf((['objects', 'lists', 'both'] as const).map((by) => [by, nested(levels - 1, by)])),
     'drawn values': { drawn: times(30, () => randomJson(random, { wellFormed: true })) },
@@ -144,7 +155,7 @@ export function bulkSweeps(random: Random): Sweep[] {
     },
     'long lists': {
       boundaries: boundaries(257).map((length) => times(length, (index) => index)),
-      numbers: times(2 ** 16 + 2, (index) => index % 251),
+      numbers: times(2 ** 17 + 2, (index) => index % 11),
       texts: times(1100, String),
       objects: times(1100, (index) => ({ index })),
     },

@@ -13,9 +13,12 @@ export type Shaper = (chunk: Buffer) => Iterable<Buffer> | AsyncIterable<Buffer>
 
 /** Sits on the bytes between the two ends, so that the harness can cut them up, hold them, or cut the line. */
 export class Tap {
-  isUsed = false;
+  /** `pipes`, or the scheme of the URL, such as `http:`. */
+  route: string | undefined;
   /** A connection began with an HTTP POST. */
   sawPost = false;
+  /** What last ended a relay, such as an exception from a reader's `data` listener. */
+  caught: unknown;
   /** By the side that writes. */
   readonly shapers: Partial<Record<Side, Shaper>> = {};
   private readonly stalls: Partial<Record<Side, Promise<void>>> = {};
@@ -36,7 +39,7 @@ export class Tap {
       void this.relay(near, far, 'client');
       void this.relay(far, near, 'server');
     });
-    this.isUsed = true;
+    this.route = url.protocol;
     this.servers.push(server.listen(0, '127.0.0.1'));
     await once(server, 'listening');
     url.host = `127.0.0.1:${(server.address() as net.AddressInfo).port}`;
@@ -46,7 +49,7 @@ export class Tap {
   /** Streams for both ends of a transport that runs on a pair of them, as stdio does. */
   pipes(): { client: StreamPair; server: StreamPair } {
     const [client, server] = [0, 1].map(() => ({ input: new PassThrough(), output: new PassThrough() }));
-    this.isUsed = true;
+    this.route = 'pipes';
     void this.relay(client!.output, server!.input, 'client');
     void this.relay(server!.output, client!.input, 'server');
     return { client: client!, server: server! };
@@ -94,7 +97,8 @@ export class Tap {
           if (sink.writable) await new Promise((written) => sink.write(piece, written));
       }
       sink.end();
-    } catch {
+    } catch (error) {
+      this.caught = error;
       sink.destroy();
     }
   }

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { findPath, type JsonPath } from '../codec/json-value.js';
 import { isRequest, LOG, otherSide, PROGRESS, type Message, type RequestId, type Side } from '../message.js';
 import type { SendOptions } from '../transport/types.js';
@@ -9,6 +10,7 @@ import { Random } from './random.js';
 import type { Sample } from './samples.js';
 import type { OpenRequest, Parcel, Session } from './session.js';
 import type { AnyTransport } from './subject.js';
+import { times } from './values.js';
 
 export type Kind = 'notification' | 'request' | 'result' | 'error';
 
@@ -24,6 +26,8 @@ interface Template {
   sentAt: JsonPath;
   arrivesAt: JsonPath;
 }
+
+const ENDURANCE_MS = 20_000;
 
 const PLACE = 'the text goes here';
 
@@ -47,7 +51,7 @@ export class Traffic {
 
   private constructor(session: Session, held: OpenRequest) {
     this.session = session;
-    this.random = new Random(session.subject.seed ?? 1);
+    this.random = new Random(session.seed);
     this.held = held;
   }
 
@@ -68,6 +72,11 @@ export class Traffic {
     return from === 'client'
       ? !this.session.hasStreamPerRequest
       : !this.session.subject.mapping?.binding?.notifications;
+  }
+
+  /** Whether `from` opens a stream for each of its messages. */
+  callsEachTime(from: Side): boolean {
+    return from === 'client' && this.session.hasStreamPerRequest;
   }
 
   /** Whether the mapping carries such a message with a text in it. If not, the report says so. */
@@ -119,10 +128,41 @@ export class Traffic {
     return { ...parcel, via };
   }
 
+  /** Opens requests a hundred at a time, as a listener queues only so many new connections. */
+  async openRequests(from: Side, count: number): Promise<OpenRequest[]> {
+    const open: OpenRequest[] = [];
+    while (open.length < count)
+      open.push(...(await this.pass(times(Math.min(100, count - open.length), () => this.request(from)))));
+    return open;
+  }
+
+  /** One message of each kind that `from` can send. Each is an object of its own. */
+  async oneOfEach(from: Side, text = ''): Promise<Outgoing[]> {
+    const peer = otherSide(from);
+    const owed = this.canAsk(peer) ? await this.openRequests(peer, 2) : [];
+    // Some wires put an error's text in a header, which has a limit of its own.
+    const errorText = this.session.hasStreamPerRequest ? '' : text;
+    return [
+      ...(this.carries('notification', from) ? [this.notification(from, text)] : []),
+      ...(this.canAsk(from) ? [this.request(from, text)] : []),
+      ...owed.map((request, index) =>
+        index ? this.answer(request, errorText, 'error') : this.answer(request, text),
+      ),
+    ].map((parcel) => ({ ...parcel, message: structuredClone(parcel.message) }));
+  }
+
   /** Starts a send that must succeed. */
   async post({ name, via, message, options }: Outgoing): Promise<void> {
     const error = await this.session.post(via, message, options);
     if (error) this.failure ??= new Violation(name, `send failed: ${error.message.slice(0, 200)}`);
+  }
+
+  /** Starts sends that may fail. They are held back for a moment, so that their receiver reads them together. */
+  async postInOneChunk(parcels: Outgoing[]): Promise<void> {
+    const release = this.session.tap.hold(parcels[0]!.from);
+    for (const { via, message, options } of parcels) void this.session.post(via, message, options);
+    await setTimeout(10);
+    release();
   }
 
   /** Waits for parcels of one sender, in their order if the wire has one. */
@@ -164,6 +204,15 @@ export class Traffic {
   /** Passes parcels, and answers the requests among them. */
   async complete(parcels: Outgoing[]): Promise<void> {
     await this.answerAll(await this.pass(parcels));
+  }
+
+  /** Repeats a round of `step` units until `total` have passed, or the subject's time for it is up. */
+  async endure(total: number, step: number, unit: string, round: () => Promise<void>): Promise<void> {
+    const deadline = Date.now() + (this.session.subject.enduranceMs ?? ENDURANCE_MS);
+    let done = 0;
+    do await round();
+    while ((done += step) < total && Date.now() < deadline);
+    if (done < total) this.session.untested.add(`more than ${done} ${unit} each way: \`enduranceMs\` ran out`);
   }
 
   private compare(parcel: Parcel, message: Message): void {

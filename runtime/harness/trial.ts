@@ -101,7 +101,7 @@ async function shrunk(failed: Runner, trial: Trial, violation: Violation): Promi
   await runner?.session.dispose();
   const { subject, message, path } = last ?? violation;
   const how = isRepeatable ? 'shrunk to' : 'it fails only after the messages before it';
-  const detail = `${message} (seed ${session.subject.seed ?? 1}; ${how}: ${preview(smallest, 400)})`;
+  const detail = `${message} (seed ${session.seed}; ${how}: ${preview(smallest, 400)})`;
   return new (violation instanceof Timeout ? Timeout : Violation)(subject, inAscii(detail), path);
 }
 

@@ -26,6 +26,13 @@ export function shuffled<T>(random: Random, items: readonly T[]): T[] {
   return result;
 }
 
+/** Gives each of the values in turn, in an order of its own. */
+export function cycle<T>(random: Random, values: readonly T[]): () => T {
+  const order = shuffled(random, values);
+  let turn = 0;
+  return () => order[turn++ % order.length]!;
+}
+
 /** Every power of two and of ten up to `most`, with its two neighbours. */
 export function boundaries(most: number): number[] {
   const powers = [...times(54, (bits) => 2 ** bits), ...times(16, (digits) => 10 ** digits)];

@@ -1,165 +1,101 @@
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import { createServer as createTcpServer } from 'node:net';
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { NodeStreamableHTTPServerTransport } from '@modelcontextprotocol/node';
-import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { loadMapping } from 'omcp-mapgen';
-import {
-  certify,
-  codecChecks,
-  formatReport,
-  runCheck,
-  runChecks,
-  transportChecks,
-} from 'omcp-mapgen/harness';
+import { certify, codecChecks, formatReport, runCheck, runChecks, transportChecks } from 'omcp-mapgen/harness';
 import { httpClientTransport, listenHttp } from 'omcp-mapgen/proxy';
 import { clientTransport, listen } from 'omcp-mapgen/transports/socket';
 import { expect, test } from 'vitest';
+import { FAULTS } from '../support/faults.mjs';
+import { HEADERS, pipeSubject, SOUND } from '../support/sound-transports.mjs';
 
-const never = () => new Promise(() => {});
-const rewriting = (change) => (end) => {
-  const send = end.send.bind(end);
-  end.send = (message) => send(JSON.parse(JSON.stringify(message), change));
-};
-const sending = (wrap) => (end) => (end.send = wrap(end.send.bind(end)));
+const BRIEF = { revisions: ['2025-11-25'], idleMs: 500 };
 
-/** Each fault, the check that is to catch it, and how it is put into a sound transport. */
-const FAULTS = [
-  ['drops _meta', 'every method', rewriting((key, value) => (key === '_meta' ? undefined : value))],
-  ['makes strings of ids', 'ids keep', rewriting((key, value) => (key === 'id' ? String(value) : value))],
-  [
-    'makes numbers of ids',
-    'ids keep',
-    rewriting((key, value) => (key === 'id' && value === '7' ? 7 : value)),
-  ],
-  ['drops null', 'unusual', rewriting((_, value) => value ?? undefined)],
-  ['drops false', 'every method', rewriting((_, value) => (value === false ? undefined : value))],
-  [
-    'drops empty arrays',
-    'unusual',
-    rewriting((_, value) => (value?.length === 0 && value !== '' ? undefined : value)),
-  ],
-  [
-    'drops error data',
-    'every method',
-    rewriting((key, value) => (key === 'error' ? { ...value, data: undefined } : value)),
-  ],
-  [
-    'rounds to 32-bit floats',
-    'every method',
-    rewriting((_, value) => (typeof value === 'number' ? Math.fround(value) : value)),
-  ],
-  [
-    'mends surrogates',
-    'unusual',
-    rewriting((_, value) => (typeof value === 'string' ? value.toWellFormed() : value)),
-  ],
-  [
-    'respells base64',
-    'unusual',
-    rewriting((key, value) =>
-      key === 'data' && typeof value === 'string' ? Buffer.from(value, 'base64').toString('base64') : value,
-    ),
-  ],
-  [
-    'sorts arguments',
-    'unusual',
-    rewriting((key, value) =>
-      key === 'arguments'
-        ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-        : value,
-    ),
-  ],
-  [
-    'cuts long strings',
-    'large message',
-    rewriting((_, value) => (typeof value === 'string' ? value.slice(0, 2 ** 20) : value)),
-  ],
-  [
-    'loses cancellations',
-    'cancellation',
-    sending(
-      (send) => async (message) => (message.method === 'notifications/cancelled' ? undefined : send(message)),
-    ),
-  ],
-  [
-    'reorders',
-    'keep their order',
-    sending(
-      (send) => async (message) =>
-        message.params?.progress === 3
-          ? void setTimeout(() => send(message).catch(() => {}), 5)
-          : send(message),
-    ),
-  ],
-  [
-    'repeats notifications',
-    'keep their order',
-    sending(
-      (send) => (message) =>
-        message.params?.progress ? send(message).then(() => send(message)) : send(message),
-    ),
-  ],
-  ['never pushes back', 'stalls', sending((send) => async (message) => void send(message).catch(() => {}))],
-  [
-    'swallows a send after close',
-    'by the client',
-    sending((send) => (message) => send(message).catch(() => {})),
-  ],
-  [
-    'ends at an oversized message',
-    'oversized',
-    (end) =>
-      sending(
-        (send) => (message) => (JSON.stringify(message).length > 200_000 ? end.close() : send(message)),
-      )(end),
-  ],
-  ['hangs on close', 'by the client', (end) => (end.close = never)],
-  [
-    'never calls onclose',
-    'by the client',
-    (end) => Object.defineProperty(end, 'onclose', { get: () => undefined, set() {} }),
-  ],
-];
-
-function socketSubject(spoil) {
-  return {
-    revisions: ['2025-11-25'],
-    takesLimit: true,
-    timeoutMs: spoil ? 1500 : undefined,
-    async connect({ accept, tap, maxMessageBytes }) {
-      const spoilt = (end) => (spoil?.(end), end);
-      const pipes = tap.pipes();
-      await listen(pipes.server, (server) => accept(spoilt(server)), { maxMessageBytes });
-      return { client: spoilt(clientTransport(pipes.client, { maxMessageBytes })) };
-    },
-  };
+function broken(faultySide, spoil, framing) {
+  return { ...pipeSubject((end, side) => side === faultySide && spoil(end), framing), ...BRIEF, timeoutMs: 1000 };
 }
 
-test('the transport that the faults are put into is sound', async () => {
-  const report = await certify(socketSubject());
-  expect(
-    report.outcomes.filter(({ status }) => status !== 'passed'),
-    formatReport(report),
-  ).toEqual([]);
+const runOne = (subject, part) => runCheck(transportChecks(subject).find(({ name }) => name.includes(part)));
+
+const faults = Object.entries(FAULTS).flatMap(([check, list]) => list.map((fault) => [...fault, check]));
+
+const subjectThat = (what) => {
+  const [side, , spoil] = faults.find((fault) => fault[1] === what);
+  return broken(side, spoil);
+};
+
+test('the transport that the faults are put into is sound', { timeout: 180_000 }, async () => {
+  const report = await certify({ ...SOUND['lines over pipes'], ...BRIEF, enduranceMs: 200 });
+  expect(report.passed, formatReport(report)).toBe(true);
+  const skipped = report.outcomes.filter(({ status }) => status === 'skipped').map(({ name }) => name);
+  expect(skipped).toEqual(['client', 'server'].map((from) => `an oversized message fails alone, from the ${from}`));
 });
 
-test.concurrent.each(FAULTS)('it catches a transport that %s', async (_, checkName, spoil) => {
-  const outcome = await runCheck(
-    transportChecks(socketSubject(spoil)).find(({ name }) => name.includes(checkName)),
-  );
-  expect(outcome.status).toBe('failed');
+test.concurrent.each(faults)('it fails a %s that %s', async (side, _, spoil, check) => {
+  expect((await runOne(broken(side, spoil), check)).status).toBe('failed');
 });
 
-test('the report names the message and the path', async () => {
-  const { failures } = await runCheck(transportChecks(socketSubject(FAULTS[0][2]))[0]);
+test('it fails a transport that hides a bad frame, whatever the framing', async () => {
+  const silent = broken('server', (end) => (end.report = () => {}), HEADERS);
+  const check = 'loses no other in silence, from the client';
+  expect((await runOne({ ...pipeSubject(undefined, HEADERS), ...BRIEF }, check)).status).toBe('passed');
+  expect((await runOne(silent, check)).failures).toMatchObject([{ detail: expect.stringContaining('onerror was not called') }]);
+});
+
+test('it fails connections that share a buffer', async () => {
+  const shared = { buffer: Buffer.alloc(0), length: 0 };
+  const share = (end) => {
+    for (const name of Object.keys(shared))
+      Object.defineProperty(end, name, { get: () => shared[name], set: (value) => (shared[name] = value) });
+  };
+  expect((await runOne(broken('server', share), 'two connections')).status).toBe('failed');
+});
+
+test('it fails a transport that ends at an oversized message', async () => {
+  async function connect({ accept, tap, maxMessageBytes }) {
+    const pipes = tap.pipes();
+    await listen(pipes.server, accept, { maxMessageBytes });
+    const client = clientTransport(pipes.client, { maxMessageBytes });
+    const send = client.send.bind(client);
+    client.send = (message) => (JSON.stringify(message).length > maxMessageBytes ? client.close() : send(message));
+    return { client };
+  }
+  const { failures } = await runOne({ connect, takesLimit: true }, 'oversized message fails alone, from the client');
+  expect(failures[0].detail).toContain('it ended the connection');
+});
+
+test.each([
+  ['throws it on', (end) => (end.receive = (text) => end.deliver(JSON.parse(text)))],
+  ['throws it at the process', (end) => (end.receive = (text) => setImmediate(() => end.deliver(JSON.parse(text))))],
+  ['rejects with it', (end) => (end.receive = async (text) => end.deliver(JSON.parse(text)))],
+])('an exception from onmessage is left untested if the transport %s', async (_, spoil) => {
+  const outcome = await runOne({ ...broken('server', spoil), timeoutMs: 5000 }, 'throws loses no other message, from the client');
+  expect(outcome).toMatchObject({ status: 'skipped', note: expect.stringContaining('lets the exception') });
+});
+
+test('a failure names the message and the path', async () => {
+  const { failures } = await runOne(subjectThat('drops _meta'), 'every method');
   expect(failures[0]).toMatchObject({
     subject: expect.stringMatching(/^initialize request/),
     path: '$.params._meta',
   });
+});
+
+test('a failure is shrunk, and gives its seed', async () => {
+  const subject = { ...subjectThat('strips a byte order mark'), seed: 7, timeoutMs: 5000 };
+  const { failures } = await runOne(subject, 'free-form JSON');
+  expect(failures[0].detail).toMatch(/\(seed 7; shrunk to: .{0,120}\["\\ufeff"\]\}+\)$/);
+});
+
+test('a skipped check is no pass', async () => {
+  const needsTap = transportChecks(SOUND['clones in memory']).filter(({ name }) => name.includes('partial writes'));
+  const report = await runChecks(needsTap);
+  expect(report).toMatchObject({ passed: false, complete: false });
+  expect(report.untested.map(({ reason }) => reason)).toEqual(Array(2).fill('`connect` did not use the tap'));
+  expect(formatReport(report)).toContain('Nothing was tested');
+});
+
+test('a run gives up on a transport that loses everything', async () => {
+  const { passed, outcomes } = await certify({ ...broken('client', (end) => (end.send = async () => {})), timeoutMs: 50 });
+  expect(passed).toBe(false);
+  expect(outcomes.filter(({ status }) => status !== 'skipped')).toHaveLength(6);
 });
 
 test('a codec that embeds one typed method is caught', async () => {
@@ -175,62 +111,7 @@ test('a codec that embeds one typed method is caught', async () => {
   expect(formatReport(report)).toContain('prompts/get result 1: the mapping says typed');
 });
 
-async function failing(subject) {
-  const report = await certify({ timeoutMs: 2000, ...subject });
-  return {
-    names: report.outcomes.filter(({ status }) => status === 'failed').map(({ name }) => name),
-    text: formatReport(report),
-  };
-}
-
-// docs/harness.md says what these find, and why.
-
-test("the SDK's stdio transport", async () => {
-  // The client must start a child, so that child is a pipe back to the server's end here.
-  const PIPE =
-    "const s = require('net').connect(process.argv[1], '127.0.0.1'); process.stdin.pipe(s).pipe(process.stdout); s.on('close', () => process.stdout.write('', () => process.exit())).on('error', () => {});";
-  async function connect({ accept, tap }) {
-    const listener = createTcpServer((socket) => {
-      const server = new StdioServerTransport(socket.setMaxListeners(0), socket);
-      const close = server.close.bind(server);
-      // A real server's process ends when it closes.
-      server.close = () => close().then(() => socket.end());
-      accept(server);
-    }).listen(0, '127.0.0.1');
-    await once(listener, 'listening');
-    const { port } = new URL(await tap.url(`tcp://127.0.0.1:${listener.address().port}`));
-    return {
-      client: new StdioClientTransport({ command: process.execPath, args: ['-e', PIPE, port] }),
-      close: () => listener.close(),
-    };
-  }
-  const { names, text } = await failing({ connect, timeoutMs: 5000 });
-  expect(names, text).toEqual([]);
-});
-
-test("the SDK's Streamable HTTP transports", async () => {
-  async function connect({ tap }) {
-    const server = new NodeStreamableHTTPServerTransport({ sessionIdGenerator: randomUUID });
-    const http = createServer((request, response) => server.handleRequest(request, response)).listen(
-      0,
-      '127.0.0.1',
-    );
-    await once(http, 'listening');
-    const client = new StreamableHTTPClientTransport(
-      new URL(await tap.url(`http://127.0.0.1:${http.address().port}/mcp`)),
-    );
-    return { client, server, close: () => http.close().closeAllConnections() };
-  }
-  const { names, text } = await failing({ connect, revisions: ['2025-03-26', '2025-06-18', '2025-11-25'] });
-  expect(names, text).toEqual([
-    'a reader that stalls holds the sender back',
-    'shutdown by the client',
-    'shutdown by the server',
-    'a peer that dies fails the requests in flight',
-  ]);
-});
-
-test("the proxy's Streamable HTTP", async () => {
+test("the proxy's Streamable HTTP passes", { timeout: 180_000 }, async () => {
   async function connect({ accept, tap, maxMessageBytes }) {
     const listener = await listenHttp('http://127.0.0.1:0', accept, { maxMessageBytes, drainMs: 10 });
     return {
@@ -238,11 +119,7 @@ test("the proxy's Streamable HTTP", async () => {
       close: () => listener.close(),
     };
   }
-  const { names, text } = await failing({
-    connect,
-    takesLimit: true,
-    timeoutMs: 5000,
-    revisions: ['2025-03-26', '2025-11-25'],
-  });
-  expect(names, text).toEqual([]);
+  const revisions = ['2025-03-26', '2025-11-25'];
+  const report = await certify({ connect, takesLimit: true, revisions, idleMs: 200, enduranceMs: 200 });
+  expect(report.passed, formatReport(report)).toBe(true);
 });

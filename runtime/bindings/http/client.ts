@@ -106,7 +106,9 @@ class HttpClient extends HttpClientEnd {
     try {
       answer = await this.ask(request, body, stop.signal);
       // The server has turned the call away unrun, for want of headers that only its list of tools can tell.
-      if (method === 'tools/call' && memberAt(answer.error, 'code') === ErrorCode.headerMismatch) {
+      // Before 2026, the code is the server's to use as it likes, and the tool may have run.
+      const mayLackHeaders = method === 'tools/call' && claimedRevision(request) !== undefined;
+      if (mayLackHeaders && memberAt(answer.error, 'code') === ErrorCode.headerMismatch) {
         await this.tools.refresh(request, (list) =>
           this.ask(list as Request, this.encode(list), stop.signal),
         );

@@ -1,30 +1,31 @@
-import type { Side } from '../../message.js';
+import { otherSide, type Side } from '../../message.js';
 import { within } from '../../transport/within.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
-import { bothWays, needsOneStream, needsTap, trafficCheck } from '../session-check.js';
+import { bothWays, needsOneStream, needsTap } from '../session-check.js';
 import type { Subject } from '../subject.js';
 import type { Outgoing, Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
-import { callsEachTime } from './flow.js';
 import { MIB } from './sizes.js';
 
 /** Far more than the buffers of the system and of any library between the two ends. */
 const STALL_BYTES = 96 * MIB;
 const STEP_BYTES = MIB / 4;
+const MOST_STEPS = STALL_BYTES / STEP_BYTES;
 
 /** A send that takes this long is being held back. */
-const STALL_MS = 300;
+const STALL_MS = 150;
 
 /** Sends into a line that is held, until `send` waits. Gives what was sent, and the send that is waiting. */
 async function fill(
   traffic: Traffic,
   from: Side,
+  make = (text: string): Outgoing => traffic.call(from, text),
 ): Promise<{ parcels: Outgoing[]; waiting: Promise<unknown> }> {
   const text = filler(STEP_BYTES);
   const parcels: Outgoing[] = [];
-  while (parcels.length * STEP_BYTES <= STALL_BYTES) {
-    const parcel = traffic.call(from, text);
+  while (parcels.length < MOST_STEPS) {
+    const parcel = make(text);
     parcels.push(parcel);
     const sent = traffic.session.post(parcel.via, parcel.message, parcel.options);
     if (!(await within(STALL_MS, sent))) return { parcels, waiting: sent };
@@ -41,10 +42,13 @@ async function fill(
 async function stalledReader(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   needsTap(session);
-  if (callsEachTime(traffic, from)) throw new NotApplicable('each request has a stream of its own');
+  if (traffic.callsEachTime(from)) throw new NotApplicable('each request has a stream of its own');
+  const others = session.hasStreamPerRequest ? [] : await traffic.oneOfEach(from);
   let release = session.tap.hold(from);
   try {
     const { parcels } = await fill(traffic, from);
+    parcels.push(...others);
+    for (const parcel of others) void traffic.post(parcel);
     // Other callers do not know that one is waiting, and some come just as the line clears.
     const more = (count: number): void => {
       for (const parcel of times(count, (index) =>
@@ -59,24 +63,27 @@ async function stalledReader(traffic: Traffic, from: Side): Promise<void> {
     session.onArrival = () => void (parcels.length < 1500 && more(1));
     await traffic.answerAll(await traffic.receive(parcels));
     session.onArrival = undefined;
-    // It must hold back a second time too.
+    // It must hold back a second time too, and answers as well as calls.
+    const canAnswer = !session.hasStreamPerRequest && traffic.canAsk(otherSide(from));
+    const owed = canAnswer ? await traffic.openRequests(otherSide(from), MOST_STEPS) : [];
     release = session.tap.hold(from);
-    const second = await fill(traffic, from);
+    const second = await fill(traffic, from, canAnswer ? (text) => traffic.answer(owed.pop()!, text) : undefined);
     release();
     await traffic.answerAll(await traffic.receive(second.parcels));
+    await traffic.answerAll(owed);
   } finally {
     release();
   }
 }
 
-/** A server's handler that waits in `send` for a client that is gone would otherwise never end. */
-async function waitingSend(traffic: Traffic): Promise<void> {
+/** A caller that waits in `send` for a peer that is gone would otherwise never end. */
+async function waitingSend(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   needsTap(session);
   needsOneStream(session);
-  const release = session.tap.hold('server');
+  const release = session.tap.hold(from);
   try {
-    const { waiting } = await fill(traffic, 'server');
+    const { waiting } = await fill(traffic, from);
     session.tap.reset();
     await session.settles('a send that was waiting when the connection broke', waiting);
   } finally {
@@ -87,7 +94,7 @@ async function waitingSend(traffic: Traffic): Promise<void> {
 export function backpressureChecks(subject: Subject): Check[] {
   return [
     ...bothWays(subject, 'a reader that stalls holds the sender back', stalledReader),
-    trafficCheck(subject, "a server's waiting send ends with its connection", waitingSend, {
+    ...bothWays(subject, 'a waiting send ends with its connection', waitingSend, {
       disrupts: true,
     }),
   ];

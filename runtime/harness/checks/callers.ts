@@ -1,16 +1,15 @@
 import { setTimeout } from 'node:timers/promises';
 import { isObject, visit, type JsonObject } from '../../codec/json-value.js';
-import { describeError } from '../../errors.js';
 import { isRequest, otherSide, type Message, type Side } from '../../message.js';
 import { NotApplicable, type Check } from '../check.js';
+import { catchingEscapes } from '../escapes.js';
 import { expectSame, Violation } from '../expect.js';
 import { SIDES } from '../plain-samples.js';
-import { bothWays, needsOneStream, sessionCheck, trafficCheck } from '../session-check.js';
-import { Session, type OpenRequest } from '../session.js';
+import { bothWays, needsOneStream, sessionCheck, trafficCheck, withSecondConnection } from '../session-check.js';
+import type { OpenRequest, Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import { Traffic, type Outgoing } from '../traffic.js';
 import { filler, times } from '../values.js';
-import { openRequests } from './flow.js';
 import { dribbled } from './framing.js';
 
 // What the code that uses a transport may do: with its messages, with its callbacks, and with other connections.
@@ -30,23 +29,10 @@ function scribbleOn(message: Message): void {
   });
 }
 
-/** One message of each kind that `from` can send. Each is an object of its own. */
-async function oneOfEach(traffic: Traffic, from: Side, text = ''): Promise<Outgoing[]> {
-  const peer = otherSide(from);
-  const owed = traffic.canAsk(peer) ? await openRequests(traffic, peer, 2) : [];
-  return [
-    ...(traffic.carries('notification', from) ? [traffic.notification(from, text)] : []),
-    ...(traffic.canAsk(from) ? [traffic.request(from, text)] : []),
-    ...owed.map((request, index) =>
-      index ? traffic.answer(request, '', 'error') : traffic.answer(request, text),
-    ),
-  ].map((parcel) => ({ ...parcel, message: structuredClone(parcel.message) }));
-}
-
 async function leftAlone(traffic: Traffic, from: Side): Promise<void> {
   const kept: [name: string, now: Message, then: Message][] = [];
   for (const isFrozen of [false, true]) {
-    for (const parcel of await oneOfEach(traffic, from, filler(isFrozen ? 10 : 70_000))) {
+    for (const parcel of await traffic.oneOfEach(from, filler(isFrozen ? 10 : 70_000))) {
       kept.push([`${parcel.name}, as its sender holds it`, parcel.message, structuredClone(parcel.message)]);
       if (isFrozen) eachHolder(parcel.message, Object.freeze);
       const [arrival] = await traffic.pass([parcel]);
@@ -66,7 +52,7 @@ async function leftAlone(traffic: Traffic, from: Side): Promise<void> {
 async function notShared(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   // Behind a message that keeps the wire busy, a sender changes its object as soon as `send` has resolved.
-  for (const parcel of await oneOfEach(traffic, from)) {
+  for (const parcel of await traffic.oneOfEach(from)) {
     const isAwaitable = !(session.hasStreamPerRequest && isRequest(parcel.message));
     if (!isAwaitable) {
       await traffic.complete([parcel]);
@@ -108,7 +94,7 @@ async function notShared(traffic: Traffic, from: Side): Promise<void> {
 
 /** An SDK leaves members `undefined`, and JSON has no such value. */
 async function undefinedMembers(traffic: Traffic, from: Side): Promise<void> {
-  for (const parcel of await oneOfEach(traffic, from)) {
+  for (const parcel of await traffic.oneOfEach(from)) {
     const { params, result, error } = parcel.message;
     if (isObject(error)) error.data = undefined;
     else
@@ -165,6 +151,33 @@ async function fromInside(traffic: Traffic, from: Side): Promise<void> {
   await traffic.receive(requests);
   await traffic.receive(answers);
   session.onArrival = undefined;
+}
+
+/** A receiver throws in the middle of a burst. Unless the connection or the process ends, the rest must arrive. */
+async function throwingReceiver(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  needsOneStream(session);
+  const side = otherSide(from);
+  const thrown = new Error('the harness threw this from onmessage');
+  const parcels = times(12, () => traffic.notification(from));
+  session.onArrival = () => {
+    if (session.inbox[side].length !== 3) return;
+    session.onArrival = undefined;
+    throw thrown;
+  };
+  await catchingEscapes(thrown, async (hasEscaped) => {
+    const isOver = (): boolean => hasEscaped() || session.tap.caught === thrown || session.closes.size > 0;
+    await traffic.postInOneChunk(parcels);
+    await session.until(
+      'a message after one at which onmessage threw',
+      'it never arrived, and the connection stayed open',
+      () => session.inbox[side].length >= parcels.length || isOver(),
+    );
+    await setTimeout(10);
+    if (isOver()) throw new NotApplicable('the transport lets the exception end the connection or the process');
+  });
+  await traffic.receive(parcels);
+  await session.exchange('after onmessage threw');
 }
 
 async function replacedCallbacks(traffic: Traffic): Promise<void> {
@@ -225,22 +238,11 @@ async function beginWithLateClient(session: Session): Promise<void> {
 
 /** Two connections use the same ids at the same time, their bytes interleave, and one outlives the other. */
 async function twoConnections(first: Traffic): Promise<void> {
-  const { subject, revision } = first.session;
-  const session = (first.session.heir = new Session(subject, revision));
-  try {
-    await session.connect(subject).catch((error: unknown) => {
-      throw error instanceof Violation
-        ? error
-        : new NotApplicable(`\`connect\` made no second connection: ${describeError(error)}`);
-    });
-    await session.open();
+  await withSecondConnection(first.session, async (session) => {
+    if (!session) throw new NotApplicable('`connect` made no second connection');
     const both = [first, await Traffic.on(session)];
-    first.session.heir = undefined;
     for (const from of SIDES.filter((side) => first.canAsk(side))) {
-      for (const {
-        session: { tap },
-      } of both)
-        tap.shapers[from] = dribbled(40);
+      for (const each of both) each.session.tap.shapers[from] = dribbled(40);
       const requests = both.map((each, which) =>
         times(3, (id) => each.request(from, `${which}漢🦉`.repeat(20), id + 1)),
       );
@@ -249,14 +251,12 @@ async function twoConnections(first: Traffic): Promise<void> {
         both.map((each, which) => each.pass(open[which]!.map((request) => each.answer(request, `${which}`)))),
       );
     }
-    const open = await openRequests(first, 'client', 1);
+    const open = await first.openRequests('client', 1);
     await both[1]!.finish();
     await session.expectQuiet();
     await session.dispose();
     await first.answerAll(open);
-  } finally {
-    await session.dispose();
-  }
+  });
   await first.session.exchange('after the other connection has ended');
 }
 
@@ -268,6 +268,7 @@ export function callerChecks(subject: Subject): Check[] {
     ...bothWays(subject, 'a member that is undefined is left out', undefinedMembers),
     ...bothWays(subject, 'a message that cannot be encoded fails alone', unsendable, { disrupts: true }),
     ...bothWays(subject, 'a send from inside onmessage arrives', fromInside),
+    ...bothWays(subject, 'an onmessage that throws loses no other message', throwingReceiver, { disrupts: true }),
     trafficCheck(subject, 'callbacks can be replaced after start', replacedCallbacks, { disrupts: true }),
     sessionCheck(subject, "what is sent before the server's start is kept", exchange, {
       begin: beginWithLateServer,

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../codec/json-value.js';
 import { MAX_DEPTH } from '../../limits.js';
-import { CANCELLED, LOG, MODERN_REVISION, otherSide, PROGRESS, type Side } from '../../message.js';
+import { CANCELLED, ErrorCode, LOG, MODERN_REVISION, otherSide, PROGRESS, type Side } from '../../message.js';
 import type { Check } from '../check.js';
 import {
   answerSample,
@@ -9,16 +9,18 @@ import {
   requestHolding,
   resultHolding,
   SIDES,
+  toolResultSample,
 } from '../plain-samples.js';
+import { withSeed } from '../expect.js';
 import { Random } from '../random.js';
-import { methodSamples, plainestRevision, type Sample } from '../samples.js';
+import { methodSamples, plainestRevision, SMALLEST, type Sample } from '../samples.js';
 import { sessionCheck } from '../session-check.js';
 import { revisionsOf, Session } from '../session.js';
-import { awkwardStyles } from '../styles.js';
+import { awkwardStyles, lookalikeStyles, mainStyles } from '../styles.js';
 import type { Subject } from '../subject.js';
 import { bulkSweeps, EDGE_TEXTS, sweeps } from '../sweeps.js';
 import { runTrials, type Trial } from '../trial.js';
-import { EDGE_INTEGERS, EDGE_REALS, filler, randomJson, shuffled, times, untidyText } from '../values.js';
+import { boundaries, cycle, EDGE_INTEGERS, EDGE_REALS, filler, randomJson, shuffled, times, untidyText } from '../values.js';
 import { ELSEWHERE } from './messages.js';
 
 // Whatever a message holds, it arrives as it was sent.
@@ -70,10 +72,32 @@ function* freeForm(session: Session, random: Random, from: Side): Iterable<Trial
     const usual = trials.find(({ answer, call }) => (from === 'client' ? call : answer)?.from === from);
     if (usual) yield usual;
   }
+  if (from === 'server') yield* contents(session, random);
+}
+
+/** Every awkward text, and binary data of many lengths, where a server usually puts them. */
+function* contents({ revision }: Session, random: Random): Iterable<Trial> {
+  const texts = [...EDGE_TEXTS, filler(70_000, '\n')];
+  const noise = Buffer.from(Uint8Array.from({ length: 2 ** 20 + 1 }, () => random.below(256)));
+  const blobs = [...boundaries(2 ** 16 + 1), noise.length].map((length) => noise.toString('base64', 0, length));
+  const call = requestHolding('a request', 'client', revision, {});
+  for (const content of [
+    texts.map((text) => ({ type: 'text', text })),
+    blobs.map((data) => ({ type: 'image', mimeType: 'image/png', data })),
+  ])
+    yield { call, answer: toolResultSample('a result with many blocks', revision, { content }) };
+  const uri = 'file:///a';
+  const read = callSample('a request', 'client', revision, { id: 1, method: 'resources/read', params: { uri } });
+  const items = [...texts.map((text) => ({ uri, text })), ...blobs.map((blob) => ({ uri, blob }))];
+  const modern = revision >= MODERN_REVISION && { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
+  yield { call: read, answer: answerSample('a resource with many parts', read, { result: { contents: items, ...modern } }) };
 }
 
 function* everyMember(session: Session, random: Random): Iterable<Trial> {
-  for (const [what, style] of awkwardStyles(random)) {
+  const isFirstEra = session.revision === plainestRevision(revisionsOf(session.subject));
+  // The eras share most of their types.
+  const styles = isFirstEra ? [...awkwardStyles(random), ...lookalikeStyles(random)] : mainStyles(random);
+  for (const [what, style] of styles) {
     const named = (sample: Sample): Sample => ({ ...sample, name: `${sample.name}, with ${what}` });
     for (const { method, calls, results } of methodSamples(session.catalogue, [style])) {
       if (ELSEWHERE.includes(method.name) || !session.travels(method.name, calls[0]!.from)) continue;
@@ -91,23 +115,17 @@ async function openings(first: Session, random: Random): Promise<void> {
   await first.exchange('after the opening');
   await first.expectQuiet();
   await first.dispose();
-  for (const [what, style] of new Map(awkwardStyles(random))) {
-    if (!/untidy|empty values|unknown|long texts/.test(what)) continue;
+  for (const style of [SMALLEST, ...mainStyles(random).values()]) {
     const session = new Session(subject, revision);
     try {
       await session.connect(subject);
       await session.open(style);
+    } catch (error) {
+      throw withSeed(error, session.seed);
     } finally {
       await session.dispose();
     }
   }
-}
-
-/** Gives each of the values in turn, in an order of its own. */
-function cycle<T>(random: Random, values: readonly T[]): () => T {
-  const order = shuffled(random, values);
-  let turn = 0;
-  return () => order[turn++ % order.length]!;
 }
 
 /** Methods that MCP does not have, some of them nearly spelt as one that it has. */
@@ -134,8 +152,10 @@ function* envelopes(session: Session, random: Random, from: Side): Iterable<Tria
   const ids = [...texts, ...EDGE_INTEGERS];
   const [id, token] = [cycle(random, ids), cycle(random, ids)];
   const method = cycle(random, unknownMethods(session, random));
+  // In the 2026 era, this one tells an HTTP client to send its request again.
+  const knownCodes = KNOWN_CODES.filter((each) => revision < MODERN_REVISION || each !== ErrorCode.headerMismatch);
   const code = cycle(random, [
-    ...KNOWN_CODES,
+    ...knownCodes,
     ...EDGE_INTEGERS.filter((each, index) => Math.abs(each) < 20 || index % 3 === 0),
   ]);
   const text = cycle(random, [...texts, filler(1100), filler(70_000, 'é')]);
@@ -160,16 +180,22 @@ function* envelopes(session: Session, random: Random, from: Side): Iterable<Tria
     );
     yield { call, answer, id: id() };
   }
+  for (const known of asks ? knownCodes : []) {
+    const call = requestHolding('a request', from, revision, {});
+    const error = { code: known, message: 'Failed', data: { uri: 'file:///a', retry: [1] } };
+    yield { call, answer: answerSample('an error with a code that has a meaning', call, { error }) };
+  }
   for (let turn = 0; turn < 80; turn++) {
     const notify = (name: string, params?: JsonObject): Trial => ({
       call: callSample('a drawn notification', from, revision, { method: name, ...(params && { params }) }),
     });
     yield notify(method(), random.pick([undefined, {}, { value: randomJson(random, { longest: 12 }) }]));
+    const progress = number();
     if (maySend(session, PROGRESS, from) && session.travels(PROGRESS, from))
       yield notify(PROGRESS, {
         progressToken: token(),
-        progress: number(),
-        total: number(),
+        progress,
+        total: turn % 4 === 0 ? progress : number(),
         message: text(),
       });
     if (maySend(session, LOG, from) && session.travels(LOG, from))

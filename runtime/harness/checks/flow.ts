@@ -1,25 +1,26 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import {
   CANCELLED,
-  cancellation,
   isRequest,
   otherSide,
   PROGRESS,
+  type Message,
   type RequestId,
   type Side,
 } from '../../message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { SIDES } from '../plain-samples.js';
 import { methodSamples, SMALLEST, type MethodSamples } from '../samples.js';
-import { bothWays, needsOneStream, sessionCheck, trafficCheck } from '../session-check.js';
+import { bothWays, expectCalm, needsOneStream, sessionCheck, trafficCheck, withSecondConnection } from '../session-check.js';
 import { OPENING, type OpenRequest, type Parcel, type Session } from '../session.js';
 import type { Subject } from '../subject.js';
+import { blanks } from '../sweeps.js';
 import type { Outgoing, Traffic } from '../traffic.js';
-import { filler, shuffled, times } from '../values.js';
+import { boundaries, filler, shuffled, times, untidyText } from '../values.js';
 
 // However many messages there are, and whenever they are sent, each arrives once and in its turn.
 
-export const IDLE_MS = 2200;
+const IDLE_MS = 5200;
 
 /** Each count is past the round numbers at which a queue, table or counter is likely to end. */
 const BURST = 10_500;
@@ -28,21 +29,6 @@ const LIFETIME = 66_000;
 
 /** Where a message costs a call, or even a socket. */
 const MOST_CALLS = 1100;
-
-/** Whether `from` opens a stream for each of its messages. */
-export function callsEachTime({ session }: Traffic, from: Side): boolean {
-  return from === 'client' && session.hasStreamPerRequest;
-}
-
-/** Opens requests a hundred at a time, as a listener queues only so many new connections. */
-export async function openRequests(traffic: Traffic, from: Side, count: number): Promise<OpenRequest[]> {
-  const open: OpenRequest[] = [];
-  while (open.length < count)
-    open.push(
-      ...(await traffic.pass(times(Math.min(100, count - open.length), () => traffic.request(from)))),
-    );
-  return open;
-}
 
 /** The smallest messages of each method that `from` can send in the middle of a session. */
 function methodsOf(session: Session, from: Side): MethodSamples[] {
@@ -54,8 +40,14 @@ function methodsOf(session: Session, from: Side): MethodSamples[] {
   );
 }
 
+function carriesId(session: Session, id: RequestId): boolean {
+  return session.request('an id', 'tools/call', { name: 'probe' }, id) !== undefined;
+}
+
 function cancelling(traffic: Traffic, { from, message }: Parcel): Outgoing[] {
-  const notice = cancellation(message.id as RequestId, 'no longer needed');
+  const { random } = traffic;
+  const reason = random.pick([{}, { reason: '' }, { reason: untidyText(random), _meta: { value: blanks() } }]);
+  const notice = { jsonrpc: '2.0', method: CANCELLED, params: { requestId: message.id, ...reason } };
   const parcel =
     traffic.session.passesIdsOn && traffic.session.parcel({ name: CANCELLED, from, message: notice });
   return parcel ? [traffic.route(parcel)] : [];
@@ -69,7 +61,7 @@ async function order(traffic: Traffic, from: Side): Promise<void> {
   const sized = (): string =>
     filler(random.pick([0, 0, 0, 0, 10, 300, 2000, 20_000, random.pick([70_000, 300_000])]), 'é');
   const canAnswer = !session.hasStreamPerRequest && traffic.canAsk(peer);
-  const owed = canAnswer ? await openRequests(traffic, peer, 40) : [];
+  const owed = canAnswer ? await traffic.openRequests(peer, 40) : [];
   const asks = traffic.canAsk(from);
   const results = new Map(
     methodsOf(session, from).map(({ calls, results }) => [session.parcel(calls[0]!), results[0]]),
@@ -130,13 +122,13 @@ async function resultComesLast(session: Session): Promise<void> {
 }
 
 async function burst(traffic: Traffic, from: Side): Promise<void> {
-  await traffic.complete(times(callsEachTime(traffic, from) ? 200 : BURST, () => traffic.call(from)));
+  // A transport that sends in batches may go wrong only when the last one is just full, or has one message.
+  const lengths = traffic.callsEachTime(from) ? [2, 3, 200] : [...times(34, (more) => 1 + more), ...boundaries(257).filter((length) => length > 34), 50, BURST];
+  for (const length of lengths) await traffic.complete(times(length, () => traffic.call(from)));
 }
 
 async function manyInFlight(traffic: Traffic, from: Side): Promise<void> {
-  const open = await openRequests(
-    traffic,
-    from,
+  const open = await traffic.openRequests(from,
     traffic.session.hasStreamPerRequest ? MOST_CALLS : IN_FLIGHT,
   );
   const answers = shuffled(traffic.random, open).map((request, index) =>
@@ -144,7 +136,7 @@ async function manyInFlight(traffic: Traffic, from: Side): Promise<void> {
   );
   // A client may need a call for each answer too.
   while (answers.length > 0)
-    await traffic.pass(answers.splice(0, callsEachTime(traffic, otherSide(from)) ? 100 : Infinity));
+    await traffic.pass(answers.splice(0, traffic.callsEachTime(otherSide(from)) ? 100 : Infinity));
 }
 
 async function repeats(traffic: Traffic, from: Side): Promise<void> {
@@ -154,6 +146,14 @@ async function repeats(traffic: Traffic, from: Side): Promise<void> {
     if (traffic.keepsOrder(from))
       await traffic.pass(times(5, () => ({ ...same, message: structuredClone(same.message) })));
     for (let count = 0; count < 3; count++) await traffic.pass([same]);
+    // These differ in one place alone, and `Aa` and `BB` have the same hash in many a table.
+    const padding = filler(1500);
+    const long = traffic.notification(from, `${padding}<?>${padding}<?>`);
+    for (const [middle, end] of [['Aa', 'Aa'], ['Aa', 'BB'], ['BB', 'BB'], ['BB', 'Aa'], ['Aa', 'Aa']] as const) {
+      const filled = (message: Message): Message =>
+        JSON.parse(JSON.stringify(message).replace('<?>', middle).replace('<?>', end)) as Message;
+      await traffic.pass([{ ...long, message: filled(long.message), expected: filled(long.expected) }]);
+    }
   }
   for (const { calls, results } of methodsOf(session, from)) {
     const parcels = times(3, () => session.parcel(calls[0]!)).flatMap((parcel) =>
@@ -169,39 +169,59 @@ async function repeats(traffic: Traffic, from: Side): Promise<void> {
   if (!traffic.canAsk(from)) return;
   // An id is free again once its request has been answered, in either way.
   const request = traffic.request(from, '', 7);
-  for (const kind of ['result', 'error', 'result'] as const) {
-    const [open] = await traffic.pass([request]);
-    await traffic.pass([traffic.answer(open!, '', kind)]);
+  for (const [index, each] of [request, request, request, traffic.request(from, 'other', 7)].entries()) {
+    const [open] = await traffic.pass([each]);
+    await traffic.pass([traffic.answer(open!, '', index === 1 ? 'error' : 'result')]);
   }
+}
+
+/** Ids that a table would take for one, if it kept them as text, in few bits, or in part. */
+const LIKE_IDS: RequestId[] = [
+  ...[0, 1, 2 ** 8 + 1, 2 ** 16 + 1, 2 ** 32 + 1, -1, 2 ** 53 - 2, 2 ** 53 - 1],
+  ...['', '0', '1', '01', '1.0', ' 1', 'a', 'A', 'Aa', 'BB', '\u00e9', 'e\u0301', 'null', 'undefined', '__proto__'],
+  ...['a', 'b'].flatMap((letter) => [filler(300) + letter, letter + filler(300)]),
+];
+
+/** Both sides have requests with the same ids in flight. */
+async function likeIds(traffic: Traffic): Promise<void> {
+  const ids = LIKE_IDS.filter((id) => carriesId(traffic.session, id));
+  const open: OpenRequest[][] = [];
+  for (const from of SIDES)
+    if (traffic.canAsk(from)) open.push(await traffic.pass(ids.map((id) => traffic.request(from, '', id))));
+  for (const requests of open) await traffic.answerAll(shuffled(traffic.random, requests));
 }
 
 /** Both sides talk at once, for more messages than sixteen bits can count. */
 async function longLife(traffic: Traffic): Promise<void> {
   const { session } = traffic;
   const talkers = SIDES.filter(
-    (from) => !callsEachTime(traffic, from) && traffic.carries('notification', from),
+    (from) => !traffic.callsEachTime(from) && traffic.carries('notification', from),
   );
   const askers = SIDES.filter((from) => traffic.canAsk(from));
-  const deadline = Date.now() + 4 * session.timeoutMs;
-  for (let count = 0; count < LIFETIME; count += 1000) {
-    if (Date.now() > deadline)
-      return void session.untested.add(`more than ${count} messages each way: there was no time for them`);
+  await traffic.endure(LIFETIME, 1000, 'messages', async () => {
     const batches = talkers.map((from) => times(1000, () => traffic.notification(from)));
     for (const parcel of batches.flat()) void traffic.post(parcel);
     for (const batch of batches) await traffic.receive(batch);
     for (const from of askers)
       await traffic.complete(times(session.hasStreamPerRequest ? 2 : 20, () => traffic.request(from)));
-  }
+  });
 }
 
-/** Requests stay in flight over a silence, and are answered after it. */
+/** One connection has requests in flight over a silence, and another has none. Both go on after it. */
 async function idle(traffic: Traffic): Promise<void> {
+  const { session } = traffic;
   const open: OpenRequest[] = [];
-  for (const from of SIDES) if (traffic.canAsk(from)) open.push(...(await openRequests(traffic, from, 1)));
-  await setTimeout(traffic.session.subject.idleMs ?? IDLE_MS);
-  await traffic.session.expectQuiet();
-  for (const request of open) await traffic.answerAll([request]);
-  await traffic.session.exchange('after a silence');
+  for (const from of SIDES) if (traffic.canAsk(from)) open.push(...(await traffic.openRequests(from, 1)));
+  await withSecondConnection(session, async (second) => {
+    if (!second) session.untested.add('a silence with nothing in flight: `connect` made no second connection');
+    await setTimeout(session.subject.idleMs ?? IDLE_MS);
+    await session.expectQuiet();
+    for (const request of open) await traffic.answerAll([request]);
+    for (const from of SIDES)
+      if (traffic.carries('notification', from)) await traffic.pass([traffic.notification(from)]);
+    if (second) await second.exchange('after a silence').then(() => expectCalm(second));
+  });
+  await session.exchange('after a silence');
 }
 
 /** A cancellation is passed on as it is, and touches neither a request with a like id nor the other side's. */
@@ -209,8 +229,6 @@ async function cancellations(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   if (!session.passesIdsOn) throw new NotApplicable('the wire has its own way to name a request');
   const peer = otherSide(from);
-  const carried = (id: RequestId): boolean =>
-    session.request('an id', 'tools/call', { name: 'probe' }, id) !== undefined;
   for (const [id, like] of [
     [7, '7'],
     ['8', 8],
@@ -218,7 +236,7 @@ async function cancellations(traffic: Traffic, from: Side): Promise<void> {
     ['a', 'A'],
     [2 ** 40, 2 ** 40 + 1],
   ] as [RequestId, RequestId][]) {
-    if (!carried(id) || !carried(like)) continue;
+    if (!carriesId(session, id) || !carriesId(session, like)) continue;
     const doomed = traffic.request(from, '', id);
     const notices = cancelling(traffic, doomed);
     if (notices.length === 0) throw new NotApplicable('the mapping does not carry cancellation');
@@ -227,14 +245,21 @@ async function cancellations(traffic: Traffic, from: Side): Promise<void> {
     await traffic.pass(notices);
     await traffic.answerAll([bystander!]);
     await traffic.answerAll(others);
+    // One may cross the answer on its way.
+    await traffic.pass(cancelling(traffic, bystander!.parcel));
   }
 }
 
-/** What belongs to no request: a notification out of the blue, and the error for a message whose id was unreadable. */
+/** What belongs to no request: a notification out of the blue or after an answer, and the error for a message whose id was unreadable. */
 async function unprompted(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   needsOneStream(session);
   await traffic.complete([{ ...traffic.call(from), options: undefined }]);
+  if (traffic.canAsk(otherSide(from)) && traffic.carries('notification', from)) {
+    const [over] = await traffic.openRequests(otherSide(from), 1);
+    const options = { relatedRequestId: over!.message.id as RequestId };
+    await traffic.pass([traffic.answer(over!), { ...traffic.notification(from), options }]);
+  }
   const message = { jsonrpc: '2.0', error: { code: -32700, message: 'Parse error' } };
   const parcel = session.passesIdsOn && session.parcel({ name: 'an error without an id', from, message });
   if (parcel) await session.deliver(parcel, traffic.held);
@@ -248,6 +273,7 @@ export function flowChecks(subject: Subject): Check[] {
     ...bothWays(subject, 'a burst arrives whole', burst),
     ...bothWays(subject, 'many requests can be in flight', manyInFlight),
     ...bothWays(subject, 'what is sent again arrives again', repeats),
+    trafficCheck(subject, 'ids that are nearly alike are kept apart', likeIds),
     ...bothWays(subject, 'a cancellation touches no other request', cancellations),
     ...bothWays(subject, 'a message that belongs to no request arrives', unprompted),
     trafficCheck(subject, 'a connection lasts for many messages', longLife),

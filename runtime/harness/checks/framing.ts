@@ -9,12 +9,13 @@ import type { Subject } from '../subject.js';
 import type { Shaper } from '../tap.js';
 import type { Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
-import { IDLE_MS } from './flow.js';
 
 // However the bytes are cut up, the same messages come out.
 
 /** Each width of UTF-8, and what a careless splitter takes for the end of a frame. */
 const AWKWARD = 'ü漢🦉\u2028\ufeff \\"}{\r\n ';
+
+const PAUSE_MS = 1100;
 
 /** Passes bytes on in pieces, each in a turn of its own. */
 function inPieces(size: () => number): Shaper {
@@ -68,15 +69,21 @@ async function pausedFrame(traffic: Traffic): Promise<void> {
   for (const parcel of parcels) {
     onNextChunk(traffic, parcel.from, async function* (chunk) {
       yield chunk.subarray(0, chunk.length >> 1);
-      await (pause ??= setTimeout((session.subject.idleMs ?? IDLE_MS) / 2));
+      await (pause ??= setTimeout(Math.min(PAUSE_MS, session.subject.idleMs ?? PAUSE_MS)));
       yield chunk.subarray(chunk.length >> 1);
     });
     void traffic.post(parcel);
   }
   await session.until('a message', 'no byte of it was written', () => pause !== undefined);
+  // What is sent meanwhile waits all that time, and must not be given up.
+  const queues = parcels.map((parcel) => {
+    const behind = times(traffic.callsEachTime(parcel.from) ? 0 : 8, () => traffic.call(parcel.from, filler(60_000)));
+    for (const each of behind) void traffic.post(each);
+    return [parcel, ...behind];
+  });
   await pause;
   const arrivals = [];
-  for (const parcel of parcels) arrivals.push(await traffic.receive([parcel]));
+  for (const queue of queues) arrivals.push(await traffic.receive(queue));
   for (const each of arrivals) await traffic.answerAll(each);
 }
 
@@ -96,7 +103,35 @@ function framingOf(bytes: Buffer): ((body: string) => Buffer) | undefined {
   );
 }
 
-/** A frame that holds no message is reported. Then the connection ends, or goes on with nothing lost. */
+const JSON_MARK = '"jsonrpc"';
+
+/** Spoils the JSON in a frame and keeps its length, which needs no knowledge of the framing. */
+const spoil: Shaper = (chunk) => [Buffer.from(chunk.toString('latin1').replace(JSON_MARK, '?jsonrpc?'), 'latin1')];
+
+/** Ways to put one bad frame on the line, given the bytes of a good one. */
+function forgeries(traffic: Traffic, from: Side, sample: Buffer): (() => Promise<void>)[] {
+  const { session } = traffic;
+  const frame = framingOf(sample);
+  if (frame)
+    return ['{"jsonrpc":"2.0","method":', '42'].map((body) => async () =>
+      onNextChunk(traffic, from, (chunk) => [Buffer.concat([frame(body), chunk])]),
+    );
+  if (!sample.includes(JSON_MARK) || session.subject.codec)
+    throw new NotApplicable('the tap can forge only frames of plain JSON, or those after four bytes of length');
+  return [
+    async () => {
+      const { via, message, options } = traffic.notification(from);
+      session.tap.shapers[from] = (chunk) => {
+        if (chunk.includes(JSON_MARK)) delete session.tap.shapers[from];
+        return spoil(chunk);
+      };
+      void session.post(via, message, options);
+      await session.until('a message', 'it was not written', () => !session.tap.shapers[from]);
+    },
+  ];
+}
+
+/** Each frame that holds no message is reported once. Then the connection ends, or goes on with nothing lost. */
 async function badFrame(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   needsTap(session);
@@ -104,31 +139,34 @@ async function badFrame(traffic: Traffic, from: Side): Promise<void> {
   const side = otherSide(from);
   const written: Buffer[] = [];
   session.tap.shapers[from] = (chunk) => (written.push(chunk), [chunk]);
-  const open = await traffic.pass([traffic.call(from)]);
-  const frame = framingOf(Buffer.concat(written));
-  if (!frame)
-    throw new NotApplicable('the tap can forge only a line of JSON, or a frame after four bytes of length');
+  await traffic.pass([traffic.call(from)]);
   const receiver = session.watch(traffic.end(side), side);
   const isClosed = (): boolean => session.closes.has(receiver);
-  // On stdio, what is not JSON may be a child's noise and be passed over. JSON that is no message has no such excuse.
-  for (const body of ['{"jsonrpc":"2.0","method":', '42']) {
-    if (session.reported[side].length > 0) break;
-    onNextChunk(traffic, from, (chunk) => [Buffer.concat([frame(body), chunk])]);
+  const reported = session.reported[side];
+  const reportsOf = async (forge: () => Promise<void>): Promise<number> => {
+    const before = reported.length;
+    await forge();
     const parcels = times(3, () => traffic.call(from));
     for (const { via, message, options } of parcels) void session.post(via, message, options);
-    const name = 'a message after a bad frame';
-    const count = (): number =>
-      session.inbox[side].filter(({ message }) => message?.method !== undefined).length;
     await session.until(
-      name,
+      'a message after a bad frame',
       'it never arrived, and the connection stayed open',
-      () => count() >= parcels.length || isClosed(),
+      () => session.inbox[side].filter(({ message }) => message?.method).length >= parcels.length || isClosed(),
     );
-    if (isClosed()) break;
-    open.push(...(await traffic.receive(parcels)));
+    if (!isClosed()) await traffic.receive(parcels);
+    // An error may be reported a turn later than the messages behind it.
+    await setTimeout(1);
+    return reported.length - before;
+  };
+  const blame = (detail: string): Violation => new Violation('a bad frame', `the ${side}'s onerror ${detail}`);
+  // On stdio, what is not JSON may be a child's noise and be passed over. JSON that is no message has no such excuse.
+  for (const forge of forgeries(traffic, from, Buffer.concat(written))) {
+    if (isClosed() || (await reportsOf(forge)) === 0) continue;
+    if (new Set(reported).size < reported.length) throw blame('was called twice with one error');
+    if (!isClosed() && (await reportsOf(forge)) === 0) throw blame('was called for the first one only');
+    return;
   }
-  if (session.reported[side].length === 0)
-    throw new Violation('a bad frame', `the ${side}'s onerror was not called`);
+  throw blame('was not called');
 }
 
 export function framingChecks(subject: Subject): Check[] {

@@ -2,6 +2,7 @@ import { CANCELLED, cancellation, cancelledId, type RequestId } from '../../mess
 import { NotApplicable, type Attempt, type Check } from '../check.js';
 import { expectSame } from '../expect.js';
 import { ODD_IDS, ODDITIES } from '../oddities.js';
+import { answerSample } from '../plain-samples.js';
 import { errorSamples, methodSamples, type MethodSamples } from '../samples.js';
 import { sessionCheck } from '../session-check.js';
 import { revisionsOf, type OpenRequest, type Session } from '../session.js';
@@ -23,6 +24,12 @@ async function exercise(
     const request = parcel && (await session.deliver(parcel, during, attempt));
     if (request && results.length > 0)
       await session.answer(request, results[index % results.length]!, attempt);
+  }
+  const failing = results.length > 0 && session.parcel(calls[0]!);
+  if (failing) {
+    const error = { code: -32602, message: 'Invalid params', data: { at: [0] } };
+    const answer = answerSample(`${failing.method} error`, calls[0]!, { error });
+    await session.answer(await session.deliver(failing, during, attempt), answer, attempt);
   }
   if (during) await session.answer(during, session.toolResult('the result of the call held open'));
 }

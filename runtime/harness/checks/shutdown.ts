@@ -1,9 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
-import { cancelledId, otherSide, type Side } from '../../message.js';
+import { cancelledId, isRequest, otherSide, type Side } from '../../message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
 import { SIDES } from '../plain-samples.js';
-import { bothWays, expectNoErrors, needsOneStream, needsTap, trafficCheck } from '../session-check.js';
+import { bothWays, expectNoErrors, needsOneStream, needsTap, sessionCheck, trafficCheck } from '../session-check.js';
+import type { Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import type { Outgoing, Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
@@ -78,12 +79,46 @@ async function orderlyClose(traffic: Traffic, from: Side): Promise<void> {
   const peer = otherSide(from);
   needsOneStream(traffic.session);
   await traffic.finish();
+  // An owner that cleans up in `onclose` closes the transport again.
+  const again: Promise<void>[] = [];
+  traffic.session.onClosing = (end) => again.push(Promise.resolve(end.close()).catch(() => {}));
   await close(traffic, from);
   await expectOnclose(traffic, peer, `the ${from}'s close()`);
   await setTimeout(AFTERMATH_MS);
   expectNoErrors(traffic.session);
   await expectSendsFail(traffic, peer);
   await close(traffic, peer);
+  await traffic.session.settles('a close() inside onclose', Promise.all(again));
+}
+
+/** A connection is closed before it has carried anything. */
+async function closeUnused(session: Session): Promise<void> {
+  const name = "the client's close()";
+  await session.finishes(name, session.client.close());
+  await session.until(name, "the client's onclose was not called", () => session.closes.has(session.client));
+  await setTimeout(AFTERMATH_MS);
+  // Over a network, a client need not have connected before its first message.
+  if (session.tap.route !== 'pipes') return;
+  await session.until(name, "the server's onclose was not called", () =>
+    session.servers.every((server) => session.closes.has(server)),
+  );
+}
+
+/** A receiver closes its end from inside `onmessage`, while more messages of the same chunk are waiting. */
+async function closeFromInside(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  needsOneStream(session);
+  const side = otherSide(from);
+  const parcels = times(12, () => traffic.notification(from));
+  await traffic.finish();
+  let closing: Promise<void> | undefined;
+  session.onArrival = () => {
+    if (session.inbox[side].length === 3) closing = Promise.resolve(traffic.end(side).close()).catch(() => {});
+  };
+  await traffic.postInOneChunk(parcels);
+  await expectOnclose(traffic, side, 'a close() inside onmessage');
+  await session.settles('a close() inside onmessage', Promise.resolve(closing));
+  await setTimeout(AFTERMATH_MS);
 }
 
 /** An end is closed while its peer is still talking. After `onclose`, it must deliver nothing. */
@@ -119,7 +154,11 @@ function lastWords(waitsForSends: boolean): (traffic: Traffic, from: Side) => Pr
   return async (traffic, from) => {
     const { session } = traffic;
     needsOneStream(session);
-    const parcels = times(40, (index) => traffic.notification(from, index % 10 === 5 ? filler(100_000) : ''));
+    const parcels = [
+      ...times(40, (index) => traffic.notification(from, index % 10 === 5 ? filler(100_000) : '')),
+      // A request is left out, as nobody could answer it.
+      ...(await traffic.oneOfEach(from)).filter(({ message }) => !isRequest(message)),
+    ];
     await traffic.finish();
     const release = session.tap.hold(from);
     void setTimeout(AFTERMATH_MS).then(release);
@@ -188,6 +227,11 @@ export function shutdownChecks(subject: Subject): Check[] {
     trafficCheck(subject, 'shutdown by the server', serverCloses, options),
     ...bothWays(subject, 'an orderly close reaches both ends once', orderlyClose, options),
     ...bothWays(subject, 'nothing is delivered after onclose', closeUnderTraffic, options),
+    ...bothWays(subject, 'a close inside onmessage ends the deliveries', closeFromInside, options),
+    sessionCheck(subject, 'a connection that carried nothing closes', closeUnused, {
+      ...options,
+      begin: (session) => session.connect(subject),
+    }),
     trafficCheck(subject, 'an answer sent just before close arrives', lastAnswer, options),
     ...bothWays(subject, 'what was sent before close arrives', lastWords(true), options),
     ...bothWays(subject, 'a send that close overtakes arrives or fails', lastWords(false), options),

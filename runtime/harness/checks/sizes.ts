@@ -1,15 +1,16 @@
 import { isRequest, otherSide, type Side } from '../../message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
-import { bothWays } from '../session-check.js';
+import { SIDES } from '../plain-samples.js';
+import { bothWays, trafficCheck } from '../session-check.js';
 import type { Subject } from '../subject.js';
 import type { Outgoing, Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
-import { callsEachTime, openRequests } from './flow.js';
 
 const KIB = 1024;
 export const MIB = KIB * KIB;
 const SMALL_LIMIT = MIB / 4;
+const VOLUME_MIB = 68;
 
 /** What a wire may add to a message's JSON. */
 const FRAME_BYTES = 24;
@@ -17,7 +18,7 @@ const FRAME_BYTES = 24;
 /** A result where the side can send one, as that is where large data goes, and else a call. */
 async function bearing(traffic: Traffic, from: Side, text: string): Promise<Outgoing> {
   if (from === 'client') return traffic.request(from, text);
-  const [request] = await openRequests(traffic, 'client', 1);
+  const [request] = await traffic.openRequests('client', 1);
   return traffic.answer(request!, text);
 }
 
@@ -29,11 +30,11 @@ async function everySize(traffic: Traffic, from: Side): Promise<void> {
   const all = [
     ...times(2 * KIB, (length) => length),
     ...[4, 8, 16, 32, 64].flatMap((size) => reaching(size * KIB)),
-    ...[10_000, 128 * KIB, 256 * KIB].flatMap(asJson),
+    ...[10_000, 128 * KIB, 256 * KIB, MIB].flatMap(asJson),
   ];
-  const lengths = callsEachTime(traffic, from) ? all.filter((_, index) => index % 13 === 0) : all;
+  const lengths = traffic.callsEachTime(from) ? all.filter((_, index) => index % 13 === 0) : all;
   if (lengths !== all) traffic.session.untested.add('12 of every 13 sizes: each costs a call');
-  const text = filler(256 * KIB);
+  const text = filler(MIB);
   while (lengths.length > 0)
     await traffic.complete(lengths.splice(0, 64).map((length) => traffic.call(from, text.slice(0, length))));
 }
@@ -42,6 +43,22 @@ async function large(traffic: Traffic, from: Side): Promise<void> {
   // The first has three bytes of UTF-8 for each of its two units or so; the second shrinks to nothing if compressed.
   for (const text of [filler(1.25 * MIB, 'ü漢🦉'), 'x'.repeat(3 * MIB)])
     await traffic.complete([await bearing(traffic, from, text)]);
+  for (const parcel of await traffic.oneOfEach(from, filler(1.1 * MIB)))
+    await traffic.complete(traffic.callsEachTime(from) ? [parcel] : [parcel, traffic.call(from)]);
+}
+
+/** Both sides send large messages at once, and more bytes in all than any one message may have. */
+async function volume(traffic: Traffic): Promise<void> {
+  const senders = SIDES.filter((from) => from === 'client' || traffic.carries('notification', from));
+  const text = filler(MIB / 2);
+  const step = 4;
+  await traffic.endure(VOLUME_MIB, step, 'MiB', async () => {
+    const batches = senders.map((from) => times(2 * step, () => traffic.call(from, text)));
+    for (const parcel of batches.flat()) void traffic.post(parcel);
+    const arrivals = [];
+    for (const batch of batches) arrivals.push(await traffic.receive(batch));
+    for (const each of arrivals) await traffic.answerAll(each);
+  });
 }
 
 type Fate = 'arrived' | 'failed' | 'closed';
@@ -102,6 +119,7 @@ export function sizeChecks(subject: Subject): Check[] {
   return [
     ...bothWays(subject, 'a message of any size arrives', everySize),
     ...bothWays(subject, 'a large message arrives whole', large),
+    trafficCheck(subject, 'a connection lasts for many bytes', volume),
     ...bothWays(subject, 'a very large message arrives whole, or fails clearly', veryLarge, {
       disrupts: true,
     }),
