@@ -171,7 +171,7 @@ export function awkwardStyles(random: Random): [name: string, style: Style][] {
     ...times(2, (turn): [string, Style] => ['empty values', full(turn, empty)]),
     ['empty lists', { ...full(0, {}), length: () => 0 }],
     ['long texts', full(2, long)],
-    ['bulky values', { ...full(0, { ...tiny, object: bulky, any: bulky }), includes: (depth) => depth < 2, length: () => 1 }],
+    ['bulky values', { ...full(0, { ...tiny, object: bulky, any: bulky }), includes: (depth) => depth < 4, length: () => 1 }],
     ['long lists', styleOf(crowded, tiny, random)],
     ['unknown members', full(3, {}, 100)],
     ['unusual URIs', full(4, { text: () => LOOKALIKES.uri[0] })],
@@ -209,5 +209,5 @@ export function lookalikeStyles(random: Random): [name: string, style: Style][] 
 
 /** One style of each main sort, for where all of them would take too long. */
 export function mainStyles(random: Random): Map<string, Style> {
-  return new Map(awkwardStyles(random).filter(([name]) => /values|unknown|long texts/.test(name)));
+  return new Map(awkwardStyles(random).filter(([name]) => /values|unknown|long/.test(name)));
 }

@@ -33,11 +33,12 @@ export function cycle<T>(random: Random, values: readonly T[]): () => T {
   return () => order[turn++ % order.length]!;
 }
 
+const POWERS = [...times(54, (bits) => 2 ** bits), ...times(16, (digits) => 10 ** digits)];
+const BOUNDARIES = [...new Set(POWERS.flatMap((power) => [power - 1, power, power + 1]))].sort((a, b) => a - b);
+
 /** Every power of two and of ten up to `most`, with its two neighbours. */
 export function boundaries(most: number): number[] {
-  const powers = [...times(54, (bits) => 2 ** bits), ...times(16, (digits) => 10 ** digits)];
-  const all = new Set(powers.flatMap((power) => [power - 1, power, power + 1]));
-  return [...all].filter((each) => each <= most).sort((a, b) => a - b);
+  return BOUNDARIES.filter((each) => each <= most);
 }
 
 export const EDGE_INTEGERS: readonly number[] = boundaries(Number.MAX_SAFE_INTEGER).flatMap((each) =>

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { loadMapping } from 'omcp-mapgen';
-import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
+import { formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
+import { certifyBriefly } from '../support/harness.mjs';
 import { plainServer, streaming } from '../support/plain-grpc.mjs';
 import { cli, until } from '../support/processes.mjs';
 import { request, watch } from '../support/wires.mjs';
@@ -152,6 +153,6 @@ test("a cancellation goes by the envelope's id, and the cancelled call's progres
   await until(() => messages.some(({ id }) => id === 2));
   expect(received[1]).toEqual({ request_id: '1', cancel: {} });
   expect(messages).toMatchObject([{ params: { progressToken: 'b', progress: 2 } }, { id: 2 }]);
-  const report = await certify(generatedSubject({ ...binding, codec }, plan, 'grpc://127.0.0.1:0'));
+  const report = await certifyBriefly(generatedSubject({ ...binding, codec }, plan, 'grpc://127.0.0.1:0'));
   expect(report.passed, formatReport(report)).toBe(true);
 });

@@ -2,9 +2,10 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { McpServer as ServerV1 } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { loadMapping } from 'omcp-mapgen';
-import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
+import { formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { describe, expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
+import { certifyBriefly } from '../support/harness.mjs';
 import { cli, fixture, ROOT, run } from '../support/processes.mjs';
 import { callText, connectClient, makeServer, text } from '../support/sdk.mjs';
 
@@ -31,7 +32,7 @@ describe.each([
     expect(stdout).toContain(`The service is ${shape}.`);
     const { plan, codec, transport } = await loadMapping(path);
     const binding = await transport();
-    const report = await certify(generatedSubject({ ...binding, codec }, plan, LOOPBACK));
+    const report = await certifyBriefly(generatedSubject({ ...binding, codec }, plan, LOOPBACK));
     expect(report.passed, formatReport(report)).toBe(true);
 
     const { url } = cleanup.closing(await binding.serve(LOOPBACK, makeServer));

@@ -95,8 +95,9 @@ function* contents({ revision }: Session, random: Random): Iterable<Trial> {
 
 function* everyMember(session: Session, random: Random): Iterable<Trial> {
   const isFirstEra = session.revision === plainestRevision(revisionsOf(session.subject));
-  // The eras share most of their types.
-  const styles = isFirstEra ? [...awkwardStyles(random), ...lookalikeStyles(random)] : mainStyles(random);
+  // The eras share most of their types, and a wire with a call for each request is slow.
+  if (isFirstEra && session.isStateless) session.untested.add('some sorts of value: each message costs a call');
+  const styles = isFirstEra && !session.isStateless ? [...awkwardStyles(random), ...lookalikeStyles(random)] : mainStyles(random);
   for (const [what, style] of styles) {
     const named = (sample: Sample): Sample => ({ ...sample, name: `${sample.name}, with ${what}` });
     for (const { method, calls, results } of methodSamples(session.catalogue, [style])) {
@@ -163,7 +164,9 @@ function* envelopes(session: Session, random: Random, from: Side): Iterable<Tria
   const data = cycle(random, [undefined, null, false, 0, '', [], {}, 'text', 1.5, [1], true]);
   const asks = maySend(session, PLAIN_METHOD[from], from) && session.travels(PLAIN_METHOD[from], from);
   if (!asks) session.untested.add(`requests from the ${from}: the mapping carries none`);
-  for (let turn = 0; turn < (asks ? ids.length : 0); turn++) {
+  if (asks && session.isStateless) session.untested.add('two of every three ids: each costs a call');
+  const turns = session.isStateless ? ids.length / 3 : ids.length;
+  for (let turn = 0; turn < (asks ? turns : 0); turn++) {
     const plain = requestHolding('a request with a drawn id and token', from, revision, {}).message;
     const params = { ...(plain.params as JsonObject), _meta: { progressToken: token() } };
     const call = callSample('a request with a drawn id, method and token', from, revision, {

@@ -23,7 +23,7 @@ import { boundaries, filler, shuffled, times, untidyText } from '../values.js';
 const IDLE_MS = 5200;
 
 /** Each count is past the round numbers at which a queue, table or counter is likely to end. */
-const BURST = 10_500;
+const BURST = 10_100;
 const IN_FLIGHT = 4200;
 const LIFETIME = 66_000;
 

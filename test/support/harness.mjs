@@ -1,0 +1,13 @@
+import { codecChecks, runChecks, transportChecks } from 'omcp-mapgen/harness';
+
+/** Checks that take long, and try the runtime more than the mapping. The shipped mappings' own tests run them. */
+const SLOW = /burst|in flight, from|lasts|pause|any size|very large|stalls|waiting send/;
+
+/** As `certify`, without the slow checks. */
+export function certifyBriefly(subject) {
+  const { codec, mapping } = subject;
+  return runChecks([
+    ...(codec ? codecChecks({ codec, mapping }) : []),
+    ...transportChecks(subject).filter(({ name }) => !SLOW.test(name)),
+  ]);
+}
