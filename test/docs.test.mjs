@@ -1,10 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { loadMapping } from 'omcp-mapgen';
-import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
+import { formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { expect, test } from 'vitest';
 import { cleanup } from './support/cleanup.mjs';
 import { blocksOf } from './support/docs.mjs';
+import { certifyBriefly } from './support/harness.mjs';
 import { cli, fixture, ROOT, run } from './support/processes.mjs';
 
 const PAGES = [
@@ -60,7 +61,7 @@ test('the custom channel of the guide passes the harness', async () => {
   const { plan, codec, transport } = await loadMapping(
     join(cleanup.project({ 'm.yaml': yaml, 'channel.ts': channel }), 'm.yaml'),
   );
-  const report = await certify(generatedSubject({ ...(await transport()), codec }, plan, 'here'));
+  const report = await certifyBriefly(generatedSubject({ ...(await transport()), codec }, plan, 'here'));
   expect(report.passed, formatReport(report)).toBe(true);
 });
 

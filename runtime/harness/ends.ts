@@ -152,6 +152,7 @@ export class Ends {
       this.onArrival?.(side, arrival);
     };
     transport.onerror = (error: Error) => {
+      if (typeof error?.message !== 'string') blame('onerror', 'it was given something other than an Error');
       this.reported[side].push(error);
       called('onerror', () => this.errors.push(error));
     };

@@ -78,6 +78,12 @@ export class Session extends Ends {
     return !this.hasStreamPerRequest && (this.subject.mapping?.ids ?? 'carried') === 'carried';
   }
 
+  /** Whether every message is to arrive as it was sent, however odd. */
+  get isLossless(): boolean {
+    const { mapping } = this.subject;
+    return !mapping || (mapping.embeds && mapping.losses.length === 0 && mapping.ids === 'carried');
+  }
+
   get seed(): number {
     return this.subject.seed ?? 1;
   }

@@ -35,6 +35,7 @@ interface Palette {
 const META_KEYS = [
   ...NAMES.filter((name) => /^[a-z\d]([\w.-]*[a-z\d])?$/i.test(name) && name !== 'progressToken'),
   ...['com.example/Key', 'com.example/key', 'com.example.deep/a.b-c_d', 'x/y', 'tracestate', 'baggage'],
+  ...['io.modelcontextprotocol/example', 'dev.mcp/example'],
 ];
 
 /** Names that a wire may copy into a header, which has a limit of its own. */

@@ -63,6 +63,13 @@ export class Traffic {
     await this.session.answer(this.held, this.session.toolResult('the result of the call held open'));
   }
 
+  /** Answers the held call, for a check that sends notifications with no request in flight. */
+  async finishEarly(from: Side): Promise<void> {
+    if (this.session.subject.mapping?.exchange?.progressTokens && this.template('notification', from)?.parcel.method === PROGRESS)
+      throw new NotApplicable(`the mapping carries the ${from}'s notifications only during a request`);
+    await this.finish();
+  }
+
   end(side: Side): AnyTransport {
     return side === 'client' ? this.session.client : this.held.via;
   }

@@ -8,13 +8,17 @@ export class Adapter<Inner extends Transport = Transport> implements Transport {
   onclose?: Transport['onclose'];
   readonly hasPerRequestStream: boolean | undefined;
   protected readonly inner: Inner;
+  protected isClosed = false;
 
   constructor(inner: Inner) {
     this.inner = inner;
     this.hasPerRequestStream = inner.hasPerRequestStream;
     inner.onmessage = (message, extra) => this.receive(message, extra);
     inner.onerror = (error) => this.onerror?.(error);
-    inner.onclose = () => this.onclose?.();
+    inner.onclose = () => {
+      this.isClosed = true;
+      this.onclose?.();
+    };
   }
 
   setProtocolVersion = (revision: string): void => this.inner.setProtocolVersion?.(revision);

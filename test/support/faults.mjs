@@ -90,6 +90,7 @@ export const FAULTS = {
     ['client', 'keeps 32 bits of a code', member('code', (code) => code | 0)],
     ['client', 'drops the data of one code', member('error', (error) => (error.code === -32042 ? { ...error, data: undefined } : error))],
     ['server', 'drops the last progress', losing(({ params }) => params?.total > 1 && params.progress === params.total)],
+    ['server', 'drops one level of log', losing(({ params }) => params?.level === 'emergency')],
     ['server', 'makes text of tokens', member('progressToken', String)],
     ['client', 'keeps methods with a dollar to itself', delivering((deliver) => (message) => message.method?.startsWith('$/') || deliver(message))],
   ],
@@ -203,6 +204,7 @@ export const FAULTS = {
   ],
   'loses no other in silence, from the client': [
     ['server', 'reports nothing', (end) => (end.report = () => {})],
+    ['server', 'reports a string', wrapping('report', (report) => (error) => report(error.message))],
     ['server', 'reports twice', wrapping('report', (report) => (error) => (report(error), report(error)))],
     ['server', 'reports once only', wrapping('report', (report, end) => (error) => ((end.report = () => {}), report(error)))],
   ],
@@ -247,6 +249,14 @@ export const FAULTS = {
   ],
   'before close arrives, from the client': [
     ['client', 'does not flush its last answer', sending((send) => async (message) => (isAnswer(message) ? void sleep(500).then(() => send(message)).catch(() => {}) : send(message)))],
+  ],
+  'close overtakes arrives or fails, from the server': [
+    ['server', 'takes messages while it closes, and loses them', wrapping('close', (close, end) => async () => {
+      const send = end.send.bind(end);
+      end.send = async (message) => end.isClosed && send(message);
+      await new Promise((resolve) => end.output.write('', resolve));
+      await close();
+    })],
   ],
   'half a message is not delivered, from the client': [
     ['server', 'stays open for the rest of a frame', wrapping('ended', (ended, end) => () => end.length > 0 || ended())],

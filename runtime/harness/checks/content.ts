@@ -37,6 +37,8 @@ const KNOWN_CODES = [
   500,
 ];
 
+const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
+
 function maySend({ catalogue }: Session, method: string, from: Side): boolean {
   return catalogue.methods.get(method)?.from.includes(from) ?? false;
 }
@@ -84,6 +86,7 @@ function* contents({ revision }: Session, random: Random): Iterable<Trial> {
   for (const content of [
     texts.map((text) => ({ type: 'text', text })),
     blobs.map((data) => ({ type: 'image', mimeType: 'image/png', data })),
+    [{ type: 'hologram', frames: 3 }, { type: 'text', text: 'after a block that MCP does not have' }],
   ])
     yield { call, answer: toolResultSample('a result with many blocks', revision, { content }) };
   const uri = 'file:///a';
@@ -160,6 +163,7 @@ function* envelopes(session: Session, random: Random, from: Side): Iterable<Tria
     ...EDGE_INTEGERS.filter((each, index) => Math.abs(each) < 20 || index % 3 === 0),
   ]);
   const text = cycle(random, [...texts, filler(1100), filler(70_000, 'é')]);
+  const level = cycle(random, LOG_LEVELS);
   const number = cycle(random, [...EDGE_REALS, 0, 1, 100]);
   const data = cycle(random, [undefined, null, false, 0, '', [], {}, 'text', 1.5, [1], true]);
   const asks = maySend(session, PLAIN_METHOD[from], from) && session.travels(PLAIN_METHOD[from], from);
@@ -202,7 +206,7 @@ function* envelopes(session: Session, random: Random, from: Side): Iterable<Tria
         message: text(),
       });
     if (maySend(session, LOG, from) && session.travels(LOG, from))
-      yield notify(LOG, { level: 'error', data: data() ?? null });
+      yield notify(LOG, { level: level(), data: data() ?? null });
   }
 }
 

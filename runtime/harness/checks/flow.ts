@@ -45,11 +45,12 @@ function carriesId(session: Session, id: RequestId): boolean {
 }
 
 function cancelling(traffic: Traffic, { from, message }: Parcel): Outgoing[] {
-  const { random } = traffic;
-  const reason = random.pick([{}, { reason: '' }, { reason: untidyText(random), _meta: { value: blanks() } }]);
+  const { random, session } = traffic;
+  const full = { reason: untidyText(random), _meta: { value: blanks() } };
+  const reason = session.isLossless ? random.pick([{}, { reason: '' }, full]) : { reason: 'no longer needed' };
   const notice = { jsonrpc: '2.0', method: CANCELLED, params: { requestId: message.id, ...reason } };
   const parcel =
-    traffic.session.passesIdsOn && traffic.session.parcel({ name: CANCELLED, from, message: notice });
+    session.passesIdsOn && session.parcel({ name: CANCELLED, from, message: notice });
   return parcel ? [traffic.route(parcel)] : [];
 }
 

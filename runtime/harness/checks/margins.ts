@@ -12,9 +12,8 @@ import type { Traffic } from '../traffic.js';
 /** A transport may turn these away, as MCP has no place for them. It may not change them, or lose them in silence. */
 async function outsideMcp(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
-  const { mapping } = session.subject;
   needsOneStream(session);
-  if (mapping && !(mapping.embeds && mapping.losses.length === 0 && session.passesIdsOn))
+  if (!session.isLossless)
     throw new NotApplicable('the mapping does not promise to carry every message');
   const peer = otherSide(from);
   const answering = async (result: unknown): Promise<Message> => {

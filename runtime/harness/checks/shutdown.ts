@@ -91,6 +91,12 @@ async function orderlyClose(traffic: Traffic, from: Side): Promise<void> {
   await traffic.session.settles('a close() inside onclose', Promise.all(again));
 }
 
+async function bothClose(traffic: Traffic): Promise<void> {
+  needsOneStream(traffic.session);
+  await Promise.all(SIDES.map((side) => close(traffic, side)));
+  await setTimeout(AFTERMATH_MS);
+}
+
 /** A connection is closed before it has carried anything. */
 async function closeUnused(session: Session): Promise<void> {
   const name = "the client's close()";
@@ -110,7 +116,7 @@ async function closeFromInside(traffic: Traffic, from: Side): Promise<void> {
   needsOneStream(session);
   const side = otherSide(from);
   const parcels = times(12, () => traffic.notification(from));
-  await traffic.finish();
+  await traffic.finishEarly(from);
   let closing: Promise<void> | undefined;
   session.onArrival = () => {
     if (session.inbox[side].length === 3) closing = Promise.resolve(traffic.end(side).close()).catch(() => {});
@@ -159,21 +165,30 @@ function lastWords(waitsForSends: boolean): (traffic: Traffic, from: Side) => Pr
       // A request is left out, as nobody could answer it.
       ...(await traffic.oneOfEach(from)).filter(({ message }) => !isRequest(message)),
     ];
-    await traffic.finish();
+    const straggler = traffic.notification(from);
+    await traffic.finishEarly(from);
     const release = session.tap.hold(from);
     void setTimeout(AFTERMATH_MS).then(release);
     const outcomes: Promise<Outgoing[]>[] = [];
+    const post = (parcel: Outgoing): void =>
+      void outcomes.push(session.post(parcel.via, parcel.message).then((error) => (error ? [] : [parcel])));
     for (const parcel of parcels) {
-      outcomes.push(session.post(parcel.via, parcel.message).then((error) => (error ? [] : [parcel])));
+      post(parcel);
       if (waitsForSends) await session.settles(parcel.name, outcomes.at(-1)!);
     }
-    await session.finishes(`the ${from}'s close()`, traffic.end(from).close());
+    const closing = traffic.end(from).close();
+    if (!waitsForSends) {
+      parcels.push(straggler);
+      post(straggler);
+    }
+    await session.finishes(`the ${from}'s close()`, closing);
     await session.settles('a send that close() overtook', Promise.all(outcomes));
     const sent = (await Promise.all(outcomes)).flat();
     if (waitsForSends && sent.length < parcels.length)
       throw new Violation('a send before close()', 'it failed');
     // One that failed may still have got through, so only those before the first failure are certain.
     await traffic.receive(sent.filter((parcel, index) => parcel === parcels[index]));
+    if (waitsForSends) await session.expectQuiet();
   };
 }
 
@@ -198,7 +213,7 @@ async function diesInFrame(traffic: Traffic, from: Side): Promise<void> {
   needsOneStream(session);
   const side = otherSide(from);
   const { via, message } = traffic.notification(from, filler(3000));
-  await traffic.finish();
+  await traffic.finishEarly(from);
   onNextChunk(traffic, from, function* (chunk) {
     yield chunk.subarray(0, chunk.length >> 1);
     session.tap.sever();
@@ -226,6 +241,7 @@ export function shutdownChecks(subject: Subject): Check[] {
     trafficCheck(subject, 'shutdown by the client', clientCloses, options),
     trafficCheck(subject, 'shutdown by the server', serverCloses, options),
     ...bothWays(subject, 'an orderly close reaches both ends once', orderlyClose, options),
+    trafficCheck(subject, 'both ends can close at once', bothClose, options),
     ...bothWays(subject, 'nothing is delivered after onclose', closeUnderTraffic, options),
     ...bothWays(subject, 'a close inside onmessage ends the deliveries', closeFromInside, options),
     sessionCheck(subject, 'a connection that carried nothing closes', closeUnused, {

@@ -1,5 +1,5 @@
 import { MAX_MESSAGE_BYTES } from '../../limits.js';
-import { isRequest, otherSide, type Message, type Side } from '../../message.js';
+import { closedError, isRequest, otherSide, type Message, type Side } from '../../message.js';
 import { Adapter } from '../adapter.js';
 import type {
   AuthInfo,
@@ -25,6 +25,7 @@ class ExchangeEnd<Inner extends Transport> extends Adapter<Inner> {
 
   override async send(original: Message, options?: SendOptions): Promise<void> {
     const outbound = this.exchange.toWire(original, this.side);
+    if (!outbound && this.isClosed) throw closedError();
     if (!outbound) return;
     const { message, relatedId, answer } = outbound;
     const forget = (): void => void (isRequest(original) && this.exchange.forget(original.id, this.side));
