@@ -41,6 +41,7 @@ export class Ends {
   heir: Ends | undefined;
   /** How long a server's end is left without callbacks and unstarted. */
   serverDelayMs = 0;
+  private isDisposed = false;
   private connection: Connection | undefined;
   private readonly latestWatch = new WeakMap<AnyTransport, object>();
   private wake: (() => void) | undefined;
@@ -126,6 +127,7 @@ export class Ends {
   }
 
   async dispose(): Promise<void> {
+    this.isDisposed = true;
     const quietly = (step: () => unknown): Promise<boolean> => within(1000, (async () => step())());
     const open = (): AnyTransport[] => this.servers.filter((server) => !this.closes.has(server));
     await quietly(() => Promise.all([this.client?.close(), ...open().map((server) => server.close())]));
@@ -137,7 +139,7 @@ export class Ends {
   watch(transport: AnyTransport, side: Side): AnyTransport {
     const watch = {};
     const blame = (callback: string, detail: string): void =>
-      void (this.misconduct ??= new Violation(`the ${side}'s ${callback}`, detail));
+      void (this.isDisposed || (this.misconduct ??= new Violation(`the ${side}'s ${callback}`, detail)));
     const called = (callback: string, change: () => unknown): void => {
       if (this.latestWatch.get(transport) !== watch)
         blame(callback, 'it was called after it had been replaced');

@@ -13,6 +13,9 @@ import { onNextChunk } from './framing.js';
 /** How long a callback that should not come is given to come. */
 const AFTERMATH_MS = 40;
 
+/** By position among the last messages. One is more than a pipe takes in one write. */
+const LAST_LENGTHS: Record<number, number> = { 5: 100_000, 15: 100_000, 25: 1_000_000 };
+
 function expectOnclose(traffic: Traffic, side: Side, cause: string): Promise<unknown> {
   const { session } = traffic;
   return session.until(cause, `the ${side}'s onclose was not called`, () =>
@@ -161,7 +164,7 @@ function lastWords(waitsForSends: boolean): (traffic: Traffic, from: Side) => Pr
     const { session } = traffic;
     needsOneStream(session);
     const parcels = [
-      ...times(40, (index) => traffic.notification(from, index % 10 === 5 ? filler(100_000) : '')),
+      ...times(40, (index) => traffic.notification(from, filler(LAST_LENGTHS[index] ?? 0))),
       // A request is left out, as nobody could answer it.
       ...(await traffic.oneOfEach(from)).filter(({ message }) => !isRequest(message)),
     ];
