@@ -78,7 +78,10 @@ export class Ends {
       return undefined;
     } catch (thrown) {
       if (!sent && this.closes.has(via))
-        this.misconduct ??= new Violation('send() after onclose', 'it threw, where its promise should reject');
+        this.misconduct ??= new Violation(
+          'send() after onclose',
+          'it threw, where its promise should reject',
+        );
       const error = thrown instanceof Error ? thrown : new Error(String(thrown));
       this.errors.push(error);
       return error;

@@ -10,7 +10,8 @@ function intercept(): () => void {
   const { emit } = process;
   process.emit = function (this: unknown, ...args: unknown[]): boolean {
     const [event, error] = args;
-    if (!FATAL_EVENTS.includes(event) || !expected.has(error)) return Reflect.apply(emit, this, args) as boolean;
+    if (!FATAL_EVENTS.includes(event) || !expected.has(error))
+      return Reflect.apply(emit, this, args) as boolean;
     expected.set(error, true);
     return true;
   } as typeof emit;

@@ -83,7 +83,8 @@ export function sessionCheck(
         await (options.begin ?? usual)(session);
         const opening = session.arrivals;
         await run(session, attempt);
-        if (session.arrivals === opening && !options.begin) throw new NotApplicable('the mapping carries none of its messages');
+        if (session.arrivals === opening && !options.begin)
+          throw new NotApplicable('the mapping carries none of its messages');
         if (!disrupts) await expectCalm(session);
         if (session.misconduct) throw session.misconduct;
       } finally {

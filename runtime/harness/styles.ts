@@ -172,7 +172,10 @@ export function awkwardStyles(random: Random): [name: string, style: Style][] {
     ...times(2, (turn): [string, Style] => ['empty values', full(turn, empty)]),
     ['empty lists', { ...full(0, {}), length: () => 0 }],
     ['long texts', full(2, long)],
-    ['bulky values', { ...full(0, { ...tiny, object: bulky, any: bulky }), includes: (depth) => depth < 4, length: () => 1 }],
+    [
+      'bulky values',
+      { ...full(0, { ...tiny, object: bulky, any: bulky }), includes: (depth) => depth < 4, length: () => 1 },
+    ],
     ['long lists', styleOf(crowded, tiny, random)],
     ['unknown members', full(3, {}, 100)],
     ['unusual URIs', full(4, { text: () => LOOKALIKES.uri[0] })],
@@ -191,7 +194,8 @@ export function awkwardStyles(random: Random): [name: string, style: Style][] {
  */
 export function lookalikeStyles(random: Random): [name: string, style: Style][] {
   const texts = new Map<string, () => string>();
-  const text = (name: string): string => texts.set(name, texts.get(name) ?? cycle(random, ALL_LOOKALIKES)).get(name)!();
+  const text = (name: string): string =>
+    texts.set(name, texts.get(name) ?? cycle(random, ALL_LOOKALIKES)).get(name)!();
   const palette = { ...drawn(random), text, object: () => ({}), any: () => text('') };
   const style = (depths: number, length: number): [string, Style] => [
     'texts that look like something else',
@@ -199,7 +203,8 @@ export function lookalikeStyles(random: Random): [name: string, style: Style][] 
       {
         includes: (depth, name) => depth < depths && name !== '_meta',
         choose: (count) => random.below(count),
-        length: (_, depth, name) => (depth > 1 ? 1 : name === 'values' ? Math.min(length, MOST_COMPLETIONS) : length),
+        length: (_, depth, name) =>
+          depth > 1 ? 1 : name === 'values' ? Math.min(length, MOST_COMPLETIONS) : length,
       },
       palette,
       random,

@@ -153,7 +153,9 @@ export function bulkSweeps(random: Random): Sweep[] {
       short: times(300, (length) => filler(length)),
       long: boundaries(2 ** 16 + 1).map((length) => filler(length, random.pick([' ', 'é', '🦉']))),
     },
-    'texts that grow when they are encoded': { texts: ['\x01', '"', '\\', '\n', '漢'].map((each) => each.repeat(70_000)) },
+    'texts that grow when they are encoded': {
+      texts: ['\x01', '"', '\\', '\n', '漢'].map((each) => each.repeat(70_000)),
+    },
     'long lists': {
       boundaries: boundaries(257).map((length) => times(length, (index) => index)),
       numbers: times(2 ** 17 + 2, (index) => index % 11),

@@ -65,7 +65,10 @@ export class Traffic {
 
   /** Answers the held call, for a check that sends notifications with no request in flight. */
   async finishEarly(from: Side): Promise<void> {
-    if (this.session.subject.mapping?.exchange?.progressTokens && this.template('notification', from)?.parcel.method === PROGRESS)
+    if (
+      this.session.subject.mapping?.exchange?.progressTokens &&
+      this.template('notification', from)?.parcel.method === PROGRESS
+    )
       throw new NotApplicable(`the mapping carries the ${from}'s notifications only during a request`);
     await this.finish();
   }
@@ -219,7 +222,8 @@ export class Traffic {
     let done = 0;
     do await round();
     while ((done += step) < total && Date.now() < deadline);
-    if (done < total) this.session.untested.add(`more than ${done} ${unit} each way: \`enduranceMs\` ran out`);
+    if (done < total)
+      this.session.untested.add(`more than ${done} ${unit} each way: \`enduranceMs\` ran out`);
   }
 
   private compare(parcel: Parcel, message: Message): void {

@@ -34,7 +34,9 @@ export function cycle<T>(random: Random, values: readonly T[]): () => T {
 }
 
 const POWERS = [...times(54, (bits) => 2 ** bits), ...times(16, (digits) => 10 ** digits)];
-const BOUNDARIES = [...new Set(POWERS.flatMap((power) => [power - 1, power, power + 1]))].sort((a, b) => a - b);
+const BOUNDARIES = [...new Set(POWERS.flatMap((power) => [power - 1, power, power + 1]))].sort(
+  (a, b) => a - b,
+);
 
 /** Every power of two and of ten up to `most`, with its two neighbours. */
 export function boundaries(most: number): number[] {

@@ -1,5 +1,12 @@
 import { loadMapping } from 'omcp-mapgen';
-import { certify, codecChecks, formatReport, runCheck, runChecks, transportChecks } from 'omcp-mapgen/harness';
+import {
+  certify,
+  codecChecks,
+  formatReport,
+  runCheck,
+  runChecks,
+  transportChecks,
+} from 'omcp-mapgen/harness';
 import { httpClientTransport, listenHttp } from 'omcp-mapgen/proxy';
 import { clientTransport, listen } from 'omcp-mapgen/transports/socket';
 import { expect, test } from 'vitest';
@@ -9,7 +16,11 @@ import { HEADERS, pipeSubject, SOUND } from '../support/sound-transports.mjs';
 const BRIEF = { revisions: ['2025-11-25'], idleMs: 500 };
 
 function broken(faultySide, spoil, framing) {
-  return { ...pipeSubject((end, side) => side === faultySide && spoil(end), framing), ...BRIEF, timeoutMs: 1000 };
+  return {
+    ...pipeSubject((end, side) => side === faultySide && spoil(end), framing),
+    ...BRIEF,
+    timeoutMs: 1000,
+  };
 }
 
 const runOne = (subject, part) => runCheck(transportChecks(subject).find(({ name }) => name.includes(part)));
@@ -25,7 +36,9 @@ test('the transport that the faults are put into is sound', { timeout: 180_000 }
   const report = await certify({ ...SOUND['lines over pipes'], ...BRIEF, enduranceMs: 200 });
   expect(report.passed, formatReport(report)).toBe(true);
   const skipped = report.outcomes.filter(({ status }) => status === 'skipped').map(({ name }) => name);
-  expect(skipped).toEqual(['client', 'server'].map((from) => `an oversized message fails alone, from the ${from}`));
+  expect(skipped).toEqual(
+    ['client', 'server'].map((from) => `an oversized message fails alone, from the ${from}`),
+  );
 });
 
 test.concurrent.each(faults)('it fails a %s that %s', async (side, _, spoil, check) => {
@@ -36,7 +49,9 @@ test('it fails a transport that hides a bad frame, whatever the framing', async 
   const silent = broken('server', (end) => (end.report = () => {}), HEADERS);
   const check = 'loses no other in silence, from the client';
   expect((await runOne({ ...pipeSubject(undefined, HEADERS), ...BRIEF }, check)).status).toBe('passed');
-  expect((await runOne(silent, check)).failures).toMatchObject([{ detail: expect.stringContaining('onerror was not called') }]);
+  expect((await runOne(silent, check)).failures).toMatchObject([
+    { detail: expect.stringContaining('onerror was not called') },
+  ]);
 });
 
 test('it fails connections that share a buffer', async () => {
@@ -54,19 +69,29 @@ test('it fails a transport that ends at an oversized message', async () => {
     await listen(pipes.server, accept, { maxMessageBytes });
     const client = clientTransport(pipes.client, { maxMessageBytes });
     const send = client.send.bind(client);
-    client.send = (message) => (JSON.stringify(message).length > maxMessageBytes ? client.close() : send(message));
+    client.send = (message) =>
+      JSON.stringify(message).length > maxMessageBytes ? client.close() : send(message);
     return { client };
   }
-  const { failures } = await runOne({ connect, takesLimit: true }, 'oversized message fails alone, from the client');
+  const { failures } = await runOne(
+    { connect, takesLimit: true },
+    'oversized message fails alone, from the client',
+  );
   expect(failures[0].detail).toContain('it ended the connection');
 });
 
 test.each([
   ['throws it on', (end) => (end.receive = (text) => end.deliver(JSON.parse(text)))],
-  ['throws it at the process', (end) => (end.receive = (text) => setImmediate(() => end.deliver(JSON.parse(text))))],
+  [
+    'throws it at the process',
+    (end) => (end.receive = (text) => setImmediate(() => end.deliver(JSON.parse(text)))),
+  ],
   ['rejects with it', (end) => (end.receive = async (text) => end.deliver(JSON.parse(text)))],
 ])('an exception from onmessage is left untested if the transport %s', async (_, spoil) => {
-  const outcome = await runOne({ ...broken('server', spoil), timeoutMs: 5000 }, 'throws loses no other message, from the client');
+  const outcome = await runOne(
+    { ...broken('server', spoil), timeoutMs: 5000 },
+    'throws loses no other message, from the client',
+  );
   expect(outcome).toMatchObject({ status: 'skipped', note: expect.stringContaining('lets the exception') });
 });
 
@@ -85,7 +110,9 @@ test('a failure is shrunk, and gives its seed', async () => {
 });
 
 test('a skipped check is no pass', async () => {
-  const needsTap = transportChecks(SOUND['clones in memory']).filter(({ name }) => name.includes('partial writes'));
+  const needsTap = transportChecks(SOUND['clones in memory']).filter(({ name }) =>
+    name.includes('partial writes'),
+  );
   const report = await runChecks(needsTap);
   expect(report).toMatchObject({ passed: false, complete: false });
   expect(report.untested.map(({ reason }) => reason)).toEqual(Array(2).fill('`connect` did not use the tap'));
@@ -93,7 +120,10 @@ test('a skipped check is no pass', async () => {
 });
 
 test('a run gives up on a transport that loses everything', async () => {
-  const { passed, outcomes } = await certify({ ...broken('client', (end) => (end.send = async () => {})), timeoutMs: 50 });
+  const { passed, outcomes } = await certify({
+    ...broken('client', (end) => (end.send = async () => {})),
+    timeoutMs: 50,
+  });
   expect(passed).toBe(false);
   expect(outcomes.filter(({ status }) => status !== 'skipped')).toHaveLength(6);
 });

@@ -19,7 +19,10 @@ const PIPE = `
 export function stdioSubject(Client, Server) {
   async function connect({ accept, tap }) {
     const listener = createTcpServer({ noDelay: true }, (socket) => {
-      const server = new Server(socket.setMaxListeners(0).on('error', () => {}), socket);
+      const server = new Server(
+        socket.setMaxListeners(0).on('error', () => {}),
+        socket,
+      );
       const close = server.close.bind(server);
       // A real server's process ends when it closes.
       server.close = () => close().then(() => void socket.end());

@@ -58,7 +58,11 @@ export class StreamTransport {
       this.buffer = Buffer.concat([this.buffer.subarray(0, this.length)], 2 * (this.length + chunk.length));
     let searched = this.length;
     this.length += chunk.copy(this.buffer, this.length);
-    for (let found; (found = this.framing.find(this.buffer.subarray(0, this.length), searched)); searched = 0) {
+    for (
+      let found;
+      (found = this.framing.find(this.buffer.subarray(0, this.length), searched));
+      searched = 0
+    ) {
       const [start, end, next] = found;
       const text = this.buffer.toString('utf8', start, end);
       [this.buffer, this.length] = [this.buffer.subarray(next), this.length - next];

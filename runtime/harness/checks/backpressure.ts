@@ -67,7 +67,11 @@ async function stalledReader(traffic: Traffic, from: Side): Promise<void> {
     const canAnswer = !session.hasStreamPerRequest && traffic.canAsk(otherSide(from));
     const owed = canAnswer ? await traffic.openRequests(otherSide(from), MOST_STEPS) : [];
     release = session.tap.hold(from);
-    const second = await fill(traffic, from, canAnswer ? (text) => traffic.answer(owed.pop()!, text) : undefined);
+    const second = await fill(
+      traffic,
+      from,
+      canAnswer ? (text) => traffic.answer(owed.pop()!, text) : undefined,
+    );
     release();
     await traffic.answerAll(await traffic.receive(second.parcels));
     await traffic.answerAll(owed);

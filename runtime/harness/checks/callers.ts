@@ -5,7 +5,13 @@ import { NotApplicable, type Check } from '../check.js';
 import { catchingEscapes } from '../escapes.js';
 import { expectSame, Violation } from '../expect.js';
 import { SIDES } from '../plain-samples.js';
-import { bothWays, needsOneStream, sessionCheck, trafficCheck, withSecondConnection } from '../session-check.js';
+import {
+  bothWays,
+  needsOneStream,
+  sessionCheck,
+  trafficCheck,
+  withSecondConnection,
+} from '../session-check.js';
 import type { OpenRequest, Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import { Traffic, type Outgoing } from '../traffic.js';
@@ -174,7 +180,8 @@ async function throwingReceiver(traffic: Traffic, from: Side): Promise<void> {
       () => session.inbox[side].length >= parcels.length || isOver(),
     );
     await setTimeout(10);
-    if (isOver()) throw new NotApplicable('the transport lets the exception end the connection or the process');
+    if (isOver())
+      throw new NotApplicable('the transport lets the exception end the connection or the process');
   });
   await traffic.receive(parcels);
   await session.exchange('after onmessage threw');
@@ -268,7 +275,9 @@ export function callerChecks(subject: Subject): Check[] {
     ...bothWays(subject, 'a member that is undefined is left out', undefinedMembers),
     ...bothWays(subject, 'a message that cannot be encoded fails alone', unsendable, { disrupts: true }),
     ...bothWays(subject, 'a send from inside onmessage arrives', fromInside),
-    ...bothWays(subject, 'an onmessage that throws loses no other message', throwingReceiver, { disrupts: true }),
+    ...bothWays(subject, 'an onmessage that throws loses no other message', throwingReceiver, {
+      disrupts: true,
+    }),
     trafficCheck(subject, 'callbacks can be replaced after start', replacedCallbacks, { disrupts: true }),
     sessionCheck(subject, "what is sent before the server's start is kept", exchange, {
       begin: beginWithLateServer,

@@ -20,7 +20,17 @@ import { awkwardStyles, lookalikeStyles, mainStyles } from '../styles.js';
 import type { Subject } from '../subject.js';
 import { bulkSweeps, EDGE_TEXTS, sweeps } from '../sweeps.js';
 import { runTrials, type Trial } from '../trial.js';
-import { boundaries, cycle, EDGE_INTEGERS, EDGE_REALS, filler, randomJson, shuffled, times, untidyText } from '../values.js';
+import {
+  boundaries,
+  cycle,
+  EDGE_INTEGERS,
+  EDGE_REALS,
+  filler,
+  randomJson,
+  shuffled,
+  times,
+  untidyText,
+} from '../values.js';
 import { ELSEWHERE } from './messages.js';
 
 // Whatever a message holds, it arrives as it was sent.
@@ -81,26 +91,42 @@ function* freeForm(session: Session, random: Random, from: Side): Iterable<Trial
 function* contents({ revision }: Session, random: Random): Iterable<Trial> {
   const texts = [...EDGE_TEXTS, filler(70_000, '\n')];
   const noise = Buffer.from(Uint8Array.from({ length: 2 ** 20 + 1 }, () => random.below(256)));
-  const blobs = [...boundaries(2 ** 16 + 1), noise.length].map((length) => noise.toString('base64', 0, length));
+  const blobs = [...boundaries(2 ** 16 + 1), noise.length].map((length) =>
+    noise.toString('base64', 0, length),
+  );
   const call = requestHolding('a request', 'client', revision, {});
   for (const content of [
     texts.map((text) => ({ type: 'text', text })),
     blobs.map((data) => ({ type: 'image', mimeType: 'image/png', data })),
-    [{ type: 'hologram', frames: 3 }, { type: 'text', text: 'after a block that MCP does not have' }],
+    [
+      { type: 'hologram', frames: 3 },
+      { type: 'text', text: 'after a block that MCP does not have' },
+    ],
   ])
     yield { call, answer: toolResultSample('a result with many blocks', revision, { content }) };
   const uri = 'file:///a';
-  const read = callSample('a request', 'client', revision, { id: 1, method: 'resources/read', params: { uri } });
+  const read = callSample('a request', 'client', revision, {
+    id: 1,
+    method: 'resources/read',
+    params: { uri },
+  });
   const items = [...texts.map((text) => ({ uri, text })), ...blobs.map((blob) => ({ uri, blob }))];
   const modern = revision >= MODERN_REVISION && { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
-  yield { call: read, answer: answerSample('a resource with many parts', read, { result: { contents: items, ...modern } }) };
+  yield {
+    call: read,
+    answer: answerSample('a resource with many parts', read, { result: { contents: items, ...modern } }),
+  };
 }
 
 function* everyMember(session: Session, random: Random): Iterable<Trial> {
   const isFirstEra = session.revision === plainestRevision(revisionsOf(session.subject));
   // The eras share most of their types, and a wire with a call for each request is slow.
-  if (isFirstEra && session.isStateless) session.untested.add('some sorts of value: each message costs a call');
-  const styles = isFirstEra && !session.isStateless ? [...awkwardStyles(random), ...lookalikeStyles(random)] : mainStyles(random);
+  if (isFirstEra && session.isStateless)
+    session.untested.add('some sorts of value: each message costs a call');
+  const styles =
+    isFirstEra && !session.isStateless
+      ? [...awkwardStyles(random), ...lookalikeStyles(random)]
+      : mainStyles(random);
   for (const [what, style] of styles) {
     const named = (sample: Sample): Sample => ({ ...sample, name: `${sample.name}, with ${what}` });
     for (const { method, calls, results } of methodSamples(session.catalogue, [style])) {
@@ -157,7 +183,9 @@ function* envelopes(session: Session, random: Random, from: Side): Iterable<Tria
   const [id, token] = [cycle(random, ids), cycle(random, ids)];
   const method = cycle(random, unknownMethods(session, random));
   // In the 2026 era, this one tells an HTTP client to send its request again.
-  const knownCodes = KNOWN_CODES.filter((each) => revision < MODERN_REVISION || each !== ErrorCode.headerMismatch);
+  const knownCodes = KNOWN_CODES.filter(
+    (each) => revision < MODERN_REVISION || each !== ErrorCode.headerMismatch,
+  );
   const code = cycle(random, [
     ...knownCodes,
     ...EDGE_INTEGERS.filter((each, index) => Math.abs(each) < 20 || index % 3 === 0),

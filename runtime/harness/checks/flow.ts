@@ -11,7 +11,14 @@ import {
 import { NotApplicable, type Check } from '../check.js';
 import { SIDES } from '../plain-samples.js';
 import { methodSamples, SMALLEST, type MethodSamples } from '../samples.js';
-import { bothWays, expectCalm, needsOneStream, sessionCheck, trafficCheck, withSecondConnection } from '../session-check.js';
+import {
+  bothWays,
+  expectCalm,
+  needsOneStream,
+  sessionCheck,
+  trafficCheck,
+  withSecondConnection,
+} from '../session-check.js';
 import { OPENING, type OpenRequest, type Parcel, type Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import { blanks } from '../sweeps.js';
@@ -47,10 +54,11 @@ function carriesId(session: Session, id: RequestId): boolean {
 function cancelling(traffic: Traffic, { from, message }: Parcel): Outgoing[] {
   const { random, session } = traffic;
   const full = { reason: untidyText(random), _meta: { value: blanks() } };
-  const reason = session.isLossless ? random.pick([{}, { reason: '' }, full]) : { reason: 'no longer needed' };
+  const reason = session.isLossless
+    ? random.pick([{}, { reason: '' }, full])
+    : { reason: 'no longer needed' };
   const notice = { jsonrpc: '2.0', method: CANCELLED, params: { requestId: message.id, ...reason } };
-  const parcel =
-    session.passesIdsOn && session.parcel({ name: CANCELLED, from, message: notice });
+  const parcel = session.passesIdsOn && session.parcel({ name: CANCELLED, from, message: notice });
   return parcel ? [traffic.route(parcel)] : [];
 }
 
@@ -124,14 +132,14 @@ async function resultComesLast(session: Session): Promise<void> {
 
 async function burst(traffic: Traffic, from: Side): Promise<void> {
   // A transport that sends in batches may go wrong only when the last one is just full, or has one message.
-  const lengths = traffic.callsEachTime(from) ? [2, 3, 200] : [...times(34, (more) => 1 + more), ...boundaries(257).filter((length) => length > 34), 50, BURST];
+  const lengths = traffic.callsEachTime(from)
+    ? [2, 3, 200]
+    : [...times(34, (more) => 1 + more), ...boundaries(257).filter((length) => length > 34), 50, BURST];
   for (const length of lengths) await traffic.complete(times(length, () => traffic.call(from)));
 }
 
 async function manyInFlight(traffic: Traffic, from: Side): Promise<void> {
-  const open = await traffic.openRequests(from,
-    traffic.session.hasStreamPerRequest ? MOST_CALLS : IN_FLIGHT,
-  );
+  const open = await traffic.openRequests(from, traffic.session.hasStreamPerRequest ? MOST_CALLS : IN_FLIGHT);
   const answers = shuffled(traffic.random, open).map((request, index) =>
     traffic.answer(request, '', index % 5 === 0 ? 'error' : 'result'),
   );
@@ -150,7 +158,13 @@ async function repeats(traffic: Traffic, from: Side): Promise<void> {
     // These differ in one place alone, and `Aa` and `BB` have the same hash in many a table.
     const padding = filler(1500);
     const long = traffic.notification(from, `${padding}<?>${padding}<?>`);
-    for (const [middle, end] of [['Aa', 'Aa'], ['Aa', 'BB'], ['BB', 'BB'], ['BB', 'Aa'], ['Aa', 'Aa']] as const) {
+    for (const [middle, end] of [
+      ['Aa', 'Aa'],
+      ['Aa', 'BB'],
+      ['BB', 'BB'],
+      ['BB', 'Aa'],
+      ['Aa', 'Aa'],
+    ] as const) {
       const filled = (message: Message): Message =>
         JSON.parse(JSON.stringify(message).replace('<?>', middle).replace('<?>', end)) as Message;
       await traffic.pass([{ ...long, message: filled(long.message), expected: filled(long.expected) }]);
@@ -179,7 +193,23 @@ async function repeats(traffic: Traffic, from: Side): Promise<void> {
 /** Ids that a table would take for one, if it kept them as text, in few bits, or in part. */
 const LIKE_IDS: RequestId[] = [
   ...[0, 1, 2 ** 8 + 1, 2 ** 16 + 1, 2 ** 32 + 1, -1, 2 ** 53 - 2, 2 ** 53 - 1],
-  ...['', '0', '1', '01', '1.0', ' 1', 'a', 'A', 'Aa', 'BB', '\u00e9', 'e\u0301', 'null', 'undefined', '__proto__'],
+  ...[
+    '',
+    '0',
+    '1',
+    '01',
+    '1.0',
+    ' 1',
+    'a',
+    'A',
+    'Aa',
+    'BB',
+    '\u00e9',
+    'e\u0301',
+    'null',
+    'undefined',
+    '__proto__',
+  ],
   ...['a', 'b'].flatMap((letter) => [filler(300) + letter, letter + filler(300)]),
 ];
 
@@ -214,7 +244,8 @@ async function idle(traffic: Traffic): Promise<void> {
   const open: OpenRequest[] = [];
   for (const from of SIDES) if (traffic.canAsk(from)) open.push(...(await traffic.openRequests(from, 1)));
   await withSecondConnection(session, async (second) => {
-    if (!second) session.untested.add('a silence with nothing in flight: `connect` made no second connection');
+    if (!second)
+      session.untested.add('a silence with nothing in flight: `connect` made no second connection');
     await setTimeout(session.subject.idleMs ?? IDLE_MS);
     await session.expectQuiet();
     for (const request of open) await traffic.answerAll([request]);

@@ -77,7 +77,9 @@ async function pausedFrame(traffic: Traffic): Promise<void> {
   await session.until('a message', 'no byte of it was written', () => pause !== undefined);
   // What is sent meanwhile waits all that time, and must not be given up.
   const queues = parcels.map((parcel) => {
-    const behind = times(traffic.callsEachTime(parcel.from) ? 0 : 8, () => traffic.call(parcel.from, filler(60_000)));
+    const behind = times(traffic.callsEachTime(parcel.from) ? 0 : 8, () =>
+      traffic.call(parcel.from, filler(60_000)),
+    );
     for (const each of behind) void traffic.post(each);
     return [parcel, ...behind];
   });
@@ -106,18 +108,22 @@ function framingOf(bytes: Buffer): ((body: string) => Buffer) | undefined {
 const JSON_MARK = '"jsonrpc"';
 
 /** Spoils the JSON in a frame and keeps its length, which needs no knowledge of the framing. */
-const spoil: Shaper = (chunk) => [Buffer.from(chunk.toString('latin1').replace(JSON_MARK, '?jsonrpc?'), 'latin1')];
+const spoil: Shaper = (chunk) => [
+  Buffer.from(chunk.toString('latin1').replace(JSON_MARK, '?jsonrpc?'), 'latin1'),
+];
 
 /** Ways to put one bad frame on the line, given the bytes of a good one. */
 function forgeries(traffic: Traffic, from: Side, sample: Buffer): (() => Promise<void>)[] {
   const { session } = traffic;
   const frame = framingOf(sample);
   if (frame)
-    return ['{"jsonrpc":"2.0","method":', '42'].map((body) => async () =>
-      onNextChunk(traffic, from, (chunk) => [Buffer.concat([frame(body), chunk])]),
+    return ['{"jsonrpc":"2.0","method":', '42'].map(
+      (body) => async () => onNextChunk(traffic, from, (chunk) => [Buffer.concat([frame(body), chunk])]),
     );
   if (!sample.includes(JSON_MARK) || session.subject.codec)
-    throw new NotApplicable('the tap can forge only frames of plain JSON, or those after four bytes of length');
+    throw new NotApplicable(
+      'the tap can forge only frames of plain JSON, or those after four bytes of length',
+    );
   return [
     async () => {
       const { via, message, options } = traffic.notification(from);
@@ -151,14 +157,16 @@ async function badFrame(traffic: Traffic, from: Side): Promise<void> {
     await session.until(
       'a message after a bad frame',
       'it never arrived, and the connection stayed open',
-      () => session.inbox[side].filter(({ message }) => message?.method).length >= parcels.length || isClosed(),
+      () =>
+        session.inbox[side].filter(({ message }) => message?.method).length >= parcels.length || isClosed(),
     );
     if (!isClosed()) await traffic.receive(parcels);
     // An error may be reported a turn later than the messages behind it.
     await setTimeout(1);
     return reported.length - before;
   };
-  const blame = (detail: string): Violation => new Violation('a bad frame', `the ${side}'s onerror ${detail}`);
+  const blame = (detail: string): Violation =>
+    new Violation('a bad frame', `the ${side}'s onerror ${detail}`);
   // On stdio, what is not JSON may be a child's noise and be passed over. JSON that is no message has no such excuse.
   for (const forge of forgeries(traffic, from, Buffer.concat(written))) {
     if (isClosed() || (await reportsOf(forge)) === 0) continue;

@@ -13,8 +13,7 @@ import type { Traffic } from '../traffic.js';
 async function outsideMcp(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   needsOneStream(session);
-  if (!session.isLossless)
-    throw new NotApplicable('the mapping does not promise to carry every message');
+  if (!session.isLossless) throw new NotApplicable('the mapping does not promise to carry every message');
   const peer = otherSide(from);
   const answering = async (result: unknown): Promise<Message> => {
     const [request] = await traffic.openRequests(peer, 1);
@@ -29,11 +28,19 @@ async function outsideMcp(traffic: Traffic, from: Side): Promise<void> {
   ];
   for (const make of makers) {
     const message = { jsonrpc: '2.0', ...(await make()) };
-    const [name, expected, earlierErrors] = [preview(message), structuredClone(message), session.errors.length];
+    const [name, expected, earlierErrors] = [
+      preview(message),
+      structuredClone(message),
+      session.errors.length,
+    ];
     void session.post(traffic.end(from), message);
     const isRefused = (): boolean =>
       session.errors.length > earlierErrors || session.closes.size > 0 || session.inbox[from].length > 0;
-    await session.until(name, 'it never arrived, and nobody was told', () => session.inbox[peer].length > 0 || isRefused());
+    await session.until(
+      name,
+      'it never arrived, and nobody was told',
+      () => session.inbox[peer].length > 0 || isRefused(),
+    );
     // What follows a refusal, such as an error in answer or a close, would be taken for the next message's fate.
     if (isRefused()) return void session.untested.add(`what comes after ${name}, which was turned away`);
     expectSame(name, expected, session.inbox[peer].shift()!.message);
@@ -44,7 +51,8 @@ async function outsideMcp(traffic: Traffic, from: Side): Promise<void> {
 async function beginWithPings(session: Session): Promise<void> {
   await session.connect(session.subject);
   needsTap(session);
-  if (session.tap.route!.startsWith('http')) throw new NotApplicable('an HTTP session starts with its opening');
+  if (session.tap.route!.startsWith('http'))
+    throw new NotApplicable('an HTTP session starts with its opening');
   needsOneStream(session);
   if (!session.catalogue.methods.has('ping') || session.subject.mapping?.lifecycle)
     throw new NotApplicable('the wire has no ping before its opening');
@@ -60,7 +68,14 @@ async function beginWithPings(session: Session): Promise<void> {
 
 export function marginChecks(subject: Subject): Check[] {
   return [
-    ...bothWays(subject, 'a message outside MCP arrives as it was sent, or is reported', outsideMcp, { disrupts: true }),
-    sessionCheck(subject, 'a ping before the opening arrives', (session) => session.exchange('after the pings'), { begin: beginWithPings }),
+    ...bothWays(subject, 'a message outside MCP arrives as it was sent, or is reported', outsideMcp, {
+      disrupts: true,
+    }),
+    sessionCheck(
+      subject,
+      'a ping before the opening arrives',
+      (session) => session.exchange('after the pings'),
+      { begin: beginWithPings },
+    ),
   ];
 }

@@ -3,7 +3,14 @@ import { cancelledId, isRequest, otherSide, type Side } from '../../message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
 import { SIDES } from '../plain-samples.js';
-import { bothWays, expectNoErrors, needsOneStream, needsTap, sessionCheck, trafficCheck } from '../session-check.js';
+import {
+  bothWays,
+  expectNoErrors,
+  needsOneStream,
+  needsTap,
+  sessionCheck,
+  trafficCheck,
+} from '../session-check.js';
 import type { Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import type { Outgoing, Traffic } from '../traffic.js';
@@ -122,7 +129,8 @@ async function closeFromInside(traffic: Traffic, from: Side): Promise<void> {
   await traffic.finishEarly(from);
   let closing: Promise<void> | undefined;
   session.onArrival = () => {
-    if (session.inbox[side].length === 3) closing = Promise.resolve(traffic.end(side).close()).catch(() => {});
+    if (session.inbox[side].length === 3)
+      closing = Promise.resolve(traffic.end(side).close()).catch(() => {});
   };
   await traffic.postInOneChunk(parcels);
   await expectOnclose(traffic, side, 'a close() inside onmessage');
@@ -172,25 +180,28 @@ function lastWords(waitsForSends: boolean): (traffic: Traffic, from: Side) => Pr
     await traffic.finishEarly(from);
     const release = session.tap.hold(from);
     void setTimeout(AFTERMATH_MS).then(release);
-    const outcomes: Promise<Outgoing[]>[] = [];
-    const post = (parcel: Outgoing): void =>
-      void outcomes.push(session.post(parcel.via, parcel.message).then((error) => (error ? [] : [parcel])));
+    const outcomes = new Map<Outgoing, 'resolved' | 'failed'>();
+    const post = async (parcel: Outgoing): Promise<unknown> =>
+      outcomes.set(parcel, (await session.post(parcel.via, parcel.message)) ? 'failed' : 'resolved');
     for (const parcel of parcels) {
-      post(parcel);
-      if (waitsForSends) await session.settles(parcel.name, outcomes.at(-1)!);
+      const sent = post(parcel);
+      if (waitsForSends) await session.settles(parcel.name, sent);
     }
     const closing = traffic.end(from).close();
     if (!waitsForSends) {
       parcels.push(straggler);
-      post(straggler);
+      void post(straggler);
     }
     await session.finishes(`the ${from}'s close()`, closing);
-    await session.settles('a send that close() overtook', Promise.all(outcomes));
-    const sent = (await Promise.all(outcomes)).flat();
-    if (waitsForSends && sent.length < parcels.length)
-      throw new Violation('a send before close()', 'it failed');
+    // A stream that has been ended says no more of its writes, so a send may stay pending if its message arrives.
+    const inbox = session.inbox[otherSide(from)];
+    await session.until('a send that close() overtook', 'it neither arrived nor ended', () =>
+      parcels.every((parcel, index) => outcomes.has(parcel) || index < inbox.length),
+    );
     // One that failed may still have got through, so only those before the first failure are certain.
-    await traffic.receive(sent.filter((parcel, index) => parcel === parcels[index]));
+    const firstFailure = parcels.findIndex((parcel) => outcomes.get(parcel) === 'failed');
+    if (waitsForSends && firstFailure >= 0) throw new Violation('a send before close()', 'it failed');
+    await traffic.receive(firstFailure < 0 ? parcels : parcels.slice(0, firstFailure));
     if (waitsForSends) await session.expectQuiet();
   };
 }

@@ -6,7 +6,12 @@ import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { peerFile } from '../../support/peers.mjs';
-import { inMemorySubject, sseSubject, stdioSubject, streamableHttpSubject } from '../../support/sdk-subjects.mjs';
+import {
+  inMemorySubject,
+  sseSubject,
+  stdioSubject,
+  streamableHttpSubject,
+} from '../../support/sdk-subjects.mjs';
 import { grpc, plainClient, serviceOf } from './plain.mjs';
 
 const TUNNEL = peerFile('mcp-grpc-transport/proto/mcp/transport/v1/mcp.proto');
@@ -16,16 +21,26 @@ const { GrpcMcpSessionTransport } = await import(peerFile('mcp-grpc-transport/di
 async function connectTunnel({ accept, tap }) {
   const server = new grpc.Server({ 'grpc.max_receive_message_length': 64 * 1024 * 1024 });
   server.addService(serviceOf(TUNNEL), { Session: (call) => accept(new GrpcMcpSessionTransport(call)) });
-  const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', grpc.ServerCredentials.createInsecure());
+  const port = await promisify(server.bindAsync.bind(server))(
+    '127.0.0.1:0',
+    grpc.ServerCredentials.createInsecure(),
+  );
   const { host } = new URL(await tap.url(`grpc://127.0.0.1:${port}`));
   const stub = plainClient(TUNNEL, host);
-  const call = Object.assign(stub.Session(), { metadata: new grpc.Metadata(), getHost: () => host, getPath: () => '' });
+  const call = Object.assign(stub.Session(), {
+    metadata: new grpc.Metadata(),
+    getHost: () => host,
+    getPath: () => '',
+  });
   return { client: new GrpcMcpSessionTransport(call), close: () => (stub.close(), server.forceShutdown()) };
 }
 
 export const SUBJECTS = {
   stdio: stdioSubject(StdioClientTransport, StdioServerTransport),
-  'Streamable HTTP': streamableHttpSubject(clientV2.StreamableHTTPClientTransport, NodeStreamableHTTPServerTransport),
+  'Streamable HTTP': streamableHttpSubject(
+    clientV2.StreamableHTTPClientTransport,
+    NodeStreamableHTTPServerTransport,
+  ),
   InMemory: inMemorySubject(clientV2.InMemoryTransport),
   'HTTP+SSE': sseSubject(SSEClientTransport, SSEServerTransport),
   'mcp-grpc-transport': { connect: connectTunnel },
