@@ -1,5 +1,6 @@
 import { printJson } from '../codec/json-text.js';
 import { difference, findPath, formatPath, isObject, type JsonPath } from '../codec/json-value.js';
+import type { Message } from '../message.js';
 
 /** What went wrong, with the message and the place in it. */
 export class Violation extends Error {
@@ -92,4 +93,12 @@ export function expectNoBigint(subject: string, message: unknown): void {
       : typeof value === 'bigint';
   const path = holdsOne(message) && findPath(message, (value) => typeof value === 'bigint');
   if (path) throw new Violation(subject, 'a number arrived as a bigint', formatPath(path));
+}
+
+/** An SDK tells the kinds of message apart by which members they have, even if one is `undefined`. */
+export function expectOneKind(subject: string, message: Message): void {
+  const name = (['id', 'method', 'result', 'error'] as const).find(
+    (each) => each in message && message[each] === undefined,
+  );
+  if (name) throw new Violation(subject, 'it arrived with a member that is undefined', formatPath([name]));
 }

@@ -18,7 +18,7 @@ import { NotApplicable, type Attempt } from './check.js';
 import { catalogueFor } from './corpus.js';
 import { travels } from './declared.js';
 import { Ends, type Arrival } from './ends.js';
-import { expectNoBigint, expectSame, expectSameOrder, preview, Violation } from './expect.js';
+import { expectNoBigint, expectOneKind, expectSame, expectSameOrder, preview, Violation } from './expect.js';
 import { carriedPart } from './fates.js';
 import { replaceAt } from './mutate.js';
 import { callSample, toolResultSample } from './plain-samples.js';
@@ -218,6 +218,7 @@ export class Session extends Ends {
     const check = (): void => {
       this.compare(parcel, arrival.message);
       expectNoBigint(parcel.name, arrival.message);
+      expectOneKind(parcel.name, arrival.message);
       expectSame(`${parcel.name}, as its sender holds it after send`, before, parcel.message);
     };
     await (attempt ? attempt(check) : check());

@@ -79,7 +79,7 @@ export class Tap {
         if (!stream.destroyed) stream.resetAndDestroy();
         continue;
       }
-      stream.destroy(Object.assign(new Error('the connection was reset'), { code: 'ECONNRESET' }));
+      stream.destroy(Object.assign(new Error('the stream failed'), { code: 'EIO' }));
       // A socket calls back the write that was waiting for room. A PassThrough does so only when it is read.
       stream._read(0);
     }

@@ -52,7 +52,8 @@ export const LOOKALIKES = {
   label: [
     'Text/HTML; Charset="UTF-8"', 'application/json', 'en_US', 'v1.02.0', '550E8400-E29B-41D4-A716-446655440000', 'Ada@Example.com',
     'Bearer abc.def.ghi', 'sk-EXAMPLE0000000000000000000000000000', 'password=example', '4111 1111 1111 1111', '192.0.2.1',
-    'Error: no\n    at run (/srv/app.js:1:2)', 'MCP error -32000: no', 'data: x', '/a+/gi',
+    'Error: no\n    at run (/srv/app.js:1:2)', 'MCP error -32000: no', 'data: x', '/a+/gi', '#FFaa00', '+1 (555) 010-0000',
+    'eyJhbGciOiJub25lIn0.e30.', '/home/ada/notes',
   ],
 } as const;
 

@@ -45,7 +45,7 @@ export class Traffic {
   readonly random: Random;
   /** A call that stays open, as only then does every transport let a server speak. */
   readonly held: OpenRequest;
-  private readonly templates = new Map<string, Template | undefined>();
+  private readonly templates = new Map<string, Template[]>();
   private serial = 0;
   private failure: Violation | undefined;
 
@@ -107,8 +107,9 @@ export class Traffic {
     return { ...parcel, via: this.end(parcel.from), options };
   }
 
-  notification(from: Side, text = ''): Outgoing {
-    const parcel = this.stamp('notification', from, text);
+  /** `sort` chooses between progress and a log, where the side can send both. */
+  notification(from: Side, text = '', sort = 0): Outgoing {
+    const parcel = this.stamp('notification', from, text, sort);
     // MCP wants progress to grow.
     for (const { params } of [parcel.message, parcel.expected] as { params: { progress?: number } }[])
       if (params.progress !== undefined) params.progress = this.serial;
@@ -122,8 +123,10 @@ export class Traffic {
   }
 
   /** A notification or, if the mapping carries none from that side, a request. */
-  call(from: Side, text = ''): Outgoing {
-    return this.template('notification', from) ? this.notification(from, text) : this.request(from, text);
+  call(from: Side, text = '', sort = 0): Outgoing {
+    return this.template('notification', from)
+      ? this.notification(from, text, sort)
+      : this.request(from, text);
   }
 
   answer(
@@ -249,8 +252,8 @@ export class Traffic {
     return `${kind}s from the ${from}: the mapping carries none that holds a text`;
   }
 
-  private stamp(kind: Kind, from: Side, text: string): Parcel {
-    const template = this.template(kind, from);
+  private stamp(kind: Kind, from: Side, text: string, sort = 0): Parcel {
+    const template = this.template(kind, from, sort);
     if (!template) throw new NotApplicable(this.lack(kind, from));
     const { parcel, sentAt, arrivesAt } = template;
     const label = `#${String(++this.serial).padStart(6, '0')}#`;
@@ -263,10 +266,16 @@ export class Traffic {
     };
   }
 
-  private template(kind: Kind, from: Side): Template | undefined {
+  private template(kind: Kind, from: Side, sort = 0): Template | undefined {
     const key = `${kind} ${from}`;
-    if (this.templates.has(key)) return this.templates.get(key);
-    const templates = this.samples(kind, from).flatMap((sample) => {
+    const templates = this.templates.get(key) ?? this.makeTemplates(kind, from);
+    this.templates.set(key, templates);
+    // Where tokens are renamed, progress is only a last resort.
+    return templates[this.session.subject.mapping?.exchange?.progressTokens ? 0 : sort % templates.length];
+  }
+
+  private makeTemplates(kind: Kind, from: Side): Template[] {
+    return this.samples(kind, from).flatMap((sample) => {
       const parcel = this.session.catalogue.methods.has(sample.method!) && this.session.parcel(sample);
       if (!parcel) return [];
       const [sentAt, arrivesAt] = [parcel.message, parcel.expected].map((each) =>
@@ -274,7 +283,6 @@ export class Traffic {
       );
       return sentAt && arrivesAt ? [{ parcel, sentAt, arrivesAt }] : [];
     });
-    return this.templates.set(key, templates[0]).get(key);
   }
 
   /** The messages that could serve as a template, the best first. */

@@ -10,6 +10,7 @@ import {
 import { httpClientTransport, listenHttp } from 'omcp-mapgen/proxy';
 import { clientTransport, listen } from 'omcp-mapgen/transports/socket';
 import { expect, test } from 'vitest';
+import { blocksOf } from '../support/docs.mjs';
 import { FAULTS } from '../support/faults.mjs';
 import { HEADERS, pipeSubject, SOUND } from '../support/sound-transports.mjs';
 
@@ -105,8 +106,8 @@ test('a failure names the message and the path', async () => {
 
 test('a failure is shrunk, and gives its seed', async () => {
   const subject = { ...subjectThat('strips a byte order mark'), seed: 7, timeoutMs: 5000 };
-  const { failures } = await runOne(subject, 'free-form JSON');
-  expect(failures[0].detail).toMatch(/\(seed 7; shrunk to: .{0,120}\["\\ufeff"\]\}+\)$/);
+  const report = formatReport({ outcomes: [await runOne(subject, 'free-form JSON')] });
+  expect(report).toContain(blocksOf('docs/harness.md', 'text')[0]);
 });
 
 test('a skipped check is no pass', async () => {

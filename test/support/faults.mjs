@@ -38,6 +38,7 @@ const isRepeat = (state, key) => state.last === (state.last = key);
 /** For each check, by a part of its name: the side that has the fault, what it does, and how. */
 export const FAULTS = {
   'the opening, and every method': [
+    ['server', 'gives a notification an undefined id', editing((message) => (message.id ??= undefined))],
     ['client', 'drops _meta', member('_meta', () => undefined)],
     ['server', 'drops false', rewriting((_, value) => (value === false ? undefined : value))],
     ['server', 'drops error data', member('error', (error) => ({ ...error, data: undefined }))],
@@ -171,6 +172,14 @@ export const FAULTS = {
     ],
   ],
   'outside MCP arrives as it was sent, or is reported, from the server': [
+    [
+      'server',
+      'loses an answer that it thinks nobody awaits',
+      losing(
+        (message, { seen }) =>
+          isAnswer(message) && typeof message.id === 'string' && seen.size === seen.add(message.id).size,
+      ),
+    ],
     ['server', 'loses an error whose id is null', losing(({ id }) => id === null)],
     ['server', 'makes an object of a null result', member('result', (result) => result ?? {})],
     ['client', 'strips members of the envelope', editing((message) => delete message['x-extension'])],
@@ -194,6 +203,16 @@ export const FAULTS = {
     ['client', 'puts cancellations first', delaying(({ method }) => method !== 'notifications/cancelled')],
   ],
   'a burst arrives whole, from the server': [
+    [
+      'server',
+      'sheds logs in a storm',
+      losing(({ method }, state) => method === 'notifications/message' && ++state.count > 1000),
+    ],
+    [
+      'server',
+      'sheds changes of a resource',
+      losing(({ method }, state) => method === 'notifications/resources/updated' && ++state.count > 100),
+    ],
     ['server', 'loses the 10,000th message', losing((_, state) => ++state.count === 10_000)],
     [
       'server',
@@ -251,6 +270,17 @@ export const FAULTS = {
     ],
   ],
   'touches no other request, from the client': [
+    [
+      'client',
+      'hides the answer to a cancelled request',
+      sending((send, end) => {
+        const cancelled = new Set();
+        delivering(
+          (deliver) => (message) => (isAnswer(message) && cancelled.has(message.id)) || deliver(message),
+        )(end);
+        return (message) => (cancelled.add(message.params?.requestId), send(message));
+      }),
+    ],
     ['client', 'drops the reason', member('reason', () => undefined)],
     [
       'server',
@@ -294,6 +324,8 @@ export const FAULTS = {
     ],
   ],
   'not changed, then or later, from the client': [
+    ['server', 'freezes what it delivers', editing(Object.freeze)],
+    ['client', 'freezes what it sends', sending((send) => (message) => send(Object.freeze(message)))],
     [
       'client',
       'empties a message once it is sent',
@@ -312,7 +344,6 @@ export const FAULTS = {
         return (message) => cache.get(message) ?? cache.set(message, encode(message)).get(message);
       }),
     ],
-    ['client', 'freezes what it delivers', editing(Object.freeze)],
   ],
   'undefined is left out, from the client': [
     ['client', 'sends null for undefined', rewriting((_, value) => value ?? null)],
@@ -466,6 +497,9 @@ export const FAULTS = {
         wrapping('read', (read) => (chunk) => end.isClosed || read(chunk))(end);
       },
     ],
+  ],
+  'reset closes both ends': [
+    ['server', 'hides an error of its stream', (end) => (end.broke = () => end.ended())],
   ],
   'carried nothing': [
     [

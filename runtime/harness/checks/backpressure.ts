@@ -52,7 +52,7 @@ async function stalledReader(traffic: Traffic, from: Side): Promise<void> {
     // Other callers do not know that one is waiting, and some come just as the line clears.
     const more = (count: number): void => {
       for (const parcel of times(count, (index) =>
-        traffic.call(from, index % 100 === 9 ? filler(20_000) : ''),
+        traffic.call(from, index % 100 === 9 ? filler(20_000) : '', index >> 4),
       )) {
         parcels.push(parcel);
         void traffic.post(parcel);

@@ -35,6 +35,12 @@ function scribbleOn(message: Message): void {
   });
 }
 
+function expectUnfrozen(name: string, message: Message): void {
+  eachHolder(message, (holder) => {
+    if (!Object.isExtensible(holder)) throw new Violation(name, 'it has been frozen');
+  });
+}
+
 async function leftAlone(traffic: Traffic, from: Side): Promise<void> {
   const kept: [name: string, now: Message, then: Message][] = [];
   for (const isFrozen of [false, true]) {
@@ -42,6 +48,10 @@ async function leftAlone(traffic: Traffic, from: Side): Promise<void> {
       kept.push([`${parcel.name}, as its sender holds it`, parcel.message, structuredClone(parcel.message)]);
       if (isFrozen) eachHolder(parcel.message, Object.freeze);
       const [arrival] = await traffic.pass([parcel]);
+      if (!isFrozen) {
+        expectUnfrozen(`${parcel.name}, as its sender holds it`, parcel.message);
+        expectUnfrozen(`${parcel.name}, as its receiver holds it`, arrival!.message);
+      }
       kept.push([
         `${parcel.name}, as its receiver holds it`,
         arrival!.message,
@@ -85,7 +95,6 @@ async function notShared(traffic: Traffic, from: Side): Promise<void> {
   for (let count = 0; count < 2; count++) {
     const before = structuredClone(reused.message);
     const [{ message }] = (await traffic.pass([reused])) as [OpenRequest];
-    if (Object.isFrozen(message)) throw new Violation(reused.name, 'it arrived frozen');
     scribbleOn(message);
     expectSame(
       `${reused.name}, as its sender holds it after its receiver changed it`,

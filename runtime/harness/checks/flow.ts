@@ -81,7 +81,7 @@ async function order(traffic: Traffic, from: Side): Promise<void> {
   );
   const groups: (() => Outgoing[])[] = [
     ...times(traffic.carries('notification', from) ? 100 : 0, () => () => [
-      traffic.notification(from, sized()),
+      traffic.notification(from, sized(), random.below(2)),
     ]),
     ...times(asks ? 40 : 0, () => () => [traffic.request(from, sized())]),
     ...owed.map((request, index) => () => [
@@ -135,7 +135,14 @@ async function burst(traffic: Traffic, from: Side): Promise<void> {
   const lengths = traffic.callsEachTime(from)
     ? [2, 3, 200]
     : [...times(34, (more) => 1 + more), ...boundaries(257).filter((length) => length > 34), 50, BURST];
-  for (const length of lengths) await traffic.complete(times(length, () => traffic.call(from)));
+  for (const length of lengths)
+    await traffic.complete(times(length, (index) => traffic.call(from, '', Math.floor(index / 1500))));
+  if (!traffic.keepsOrder(from)) return;
+  // A limit on the rate may be for one method alone.
+  for (const { calls, results } of methodsOf(traffic.session, from)) {
+    const parcel = results.length === 0 && traffic.session.parcel(calls[0]!);
+    if (parcel) await traffic.pass(times(130, () => traffic.route(parcel)));
+  }
 }
 
 async function manyInFlight(traffic: Traffic, from: Side): Promise<void> {
@@ -273,12 +280,13 @@ async function cancellations(traffic: Traffic, from: Side): Promise<void> {
     const notices = cancelling(traffic, doomed);
     if (notices.length === 0) throw new NotApplicable('the mapping does not carry cancellation');
     const others = traffic.canAsk(peer) ? await traffic.pass([traffic.request(peer, '', id)]) : [];
-    const [, bystander] = await traffic.pass([doomed, traffic.request(from, '', like)]);
+    const [cancelled, bystander] = await traffic.pass([doomed, traffic.request(from, '', like)]);
     await traffic.pass(notices);
     await traffic.answerAll([bystander!]);
     await traffic.answerAll(others);
-    // One may cross the answer on its way.
+    // A cancellation and an answer may cross on their way.
     await traffic.pass(cancelling(traffic, bystander!.parcel));
+    if (session.isLossless) await traffic.answerAll([cancelled!]);
   }
 }
 

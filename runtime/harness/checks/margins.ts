@@ -20,6 +20,10 @@ async function outsideMcp(traffic: Traffic, from: Side): Promise<void> {
     return { id: request!.message.id, result };
   };
   const makers: (() => Message | Promise<Message>)[] = [
+    () => ({ id: 'never asked', result: {} }),
+    () => ({ id: 'never asked', result: {} }),
+    () => ({ id: 'in flight twice', method: 'ping' }),
+    () => ({ id: 'in flight twice', method: 'ping' }),
     () => ({ id: null, error: { code: -32700, message: 'Parse error' } }),
     () => ({ method: 'notifications/example', params: [1, [], 'two'] }),
     () => ({ method: 'notifications/example', 'x-extension': { a: 1 } }),

@@ -172,7 +172,7 @@ function lastWords(waitsForSends: boolean): (traffic: Traffic, from: Side) => Pr
     const { session } = traffic;
     needsOneStream(session);
     const parcels = [
-      ...times(40, (index) => traffic.notification(from, filler(LAST_LENGTHS[index] ?? 0))),
+      ...times(40, (index) => traffic.notification(from, filler(LAST_LENGTHS[index] ?? 0), index >> 3)),
       // A request is left out, as nobody could answer it.
       ...(await traffic.oneOfEach(from)).filter(({ message }) => !isRequest(message)),
     ];
@@ -247,6 +247,10 @@ async function connectionBreaks(traffic: Traffic): Promise<void> {
   session.tap.reset();
   for (const side of SIDES) await expectOnclose(traffic, side, 'a connection that is reset');
   await setTimeout(AFTERMATH_MS);
+  // A socket's reset may be no more than a rude goodbye. The tap's pipes fail with an error that is none.
+  const silent = SIDES.find((side) => session.reported[side].length === 0);
+  if (silent && session.tap.route === 'pipes')
+    throw new Violation('a stream that fails', `the ${silent}'s onerror was not called`);
 }
 
 export function shutdownChecks(subject: Subject): Check[] {
