@@ -138,7 +138,9 @@ export class Session extends Ends {
     if (carried && this.exchangeOf(method)?.structuredAsText)
       carried = carry(withStructuredAsText(carried.sample.message));
     if (!carried) return undefined;
-    const restored = (each: Message): Message => (id === undefined ? each : { ...each, id });
+    // A mapping may declare that an id is lost, such as `""` in a field that cannot tell it from none.
+    const restored = (each: Message): Message =>
+      id === undefined || (mapping.ids === 'carried' && each.id === undefined) ? each : { ...each, id };
     const expected = mapping.lifecycle
       ? hideCapabilities(carried.arrives, method, mapping.lifecycle)
       : carried.arrives;
@@ -230,7 +232,9 @@ export class Session extends Ends {
     const parcel = this.parcel(sample, request.message.id as RequestId);
     const { id, method, params } = request.parcel.message;
     const related = this.exchangeOf(method)?.fromRequest ?? [];
-    return parcel && { ...parcel, expected: { ...withRelated(parcel.expected, params, related), id } };
+    if (!parcel) return undefined;
+    const expected = withRelated(parcel.expected, params, related);
+    return { ...parcel, expected: expected.id === undefined ? expected : { ...expected, id } };
   }
 
   /** Answers with the sample or, if the mapping does not carry that, with an error. Tells whether it was the sample. */

@@ -59,7 +59,10 @@ test('it fails connections that share a buffer', async () => {
   const shared = { buffer: Buffer.alloc(0), length: 0 };
   const share = (end) => {
     for (const name of Object.keys(shared))
-      Object.defineProperty(end, name, { get: () => shared[name], set: (value) => (shared[name] = value) });
+      Object.defineProperty(end, name, {
+        get: () => shared[name],
+        set: (value) => void (shared[name] = value),
+      });
   };
   expect((await runOne(broken('server', share), 'two connections')).status).toBe('failed');
 });

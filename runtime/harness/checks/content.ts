@@ -207,7 +207,11 @@ function* envelopes(session: Session, random: Random, from: Side): Iterable<Tria
       params,
     });
     const extra = data();
-    const error = () => ({ code: code(), message: text(), ...(extra !== undefined && { data: extra }) });
+    const error = (): JsonObject => ({
+      code: code(),
+      message: text(),
+      ...(extra !== undefined && { data: extra }),
+    });
     const answer = answerSample(
       'its drawn answer',
       call,

@@ -134,7 +134,12 @@ async function burst(traffic: Traffic, from: Side): Promise<void> {
   // A transport that sends in batches may go wrong only when the last one is just full, or has one message.
   const lengths = traffic.callsEachTime(from)
     ? [2, 3, 200]
-    : [...times(34, (more) => 1 + more), ...boundaries(257).filter((length) => length > 34), 50, BURST];
+    : [
+        ...times(34, (more) => 1 + more),
+        ...boundaries(257).filter((length) => length > 34),
+        50,
+        traffic.session.isStateless ? 2 * MOST_CALLS : BURST,
+      ];
   for (const length of lengths)
     await traffic.complete(times(length, (index) => traffic.call(from, '', Math.floor(index / 1500))));
   if (!traffic.keepsOrder(from)) return;
