@@ -61,7 +61,9 @@ test('it fails connections that share a buffer', async () => {
     for (const name of Object.keys(shared))
       Object.defineProperty(end, name, {
         get: () => shared[name],
-        set: (value) => void (shared[name] = value),
+        set(value) {
+          shared[name] = value;
+        },
       });
   };
   expect((await runOne(broken('server', share), 'two connections')).status).toBe('failed');
