@@ -83,7 +83,12 @@ export function generatedSubject(generated: Generated, mapping: DeclaredMapping,
       const client = generated.clientTransport(hasPort ? await tap.url(listener.url) : listener.url, {
         maxMessageBytes,
       });
-      return { client, close: () => listener.close() };
+      const close = (): Promise<void> | undefined => {
+        const closing = listener.close().catch(() => {});
+        // A gRPC listener takes 200 ms to close. On a port that the system chose, the next check need not wait for that.
+        return URL.canParse(address) && new URL(address).port === '0' ? undefined : closing;
+      };
+      return { client, close };
     },
   };
 }
