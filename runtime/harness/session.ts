@@ -69,6 +69,11 @@ export class Session extends Ends {
     return this.subject.mapping?.methods.some(({ rpc }) => rpc) ?? false;
   }
 
+  /** grpc-js takes several times as long for a message as other wires do, so the counts are smaller on it. */
+  get isGrpc(): boolean {
+    return this.tap.route === 'grpc:';
+  }
+
   get hasStreamPerRequest(): boolean {
     return this.subject.streamPerRequest ?? (this.client.hasPerRequestStream === true || this.tap.sawPost);
   }

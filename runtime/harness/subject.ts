@@ -71,8 +71,8 @@ export function generatedSubject(generated: Generated, mapping: DeclaredMapping,
     mapping,
     takesLimit: true,
     // These keep a generated test quick. Its timers and counters are the runtime's, and the same for every mapping.
-    idleMs: 2200,
-    enduranceMs: 800,
+    idleMs: 1600,
+    enduranceMs: 500,
     async connect({ accept, tap, maxMessageBytes }) {
       const listener = await generated.listen(address, accept, {
         maxMessageBytes,

@@ -138,7 +138,7 @@ async function burst(traffic: Traffic, from: Side): Promise<void> {
         ...times(34, (more) => 1 + more),
         ...boundaries(257).filter((length) => length > 34),
         50,
-        traffic.session.isStateless ? 2 * MOST_CALLS : BURST,
+        traffic.session.isGrpc ? 2 * MOST_CALLS : BURST,
       ];
   for (const length of lengths)
     await traffic.complete(times(length, (index) => traffic.call(from, '', Math.floor(index / 1500))));
@@ -151,7 +151,10 @@ async function burst(traffic: Traffic, from: Side): Promise<void> {
 }
 
 async function manyInFlight(traffic: Traffic, from: Side): Promise<void> {
-  const open = await traffic.openRequests(from, traffic.session.hasStreamPerRequest ? MOST_CALLS : IN_FLIGHT);
+  const open = await traffic.openRequests(
+    from,
+    traffic.session.hasStreamPerRequest || traffic.session.isGrpc ? MOST_CALLS : IN_FLIGHT,
+  );
   const answers = shuffled(traffic.random, open).map((request, index) =>
     traffic.answer(request, '', index % 5 === 0 ? 'error' : 'result'),
   );
