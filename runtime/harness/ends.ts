@@ -35,10 +35,13 @@ export class Ends {
   misconduct: Violation | undefined;
   /** Called inside `onmessage`. */
   onArrival: ((side: Side, arrival: Arrival) => void) | undefined;
+  /** Called inside `onclose`. */
+  onClosing: ((transport: AnyTransport) => void) | undefined;
   /** Takes the server ends that are handed over from now on, where two connections may share a listener's address. */
   heir: Ends | undefined;
   /** How long a server's end is left without callbacks and unstarted. */
   serverDelayMs = 0;
+  private isDisposed = false;
   private connection: Connection | undefined;
   private readonly latestWatch = new WeakMap<AnyTransport, object>();
   private wake: (() => void) | undefined;
@@ -69,10 +72,16 @@ export class Ends {
   /** Starts a send. Some transports finish one only when the answer comes, so it is not waited for here. */
   async post(via: AnyTransport, message: Message, options?: SendOptions): Promise<Error | undefined> {
     this.unfinishedSends++;
+    let sent: Promise<void> | undefined;
     try {
-      await via.send(message as never, options as never);
+      await (sent = via.send(message as never, options as never));
       return undefined;
     } catch (thrown) {
+      if (!sent && this.closes.has(via))
+        this.misconduct ??= new Violation(
+          'send() after onclose',
+          'it threw, where its promise should reject',
+        );
       const error = thrown instanceof Error ? thrown : new Error(String(thrown));
       this.errors.push(error);
       return error;
@@ -121,6 +130,7 @@ export class Ends {
   }
 
   async dispose(): Promise<void> {
+    this.isDisposed = true;
     const quietly = (step: () => unknown): Promise<boolean> => within(1000, (async () => step())());
     const open = (): AnyTransport[] => this.servers.filter((server) => !this.closes.has(server));
     await quietly(() => Promise.all([this.client?.close(), ...open().map((server) => server.close())]));
@@ -132,7 +142,7 @@ export class Ends {
   watch(transport: AnyTransport, side: Side): AnyTransport {
     const watch = {};
     const blame = (callback: string, detail: string): void =>
-      void (this.misconduct ??= new Violation(`the ${side}'s ${callback}`, detail));
+      void (this.isDisposed || (this.misconduct ??= new Violation(`the ${side}'s ${callback}`, detail)));
     const called = (callback: string, change: () => unknown): void => {
       if (this.latestWatch.get(transport) !== watch)
         blame(callback, 'it was called after it had been replaced');
@@ -147,12 +157,14 @@ export class Ends {
       this.onArrival?.(side, arrival);
     };
     transport.onerror = (error: Error) => {
+      if (typeof error?.message !== 'string') blame('onerror', 'it was given something other than an Error');
       this.reported[side].push(error);
       called('onerror', () => this.errors.push(error));
     };
     transport.onclose = () => {
       if (this.closes.has(transport)) blame('onclose', 'it was called more than once');
       called('onclose', () => this.closes.set(transport, (this.closes.get(transport) ?? 0) + 1));
+      if (this.closes.get(transport) === 1) this.onClosing?.(transport);
     };
     return transport;
   }

@@ -1,7 +1,7 @@
 import { printJson } from '../codec/json-text.js';
 import { difference, findPath, formatPath, isObject, type JsonPath } from '../codec/json-value.js';
 import { describeError } from '../errors.js';
-import { memberAt } from '../message.js';
+import type { Message } from '../message.js';
 
 /** What went wrong, with the message and the place in it. */
 export class Violation extends Error {
@@ -19,6 +19,12 @@ export class Violation extends Error {
 /** Something that should have happened did not. A check ends there, as each further step could wait as long. */
 export class Timeout extends Violation {}
 
+/** The error, with the seed that makes it happen again if it is a violation. */
+export function withSeed(error: unknown, seed: number): unknown {
+  if (error instanceof Violation) error.message += ` (seed ${seed})`;
+  return error;
+}
+
 export function preview(value: unknown, longest = 120): string {
   let text = 'nothing';
   try {
@@ -34,9 +40,16 @@ export function valueAt(root: unknown, path: JsonPath): unknown {
 }
 
 /** Free-form objects, whose members keep their order. */
-const ORDERED = [
+const ORDERED: JsonPath[] = [
   ['params', 'arguments'],
+  ['params', 'metadata'],
+  ['params', 'data'],
+  ['params', '_meta', 'value'],
+  ['params', 'requestedSchema', 'properties'],
   ['result', 'structuredContent'],
+  ['result', '_meta', 'value'],
+  ['result', 'tools', 0, 'inputSchema', 'properties'],
+  ['error', 'data'],
 ];
 
 /** A quick test that spares most messages the search for a difference. False proves nothing. */
@@ -74,7 +87,7 @@ function hasSameOrder(left: unknown, right: unknown): boolean {
 
 /** Only where the member is free-form on the wire too can its order be asked for. */
 export function expectSameOrder(subject: string, expected: unknown, actual: unknown): void {
-  const path = ORDERED.find((each) => !hasSameOrder(memberAt(expected, ...each), memberAt(actual, ...each)));
+  const path = ORDERED.find((each) => !hasSameOrder(valueAt(expected, each), valueAt(actual, each)));
   if (path) throw new Violation(subject, 'the members came in another order', formatPath(path));
 }
 
@@ -86,4 +99,12 @@ export function expectNoBigint(subject: string, message: unknown): void {
       : typeof value === 'bigint';
   const path = holdsOne(message) && findPath(message, (value) => typeof value === 'bigint');
   if (path) throw new Violation(subject, 'a number arrived as a bigint', formatPath(path));
+}
+
+/** An SDK tells the kinds of message apart by which members they have, even if one is `undefined`. */
+export function expectOneKind(subject: string, message: Message): void {
+  const name = (['id', 'method', 'result', 'error'] as const).find(
+    (each) => each in message && message[each] === undefined,
+  );
+  if (name) throw new Violation(subject, 'it arrived with a member that is undefined', formatPath([name]));
 }

@@ -20,7 +20,7 @@ import { NotApplicable, type Attempt } from './check.js';
 import { catalogueFor } from './corpus.js';
 import { travels } from './declared.js';
 import { Ends, type Arrival } from './ends.js';
-import { expectNoBigint, expectSame, expectSameOrder, preview, Violation } from './expect.js';
+import { expectNoBigint, expectOneKind, expectSame, expectSameOrder, preview, Violation } from './expect.js';
 import { carriedPart } from './fates.js';
 import { replaceAt } from './mutate.js';
 import { callSample, toolResultSample } from './plain-samples.js';
@@ -73,6 +73,11 @@ export class Session extends Ends {
     return this.subject.mapping?.methods.some(({ rpc }) => rpc) ?? false;
   }
 
+  /** grpc-js takes several times as long for a message as other wires do, so the counts are smaller on it. */
+  get isGrpc(): boolean {
+    return this.tap.route === 'grpc:';
+  }
+
   get hasStreamPerRequest(): boolean {
     return this.subject.streamPerRequest ?? (this.client.hasPerRequestStream === true || this.tap.sawPost);
   }
@@ -80,6 +85,16 @@ export class Session extends Ends {
   /** Whether an id means the same at both ends, and may be quoted or left out. */
   get passesIdsOn(): boolean {
     return !this.hasStreamPerRequest && (this.subject.mapping?.ids ?? 'carried') === 'carried';
+  }
+
+  /** Whether every message is to arrive as it was sent, however odd. */
+  get isLossless(): boolean {
+    const { mapping } = this.subject;
+    return !mapping || (mapping.embeds && mapping.losses.length === 0 && mapping.ids === 'carried');
+  }
+
+  get seed(): number {
+    return this.subject.seed ?? 1;
   }
 
   newId(): number {
@@ -132,7 +147,9 @@ export class Session extends Ends {
     if (carried && this.exchangeOf(method)?.structuredAsText)
       carried = carry(withStructuredAsText(carried.sample.message));
     if (!carried) return undefined;
-    const restored = (each: Message): Message => (id === undefined ? each : { ...each, id });
+    // A mapping may declare that an id is lost, such as `""` in a field that cannot tell it from none.
+    const restored = (each: Message): Message =>
+      id === undefined || (mapping.ids === 'carried' && each.id === undefined) ? each : { ...each, id };
     const expected = mapping.lifecycle
       ? hideCapabilities(carried.arrives, method, mapping.lifecycle)
       : carried.arrives;
@@ -212,6 +229,7 @@ export class Session extends Ends {
     const check = (): void => {
       this.compare(parcel, arrival.message);
       expectNoBigint(parcel.name, arrival.message);
+      expectOneKind(parcel.name, arrival.message);
       expectSame(`${parcel.name}, as its sender holds it after send`, before, parcel.message);
     };
     await (attempt ? attempt(check) : check());
@@ -223,7 +241,9 @@ export class Session extends Ends {
     const parcel = this.parcel(sample, request.message.id as RequestId);
     const { id, method, params } = request.parcel.message;
     const related = this.exchangeOf(method)?.fromRequest ?? [];
-    return parcel && { ...parcel, expected: { ...withRelated(parcel.expected, params, related), id } };
+    if (!parcel) return undefined;
+    const expected = withRelated(parcel.expected, params, related);
+    return { ...parcel, expected: expected.id === undefined ? expected : { ...expected, id } };
   }
 
   /** Answers with the sample or, if the mapping does not carry that, with an error. Tells whether it was the sample. */

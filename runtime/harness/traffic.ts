@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { findPath, type JsonPath } from '../codec/json-value.js';
 import { isRequest, LOG, otherSide, PROGRESS, type Message, type RequestId, type Side } from '../message.js';
 import type { SendOptions } from '../transport/types.js';
@@ -9,6 +10,7 @@ import { Random } from './random.js';
 import type { Sample } from './samples.js';
 import type { OpenRequest, Parcel, Session } from './session.js';
 import type { AnyTransport } from './subject.js';
+import { times } from './values.js';
 
 export type Kind = 'notification' | 'request' | 'result' | 'error';
 
@@ -24,6 +26,8 @@ interface Template {
   sentAt: JsonPath;
   arrivesAt: JsonPath;
 }
+
+const ENDURANCE_MS = 20_000;
 
 const PLACE = 'the text goes here';
 
@@ -41,13 +45,13 @@ export class Traffic {
   readonly random: Random;
   /** A call that stays open, as only then does every transport let a server speak. */
   readonly held: OpenRequest;
-  private readonly templates = new Map<string, Template | undefined>();
+  private readonly templates = new Map<string, Template[]>();
   private serial = 0;
   private failure: Violation | undefined;
 
   private constructor(session: Session, held: OpenRequest) {
     this.session = session;
-    this.random = new Random(session.subject.seed ?? 1);
+    this.random = new Random(session.seed);
     this.held = held;
   }
 
@@ -59,6 +63,16 @@ export class Traffic {
     await this.session.answer(this.held, this.session.toolResult('the result of the call held open'));
   }
 
+  /** Answers the held call, for a check that sends notifications with no request in flight. */
+  async finishEarly(from: Side): Promise<void> {
+    if (
+      this.session.subject.mapping?.exchange?.progressTokens &&
+      this.template('notification', from)?.parcel.method === PROGRESS
+    )
+      throw new NotApplicable(`the mapping carries the ${from}'s notifications only during a request`);
+    await this.finish();
+  }
+
   end(side: Side): AnyTransport {
     return side === 'client' ? this.session.client : this.held.via;
   }
@@ -68,6 +82,11 @@ export class Traffic {
     return from === 'client'
       ? !this.session.hasStreamPerRequest
       : !this.session.subject.mapping?.binding?.notifications;
+  }
+
+  /** Whether `from` opens a stream for each of its messages. */
+  callsEachTime(from: Side): boolean {
+    return from === 'client' && this.session.hasStreamPerRequest;
   }
 
   /** Whether the mapping carries such a message with a text in it. If not, the report says so. */
@@ -88,8 +107,9 @@ export class Traffic {
     return { ...parcel, via: this.end(parcel.from), options };
   }
 
-  notification(from: Side, text = ''): Outgoing {
-    const parcel = this.stamp('notification', from, text);
+  /** `sort` chooses between progress and a log, where the side can send both. */
+  notification(from: Side, text = '', sort = 0): Outgoing {
+    const parcel = this.stamp('notification', from, text, sort);
     // MCP wants progress to grow.
     for (const { params } of [parcel.message, parcel.expected] as { params: { progress?: number } }[])
       if (params.progress !== undefined) params.progress = this.serial;
@@ -103,8 +123,10 @@ export class Traffic {
   }
 
   /** A notification or, if the mapping carries none from that side, a request. */
-  call(from: Side, text = ''): Outgoing {
-    return this.template('notification', from) ? this.notification(from, text) : this.request(from, text);
+  call(from: Side, text = '', sort = 0): Outgoing {
+    return this.template('notification', from)
+      ? this.notification(from, text, sort)
+      : this.request(from, text);
   }
 
   answer(
@@ -119,10 +141,41 @@ export class Traffic {
     return { ...parcel, via };
   }
 
+  /** Opens requests a hundred at a time, as a listener queues only so many new connections. */
+  async openRequests(from: Side, count: number): Promise<OpenRequest[]> {
+    const open: OpenRequest[] = [];
+    while (open.length < count)
+      open.push(...(await this.pass(times(Math.min(100, count - open.length), () => this.request(from)))));
+    return open;
+  }
+
+  /** One message of each kind that `from` can send. Each is an object of its own. */
+  async oneOfEach(from: Side, text = ''): Promise<Outgoing[]> {
+    const peer = otherSide(from);
+    const owed = this.canAsk(peer) ? await this.openRequests(peer, 2) : [];
+    // Some wires put an error's text in a header, which has a limit of its own.
+    const errorText = this.session.hasStreamPerRequest ? '' : text;
+    return [
+      ...(this.carries('notification', from) ? [this.notification(from, text)] : []),
+      ...(this.canAsk(from) ? [this.request(from, text)] : []),
+      ...owed.map((request, index) =>
+        index ? this.answer(request, errorText, 'error') : this.answer(request, text),
+      ),
+    ].map((parcel) => ({ ...parcel, message: structuredClone(parcel.message) }));
+  }
+
   /** Starts a send that must succeed. */
   async post({ name, via, message, options }: Outgoing): Promise<void> {
     const error = await this.session.post(via, message, options);
     if (error) this.failure ??= new Violation(name, `send failed: ${error.message.slice(0, 200)}`);
+  }
+
+  /** Starts sends that may fail. They are held back for a moment, so that their receiver reads them together. */
+  async postInOneChunk(parcels: Outgoing[]): Promise<void> {
+    const release = this.session.tap.hold(parcels[0]!.from);
+    for (const { via, message, options } of parcels) void this.session.post(via, message, options);
+    await setTimeout(10);
+    release();
   }
 
   /** Waits for parcels of one sender, in their order if the wire has one. */
@@ -166,6 +219,16 @@ export class Traffic {
     await this.answerAll(await this.pass(parcels));
   }
 
+  /** Repeats a round of `step` units until `total` have passed, or the subject's time for it is up. */
+  async endure(total: number, step: number, unit: string, round: () => Promise<void>): Promise<void> {
+    const deadline = Date.now() + (this.session.subject.enduranceMs ?? ENDURANCE_MS);
+    let done = 0;
+    do await round();
+    while ((done += step) < total && Date.now() < deadline);
+    if (done < total)
+      this.session.untested.add(`more than ${done} ${unit} each way: \`enduranceMs\` ran out`);
+  }
+
   private compare(parcel: Parcel, message: Message): void {
     try {
       this.session.compare(parcel, message);
@@ -189,8 +252,8 @@ export class Traffic {
     return `${kind}s from the ${from}: the mapping carries none that holds a text`;
   }
 
-  private stamp(kind: Kind, from: Side, text: string): Parcel {
-    const template = this.template(kind, from);
+  private stamp(kind: Kind, from: Side, text: string, sort = 0): Parcel {
+    const template = this.template(kind, from, sort);
     if (!template) throw new NotApplicable(this.lack(kind, from));
     const { parcel, sentAt, arrivesAt } = template;
     const label = `#${String(++this.serial).padStart(6, '0')}#`;
@@ -203,10 +266,16 @@ export class Traffic {
     };
   }
 
-  private template(kind: Kind, from: Side): Template | undefined {
+  private template(kind: Kind, from: Side, sort = 0): Template | undefined {
     const key = `${kind} ${from}`;
-    if (this.templates.has(key)) return this.templates.get(key);
-    const templates = this.samples(kind, from).flatMap((sample) => {
+    const templates = this.templates.get(key) ?? this.makeTemplates(kind, from);
+    this.templates.set(key, templates);
+    // Where tokens are renamed, progress is only a last resort.
+    return templates[this.session.subject.mapping?.exchange?.progressTokens ? 0 : sort % templates.length];
+  }
+
+  private makeTemplates(kind: Kind, from: Side): Template[] {
+    return this.samples(kind, from).flatMap((sample) => {
       const parcel = this.session.catalogue.methods.has(sample.method!) && this.session.parcel(sample);
       if (!parcel) return [];
       const [sentAt, arrivesAt] = [parcel.message, parcel.expected].map((each) =>
@@ -214,7 +283,6 @@ export class Traffic {
       );
       return sentAt && arrivesAt ? [{ parcel, sentAt, arrivesAt }] : [];
     });
-    return this.templates.set(key, templates[0]).get(key);
   }
 
   /** The messages that could serve as a template, the best first. */

@@ -2,9 +2,10 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { McpServer as ServerV1 } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { loadMapping } from 'omcp-mapgen';
-import { certify, formatReport, generatedSubject } from 'omcp-mapgen/harness';
+import { formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { describe, expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
+import { certifyBriefly } from '../support/harness.mjs';
 import { cli, fixture, ROOT, run } from '../support/processes.mjs';
 import { callText, connectClient, makeServer, text } from '../support/sdk.mjs';
 
@@ -26,12 +27,12 @@ describe.each([
   ['generic', 'a generic envelope', ['legacy', 'modern']],
   ['tunnel', 'a JSON tunnel', ['legacy', 'modern']],
 ])('init --from %s.proto', (proto, shape, eras) => {
-  test('writes an overlay that passes the harness and carries SDK calls', async () => {
+  test('writes an overlay that passes the harness and carries SDK calls', { timeout: 120_000 }, async () => {
     const { stdout, path } = init(proto);
     expect(stdout).toContain(`The service is ${shape}.`);
     const { plan, codec, transport } = await loadMapping(path);
     const binding = await transport();
-    const report = await certify(generatedSubject({ ...binding, codec }, plan, LOOPBACK));
+    const report = await certifyBriefly(generatedSubject({ ...binding, codec }, plan, LOOPBACK));
     expect(report.passed, formatReport(report)).toBe(true);
 
     const { url } = cleanup.closing(await binding.serve(LOOPBACK, makeServer));

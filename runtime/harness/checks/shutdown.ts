@@ -1,9 +1,17 @@
 import { setTimeout } from 'node:timers/promises';
-import { cancelledId, otherSide, type Side } from '../../message.js';
+import { cancelledId, isRequest, otherSide, type Side } from '../../message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
 import { SIDES } from '../plain-samples.js';
-import { bothWays, expectNoErrors, needsOneStream, needsTap, trafficCheck } from '../session-check.js';
+import {
+  bothWays,
+  expectNoErrors,
+  needsOneStream,
+  needsTap,
+  sessionCheck,
+  trafficCheck,
+} from '../session-check.js';
+import type { Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import type { Outgoing, Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
@@ -11,6 +19,9 @@ import { onNextChunk } from './framing.js';
 
 /** How long a callback that should not come is given to come. */
 const AFTERMATH_MS = 40;
+
+/** By position among the last messages. One is more than a pipe takes in one write. */
+const LAST_LENGTHS: Record<number, number> = { 5: 100_000, 15: 100_000, 25: 1_000_000 };
 
 function expectOnclose(traffic: Traffic, side: Side, cause: string): Promise<unknown> {
   const { session } = traffic;
@@ -78,12 +89,53 @@ async function orderlyClose(traffic: Traffic, from: Side): Promise<void> {
   const peer = otherSide(from);
   needsOneStream(traffic.session);
   await traffic.finish();
+  // An owner that cleans up in `onclose` closes the transport again.
+  const again: Promise<void>[] = [];
+  traffic.session.onClosing = (end) => again.push(Promise.resolve(end.close()).catch(() => {}));
   await close(traffic, from);
   await expectOnclose(traffic, peer, `the ${from}'s close()`);
   await setTimeout(AFTERMATH_MS);
   expectNoErrors(traffic.session);
   await expectSendsFail(traffic, peer);
   await close(traffic, peer);
+  await traffic.session.settles('a close() inside onclose', Promise.all(again));
+}
+
+async function bothClose(traffic: Traffic): Promise<void> {
+  needsOneStream(traffic.session);
+  await Promise.all(SIDES.map((side) => close(traffic, side)));
+  await setTimeout(AFTERMATH_MS);
+}
+
+/** A connection is closed before it has carried anything. */
+async function closeUnused(session: Session): Promise<void> {
+  const name = "the client's close()";
+  await session.finishes(name, session.client.close());
+  await session.until(name, "the client's onclose was not called", () => session.closes.has(session.client));
+  await setTimeout(AFTERMATH_MS);
+  // Over a network, a client need not have connected before its first message.
+  if (session.tap.route !== 'pipes') return;
+  await session.until(name, "the server's onclose was not called", () =>
+    session.servers.every((server) => session.closes.has(server)),
+  );
+}
+
+/** A receiver closes its end from inside `onmessage`, while more messages of the same chunk are waiting. */
+async function closeFromInside(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  needsOneStream(session);
+  const side = otherSide(from);
+  const parcels = times(12, () => traffic.notification(from));
+  await traffic.finishEarly(from);
+  let closing: Promise<void> | undefined;
+  session.onArrival = () => {
+    if (session.inbox[side].length === 3)
+      closing = Promise.resolve(traffic.end(side).close()).catch(() => {});
+  };
+  await traffic.postInOneChunk(parcels);
+  await expectOnclose(traffic, side, 'a close() inside onmessage');
+  await session.settles('a close() inside onmessage', Promise.resolve(closing));
+  await setTimeout(AFTERMATH_MS);
 }
 
 /** An end is closed while its peer is still talking. After `onclose`, it must deliver nothing. */
@@ -119,22 +171,38 @@ function lastWords(waitsForSends: boolean): (traffic: Traffic, from: Side) => Pr
   return async (traffic, from) => {
     const { session } = traffic;
     needsOneStream(session);
-    const parcels = times(40, (index) => traffic.notification(from, index % 10 === 5 ? filler(100_000) : ''));
-    await traffic.finish();
+    const parcels = [
+      ...times(40, (index) => traffic.notification(from, filler(LAST_LENGTHS[index] ?? 0), index >> 3)),
+      // A request is left out, as nobody could answer it.
+      ...(await traffic.oneOfEach(from)).filter(({ message }) => !isRequest(message)),
+    ];
+    const straggler = traffic.notification(from);
+    await traffic.finishEarly(from);
     const release = session.tap.hold(from);
     void setTimeout(AFTERMATH_MS).then(release);
-    const outcomes: Promise<Outgoing[]>[] = [];
+    const outcomes = new Map<Outgoing, 'resolved' | 'failed'>();
+    const post = async (parcel: Outgoing): Promise<unknown> =>
+      outcomes.set(parcel, (await session.post(parcel.via, parcel.message)) ? 'failed' : 'resolved');
     for (const parcel of parcels) {
-      outcomes.push(session.post(parcel.via, parcel.message).then((error) => (error ? [] : [parcel])));
-      if (waitsForSends) await session.settles(parcel.name, outcomes.at(-1)!);
+      const sent = post(parcel);
+      if (waitsForSends) await session.settles(parcel.name, sent);
     }
-    await session.finishes(`the ${from}'s close()`, traffic.end(from).close());
-    await session.settles('a send that close() overtook', Promise.all(outcomes));
-    const sent = (await Promise.all(outcomes)).flat();
-    if (waitsForSends && sent.length < parcels.length)
-      throw new Violation('a send before close()', 'it failed');
+    const closing = traffic.end(from).close();
+    if (!waitsForSends) {
+      parcels.push(straggler);
+      void post(straggler);
+    }
+    await session.finishes(`the ${from}'s close()`, closing);
+    // A stream that has been ended says no more of its writes, so a send may stay pending if its message arrives.
+    const inbox = session.inbox[otherSide(from)];
+    await session.until('a send that close() overtook', 'it neither arrived nor ended', () =>
+      parcels.every((parcel, index) => outcomes.has(parcel) || index < inbox.length),
+    );
     // One that failed may still have got through, so only those before the first failure are certain.
-    await traffic.receive(sent.filter((parcel, index) => parcel === parcels[index]));
+    const firstFailure = parcels.findIndex((parcel) => outcomes.get(parcel) === 'failed');
+    if (waitsForSends && firstFailure >= 0) throw new Violation('a send before close()', 'it failed');
+    await traffic.receive(firstFailure < 0 ? parcels : parcels.slice(0, firstFailure));
+    if (waitsForSends) await session.expectQuiet();
   };
 }
 
@@ -159,7 +227,7 @@ async function diesInFrame(traffic: Traffic, from: Side): Promise<void> {
   needsOneStream(session);
   const side = otherSide(from);
   const { via, message } = traffic.notification(from, filler(3000));
-  await traffic.finish();
+  await traffic.finishEarly(from);
   onNextChunk(traffic, from, function* (chunk) {
     yield chunk.subarray(0, chunk.length >> 1);
     session.tap.sever();
@@ -179,6 +247,10 @@ async function connectionBreaks(traffic: Traffic): Promise<void> {
   session.tap.reset();
   for (const side of SIDES) await expectOnclose(traffic, side, 'a connection that is reset');
   await setTimeout(AFTERMATH_MS);
+  // A socket's reset may be no more than a rude goodbye. The tap's pipes fail with an error that is none.
+  const silent = SIDES.find((side) => session.reported[side].length === 0);
+  if (silent && session.tap.route === 'pipes')
+    throw new Violation('a stream that fails', `the ${silent}'s onerror was not called`);
 }
 
 export function shutdownChecks(subject: Subject): Check[] {
@@ -187,7 +259,13 @@ export function shutdownChecks(subject: Subject): Check[] {
     trafficCheck(subject, 'shutdown by the client', clientCloses, options),
     trafficCheck(subject, 'shutdown by the server', serverCloses, options),
     ...bothWays(subject, 'an orderly close reaches both ends once', orderlyClose, options),
+    trafficCheck(subject, 'both ends can close at once', bothClose, options),
     ...bothWays(subject, 'nothing is delivered after onclose', closeUnderTraffic, options),
+    ...bothWays(subject, 'a close inside onmessage ends the deliveries', closeFromInside, options),
+    sessionCheck(subject, 'a connection that carried nothing closes', closeUnused, {
+      ...options,
+      begin: (session) => session.connect(subject),
+    }),
     trafficCheck(subject, 'an answer sent just before close arrives', lastAnswer, options),
     ...bothWays(subject, 'what was sent before close arrives', lastWords(true), options),
     ...bothWays(subject, 'a send that close overtakes arrives or fails', lastWords(false), options),
