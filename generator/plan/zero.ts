@@ -65,7 +65,9 @@ export function planZero(
   const flips = member.default !== undefined && difference(member.default, zero) !== undefined;
   // Where the meaning would flip, only a choice on the field itself counts.
   const general = flips ? undefined : planning.rules.zero(layers);
-  const chosen = rule.zero ?? (member.required ? 'value' : general);
+  // An error that lost the id 0 or "" would leave its request unanswered.
+  const isErrorId = member.name === 'id' && general !== undefined && !minimum;
+  const chosen = rule.zero ?? (member.required || isErrorId ? 'value' : general);
   const declared = plan.mandatory && member.required ? 'value' : chosen;
   plan.zero = (plan.selects || plan.supply) && declared ? 'absent' : (declared ?? 'exact');
   // Without the member, the value would be another kind of thing.

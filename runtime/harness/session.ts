@@ -153,7 +153,7 @@ export class Session extends Ends {
     const expected = mapping.lifecycle
       ? hideCapabilities(carried.arrives, method, mapping.lifecycle)
       : carried.arrives;
-    const pair: [Message, Message] = [restored(carried.sample.message), restored(expected)];
+    const pair: [Message, Message] = [restored(carried.sample.message), restored(structuredClone(expected))];
     const both = this.tokens ? this.tokens.restore(message, ...pair) : pair;
     return both && { name, from, method, message: both[0], expected: both[1] };
   }

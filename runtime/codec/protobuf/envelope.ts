@@ -11,7 +11,7 @@ import {
 } from '../../message.js';
 import { admitted, relocated, type Context, type Encoding, type Frame, type Loss } from '../codec.js';
 import { checkDepth, locateNumber } from '../json-text.js';
-import { formatPath, type JsonPath } from '../json-value.js';
+import { difference, formatPath, type JsonPath } from '../json-value.js';
 import { identifyJson } from '../json.js';
 import { seek, type CaseTable } from './cases.js';
 import type { FieldTable } from './field-names.js';
@@ -53,15 +53,26 @@ const CANCELLED_ID = ['params', 'requestId'];
 let idleWriter: Writer | undefined;
 let idleReader: Reader | undefined;
 
+/** A cancellation's id has a field of its own, so it arrives even if the `params` that are left do not. */
+function keepingCancelledId(context: Context, original: Message): Context {
+  const onLoss = (loss: Loss): void => {
+    if (loss.path !== '$.params') return context.onLoss?.(loss);
+    const becomes = withMember(loss.becomes, ['requestId'], cancelledId(original));
+    if (difference(original.params, becomes)) context.onLoss?.({ ...loss, becomes });
+  };
+  return { ...context, onLoss };
+}
+
 /** The path of each declared loss is added to `lost`. */
 export function writeEnvelope(
   envelope: Envelope,
   original: Message,
-  context: Context,
+  given: Context,
   revision: string,
   lost?: JsonPath[],
 ): Frame {
   const cancelled = envelope.related?.namesCancelled ? cancelledId(original) : undefined;
+  const context = cancelled === undefined ? given : keepingCancelledId(given, original);
   const whole = cancelled === undefined ? original : withMember(original, CANCELLED_ID, undefined);
   if (!envelope.rules) return writeFields(envelope, whole, cancelled, context, revision, lost);
   const { message, losses } = envelope.rules(whole, context, revision, true);

@@ -1,6 +1,6 @@
 import type { CasesNode, RelatedField } from '../../../generator/plan/nodes.js';
 import type { Frame, Loss } from '../../codec/codec.js';
-import type { JsonPath } from '../../codec/json-value.js';
+import { difference, type JsonPath } from '../../codec/json-value.js';
 import { CANCELLED, cancelledId, withMember, type Message } from '../../message.js';
 import { readScalar, writeScalar, type Scalar } from './conversions.js';
 import { join, split, type Field } from './fields.js';
@@ -76,6 +76,10 @@ export function writeEnvelope(name: string, given: Message, scene: Scene): Writt
       earlier ? { ...earlier, becomes, orReasons: [...(earlier.orReasons ?? []), reason] } : loss,
     );
   }
+  // The cancelled id arrives, whatever becomes of the other params.
+  const ofParams = cancelled === undefined ? undefined : losses.get('$.params');
+  if (ofParams) ofParams.becomes = { ...(ofParams.becomes as object), requestId: cancelled };
+  if (ofParams && !difference(given.params, ofParams.becomes)) losses.delete('$.params');
   return {
     frame: { route, bytes: join(fields) },
     losses: [...losses.values()],

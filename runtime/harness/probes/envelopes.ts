@@ -1,6 +1,6 @@
 import type { Plan } from '../../../generator/plan/plan.js';
 import type { Context } from '../../codec/codec.js';
-import type { Message } from '../../message.js';
+import { CANCELLED, type Message } from '../../message.js';
 import { contextOf, type Carried } from '../fates.js';
 import { send } from '../interpreter/index.js';
 import { ODD_IDS } from '../oddities.js';
@@ -82,6 +82,12 @@ export function* contextProbes(smallest: Carried[]): Generator<Probe> {
       context: { ...context, from: sample.from === 'client' ? 'server' : 'client' },
       frame,
     };
+  }
+  for (const requestId of [7, 'seven', 0]) {
+    for (const others of [{}, { reason: 'late' }, { _meta: { a: 1 } }]) {
+      const message = { jsonrpc: '2.0', method: CANCELLED, params: { requestId, ...others } };
+      yield { name: `a cancellation of ${requestId}`, context: { from: 'client' }, message };
+    }
   }
   const ofEachKind = new Map(
     smallest.map((each) => [`${each.sample.from} ${Object.keys(each.sample.message)}`, each.sample]),
