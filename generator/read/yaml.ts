@@ -4,6 +4,7 @@ import {
   isNode,
   isScalar,
   isSeq,
+  parseAllDocuments,
   parseDocument,
   visit,
   type Document,
@@ -57,6 +58,12 @@ function recordPlaces(source: Source, document: Document, places: Places, data: 
   walk(document.contents, data);
 }
 
+/** A closing `---` starts a document that says nothing. */
+function hasSecondDocument({ text }: Source): boolean {
+  const [, ...others] = parseAllDocuments(text);
+  return others.some(({ contents }) => !isScalar(contents) || contents.value !== null);
+}
+
 /** The data of a YAML file, or undefined after a diagnostic. */
 export function readYaml(source: Source, places: Places, report: Report): unknown {
   // The core schema keeps an unquoted date a string.
@@ -73,6 +80,7 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
   const fail = (reason: string, place?: Place, help?: string): void =>
     report.add('yaml-syntax', place ?? source.at(), { reason, help });
   for (const { code, message, pos } of [...document.errors, ...document.warnings]) {
+    if (code === 'MULTIPLE_DOCS' && !hasSecondDocument(source)) continue;
     fail(
       code === 'MULTIPLE_DOCS' ? 'a mapping is one YAML document' : message,
       source.at(pos[0], pos[1] - pos[0]),

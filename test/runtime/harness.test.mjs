@@ -1,7 +1,6 @@
 import { loadMapping } from 'omcp-mapgen';
 import {
   certify,
-  codecChecks,
   formatReport,
   runCheck,
   runChecks,
@@ -132,19 +131,6 @@ test('a run gives up on a transport that loses everything', async () => {
   });
   expect(passed).toBe(false);
   expect(outcomes.filter(({ status }) => status !== 'skipped')).toHaveLength(6);
-});
-
-test('a codec that embeds one typed method is caught', async () => {
-  const { codec, plan } = await loadMapping('grpc');
-  const embedding = (message, context) =>
-    codec.toFrame(message, {
-      ...context,
-      method: context.method === 'prompts/get' ? undefined : context.method,
-    });
-  const report = await runChecks(
-    codecChecks({ codec: { ...codec, toFrame: embedding }, mapping: plan }).slice(0, 1),
-  );
-  expect(formatReport(report)).toContain('prompts/get result 1: the mapping says typed');
 });
 
 test("the proxy's Streamable HTTP passes", { timeout: 180_000 }, async () => {

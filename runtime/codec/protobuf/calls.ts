@@ -102,7 +102,10 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
 
   return {
     write(message, context) {
-      if (Array.isArray(message)) throw new TransportError('refused', 'no RPC carries a batch: send its items one by one', { path: '$' });
+      if (Array.isArray(message))
+        throw new TransportError('refused', 'no RPC carries a batch: send its items one by one', {
+          path: '$',
+        });
       const rpc = chooseRpc(message, context);
       const envelope = context.from === 'client' ? rpc?.request : rpc?.response;
       if (!rpc || !envelope) {

@@ -77,7 +77,8 @@ function writeResponse(rpc: RpcPlan, message: Message, scene: Scene): Written {
 export function writeCall(message: Message, scene: Scene): Written {
   const rpc = rpcForMessage(scene.plan, message, scene.context);
   const isRequest = scene.context.from === 'client';
-  if (!rpc || Array.isArray(message) || (!isRequest && !rpc.response)) throw new Rejection('refused', 'no RPC carries it', [[]]);
+  if (!rpc || Array.isArray(message) || (!isRequest && !rpc.response))
+    throw new Rejection('refused', 'no RPC carries it', [[]]);
   const { frame, losses, misfits } = isRequest
     ? writeEnvelope(rpc.request, message, scene)
     : writeResponse(rpc, message, scene);
