@@ -98,6 +98,7 @@ export async function runDecode({ mapping, include }: Arguments): Promise<number
     let relatedId = call as RequestId | undefined;
     const decoded = codec.fromFrame(received, {
       ...replay.context({ id: call }, from),
+      methodAnswered: (message) => replay.context(message, from).method,
       onRelatedId: (id) => (relatedId = id),
     });
     // On a wire of calls, one response may hold a notification beside the result. On others, a list is a batch.

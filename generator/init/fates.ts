@@ -25,7 +25,13 @@ const CONSEQUENCES: Record<string, string> = {
   structuredContent: 'Clients get what the tool gives in `content`, or this as JSON text if that is empty.',
 };
 
-export function settleMember(message: protobuf.Type, gap: Details<'unmapped-member'>, draft: Draft): boolean {
+/** `tooWide` has the patterns that would reach more than the gaps. */
+export function settleMember(
+  message: protobuf.Type,
+  gap: Details<'unmapped-member'>,
+  draft: Draft,
+  tooWide: Set<string>,
+): boolean {
   const { type, member, required, example, isOnlyValue, isLosable, standIn } = gap;
   const name = member.split('.').at(-1)!;
   const isIdentity = /^(client|server)Info$/.test(member);
@@ -33,7 +39,8 @@ export function settleMember(message: protobuf.Type, gap: Details<'unmapped-memb
     ? { name: draft.get('name'), version: '0' }
     : (standIn ?? (required || isOnlyValue ? example : undefined) ?? (isLosable ? undefined : gap.default));
   if (value === undefined) {
-    const pattern = member === name && COMMON.includes(name) ? `**.${name}` : `${type}.${member}`;
+    const isShared = member === name && COMMON.includes(name) && !tooWide.has(`**.${name}`);
+    const pattern = isShared ? `**.${name}` : `${type}.${member}`;
     return draft.set([isLosable ? 'drop' : 'refuse', pattern], NO_FIELD, CONSEQUENCES[name]);
   }
   const whole = ['messages', OF_EVERY_RESULT.includes(member) ? '*' : fullName(message)];

@@ -4,9 +4,10 @@ import type { JsonObject } from '../../runtime/codec/json-value.js';
 import type { FieldRule, Mapping } from '../../spec/mapping.js';
 import { Report, type Diagnostic } from '../diagnostics/report.js';
 import { planMapping } from '../plan/index.js';
+import { scopesOf } from '../plan/nodes.js';
 import type { Plan } from '../plan/plan.js';
 import { pathOfField } from '../plan/paths.js';
-import { own } from '../plan/rules.js';
+import { FATES, own } from '../plan/rules.js';
 import { plainMessageOf } from '../plan/wire.js';
 import type { Model } from '../read/mapping.js';
 import { merge } from '../read/merge.js';
@@ -34,6 +35,7 @@ export class Settler {
   private readonly model: Model;
   private readonly draft: Draft;
   private readonly tried = new Map<protobuf.Field, Set<string>>();
+  private readonly tooWide = new Set<string>();
 
   constructor(model: Model, draft: Draft) {
     this.model = model;
@@ -57,6 +59,7 @@ export class Settler {
         () => this.each(errors, this.settleField),
         () => this.each(errors, this.settleGap),
         () => this.each(errors, this.abandon),
+        () => plan && this.narrow(plan, diagnostics),
         () => plan && !isPruning && review(plan, this.model.protos!, this.draft),
         () => (isPruning = this.each(diagnostics, this.prune)),
       ];
@@ -193,7 +196,7 @@ export class Settler {
       case 'unmapped-arm':
         return draft.set(['refuse', details.arm], 'the wire has no place for this kind');
       case 'unmapped-member':
-        return settleMember(this.message(details.message)!, details, draft);
+        return settleMember(this.message(details.message)!, details, draft, this.tooWide);
       case 'narrow-field': {
         const dot = details.field.lastIndexOf('.');
         const field = this.field({
@@ -233,6 +236,32 @@ export class Settler {
     return ways
       .map((field) => this.draft.setField(field, rule, 'Remove this, and build, to see why.'))
       .includes(true);
+  }
+
+  /**
+   * Takes back a pattern such as `**.title` that also names a member which travels, in a field or inside JSON. The next
+   * round names its gaps one by one.
+   */
+  private narrow({ encoding, losses }: Plan, diagnostics: Diagnostic[]): boolean {
+    const records = (encoding.kind === 'protobuf' ? Object.values(encoding.nodes) : []).filter(
+      (node) => node.kind === 'record',
+    );
+    const scopes = records.flatMap(({ scope }) => scopesOf(scope));
+    const inJson = losses.flatMap(({ subject }) => {
+      const [type, name] = subject.split('.');
+      return scopes.some((scope) => scope.type === type) ? [] : `**.${name}`;
+    });
+    const bypassed = diagnostics.flatMap((each) =>
+      each.code === 'no-effect' ? (idlePath(each)?.[1] ?? []) : [],
+    );
+    const paths = FATES.flatMap((fate) =>
+      [...inJson, ...bypassed].map((pattern) => [fate, pattern] as const),
+    );
+    const wide = paths.filter(
+      ([fate, pattern]) => pattern.startsWith('**.') && this.draft.remove([fate, pattern]),
+    );
+    for (const [, pattern] of wide) this.tooWide.add(pattern);
+    return wide.length > 0;
   }
 
   /** Removes a rule that a later one has left with nothing to do. */

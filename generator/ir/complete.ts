@@ -70,6 +70,9 @@ function completeMember(member: MemberPlan, isTopLevel: boolean, dropsItems: boo
   const { carriers, zero, required, mandatory, supply } = member;
   const [first] = carriers;
   member.fill = fillOf(member);
+  const inner = member.scope ? membersOf(member.scope).flatMap((each) => each.member.carriers) : [];
+  // Without the object, a field that proto2 requires would be unset.
+  if (!required && inner.some(({ field }) => field.required)) member.needed = true;
   if (!first) return;
   const isNeeded = mandatory || member.neverEmpty || (required && (zero === 'value' || member.selects));
   member.needed = (isNeeded && !supply) || undefined;

@@ -155,7 +155,7 @@ function planProtobuf(
   const calls = bindingsOf(model.mapping)['grpc-calls'];
   const wire = calls ? planCalls(planning, calls, ids === 'implied') : planFrames(planning);
   if (!wire) return undefined;
-  const { ruleTables, untypedRules } = planRuleTables(planning, wire.envelopes, wire.sideNodes);
+  const { ruleTables, untypedRules } = planRuleTables(planning, wire.envelopes, wire.sideNodes, wire.binding);
   checkPlanning(planning, wire.envelopes, wire.sideNodes);
   settleSharedFields(planning);
   planEvolution(planning);

@@ -272,6 +272,11 @@ export function membersOf(scope: Scope, path: string[] = []): { member: MemberPl
   ]);
 }
 
+/** A scope, and those inside it. */
+export function scopesOf(scope: Scope): Scope[] {
+  return [scope, ...scope.members.flatMap((member) => (member.scope ? scopesOf(member.scope) : []))];
+}
+
 export function carriersOf(node: Node): Carrier[] {
   if (node.kind === 'cases') return [];
   return node.kind === 'either'

@@ -17,13 +17,17 @@ interface Pattern extends Rule {
   weight: number;
 }
 
-function compilePattern(key: string, fate: Rule['fate'], reason: string): Pattern {
-  const source = key
+export function matcherOf(pattern: string): RegExp {
+  const source = pattern
     .replace(/[.+?^${}()|[\]\\]/g, '\\$&')
     .replace(/\*+/g, (stars) => (stars.length === 1 ? '[^.]*' : '.*'));
+  return new RegExp(`^${source}$`);
+}
+
+function compilePattern(key: string, fate: Rule['fate'], reason: string): Pattern {
   // The pattern that names the member outright wins, and then the one that spells out the most.
   const weight = (key.endsWith('*') ? 0 : 1000) + key.replaceAll('*', '').length;
-  return { key, fate, reason, weight, matcher: new RegExp(`^${source}$`) };
+  return { key, fate, reason, weight, matcher: matcherOf(key) };
 }
 
 export function namesItsSubject(pattern: string): boolean {

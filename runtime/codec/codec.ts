@@ -20,6 +20,8 @@ export interface Context extends JsonOptions {
   from: Side;
   /** For a response, the method that it answers. On a wire with a call per request, the call's method. */
   method?: string;
+  /** In place of `method`, for a reader, which learns the id only from the frame. The rules for a result need it. */
+  methodAnswered?: (message: Message) => string | undefined;
   /** The call's id, where the wire implies ids. */
   id?: RequestId;
   /** The revision in use, which decides what is supplied. The mapping's newest by default. */

@@ -64,6 +64,7 @@ export abstract class FramedTransport extends BaseTransport {
     this.sending = contextFor(side, options);
     this.receiving = contextFor(this.peer, options);
     this.receiving.onRelatedId = (id) => (this.relatedId = id);
+    this.receiving.methodAnswered = (message) => this.conversation.answered(message, this.peer);
     this.receiving.onRefusedItem = (item, error) => {
       this.hasRefusedItem = true;
       this.fail(error, identityOf(item));

@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { join } from 'node:path';
-import { loadMapping } from 'omcp-mapgen';
+import { build, loadMapping } from 'omcp-mapgen';
 import { codecChecks, formatReport, runChecks } from 'omcp-mapgen/harness';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
 import { until } from '../support/processes.mjs';
-import { request } from '../support/wires.mjs';
+import { request, watch } from '../support/wires.mjs';
 
 // A `drop` or `refuse` holds in typed fields, in `rest`, embedded and in a batch, for a writer and for a reader.
 
@@ -17,7 +17,7 @@ const PROTO = `syntax = "proto3";
   message Block { oneof kind { Text text = 1; } }
   message Text { string text = 1; }`;
 
-function load(rules, { rest = false } = {}) {
+function load(rules, { rest = false, proto = PROTO } = {}) {
   const fields = {
     embedded: { json: '.' },
     call: { request: 'tools/call' },
@@ -32,9 +32,9 @@ function load(rules, { rest = false } = {}) {
     ...rules,
     messages: { Frame: { fields }, ...rules.messages },
   };
-  const proto = PROTO.replace('REST', rest ? 'string rest = 3;' : '');
+  const text = proto.replace('REST', rest ? 'string rest = 3;' : '');
   if (rest) mapping.messages.Call = { ...mapping.messages.Call, fields: { rest: { rest: true } } };
-  return loadMapping(join(cleanup.folder({ 'a.proto': proto, 'm.yaml': JSON.stringify(mapping) }), 'm.yaml'));
+  return loadMapping(join(cleanup.folder({ 'a.proto': text, 'm.yaml': JSON.stringify(mapping) }), 'm.yaml'));
 }
 
 const CLIENT = { from: 'client' };
@@ -144,4 +144,114 @@ test('the checks pass a codec whose rules hold, and find the leak in a plan that
     name.includes('travel embedded'),
   );
   expect(formatReport(await runChecks(leaks))).toContain('at $.params._meta: a rule keeps this off the wire');
+});
+
+const NO_META = { refuse: { '**._meta': 'it is private' } };
+const resultOf = (result) => ({ jsonrpc: '2.0', id: 1, result });
+
+test.each(['string', 'bytes', 'google.protobuf.Struct'])(
+  'a pattern holds inside a %s field that has a whole result',
+  async (type) => {
+    const proto = PROTO.replace('Answer answer', `${type} answer`).replace(
+      'message Frame',
+      'import "google/protobuf/struct.proto"; $&',
+    );
+    const { codec } = await load(NO_META, { proto });
+    const context = { from: 'server', method: 'tools/call' };
+    const block = { type: 'text', text: 'a' };
+    expect(codec.toFrame(resultOf({ content: [block] }), context).route).toBe('typed');
+    expect(() => codec.toFrame(resultOf({ content: [{ ...block, _meta: {} }] }), context)).toThrow(
+      '$.result.content[0]._meta: it is private',
+    );
+  },
+);
+
+test.each([
+  [
+    'the result of a task',
+    'tasks/result',
+    { content: [{ type: 'text', text: 'a', _meta: {} }] },
+    '$.result.content[0]._meta',
+  ],
+  [
+    'a block of an unknown type',
+    'tools/call',
+    { content: [{ type: 'video', _meta: {} }] },
+    '$.result.content[0]._meta',
+  ],
+  [
+    'a result of two kinds at once',
+    'tools/call',
+    { task: {}, content: [{ type: 'text', _meta: {} }] },
+    '$.result.content[0]._meta',
+  ],
+  ['a method that MCP lacks', 'acme/other', { _meta: {} }, '$.result._meta'],
+])('a pattern holds in %s', async (_, method, result, path) => {
+  const { codec } = await load(NO_META);
+  expect(() => codec.toFrame(resultOf(result), { from: 'server', method })).toThrow(`${path}: it is private`);
+});
+
+test("a live reader holds an embedded result to the rules of its request's method", async () => {
+  const [strict, lax] = await Promise.all([load({ drop: NO_META.refuse }), load({})]);
+  const listener = await (
+    await lax.transport()
+  ).listen('tcp://127.0.0.1:0', (end) => {
+    end.onmessage = ({ id }) => end.send({ ...resultOf({ tools: [{ name: 'a', _meta: { b: 1 } }] }), id });
+    return end.start();
+  });
+  const client = cleanup.closing((await strict.transport()).clientTransport(cleanup.closing(listener).url));
+  const { messages } = await watch(client);
+  await client.send(request(1, 'tools/list'));
+  await until(() => messages.length > 0);
+  expect(messages).toEqual([resultOf({ tools: [{ name: 'a' }] })]);
+});
+
+function loadCalls(rules) {
+  const proto = `syntax = "proto3"; service Mcp { rpc CallTool(Call) returns (stream Update); }
+    message Call { string name = 1; string rest = 2; } message Progress { string rest = 1; }
+    message Update { Progress progress = 1; string rest = 2; }`;
+  const mapping = {
+    name: 'a',
+    mcp: '2025-11-25',
+    encoding: { protobuf: 'a.proto' },
+    binding: 'grpc-calls',
+    zero: 'absent',
+    methods: { 'tools/call': { rpc: 'CallTool' }, '*': { refuse: 'not offered' } },
+    messages: {
+      '*': { fields: { rest: { rest: true } } },
+      Update: { fields: { progress: { notification: 'notifications/progress' } } },
+    },
+    ...rules,
+    refuse: { CreateTaskResult: 'no tasks', ...rules.refuse },
+  };
+  return join(cleanup.folder({ 'a.proto': proto, 'm.yaml': JSON.stringify(mapping) }), 'm.yaml');
+}
+
+test('a rule holds for an error that travels as a status', async () => {
+  const [strict, lax] = await Promise.all(
+    [{ drop: { 'Error.data': 'it is private' } }, {}].map((rules) => loadMapping(loadCalls(rules))),
+  );
+  const failure = { jsonrpc: '2.0', id: 1, error: { code: 7, message: 'no', data: 'hunter2' } };
+  const losses = [];
+  const context = { from: 'server', method: 'tools/call', id: 1, onLoss: ({ path }) => losses.push(path) };
+  const [ours, theirs] = [strict, lax].map(({ codec }) => codec.toFrame(failure, context));
+  expect(lax.codec.fromFrame(theirs, context)).toEqual(failure);
+  expect([lax.codec.fromFrame(ours, context).error, strict.codec.fromFrame(theirs, context).error]).toEqual(
+    Array(2).fill({ code: 7, message: 'no' }),
+  );
+  expect(losses).toEqual(['$.error.data', '$.error.data']);
+});
+
+test('a mapping that has progress and drops the token builds', async () => {
+  const path = loadCalls({ drop: NO_META.refuse });
+  const { built, diagnostics } = await build({ mappings: [path], out: join(path, '../out') });
+  expect([diagnostics, built.length]).toEqual([[], 1]);
+});
+
+test('a `refuse` pattern that a field gets past is a warning that names the member', async () => {
+  const path = loadCalls({ refuse: { '**.name': 'it is private' } });
+  const { diagnostics } = await build({ mappings: [path], out: join(path, '../out') });
+  expect(diagnostics).toMatchObject([
+    { severity: 'warning', message: expect.stringContaining('for CallToolParams.name, which has a field') },
+  ]);
 });

@@ -159,7 +159,7 @@ class RecordWriter {
         ...when(`!isObject(${name})`, reject('expected an object')),
         ...this.gather(member.scope, name, [...slot.scope, member.name]),
       ];
-      return when(member.required ? inScope : `${name} !== undefined`, ...inner);
+      return when(member.required || member.needed ? inScope : `${name} !== undefined`, ...inner);
     }
     const isAbsent = and(inScope, `${name} === undefined`);
     if (member.supply) {

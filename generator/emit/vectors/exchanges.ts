@@ -1,5 +1,5 @@
 import type { ReceivedFrame } from '../../../runtime/codec/codec.js';
-import { isObject, type JsonPath } from '../../../runtime/codec/json-value.js';
+import { formatPath, isObject, type JsonPath } from '../../../runtime/codec/json-value.js';
 import { keysFrom } from '../../../runtime/codec/protobuf/metadata.js';
 import { catalogueFor } from '../../../runtime/harness/corpus.js';
 import { travels } from '../../../runtime/harness/declared.js';
@@ -59,10 +59,11 @@ class Recorder extends Script {
     this.steps.push({ from, ...step, ...spelt(frame), delivered: this.fromWire(from, frame) });
   }
 
-  /** States what the rule is for: the value at `path` in what was last delivered. */
+  /** States what the rule is for: the value at `path` in what was last delivered. A mapping may drop that member. */
   delivers(path: JsonPath, value: unknown): void {
-    const last = this.steps.at(-1)!.delivered.at(-1);
-    expectSame('a vector of an exchange', replaceAt(last, path, value), last);
+    const found = valueAt(this.steps.at(-1)!.delivered.at(-1), path);
+    if (found === undefined) throw new Rejection('refused', 'the member is not carried');
+    expectSame(`${formatPath(path)} in the vector of an exchange`, value, found);
   }
 }
 

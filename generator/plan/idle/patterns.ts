@@ -1,8 +1,8 @@
 import { builtInDefinitions } from '../../../runtime/catalogue/load.js';
 import { suggest } from '../../diagnostics/suggest.js';
 import type { Planning } from '../context.js';
-import { carriersOf, membersOf } from '../nodes.js';
-import { FATES, namesItsSubject, own } from '../rules.js';
+import { carriersOf, membersOf, scopesOf } from '../nodes.js';
+import { FATES, matcherOf, namesItsSubject, own } from '../rules.js';
 import type { IdleRules } from './report.js';
 
 function isCatchAll(pattern: string): boolean {
@@ -21,9 +21,30 @@ function knownPatterns(): string[] {
   ]);
 }
 
+/** Warns of a `refuse` that acts on some types, while a field carries the same member of another. */
+function checkBypassed({ model, nodes, rules }: Planning, idle: IdleRules): void {
+  const carried = Object.values(nodes)
+    .filter((node) => node.kind === 'record')
+    .flatMap(({ scope }) => scopesOf(scope))
+    .flatMap(({ type, members }) =>
+      members.flatMap(({ name, carriers }) => (carriers.length > 0 ? `${type}.${name}` : [])),
+    );
+  const { refuse = {} } = model.mapping;
+  for (const pattern of Object.keys(refuse).filter(
+    (key) => namesItsSubject(key) && !rules.unusedKeys(refuse).includes(key),
+  )) {
+    const subject = carried.find((each) => matcherOf(pattern).test(each));
+    const help =
+      'a pattern is for what has no field: mark that field `refuse` too, or name the other types one by one';
+    if (subject)
+      idle.noEffect(['refuse', pattern], help, `for ${subject}, which has a field, \`${pattern}\``, true);
+  }
+}
+
 /** Reports the patterns under the top-level `drop` and `refuse` that decided nothing. */
 export function checkPatterns(planning: Planning, idle: IdleRules): void {
   const { rules, model } = planning;
+  checkBypassed(planning, idle);
   const unused = FATES.flatMap((fate) =>
     rules.unusedKeys(model.mapping[fate]).map((pattern) => ({ fate, pattern })),
   );

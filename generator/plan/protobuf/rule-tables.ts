@@ -1,11 +1,12 @@
 import { pascalCase } from '../../../runtime/catalogue/resolve.js';
 import { typeName, type Method, type Shape, type Type } from '../../../runtime/catalogue/types.js';
 import { fillOf, REASONS } from '../../ir/complete.js';
-import { armKey, guardedArms, isShapeArm } from '../arms.js';
+import { armKey, armsName, guardedArms, isShapeArm, type ShapeArm } from '../arms.js';
 import type { Planning } from '../context.js';
 import type { Envelope } from '../envelope.js';
 import type { Carrier, ExcludedArm, Guard, MemberPlan, Node, Rule, RuleTablePlan, Scope } from '../nodes.js';
-import { TypeRules } from './type-rules.js';
+import type { BindingPlan } from '../plan.js';
+import { TypeRules, unanimous } from './type-rules.js';
 
 // A value is *exposed* where it may travel as JSON, because it or something around it has a fallback. The rules for
 // exposed values are gathered here into tables over the JSON message, so that they hold on every route.
@@ -31,6 +32,20 @@ function methodGuard(guard: Guard | undefined): Guard | undefined {
   return guard?.equals && { equals: guard.equals };
 }
 
+const TASK_RESULT = 'tasks/result';
+
+/** The results that a task can have, and how to tell them apart. */
+const TASK_PAYLOADS: Record<string, Guard> = {
+  CreateMessageResult: { has: ['role', 'model'] },
+  ElicitResult: { has: ['action'] },
+  CallToolResult: { not: [{ has: ['role', 'model'] }, { has: ['action'] }] },
+};
+
+function otherMethodShape(part: string): Shape {
+  const members = [{ name: '_meta', type: { kind: 'object' as const }, required: false }];
+  return { kind: 'shape', name: pascalCase(`other method ${part}`), members };
+}
+
 class TablePlanner {
   readonly tables = new Map<string, RuleTablePlan>();
   readonly typeRules: TypeRules;
@@ -43,7 +58,8 @@ class TablePlanner {
     for (const root of roots) this.tables.set(root, {});
   }
 
-  envelope(name: string, hasFallback: boolean): void {
+  /** With `hasStatus`, errors travel as the end of their call, and not in this envelope. */
+  envelope(name: string, hasFallback: boolean, hasStatus: boolean): void {
     const root = this.planning.nodes[name]!;
     const names = root.kind === 'cases' ? root.cases.map(({ node }) => node) : [name];
     const records = names.map((each) => this.planning.nodes[each]!).filter((node) => node.kind === 'record');
@@ -68,6 +84,10 @@ class TablePlanner {
         })),
         ...cases,
         ...(hasFallback ? [{ guard: untyped, table: this.anyMessage() }] : []),
+        ...(hasFallback || hasStatus ? [{ guard: { has: ['error'] }, table: this.anyError() }] : []),
+        ...(hasFallback || typed.some(({ answers }) => answers?.includes(TASK_RESULT))
+          ? this.taskResults()
+          : []),
       ],
     });
   }
@@ -85,18 +105,53 @@ class TablePlanner {
   }
 
   private anyMessage(): string {
+    const methods = [...this.planning.catalogue.methods.values()];
     const part = (method: Method, name: 'params' | 'result'): string =>
       this.once(`${method.name} ${name}`, `${method.name} ${name}`, () => ({
         members: [{ name, table: this.value(method[name], [], true, false) }],
       }));
+    // Of a method that MCP does not define, it is only known that it may have `_meta`.
+    const otherPart = (name: string): MemberRule => ({ name, table: this.shape(otherMethodShape(name)) });
+    const names = methods.map(({ name }) => name);
     return this.once('any message', 'AnyMessage', () => ({
-      cases: [...this.planning.catalogue.methods.values()].flatMap((method): Case[] => [
-        { guard: { equals: { member: 'method', values: [method.name] } }, table: part(method, 'params') },
-        ...(method.result
-          ? [{ guard: { answers: [method.name], has: ['result'] }, table: part(method, 'result') }]
-          : []),
-      ]),
+      cases: [
+        ...methods.flatMap((method): Case[] => [
+          { guard: { equals: { member: 'method', values: [method.name] } }, table: part(method, 'params') },
+          ...(method.result
+            ? [{ guard: { answers: [method.name], has: ['result'] }, table: part(method, 'result') }]
+            : []),
+        ]),
+        {
+          guard: {
+            not: [{ equals: { member: 'method', values: names } }, { answers: names, has: ['result'] }],
+          },
+          table: this.once('other method', 'OtherMethod', () => ({
+            members: ['params', 'result'].map(otherPart),
+          })),
+        },
+      ],
     }));
+  }
+
+  private anyError(): string {
+    return this.once('any error', 'AnyError', () => ({
+      members: [{ name: 'error', table: this.value(this.planning.catalogue.type('Error'), [], true, false) }],
+    }));
+  }
+
+  /** The result of a task is that of the request which made it, though MCP's schema leaves it open. */
+  private taskResults(): Case[] {
+    const { catalogue } = this.planning;
+    if (!catalogue.methods.has(TASK_RESULT)) return [];
+    const cases = Object.entries(TASK_PAYLOADS).map(([type, guard]): Case => ({
+      guard,
+      table: this.value(catalogue.type(type), [], true, false),
+    }));
+    const payload = this.once('task payload', 'TaskPayload', () => ({ cases }));
+    const table = this.once('task result', 'TaskResult', () => ({
+      members: [{ name: 'result', table: payload }],
+    }));
+    return [{ guard: { answers: [TASK_RESULT], has: ['result'] }, table }];
   }
 
   /** The nodes that may read a value in these fields, through any number of unions. */
@@ -121,6 +176,8 @@ class TablePlanner {
     isExposed: boolean,
     isDroppable: boolean,
   ): string {
+    // In fields that only hold JSON, the value has no message of its own, as in any other JSON.
+    if (carriers.length > 0 && carriers.every(isFreeForm)) return this.value(type, [], true, isDroppable);
     const key = JSON.stringify([
       type && armKey({ type }),
       carriers.map(({ item, collect }) => [item, collect]),
@@ -158,8 +215,7 @@ class TablePlanner {
       guard,
       table: this.scope(scope, isExposed || rest !== undefined),
     }));
-    // A field that was made for JSON, and not as a fallback, carries all of it.
-    if (!isExposed || (carriers.length > 0 && nodes.length === 0)) return typed;
+    if (!isExposed) return typed;
     const placed = new Set([...records.map(({ scope }) => scope.type), ...excluded.map(({ arm }) => arm)]);
     const untyped = (type ? guardedArms(type) : [])
       .filter(isShapeArm)
@@ -173,7 +229,31 @@ class TablePlanner {
           ? { guard, rule: isDroppable ? rule : { ...rule, fate: 'refuse' } }
           : { guard, table: this.shape(shape) };
       }),
+      ...(type?.kind === 'union' ? this.strayMembers(guardedArms(type).filter(isShapeArm)) : []),
     ];
+  }
+
+  /** A member keeps its rules in a value of another arm, or of none: a block of an unknown `type` may have `_meta` too. */
+  private strayMembers(arms: ShapeArm[]): Case[] {
+    const byOwners = new Map<string, { owners: ShapeArm[]; members: MemberRule[] }>();
+    for (const name of new Set(arms.flatMap(({ type }) => type.members.map((member) => member.name)))) {
+      const owners = arms.filter(({ type }) => type.members.some((member) => member.name === name));
+      const rule = unanimous(owners.map(({ type }) => this.typeRules.member(type, name)));
+      const { type } = owners[0]!.type.members.find((member) => member.name === name)!;
+      const key = armsName(owners);
+      if (!byOwners.has(key)) byOwners.set(key, { owners, members: [] });
+      byOwners
+        .get(key)!
+        .members.push(rule ? { name, rule } : { name, table: this.value(type, [], true, true) });
+    }
+    return [...byOwners]
+      .filter(([, { owners }]) => owners.every(({ guard }) => guard))
+      .map(([key, { owners, members }]) => ({
+        guard: { not: owners.map(({ guard }) => guard!) },
+        table: this.once(`stray ${key} in ${armsName(arms)}`, `stray ${owners[0]!.type.name}`, () => ({
+          members,
+        })),
+      }));
   }
 
   private shape(shape: Shape): string {
@@ -269,6 +349,7 @@ export function planRuleTables(
   planning: Planning,
   envelopes: Envelope[],
   sideNodes: string[] = [],
+  binding: BindingPlan,
 ): { ruleTables?: Record<string, RuleTablePlan>; untypedRules: Map<string, Rule> } {
   const roots = [...envelopes.map(({ node }) => node), ...sideNodes];
   const planner = new TablePlanner(planning, roots);
@@ -278,6 +359,8 @@ export function planRuleTables(
     planner.envelope(
       name,
       envelopes.some((each) => each.node === name && fallsBack(each)),
+      binding.kind === 'grpc-calls' &&
+        binding.rpcs.some(({ response, carriesErrors }) => response === name && !carriesErrors),
     );
   const tables = pruned(planner.tables, roots);
   const answers = ({ cases = [] }: RuleTablePlan): boolean =>

@@ -1,9 +1,9 @@
 import type { Shape } from '../../../runtime/catalogue/types.js';
 import type { Planning } from '../context.js';
-import { membersOf, type ExcludedArm, type Rule, type Scope } from '../nodes.js';
+import { membersOf, scopesOf, type ExcludedArm, type Rule, type Scope } from '../nodes.js';
 
 /** The first of `rules` if every one is a rule. A refusal goes before a drop. */
-function unanimous(rules: (Rule | undefined)[]): Rule | undefined {
+export function unanimous(rules: (Rule | undefined)[]): Rule | undefined {
   if (!rules.every((rule) => rule !== undefined)) return undefined;
   const found = rules.find(({ fate }) => fate === 'refuse') ?? rules[0];
   return found && { fate: found.fate, reason: found.reason };
@@ -24,8 +24,7 @@ export class TypeRules {
     this.planning = planning;
     for (const node of Object.values(planning.nodes)) {
       const members = node.kind === 'record' ? membersOf(node.scope).map(({ member }) => member) : [];
-      const inner = members.flatMap(({ scope }) => scope ?? []);
-      for (const scope of node.kind === 'record' ? [node.scope, ...inner] : [])
+      for (const scope of node.kind === 'record' ? scopesOf(node.scope) : [])
         this.scopes.set(scope.type, [...(this.scopes.get(scope.type) ?? []), scope]);
       this.excluded.push(
         ...(node.kind === 'record' ? members.flatMap(({ excluded }) => excluded) : node.excluded),

@@ -3,7 +3,14 @@ import { isResponse, type Message } from '../../message.js';
 import type { Context, Encoding, Frame, ReceivedFrame } from '../codec.js';
 import type { JsonPath } from '../json-value.js';
 import { CallAnswer } from './call-answer.js';
-import { identifyEnvelope, readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
+import {
+  identifyEnvelope,
+  readEnvelope,
+  ruledOnArrival,
+  writeEnvelope,
+  writeRuled,
+  type Envelope,
+} from './envelope.js';
 import { checkMetadata, writeMetadata, type CallMetadata } from './metadata.js';
 import { readResponse, writeErrorFields, writeItems, type Responses } from './responses.js';
 import { readStatus, writeStatus, type ErrorTables } from './status.js';
@@ -45,6 +52,8 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
   const byMethod = new Map(calls.rpcs.flatMap((rpc) => rpc.methods.map((method) => [method, rpc])));
   const byName = new Map(calls.rpcs.map((rpc) => [rpc.name, rpc]));
   const rpcFor = (method: unknown): Rpc | undefined => byMethod.get(method as string) ?? byMethod.get('*');
+  const rpcOf = ({ rpc }: ReceivedFrame, { method }: Context): Rpc | undefined =>
+    rpc === undefined ? rpcFor(method) : byName.get(rpc);
 
   function chooseRpc(message: Message, context: Context): Rpc | undefined {
     if (context.from === 'client') return rpcFor(message.method);
@@ -60,7 +69,7 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
   }
 
   function find(frame: ReceivedFrame, context: Context): [Rpc, Envelope] {
-    const rpc = frame.rpc === undefined ? rpcFor(context.method) : byName.get(frame.rpc);
+    const rpc = rpcOf(frame, context);
     const envelope = context.from === 'client' ? rpc?.request : rpc?.response;
     if (rpc && envelope) return [rpc, envelope];
     throw new TransportError(
@@ -77,10 +86,12 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
   }
 
   function writeResponse(rpc: Rpc, message: Message, context: Context): Frame {
-    if (message.error !== undefined && !rpc.carriesErrors)
-      return (
-        writeErrorFields(rpc, message, context, newestRevision) ?? writeStatus(message, calls.errors, context)
-      );
+    if (message.error !== undefined && !rpc.carriesErrors) {
+      const { rules } = rpc.response!;
+      const write = (left: Message, inner: Context): Frame =>
+        writeErrorFields(rpc, left, inner, newestRevision) ?? writeStatus(left, calls.errors, inner);
+      return rules ? writeRuled(rules, message, context, newestRevision, write) : write(message, context);
+    }
     if (rpc.each !== undefined && message.result !== undefined)
       return writeItems(rpc, message, context, newestRevision);
     const side =
@@ -119,7 +130,11 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
       return frame;
     },
     read(frame, context) {
-      if (frame.status) return readStatus(frame, calls.errors, context);
+      if (frame.status) {
+        const failure = readStatus(frame, calls.errors, context);
+        const rules = rpcOf(frame, context)?.response?.rules;
+        return rules ? ruledOnArrival(rules, failure, context, newestRevision) : failure;
+      }
       const [rpc, envelope] = find(frame, context);
       if (context.from === 'server')
         return frame.parts

@@ -11,7 +11,7 @@ import {
 } from '../../message.js';
 import { admitted, relocated, type Context, type Encoding, type Frame, type Loss } from '../codec.js';
 import { checkDepth, locateNumber } from '../json-text.js';
-import { difference, formatPath, type JsonPath } from '../json-value.js';
+import { difference, formatPath, isObject, type JsonPath } from '../json-value.js';
 import { identifyJson } from '../json.js';
 import { seek, type CaseTable } from './cases.js';
 import type { FieldTable } from './field-names.js';
@@ -75,7 +75,21 @@ export function writeEnvelope(
   const context = cancelled === undefined ? given : keepingCancelledId(given, original);
   const whole = cancelled === undefined ? original : withMember(original, CANCELLED_ID, undefined);
   if (!envelope.rules) return writeFields(envelope, whole, cancelled, context, revision, lost);
-  const { message, losses } = envelope.rules(whole, context, revision, true);
+  const write = (message: Message, inner: Context): Frame =>
+    writeFields(envelope, message, cancelled, inner, revision);
+  return writeRuled(envelope.rules, whole, context, revision, write, lost);
+}
+
+/** Has `write` write what the rules leave of a message. Losses and errors get the paths of the message as given. */
+export function writeRuled(
+  rules: MemberRules,
+  whole: Message,
+  context: Context,
+  revision: string,
+  write: (message: Message, context: Context) => Frame,
+  lost?: JsonPath[],
+): Frame {
+  const { message, losses } = rules(whole, context, revision, true);
   const locate = originalPaths(losses);
   const byPath = new Map(losses.map((loss) => [loss.path, loss]));
   const onLoss = (loss: Loss): void => {
@@ -85,7 +99,7 @@ export function writeEnvelope(
   };
   let frame: Frame;
   try {
-    frame = writeFields(envelope, message, cancelled, { ...context, onLoss }, revision);
+    frame = write(message, { ...context, onLoss });
   } catch (error) {
     throw relocated(error, locate);
   }
@@ -157,9 +171,15 @@ function takeRelatedId(
   return { id, left };
 }
 
-function ruledOnArrival(rules: MemberRules, arrived: Message, context: Context, revision: string): unknown {
+export function ruledOnArrival(
+  rules: MemberRules,
+  arrived: Message,
+  context: Context,
+  revision: string,
+): unknown {
   const apply = (each: Message): Message => {
-    const { message, losses } = rules(each, context, revision, false);
+    const method = context.method ?? (isObject(each) ? context.methodAnswered?.(each) : undefined);
+    const { message, losses } = rules(each, { ...context, method }, revision, false);
     for (const loss of losses) context.onLoss?.(loss);
     return message;
   };

@@ -7,6 +7,7 @@ import { passes, split } from './fields.js';
 import { checkMetadata, writeMetadata } from './metadata.js';
 import { readParts, writeItems } from './parts.js';
 import { readResponse } from './responses.js';
+import { Ruling } from './rules.js';
 import type { Scene } from './scene.js';
 import { readStatus, writeStatus, type Calls } from './status.js';
 import { malformed, Rejection } from './verdict.js';
@@ -68,7 +69,11 @@ function writeError(rpc: RpcPlan, message: Message, scene: Scene): Written {
 }
 
 function writeResponse(rpc: RpcPlan, message: Message, scene: Scene): Written {
-  if (message.error !== undefined && !rpc.carriesErrors) return writeError(rpc, message, scene);
+  if (message.error !== undefined && !rpc.carriesErrors) {
+    const ruling = new Ruling(scene, true);
+    const { frame, losses } = writeError(rpc, ruling.table(rpc.response, message, []) as Message, scene);
+    return { frame, losses: [...ruling.losses, ...losses] };
+  }
   if (rpc.each !== undefined && message.result !== undefined) return writeItems(rpc, message, scene);
   const side = rpc.sideFields?.find(({ carries }) => carries === message.method);
   return writeEnvelope(side?.node ?? rpc.response!, message, scene);
@@ -87,9 +92,15 @@ export function writeCall(message: Message, scene: Scene): Written {
 }
 
 export function readCall(frame: ReceivedFrame, scene: Scene): Read {
-  if (frame.status) return { message: readStatus(frame, scene), losses: [] };
   const { plan, context } = scene;
   const rpc = rpcForFrame(plan, frame, context);
+  if (frame.status) {
+    const ruling = new Ruling(scene, false);
+    return {
+      message: ruling.table(rpc?.response, readStatus(frame, scene), []) as Message,
+      losses: ruling.losses,
+    };
+  }
   if (!rpc?.[context.from === 'client' ? 'request' : 'response']) malformed('no RPC is known for the frame');
   if (context.from === 'server')
     return frame.parts ? readParts(rpc, frame.parts, scene) : readResponse(rpc, frame.bytes, scene);

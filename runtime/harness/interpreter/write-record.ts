@@ -77,7 +77,7 @@ class RecordWriting {
     if (member.rounded) this.lose(slot, reasons.rounded, (slot.value = rounded(given, member.rounded)));
     if (member.constant !== undefined) return given === member.constant || this.misfit(names);
     if (member.scope) {
-      if (given === undefined && !member.required) return true;
+      if (given === undefined && !member.required && !member.needed) return true;
       return isObject(given) ? this.sort(member.scope, given, names) : this.misfit(names);
     }
     if (member.supply && (given === undefined || member.carriers.length === 0)) {

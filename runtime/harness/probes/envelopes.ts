@@ -42,6 +42,11 @@ export function* routeProbes(plan: Plan, samples: Sample[]): Generator<Probe> {
       [{ jsonrpc: '2.0', id: 2, method: 'ping' }, message] as Message,
       context,
     );
+    if (message.result !== undefined)
+      yield* bothWays(plan, `${name}, as the result of a task`, message, {
+        ...context,
+        method: 'tasks/result',
+      });
     if (message.method === undefined)
       yield {
         name: `${name}, whose method is not known`,

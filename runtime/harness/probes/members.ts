@@ -20,6 +20,9 @@ import type { Site } from './sites.js';
 
 const ANY_KIND: unknown[] = [undefined, null, '', 'x', 0, 1, false, true, [], {}];
 
+/** More items than a page usually has, or than one byte of a varint counts. */
+const LONG_LIST = 130;
+
 const INTEGERS = [
   -1,
   0.5,
@@ -33,7 +36,7 @@ const INTEGERS = [
   2n ** 64n,
 ];
 const REALS = [-1.5, 0.1, 1 / 3, 1e300, 2n ** 53n + 1n];
-const TEXTS = ['é🦉', '\ud800'];
+const TEXTS = [' MiXed e\u0301 🦉\r\n'.padEnd(5000), '\ud800'];
 const FREE_FORM = [
   ...TEXTS,
   -1.5,
@@ -156,6 +159,9 @@ export function* memberProbes(encoding: Protobuf, site: Site): Generator<Probe> 
   };
   const ordinary = ordinaryEdits(node, site);
   for (const edit of [...ordinary, ...oddEdits(node, encoding)]) yield probe(edit);
+  for (const [steps, value] of ordinary)
+    if (Array.isArray(value) && value.length > 0)
+      yield probe([steps, Array<unknown>(LONG_LIST).fill(value[0])]);
   if (node.kind !== 'record') return;
   const inOneof = membersOf(node.scope).filter(
     ({ member }) => member.carriers.some(({ field }) => field.oneof) || member.flag?.oneof,
