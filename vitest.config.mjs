@@ -12,6 +12,9 @@ export default defineConfig({
           name: 'unit',
           include: ['test/**/*.test.mjs', 'generated/*/roundtrip.test.ts'],
           exclude: ['test/interop/**'],
+          // Many of these tests wait more than they work, so even two cores are best filled.
+          maxWorkers: '100%',
+          sequence: { groupOrder: 1 },
         },
       },
       {

@@ -14,7 +14,7 @@ export function contextOf({ from, method, revision, message }: Sample): Context 
   // A notification's own method is not that of a call.
   return {
     from,
-    method: message.method === undefined ? method : undefined,
+    method: message.method === method ? undefined : method,
     revision,
     id: message.id as RequestId | undefined,
   };

@@ -1,17 +1,19 @@
 import { migratePlan } from '../../../generator/ir/migrate.js';
+import { childrenOf } from '../../../generator/plan/nodes.js';
 import type { Plan } from '../../../generator/plan/plan.js';
 import type { Codec } from '../../codec/codec.js';
 import { NotApplicable, type Attempt, type Check } from '../check.js';
 import { catalogueFor, catalogueSamples, oddSamples, randomSamples } from '../corpus.js';
 import type { DeclaredMapping } from '../declared.js';
 import { carriedPart, contextOf, type Carried } from '../fates.js';
+import type { Protobuf } from '../interpreter/scene.js';
 import { damage, mutate } from '../mutate.js';
 import { callProbes } from '../probes/calls.js';
 import { contextProbes, limitProbes, methodProbes, routeProbes } from '../probes/envelopes.js';
 import { fieldProbes } from '../probes/fields.js';
 import { memberProbes } from '../probes/members.js';
 import { tryProbe, type Probe } from '../probes/probe.js';
-import { findSites, type Site } from '../probes/sites.js';
+import { findSites, sideSamples, type Site } from '../probes/sites.js';
 import { spellingProbes } from '../probes/spellings.js';
 import { Random } from '../random.js';
 import { fullest, methodSamples, SMALLEST, type Sample, type Style } from '../samples.js';
@@ -28,6 +30,9 @@ export interface CodecSubject {
   /** How many messages are drawn at random for each method and revision. 2 by default. */
   rounds?: number;
 }
+
+/** Makes the inputs for a check, and may say what it has none for. */
+type Source = (leaveOut: (what: string) => void) => Iterable<Probe>;
 
 function once<T>(make: () => T): () => T {
   let value: T | undefined;
@@ -77,16 +82,36 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
   const everySample = once((): Sample[] =>
     revisions.flatMap((revision) => catalogueSamples(catalogueFor(revision, plan))),
   );
-  const sites = once((): Site[] => findSites(plan, everySample()));
-  const probing = (name: string, ...sources: (() => Iterable<Probe>)[]): Check => ({
+  const sites = once((): Site[] =>
+    findSites(plan, [
+      ...everySample(),
+      ...sideSamples(
+        plan,
+        smallest().map(({ sample }) => sample),
+      ),
+    ]),
+  );
+  const probing = (name: string, ...sources: Source[]): Check => ({
     name: `codec: ${name}`,
-    async run(attempt) {
-      for (const source of sources)
-        for (const probe of source()) await attempt(() => tryProbe(codec, plan, probe));
+    async run(attempt, leaveOut) {
+      let count = 0;
+      for (const source of sources) {
+        for (const probe of source(leaveOut)) {
+          count++;
+          await attempt(() => tryProbe(codec, plan, probe));
+        }
+      }
+      if (count === 0) throw new NotApplicable('the mapping carries no such input');
     },
   });
-  const eachSite = (probes: (site: Site) => Iterable<Probe>) =>
-    function* (): Generator<Probe> {
+  const eachSite = ({ nodes }: Protobuf, probes: (site: Site) => Iterable<Probe>): Source =>
+    function* (leaveOut) {
+      const reached = sites().map(({ node }) => node);
+      const unreached = [...new Set(reached.flatMap((name) => childrenOf(nodes[name]!)))].filter(
+        (name) => !reached.includes(name),
+      );
+      if (unreached.length > 0)
+        leaveOut(`no sample reaches these nodes of mapping.json: ${unreached.join(', ')}`);
       for (const site of sites()) yield* probes(site);
     };
   return [
@@ -146,11 +171,11 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
       ? [
           probing(
             'each member takes its field if it fits, and its fallback if not',
-            eachSite((site) => memberProbes(encoding, site)),
+            eachSite(encoding, (site) => memberProbes(encoding, site)),
           ),
           probing(
             'each field is read as the mapping says when it is repeated, missing or odd',
-            eachSite((site) => fieldProbes(plan, encoding, site)),
+            eachSite(encoding, (site) => fieldProbes(plan, encoding, site)),
           ),
         ]
       : []),

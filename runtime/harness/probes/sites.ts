@@ -48,6 +48,20 @@ function pruned(plan: Plan, site: Site): Site {
   return { ...site, sample, path };
 }
 
+/** Messages for the nodes that MCP's own examples miss: embedded ones, and errors and notifications in each call. */
+export function* sideSamples({ binding }: Plan, smallest: Sample[]): Generator<Sample> {
+  const notifications = smallest.filter(({ from, message }) => from === 'server' && message.id === undefined);
+  for (const sample of smallest) {
+    const { name, method, message } = sample;
+    yield { ...sample, name: `${name}, embedded`, message: { ...message, jsonrpc: '3.0' } };
+    if (message.result === undefined) continue;
+    const error = { code: -32602, message: 'no', data: { a: 1 } };
+    yield { ...sample, name: `an error for ${method}`, message: { jsonrpc: '2.0', id: 1, error } };
+    for (const each of binding.kind === 'grpc-calls' && sample.from === 'server' ? notifications : [])
+      yield { ...each, name: `${each.name}, during ${method}`, method };
+  }
+}
+
 /** A site for each node that some sample reaches. */
 export function findSites(plan: Plan, samples: Sample[]): Site[] {
   const sites = new Map<string, Site & { size: number; texts: Set<string> }>();
