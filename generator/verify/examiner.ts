@@ -5,7 +5,7 @@ import { plainestRevision } from '../../runtime/harness/samples.js';
 import { memberAt, type Request } from '../../runtime/message.js';
 import { UsageError } from '../cli/exit.js';
 import { MIRROR_TOOL } from './mirror.js';
-import { describeAnswer, hasResult, type Faults, type RawClient } from './raw/client.js';
+import { describeAnswer, hasResult, type Answer, type Faults, type RawClient } from './raw/client.js';
 import { connectRaw } from './raw/connect.js';
 import { greeting, HARMLESS, harmlessRequests } from './requests.js';
 import type { Target } from './target.js';
@@ -27,6 +27,8 @@ export class Examiner {
   readonly eras: string[];
   /** Those in which the server has opened. */
   readonly spoken: string[] = [];
+  /** By method, the last answer to each opening. */
+  readonly openingAnswers = new Map<string, Answer>();
   private current: RawClient | undefined;
   private hasConnected = false;
   private control: Promise<Request> | undefined;
@@ -151,6 +153,7 @@ export class Examiner {
     const answer = await client.ask({ name: request.method, request });
     if (client.denial) throw client.denial;
     if (!opening) return;
+    this.openingAnswers.set(request.method, answer);
     if (!hasResult(answer))
       throw new NotApplicable(`the server answers ${request.method} with ${describeAnswer(answer)}`);
     const agreed = memberAt(answer.message.result, 'protocolVersion');

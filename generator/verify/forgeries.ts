@@ -64,6 +64,17 @@ function withField(number: number | undefined): Forge {
   );
 }
 
+/** The embedded form, after some fields of the typed one. A `oneof` hides none of those that are outside it. */
+function besideEmbedded(choose: (fields: Uint8Array[]) => Uint8Array[], changes: object = {}): Forge {
+  return (client, request) => {
+    const embedded = withText(client, request, textOf(request));
+    const typed = client.encode({ ...request, ...changes });
+    if (client.target.plan.encoding.kind !== 'protobuf' || !embedded || typed?.route !== 'typed')
+      return undefined;
+    return { ...embedded, bytes: bytesOf(...choose(fieldsOf(typed.bytes)), embedded.bytes) };
+  };
+}
+
 /** Any library refuses these. */
 export const UNREADABLE: Record<string, Forge> = {
   'a frame that is cut short': changed(['json', 'cbor', 'protobuf'], (bytes) => bytes.subarray(0, -1)),
@@ -97,13 +108,11 @@ export const AMBIGUOUS: Record<string, Forge> = {
         .finish(),
     );
   }),
-  'typed fields beside the embedded form': (client, request) => {
-    const embedded = withText(client, request, textOf(request));
-    const typed = client.encode(request);
-    if (client.target.plan.encoding.kind !== 'protobuf' || !embedded || typed?.route !== 'typed')
-      return undefined;
-    return { ...typed, bytes: bytesOf(typed.bytes, embedded.bytes) };
-  },
+  'typed fields beside the embedded form': besideEmbedded((fields) => fields),
+  'the first typed field beside the embedded form': besideEmbedded((fields) => fields.slice(0, 1)),
+  'the fields for empty params beside the embedded form': besideEmbedded((fields) => fields.slice(1), {
+    params: {},
+  }),
   'a CBOR map with a key twice': spareItem('\xa2\x61a\x01\x61a\x02'),
   'a CBOR map with a key that is not text': spareItem('\xa1\x01\x02'),
   'a CBOR tag': spareItem('\xc1\x01'),

@@ -3,7 +3,14 @@ import { NotApplicable } from '../../runtime/harness/check.js';
 import { preview, Violation } from '../../runtime/harness/expect.js';
 import { ErrorCode, errorResponse } from '../../runtime/message.js';
 import type { Examiner } from './examiner.js';
-import { codeOf, describeAnswer, type Answer, type Question, type RawClient } from './raw/client.js';
+import {
+  codeOf,
+  describeAnswer,
+  hasError,
+  type Answer,
+  type Question,
+  type RawClient,
+} from './raw/client.js';
 import { rpcNamed } from './route.js';
 
 const REFUSAL_CODES: unknown[] = [ErrorCode.invalidRequest, ErrorCode.parse];
@@ -46,8 +53,8 @@ export async function expectRefusal(
   if (!isCall && !client.encode(errorResponse(undefined, ErrorCode.parse, 'refused'), 'server', {}))
     throw new NotApplicable('the mapping has no place for an error without an id, which a refusal may need');
   const answer = await client.ask(question);
-  const { id, error } = answer.message;
-  if (error === undefined) throw new Violation(name, `it was served, with ${describeAnswer(answer)}`);
+  const { id } = answer.message;
+  if (!hasError(answer)) throw new Violation(name, `it was served, with ${describeAnswer(answer)}`);
   if (!isRefusal(client, question, answer, defect)) {
     const wanted = `the error -32600 or -32700${isCall ? ', or the status INVALID_ARGUMENT' : ''}`;
     throw new Violation(

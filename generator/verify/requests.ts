@@ -5,6 +5,9 @@ import type { RawClient } from './raw/client.js';
 /** Requests that change nothing, and so are safe to send to any server. */
 export const HARMLESS = ['tools/list', 'prompts/list', 'resources/list', 'resources/templates/list', 'ping'];
 
+/** How many requests are sent at once, or in a batch. */
+export const MANY = 48;
+
 export const UNKNOWN_METHOD = 'omcp-mapgen/unknown';
 
 /** In the name of a resource and a prompt that no server has. */
@@ -24,9 +27,9 @@ export function harmlessRequests(client: RawClient): Request[] {
 }
 
 /** Harmless requests whose answer depends on their params. */
-export function requestsForNothing(client: RawClient): Request[] {
+export function requestsForNothing(client: RawClient, name = NOTHING): Request[] {
   return [
-    client.tryRequest('resources/read', { uri: `omcp-mapgen:${NOTHING}` }) ?? [],
-    client.tryRequest('prompts/get', { name: NOTHING }) ?? [],
+    client.tryRequest('resources/read', { uri: `omcp-mapgen:${name}` }) ?? [],
+    client.tryRequest('prompts/get', { name }) ?? [],
   ].flat();
 }

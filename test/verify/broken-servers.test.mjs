@@ -1,7 +1,7 @@
 import { describe, test } from 'vitest';
 import { callsServer, streamServer } from '../support/handmade/grpc-servers.mjs';
 import { socketServer, websocketServer } from '../support/handmade/json-servers.mjs';
-import { LIMIT } from '../support/handmade/mcp.mjs';
+import { LARGE_LIMIT, LIMIT } from '../support/handmade/mcp.mjs';
 import { detailsOf, outcomesOf } from '../support/verify.mjs';
 
 const SERVERS = {
@@ -15,6 +15,7 @@ const RULES = {
   ids: /^Ids: an answer has the id/,
   oneAnswer: /^Lifecycle: a request gets one answer/,
   notification: /^Lifecycle: a notification gets no answer/,
+  strayAnswer: /^Lifecycle: an answer to no request/,
   many: /^Lifecycle: each of many requests/,
   opens: /^Lifecycle: a \S+ client can open/,
   unknownMethod: /^Lifecycle: a request for an unknown method/,
@@ -70,6 +71,9 @@ const FAULTS = {
     ],
     'serves any method in any RPC': [/prompts\/list, embedded in a call of ListTools/, 'ownRpc'],
     'ignores metadata': [/mcp-method that disagrees with the body: expected the error -32020/, 'metadata'],
+    'does not unwrap base64 metadata': [/=\?base64\?.*which agrees with the body.*-32020/, 'metadata'],
+    'ignores base64 metadata': [/=\?base64\?.*which disagrees with the body/, 'metadata'],
+    'takes an id beside embedded': [/first typed field beside the embedded form: it was served/, 'ambiguous'],
     'gives an unknown method NOT_FOUND': [/-32601, but got the status NOT_FOUND/, 'unknownMethod'],
     'gives a missing resource UNAVAILABLE': [/UNAVAILABLE.* tells a client that the wire failed/, 'status'],
     'fails a notification': [/must end with OK, but ended with INTERNAL/, 'notification'],
@@ -88,6 +92,8 @@ const FAULTS = {
   grpc: {
     'skips unknown fields': [/a field that the schema does not have: it was served/, 'ambiguous'],
     "refuses a deployer's field": [/a deployer's field: its usual form gets a result/, 'spelling'],
+    'takes an id beside embedded': [/first typed field beside the embedded form: it was served/, 'ambiguous'],
+    'answers an answer': [/an answer to no request: it was answered/, 'strayAnswer'],
     'loses embedded params': [/resources\/read, embedded/, 'readsEmbedded'],
     'embeds every answer': [/came embedded, but it fits/, 'embedsLast'],
     'dies at a bad frame': [
@@ -138,6 +144,24 @@ const FAULTS = {
     'speaks 2026 without ttlMs': [/server\/discover at \$\.result\.ttlMs/, 'modernClient'],
     'answers notifications': [/a notification: it was answered/, 'notification'],
     'sends a result and an error': [/this has both/, 'oneAnswer', 'stockClient'],
+    'sends "error": null beside a result': [
+      /the answer to initialize at \$: .* this has both/,
+      'oneAnswer',
+      'stockClient',
+    ],
+    'opens with neither a result nor an error': [
+      /the answer to initialize at \$: .* this has neither/,
+      'oneAnswer',
+      'opens',
+    ],
+    'answers an answer': [/an answer to no request: it was answered/, 'strayAnswer'],
+    'cuts ids at 32 characters': [/3301", but got "3F25/, 'ids'],
+    'cuts ids at 255 characters': [/the id "ü🦉ü🦉/, 'ids'],
+    'takes only two items of a batch': [/an item that gets a result alone gets the error/, 'batch'],
+    'stops short of a large limit': [
+      /^a frame of just under 6291456 bytes: it is within the limit/,
+      'withinLimits',
+    ],
     'mixes up answers in flight': [/as request \d+ of 48 in flight: alone it gets/, 'many'],
     'takes a member twice': [/two members of one name: it was served/, 'ambiguous'],
     'has no limit on depth': [/257 levels: it was served/, 'depth'],
@@ -151,7 +175,9 @@ const FAULTS = {
 
 async function examine(wire, fault) {
   const server = await SERVERS[wire](fault);
-  return outcomesOf(wire, server.url, LIMIT).finally(server.close);
+  return outcomesOf(wire, server.url, fault === 'stops short of a large limit' ? LARGE_LIMIT : LIMIT).finally(
+    server.close,
+  );
 }
 
 const ruleOf = ({ name }) => Object.keys(RULES).find((rule) => RULES[rule].test(name)) ?? name;

@@ -1,5 +1,6 @@
 import type { ReceivedFrame } from '../../../runtime/codec/codec.js';
-import { REVISION_KEY } from '../../../runtime/codec/protobuf/metadata.js';
+import { decodeHeaderValue, encodeHeaderValue } from '../../../runtime/codec/header-value.js';
+import { NAME_KEY, REVISION_KEY } from '../../../runtime/codec/protobuf/metadata.js';
 import {
   knowsMissingResources,
   STATUS_NAMES,
@@ -14,7 +15,7 @@ import { textOf, withText } from '../forge.js';
 import type { CallClient } from '../raw/call-client.js';
 import { codeOf, describeAnswer, hasResult, type Question, type RawClient } from '../raw/client.js';
 import { expectRefusal, isError } from '../refusal.js';
-import { HARMLESS, harmlessRequests, requestsForNothing, UNKNOWN_METHOD } from '../requests.js';
+import { HARMLESS, harmlessRequests, NOTHING, requestsForNothing, UNKNOWN_METHOD } from '../requests.js';
 
 // The rules that only a wire with a call per request has.
 
@@ -54,17 +55,39 @@ async function keepsToItsRpc(examiner: Examiner, step: Step): Promise<void> {
   }
 }
 
+function withMetadata(client: RawClient, name: string, request: Request, changes: object): Question {
+  const frame = client.encode(request) as ReceivedFrame;
+  return { name, request, frame: { ...frame, metadata: { ...frame.metadata, ...changes } } };
+}
+
+async function expectMismatch(client: RawClient, question: Question): Promise<void> {
+  const answer = await client.ask(question);
+  if (!isError(client, question, answer, ErrorCode.headerMismatch))
+    throw new Violation(question.name, `expected the error -32020, but got ${describeAnswer(answer)}`);
+}
+
+/** False if the request has no `mcp-name`, or the server lacks its method. */
+async function checksName(client: RawClient, request: Request): Promise<boolean> {
+  const frame = client.encode(request);
+  const { [NAME_KEY]: value, ...others } = frame?.metadata ?? {};
+  if (!frame || value === undefined) return false;
+  const unnamed = await client.ask({ name: request.method, request, frame: { ...frame, metadata: others } });
+  if (codeOf(unnamed) === ErrorCode.methodNotFound) return false;
+  const name = `the ${NAME_KEY} ${value}, which agrees with the body of ${request.method}`;
+  const named = await client.ask({ name, request: client.again(request) });
+  if (codeOf(named) !== codeOf(unnamed))
+    throw new Violation(
+      name,
+      `without it the call gets ${describeAnswer(unnamed)}, but with it ${describeAnswer(named)}`,
+    );
+  const another = encodeHeaderValue(`another-${decodeHeaderValue(value)}`);
+  const wrong = `the ${NAME_KEY} ${another}, which disagrees with the body of ${request.method}`;
+  await expectMismatch(client, withMetadata(client, wrong, client.again(request), { [NAME_KEY]: another }));
+  return true;
+}
+
 async function checksMetadata(examiner: Examiner, step: Step, leaveOut: LeaveOut): Promise<void> {
   const sound = await examiner.soundRequest();
-  const withMetadata = (client: RawClient, name: string, request: Request, changes: object): Question => {
-    const frame = client.encode(request) as ReceivedFrame;
-    return { name, request, frame: { ...frame, metadata: { ...frame.metadata, ...changes } } };
-  };
-  const expectMismatch = async (client: RawClient, question: Question): Promise<void> => {
-    const answer = await client.ask(question);
-    if (!isError(client, question, answer, ErrorCode.headerMismatch))
-      throw new Violation(question.name, `expected the error -32020, but got ${describeAnswer(answer)}`);
-  };
   await step(async (client) => {
     const request = client.again(sound);
     const name = 'a call with no metadata';
@@ -85,19 +108,9 @@ async function checksMetadata(examiner: Examiner, step: Step, leaveOut: LeaveOut
   );
   await step(async (client) => {
     let tried = 0;
-    for (const request of requestsForNothing(client)) {
-      const isMirrored = client.encode(request)?.metadata?.['mcp-name'] !== undefined;
-      if (
-        !isMirrored ||
-        codeOf(await client.ask({ name: request.method, request })) === ErrorCode.methodNotFound
-      )
-        continue;
-      tried++;
-      const name = `an mcp-name that disagrees with the body of ${request.method}`;
-      await expectMismatch(
-        client,
-        withMetadata(client, name, client.again(request), { 'mcp-name': 'another' }),
-      );
+    // The second name is not ASCII, and so travels as base64.
+    for (const request of [NOTHING, `${NOTHING}-ü`].flatMap((name) => requestsForNothing(client, name))) {
+      if (await checksName(client, request)) tried++;
     }
     if (tried === 0)
       leaveOut('mcp-name, as the server has neither resources/read nor prompts/get with that key');

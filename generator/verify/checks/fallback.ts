@@ -4,7 +4,7 @@ import { preview, Violation } from '../../../runtime/harness/expect.js';
 import { ErrorCode, type Request } from '../../../runtime/message.js';
 import type { Examiner, Step } from '../examiner.js';
 import { textOf, withText } from '../forge.js';
-import { codeOf, describeAnswer, hasResult, type Answer, type RawClient } from '../raw/client.js';
+import { codeOf, describeAnswer, hasError, hasResult, type Answer, type RawClient } from '../raw/client.js';
 import { isError } from '../refusal.js';
 import { HARMLESS, harmlessRequests, NOTHING, requestsForNothing, UNKNOWN_METHOD } from '../requests.js';
 
@@ -37,7 +37,7 @@ async function refusesMethods(examiner: Examiner, refused: string[], step: Step)
 /** An error's text is free, but one that quotes the params shows that they were read. */
 function essence(answer: Answer): unknown {
   const { result, error } = answer.message;
-  return error === undefined
+  return !hasError(answer)
     ? { result }
     : { code: codeOf(answer), quotesParams: textOf(error).includes(NOTHING) };
 }

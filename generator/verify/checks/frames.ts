@@ -1,3 +1,4 @@
+import type { ReceivedFrame } from '../../../runtime/codec/codec.js';
 import { NotApplicable, type Check } from '../../../runtime/harness/check.js';
 import { Violation } from '../../../runtime/harness/expect.js';
 import { MAX_DEPTH } from '../../../runtime/limits.js';
@@ -7,6 +8,7 @@ import { AMBIGUOUS, UNREADABLE, UNUSUAL } from '../forgeries.js';
 import { describeAnswer, hasResult, type Question, type RawClient } from '../raw/client.js';
 import type { StreamClient } from '../raw/stream-client.js';
 import { expectRefusal, isRefusal, type Defect } from '../refusal.js';
+import { MANY } from '../requests.js';
 
 /** Past the 4 MiB at which gRPC stops by default, and within the 10 MB at which the SDK's stdio server does. */
 const LARGE_BYTES = 5 * 2 ** 20;
@@ -78,13 +80,21 @@ function nested(levels: number): Record<string, Forge> {
   };
 }
 
-function padded(name: string, bytes: number): Record<string, Forge> {
-  const forge: Forge = (client, request) => {
+function withLongMember(bytes: number): Forge {
+  return (client, request) => {
     const frame = client.encode(withSpare(request, 'x'.repeat(bytes)));
-    return frame && frame.bytes.length > bytes
-      ? frame
-      : withText(client, request, textOf(request).padEnd(bytes));
+    return frame && frame.bytes.length > bytes ? frame : undefined;
   };
+}
+
+/** Spaces make a large frame of a small message, so a stdio server with a lower limit behind a proxy is spared. */
+function withSpaces(bytes: number): Forge {
+  return (client, request) => withText(client, request, textOf(request).padEnd(bytes));
+}
+
+function padded(name: string, bytes: number, ways = [withLongMember, withSpaces]): Record<string, Forge> {
+  const forge: Forge = (client, request) =>
+    ways.reduce<ReceivedFrame | undefined>((frame, way) => frame ?? way(bytes)(client, request), undefined);
   return { [name]: forge };
 }
 
@@ -92,7 +102,7 @@ async function takesBatch(examiner: Examiner, step: Step): Promise<void> {
   const sound = await examiner.soundRequest();
   await step(async (raw) => {
     const client = raw as StreamClient;
-    const requests = [client.again(sound), client.again(sound)];
+    const requests = Array.from({ length: MANY }, () => client.again(sound));
     const frame = client.encode(requests as never);
     if (!frame) throw new NotApplicable('the mapping has no place for a batch');
     const questions = requests.map((request, index) => ({ name: `item ${index + 1} of a batch`, request }));
@@ -126,7 +136,8 @@ export function frameChecks(examiner: Examiner): Check[] {
     isReadable: boolean | undefined,
     judge: Judge,
   ): Check => examiner.check(name, (step) => sendEach(examiner, step, forgeries, isReadable, judge));
-  const large = Math.max(0, Math.min(LARGE_BYTES, maxMessageBytes - REQUEST_BYTES));
+  const largest = Math.max(0, maxMessageBytes - REQUEST_BYTES);
+  const large = Math.min(LARGE_BYTES, largest);
   const malformed = plan.encoding.kind === 'json' ? 'The encoding' : 'Malformed frames';
   return [
     check('The encoding: a reader takes every spelling of a frame', UNUSUAL, true, expectResult),
@@ -144,7 +155,11 @@ export function frameChecks(examiner: Examiner): Check[] {
     ),
     check(
       'Limits: a frame within the limits is taken',
-      { ...nested(MAX_DEPTH), ...padded(`a frame of about ${large} bytes`, large) },
+      {
+        ...nested(MAX_DEPTH),
+        ...padded(`a frame of about ${large} bytes`, large),
+        ...padded(`a frame of just under ${maxMessageBytes} bytes`, largest, [withSpaces, withLongMember]),
+      },
       undefined,
       expectNoRefusal,
     ),

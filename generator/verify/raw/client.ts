@@ -35,15 +35,19 @@ export function codeOf({ message }: Answer): unknown {
   return memberAt(message.error, 'code');
 }
 
-export function hasResult({ message }: Answer): boolean {
-  return message.result !== undefined && message.error === undefined;
+/** `"error": null` is no error. One check objects to it, so the others need not. */
+export function hasError({ message }: Answer): boolean {
+  return message.error !== undefined && message.error !== null;
 }
 
-export function describeAnswer({ message, status }: Answer): string {
+export function hasResult(answer: Answer): boolean {
+  return answer.message.result !== undefined && !hasError(answer);
+}
+
+export function describeAnswer(answer: Answer): string {
+  const { message, status } = answer;
   if (status) return status.description;
-  return message.error === undefined
-    ? `the result ${preview(message.result)}`
-    : `the error ${preview(message.error)}`;
+  return !hasError(answer) ? `the result ${preview(message.result)}` : `the error ${preview(message.error)}`;
 }
 
 /** A client that sends any bytes, and shows answers as they came. Our transports would repair or drop the wrong ones. */

@@ -1,7 +1,14 @@
 import { isObject } from '../../../runtime/codec/json-value.js';
 import { describeError, type TransportError } from '../../../runtime/errors.js';
 import { preview, Violation } from '../../../runtime/harness/expect.js';
-import { ErrorCode, errorResponse, isId, isRequest, type Request } from '../../../runtime/message.js';
+import {
+  ErrorCode,
+  errorResponse,
+  isId,
+  isRequest,
+  type Request,
+  type RequestId,
+} from '../../../runtime/message.js';
 import { connectTimeout } from '../../../runtime/transport/client.js';
 import { within } from '../../../runtime/transport/within.js';
 import { HARMLESS } from '../requests.js';
@@ -27,8 +34,8 @@ export class StreamClient extends RawClient {
   private readonly sentIds = new Set<unknown>();
   /** The last frame that could not be read, until a wait fails for it. */
   private unreadable: string | undefined;
-  /** An answer without an id may then be to that notification, and not to the next request. */
-  private hasJustNotified = false;
+  /** An answer without an id may then be to what needs no answer, and not to the next request. */
+  private hasJustPosted = false;
   private wake = (): void => {};
 
   get isOpen(): boolean {
@@ -65,7 +72,7 @@ export class StreamClient extends RawClient {
     send(frame.bytes);
     const couldBeIts = (answer: Answer): boolean =>
       !earlier.has(answer) &&
-      (isId(answer.message.id) ? !this.sentIds.has(answer.message.id) : !this.hasJustNotified);
+      (isId(answer.message.id) ? !this.sentIds.has(answer.message.id) : !this.hasJustPosted);
     return this.answerTo(question, couldBeIts, this.patienceFor(frame));
   }
 
@@ -88,13 +95,18 @@ export class StreamClient extends RawClient {
 
   async notify(method: string, params?: object): Promise<void> {
     const frame = this.carries(method) && this.encode({ jsonrpc: '2.0', method, ...(params && { params }) });
-    if (!frame) return;
-    this.hasJustNotified = true;
-    this.link.send(frame.bytes);
-    // Once this is answered, an error without an id is no longer about the notification. Other checks judge the answer.
+    if (frame) await this.post(frame.bytes);
+  }
+
+  /** Sends a frame that needs no answer: a notification, or an answer with this `id`. */
+  async post(bytes: Uint8Array, id?: RequestId): Promise<void> {
+    if (id !== undefined) this.sentIds.add(id);
+    this.hasJustPosted = true;
+    this.link.send(bytes);
+    // Once this is answered, an error without an id is no longer about that frame. Other checks judge the answer.
     const request = HARMLESS.map((each) => this.tryRequest(each)).findLast(Boolean);
     if (request) await this.ask({ name: request.method, request }).catch(() => {});
-    this.hasJustNotified = false;
+    this.hasJustPosted = false;
   }
 
   /** Undefined if the connection is still open after `ms`. */

@@ -53,6 +53,9 @@ function checkFields(type, bytes, fault, level = 1) {
     else if (field.name === 'rest') parseStrictly(utf8(content), fault, level - 1);
     else if (content) utf8(content);
   }
+  const isEmbedded = type.fields.embedded && type.decode(bytes).body === 'embedded';
+  if (isEmbedded && seen.size > 1 && fault !== 'takes an id beside embedded')
+    throw new Error('embedded is not alone');
 }
 
 function read(type, bytes, fault) {
@@ -87,6 +90,8 @@ export function streamServer(fault) {
   const { Frame } = STREAM;
   const decode = (bytes) => {
     const { id, body, ...fields } = read(Frame, bytes, fault);
+    if (body === 'error' || body === 'emptyResult')
+      return { id, [body === 'error' ? body : 'result']: fields[body] };
     if (body !== 'embedded') return { id, method: METHODS[body] ?? body, params: fields[body] };
     const message = parseStrictly(fields.embedded, fault);
     return fault === 'loses embedded params' && message.method ? { ...message, params: {} } : message;
@@ -131,8 +136,12 @@ function requestIn(rpc, call, fault) {
   return message;
 }
 
-function objectionToMetadata({ method, params }, metadata) {
+function objectionToMetadata({ method, params }, metadata, fault) {
   const said = metadata.getMap();
+  const wrapped = /^=\?base64\?(.*)\?=$/.exec(said['mcp-name'])?.[1];
+  if (wrapped && fault !== 'does not unwrap base64 metadata')
+    said['mcp-name'] =
+      fault === 'ignores base64 metadata' ? undefined : Buffer.from(wrapped, 'base64').toString();
   if ((said['mcp-method'] ?? method) !== method || (said['mcp-name'] ?? params?.uri) !== params?.uri)
     return -32020;
   return (said['mcp-protocol-version'] ?? '') > '2026-07-28' ? -32022 : undefined;
@@ -160,7 +169,7 @@ export function callsServer(fault) {
       return fault === 'fails a notification' ? end('INTERNAL') : call.end();
     if (rpc === 'Other')
       return end(fault === 'gives an unknown method NOT_FOUND' ? 'NOT_FOUND' : 'UNIMPLEMENTED');
-    const objection = fault !== 'ignores metadata' && objectionToMetadata(request, call.metadata);
+    const objection = fault !== 'ignores metadata' && objectionToMetadata(request, call.metadata, fault);
     const answer = objection
       ? failure(request.id, objection, 'the metadata is wrong')
       : answerTo(request, fault);

@@ -4,6 +4,9 @@
 /** Small, so that an oversized frame is cheap. */
 export const LIMIT = 64 * 1024;
 
+/** The limit of the one server that stops between the 5 MiB that most take and the limit that it was given. */
+export const LARGE_LIMIT = 6 * 2 ** 20;
+
 export const failure = (id, code, message) => ({ jsonrpc: '2.0', id, error: { code, message } });
 
 export const utf8 = (bytes) => new TextDecoder('utf-8', { fatal: true }).decode(bytes);
@@ -13,7 +16,7 @@ export function parseStrictly(text, fault, levels = 0) {
   const value = JSON.parse(text);
   const open = [];
   for (const [token, name] of text.matchAll(
-    /("(?:[^"\\]|\\.)*")\s*:|"(?:[^"\\]|\\.)*"|[{}[\]]|-?\d[\d.eE+-]*/g,
+    /("[^"\\]*(?:\\.[^"\\]*)*")\s*:|"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|-?\d[\d.eE+-]*/g,
   )) {
     if (token === '{' || token === '[') open.push(new Set());
     else if (token === '}' || token === ']') open.pop();
@@ -43,6 +46,10 @@ export function answerTo({ id, method, params }, fault) {
     },
     'tools/list': { tools: [{ name: 'one', inputSchema }] },
   }[method];
+  if (result && fault === 'sends "error": null beside a result')
+    return { jsonrpc: '2.0', id, result, error: null };
+  if (method === 'initialize' && fault === 'opens with neither a result nor an error')
+    return { jsonrpc: '2.0', id };
   if (result) return { jsonrpc: '2.0', id, result };
   return method === 'resources/read'
     ? failure(id, -32002, `there is no ${params?.uri}`)
@@ -68,12 +75,16 @@ export function connection({ decode, send, kill }, fault) {
     }
   };
   const take = (message) => {
+    if (message?.result || message?.error)
+      return fault === 'answers an answer' && send(failure(message.id, -32600, 'no request'));
     if (typeof message?.method !== 'string') return refuse(new Error('no message'));
     if (message.id === undefined)
       return fault === 'answers notifications' && send(failure(undefined, -32601, 'no such method'));
     const id = {
       'makes every id a string': String(message.id),
       'takes the id 0 for none': message.id || undefined,
+      'cuts ids at 32 characters': message.id.slice?.(0, 32) ?? message.id,
+      'cuts ids at 255 characters': message.id.slice?.(0, 255) ?? message.id,
     };
     owed.push(answerTo({ ...message, id: fault in id ? id[fault] : message.id }, fault));
     // Answers are still owed when a half-close comes, which is read before the immediate runs.
@@ -84,7 +95,8 @@ export function connection({ decode, send, kill }, fault) {
     receive(frame) {
       let message;
       try {
-        if (frame.length > LIMIT && fault !== 'has no limit on size') throw new Error('too large');
+        const limit = fault === 'stops short of a large limit' ? LARGE_LIMIT - 2 ** 19 : LIMIT;
+        if (frame.length > limit && fault !== 'has no limit on size') throw new Error('too large');
         message = decode(frame);
       } catch (error) {
         return refuse(error);
@@ -92,7 +104,9 @@ export function connection({ decode, send, kill }, fault) {
       if (!Array.isArray(message) || message.length === 0) return take(message);
       if (fault === 'answers a batch in one frame' && message[0].method)
         return send(message.map((item) => answerTo(item)));
-      message.forEach(take);
+      const taken = fault === 'takes only two items of a batch' ? 2 : message.length;
+      message.slice(0, taken).forEach(take);
+      for (const { id } of message.slice(taken)) send(failure(id, -32600, 'too many'));
     },
   };
 }
