@@ -190,6 +190,11 @@ export class Settler {
           draft.extendField(field, { elsewhere: fateOfField(field, details.shapes) })
         );
       }
+      case 'member-travels': {
+        const field = this.field(details)!;
+        const comment = `It cannot carry the member ${details.member}, which travels ${details.route}.`;
+        return !draft.field(field)?.extension && draft.extendField(field, { extension: true }, comment);
+      }
       case 'unmapped-arm':
         return draft.set(['refuse', details.arm], 'the wire has no place for this kind');
       case 'unmapped-member':

@@ -6,6 +6,7 @@ import { suggest } from '../diagnostics/suggest.js';
 import type { Places } from './places.js';
 
 interface SchemaPart {
+  type?: string;
   description?: string;
   properties?: Record<string, SchemaPart>;
   anyOf?: SchemaPart[];
@@ -47,10 +48,19 @@ function telling(errors: ErrorObject[]): ErrorObject[] {
   return errors.filter((error, index) => weight(error) > 0 && !isOutdone(error, index));
 }
 
-function explain(error: ErrorObject, name: string): { problem: string; help: string } {
+/** The fix for a `drop` or `refuse`, or an entry of one, whose reason is missing. */
+function askForReason({ type }: SchemaPart, keys: string[]): string | undefined {
+  const isReason = type === 'string' && keys.slice(-2).some((key) => key === 'drop' || key === 'refuse');
+  return isReason
+    ? 'write the reason, such as `not offered`, for the document and for error messages; or remove the rule'
+    : undefined;
+}
+
+function explain(error: ErrorObject, name: string, keys: string[]): { problem: string; help: string } {
   const { keyword, params, data } = error;
   const schema = error.parentSchema as SchemaPart;
   const help = schema.description ?? 'see the language reference, spec/language.md';
+  const reasonHelp = askForReason(schema, keys);
   switch (keyword) {
     case 'required': {
       const missing = params.missingProperty as string;
@@ -67,14 +77,17 @@ function explain(error: ErrorObject, name: string): { problem: string; help: str
     case 'type': {
       const needsQuotes = params.type === 'string' && typeof data !== 'object';
       const problem = `${name} ${data === null ? 'is empty, and ' : ''}should be ${TYPE_NAMES[params.type as string]}`;
-      return { problem, help: needsQuotes ? 'put it in quotes' : help };
+      return { problem, help: reasonHelp ?? (needsQuotes ? 'put it in quotes' : help) };
     }
     case 'pattern':
       return { problem: `${JSON.stringify(data)} does not match ${params.pattern}`, help };
     case 'minLength':
     case 'minItems':
     case 'minProperties':
-      return { problem: `${name} is empty`, help };
+      return {
+        problem: `${name} is empty`,
+        help: reasonHelp ?? `fill it in, or remove it. ${schema.description ?? ''}`.trim(),
+      };
     case 'uniqueItems':
       return { problem: `${name} lists something twice`, help: 'remove the repeat' };
     default:
@@ -101,6 +114,6 @@ export function validate(model: unknown, places: Places, report: Report, partial
     const name = key === undefined ? 'the mapping' : `\`${keys.findLast((step) => !/^\d+$/.test(step))}\``;
     const atValue = error.keyword === 'required' ? places.key(holder, key) : places.value(holder, key ?? '');
     const place = error.propertyName === undefined ? atValue : places.key(walk(keys), error.propertyName);
-    report.add('invalid-value', place, explain(error, name));
+    report.add('invalid-value', place, explain(error, name, keys));
   }
 }

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadMapping } from 'omcp-mapgen';
 import { formatReport, generatedSubject } from 'omcp-mapgen/harness';
@@ -155,4 +156,19 @@ test("a cancellation goes by the envelope's id, and the cancelled call's progres
   expect(messages).toMatchObject([{ params: { progressToken: 'b', progress: 2 } }, { id: 2 }]);
   const report = await certifyBriefly(generatedSubject({ ...binding, codec }, plan, 'grpc://127.0.0.1:0'));
   expect(report.passed, formatReport(report)).toBe(true);
+});
+
+test('a field that only has the name of a member does not keep the member from travelling embedded', async () => {
+  const proto = `syntax = "proto3";
+    service Mcp { rpc Session(stream Frame) returns (stream Frame); }
+    message Frame { optional int64 id = 1; oneof body { string embedded = 2; CallToolRequest call_tool_request = 3; } }
+    message CallToolRequest { string name = 1; repeated double arguments = 2; }`;
+  const cwd = cleanup.folder({ 'odd.proto': proto });
+  const { status, stderr } = cli(['init', '--name', 'odd', '--from', 'odd.proto'], { cwd });
+  expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
+  const path = join(cwd, 'mappings/odd/mapping.yaml');
+  expect(readFileSync(path, 'utf8')).toContain('extension: true');
+  const { codec } = await loadMapping(path);
+  const call = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'a', arguments: { b: 1 } } };
+  expect(codec.decode(codec.encode(call, { from: 'client' }), { from: 'client' })).toEqual(call);
 });

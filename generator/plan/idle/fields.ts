@@ -31,6 +31,8 @@ export interface FieldSubject {
   rule: FieldRule;
   path: string[];
   fields: protobuf.Field[];
+  /** A member of the field's name travels without it, so `extension` can say that the two are unrelated. */
+  mayHaveNamesake: boolean;
 }
 
 function given(rule: FieldRule, keys: readonly Key[]): Key[] {
@@ -38,7 +40,10 @@ function given(rule: FieldRule, keys: readonly Key[]): Key[] {
 }
 
 /** Reports the keys that another key, or the field's type, leaves with nothing to do. True if there are any. */
-export function checkRivalKeys({ rule, path, fields }: FieldSubject, idle: IdleRules): boolean {
+export function checkRivalKeys(
+  { rule, path, fields, mayHaveNamesake }: FieldSubject,
+  idle: IdleRules,
+): boolean {
   const moot = (keys: Key[], help: string): boolean => {
     for (const key of given(rule, keys)) idle.noEffect([...path, key], help);
     return given(rule, keys).length > 0;
@@ -47,8 +52,9 @@ export function checkRivalKeys({ rule, path, fields }: FieldSubject, idle: IdleR
   if (spare) {
     // A dropped field may still be written, with its constant.
     const rivals = others.filter((key) => spare !== 'drop' || key !== 'const');
+    const mayBeExtension = mayHaveNamesake && (spare === 'drop' || spare === 'refuse');
     return moot(
-      [...rivals, ...CARRYING_KEYS],
+      [...rivals, ...CARRYING_KEYS.filter((key) => key !== 'extension' || !mayBeExtension)],
       `\`${spare}\` already says what the field is for: keep one of the two`,
     );
   }

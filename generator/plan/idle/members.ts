@@ -20,10 +20,23 @@ export function describeShapes(shapes: Shape[]): { type: string; choices: string
   };
 }
 
+/** The pattern for a member of MCP at the path `key`, if the object around it has no fields and travels as JSON. */
+function patternFor(key: string, shapes: Shape[], members: MemberUse[]): string | undefined {
+  const path = shapes.map((shape) => followPath(shape, key, false)).find((each) => each?.at(-1)!.member);
+  if (!path || path.length === 1) return undefined;
+  const outer = members.filter((use) => use.key === path[0]!.name);
+  const hasFields = outer.some(
+    ({ member }) => member.scope ?? member.carriers.some(({ item }) => item.as === 'message'),
+  );
+  const isHeldBack = outer.every(({ member }) => member.rule && member.carriers.length === 0);
+  return hasFields || isHeldBack ? undefined : `**.${path.at(-1)!.name}`;
+}
+
 /** Reports the entries of `supply`, `drop` and `refuse` that planning never came to. */
 export function checkUnusedMembers(
   planning: Planning,
   { rule, path, message }: Layer,
+  members: MemberUse[],
   idle: IdleRules,
 ): void {
   const { rules, catalogue, report } = planning;
@@ -32,7 +45,20 @@ export function checkUnusedMembers(
       const at = [...path, table, name];
       const shapes = message ? (planning.shapes.get(message) ?? []) : [...planning.shapes.values()].flat();
       const isMember = shapes.some((shape) => followPath(shape, name.replace(`.${UNKNOWN}`, ''), false));
+      const pattern =
+        table === 'supply'
+          ? undefined
+          : patternFor(
+              name,
+              shapes,
+              members.filter(({ layers }) => layers.includes(rule)),
+            );
       if (table === 'drop' && own(rule.refuse, name) !== undefined) idle.alsoRefused(at);
+      else if (pattern)
+        idle.unused(
+          at,
+          `the object around it has no message of its own: write the pattern \`'${pattern}'\` under the top-level \`${table}\` instead, which holds for every member of that name without a field`,
+        );
       else if (isMember || name === UNKNOWN)
         idle.unused(
           at,

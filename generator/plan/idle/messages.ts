@@ -5,6 +5,7 @@ import type { Planning } from '../context.js';
 import { own } from '../rules.js';
 import { checkFieldEffects, checkRivalKeys } from './fields.js';
 import { checkMemberEffects, checkUnusedMembers } from './members.js';
+import { checkNamesakes, namesakesOf } from './namesakes.js';
 import { checkPatterns } from './patterns.js';
 import { IdleRules } from './report.js';
 import { layersOf, Uses, type Layer } from './uses.js';
@@ -41,6 +42,7 @@ export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isF
   const { model, report, rules } = planning;
   const idle = new IdleRules(model, report);
   const uses = new Uses(planning);
+  const namesakes = isFlawed ? [] : namesakesOf(planning, uses);
   const isReached = new Set(reached);
   const byName = new Map<string, protobuf.Field[]>();
   for (const field of reached.flatMap(({ fieldsArray }) => fieldsArray)) {
@@ -61,26 +63,30 @@ export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isF
   });
   for (const layer of layers) {
     const { message, type } = layer;
-    checkUnusedMembers(planning, layer, idle);
+    checkUnusedMembers(planning, layer, uses.members, idle);
     for (const [name, rule] of Object.entries(layer.rule.fields ?? {})) {
       const path = [...layer.path, 'fields', name];
       const fields = message ? [own(message.fields, name) ?? []].flat() : (byName.get(name) ?? []);
+      const mayHaveNamesake =
+        isFlawed || idle.isShared(path) || namesakes.some(({ field }) => fields.includes(field));
+      const subject = { rule, path, fields, mayHaveNamesake };
       if (fields.length === 0) {
         // The name of a message's own field has been checked in reading.
         if (!message)
           idle.unused(path, `no message in use has such a field: ${suggest(name, [...byName.keys()])}`);
-      } else if (!checkRivalKeys({ rule, path, fields }, idle) && !isFlawed) {
+      } else if (!checkRivalKeys(subject, idle) && !isFlawed) {
         const jobs = fields
           .flatMap((field) => uses.of(field))
           .filter((use) => (type ?? use.type) === use.type);
         // An annotation in a shared proto may be for a job that the field has in another mapping.
         const isForOthers = !rule.drop && !rule.refuse && idle.isShared(path);
-        if (!isForOthers) checkFieldEffects(planning, { rule, path, fields }, jobs, idle);
+        if (!isForOthers) checkFieldEffects(planning, subject, jobs, idle);
       }
     }
   }
   checkPatterns(planning, idle);
   if (isFlawed) return;
+  checkNamesakes(planning, namesakes);
   checkMemberEffects(planning, layers, uses.members, idle);
   for (const name of rules.unusedKeys(model.mapping.enums))
     if (!idle.isShared(['enums', name]))

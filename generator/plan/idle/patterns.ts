@@ -21,6 +21,13 @@ function knownPatterns(): string[] {
   ]);
 }
 
+/** Whether the wire has a `rest` or an embedded field. */
+export function hasFallback({ nodes }: Planning): boolean {
+  return Object.values(nodes).some(
+    (node) => (node.kind === 'record' && node.rest) || carriersOf(node).some(({ embeds }) => embeds),
+  );
+}
+
 /** Reports the patterns under the top-level `drop` and `refuse` that decided nothing. */
 export function checkPatterns(planning: Planning, idle: IdleRules): void {
   const { rules, model } = planning;
@@ -28,18 +35,15 @@ export function checkPatterns(planning: Planning, idle: IdleRules): void {
     rules.unusedKeys(model.mapping[fate]).map((pattern) => ({ fate, pattern })),
   );
   if (unused.length === 0) return;
-  const nodes = Object.values(planning.nodes);
-  const records = nodes.filter((node) => node.kind === 'record');
+  const records = Object.values(planning.nodes).filter((node) => node.kind === 'record');
   const placed = records.flatMap(({ type, scope }) =>
     membersOf(scope).flatMap(({ path }) => patternsFor(type, path)),
   );
   const known = [...new Set([...placed, ...knownPatterns()])];
   const catchAlls = FATES.flatMap((fate) => Object.keys(model.mapping[fate] ?? {})).filter(isCatchAll);
-  const hasFallback =
-    records.some(({ rest }) => rest) || nodes.flatMap(carriersOf).some(({ embeds }) => embeds);
   // A catch-all that has nothing left to catch is harmless, unless what it was meant for travels some other way.
   const mayCatchNothing =
-    !hasFallback || catchAlls.length > unused.filter(({ pattern }) => isCatchAll(pattern)).length;
+    !hasFallback(planning) || catchAlls.length > unused.filter(({ pattern }) => isCatchAll(pattern)).length;
 
   for (const { fate, pattern } of unused) {
     const report = (help: string, isHarmless = false): void => idle.unused([fate, pattern], help, isHarmless);

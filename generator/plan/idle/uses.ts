@@ -60,6 +60,8 @@ export function fieldAt(message: protobuf.Type, { path }: WireField): protobuf.F
 
 export class Uses {
   readonly members: MemberUse[] = [];
+  /** The fields that a record drops or refuses. */
+  readonly wireOnly: { field: protobuf.Field; fate: WireOnly['fate']; node: RecordNode }[] = [];
   private readonly byField = new Map<protobuf.Field | undefined, FieldUse[]>();
 
   constructor({ protos, nodes, rules }: Planning) {
@@ -75,6 +77,10 @@ export class Uses {
       for (const wireOnly of node.wireOnly) note(wireOnly.field, { wireOnly });
       for (const carrier of carriersOf(node)) note(carrier.field, { carrier });
       if (node.kind !== 'record') continue;
+      for (const { field: wire, fate } of node.wireOnly) {
+        const field = fieldAt(message, wire);
+        if (field) this.wireOnly.push({ field, fate, node });
+      }
       const flattened = node.groups.map((group) => messages.get(group.message)!);
       const layers = node.bare
         ? rules.generalLayers()

@@ -1,0 +1,42 @@
+import type protobuf from 'protobufjs';
+import type { Planning } from '../context.js';
+import type { MemberPlan, RecordNode, WireOnly } from '../nodes.js';
+import { plainName } from '../wire.js';
+import { hasFallback } from './patterns.js';
+import type { Uses } from './uses.js';
+
+// A `drop` or `refuse` of a field is about the field alone. Its author may well mean the member of that name.
+
+/** A member that travels as JSON, while the field of its name is dropped or refused. */
+export interface Namesake {
+  field: protobuf.Field;
+  fate: WireOnly['fate'];
+  node: RecordNode;
+  member: MemberPlan;
+}
+
+/** Only for a mapping without errors, in which a member with no field, rule or `supply` has a fallback. */
+export function namesakesOf(planning: Planning, { wireOnly }: Uses): Namesake[] {
+  const suppliedTravels = hasFallback(planning);
+  const travels = ({ carriers, scope, constant, implied, rule, supply }: MemberPlan): boolean =>
+    carriers.length === 0 && !(scope ?? constant ?? implied ?? rule) && (!supply || suppliedTravels);
+  return wireOnly.flatMap(({ field, fate, node }) => {
+    const { members } = node.scope;
+    // The members of JSON-RPC itself are not a mapping's to hold back.
+    if (members.some(({ name }) => name === 'jsonrpc')) return [];
+    const member = members.find(({ name }) => plainName(name) === plainName(field.name));
+    return member && travels(member) ? { field, fate, node, member } : [];
+  });
+}
+
+export function checkNamesakes(planning: Planning, namesakes: Namesake[]): void {
+  const { rules, report } = planning;
+  const unmarked = namesakes.filter(({ field, node }) => !rules.field(field, node.type).extension);
+  for (const { field, fate, node, member } of new Map(unmarked.map((each) => [each.field, each])).values())
+    report.add('member-travels', rules.fieldPlace(field, fate, node.type), {
+      ...planning.nameOf(field),
+      member: member.name,
+      fate,
+      route: node.rest ? `in \`${node.rest.name}\`` : 'as JSON text',
+    });
+}
