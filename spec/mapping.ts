@@ -469,7 +469,7 @@ export interface FieldRule {
    */
   rest?: boolean;
   /**
-   * The field carries a member that MCP does not define. Its type is taken from the field.
+   * The field carries a member that MCP does not define. Its type is taken from the field. Beside `drop` or `refuse`: the field is unrelated to the member of its name.
    */
   extension?: boolean;
   /**
