@@ -213,9 +213,17 @@ export const DIAGNOSTICS = {
     help: a.help,
     severity: a.isHarmless ? 'warning' : undefined,
   }),
-  'member-travels': (a: { message: string; field: string; member: string; fate: string; route: string }) => ({
+  'member-travels': (a: {
+    message: string;
+    field: string;
+    member: string;
+    fate: string;
+    route: string;
+    isHarmless: boolean;
+  }) => ({
     message: `\`${a.fate}\` holds back only the field ${a.message}.${a.field}, and the member \`${a.member}\` still travels ${a.route}`,
     help: `to ${a.fate} the member too, add \`${a.fate}: { ${a.member}: REASON }\` to the rules of ${a.message}. If the field has nothing to do with that member, rename it or add \`extension: true\` to its rule`,
+    severity: a.isHarmless ? 'warning' : undefined,
   }),
   'odd-supply': (a: { member: string; type: string; value: string }) => ({
     message: `the receiver would be given ${a.value} for \`${a.member}\`, where MCP has ${a.type}`,

@@ -23,7 +23,7 @@ import { LEVEL_NAMES, wordsOf } from './words.js';
 const MOST_ROUNDS = 100;
 
 /** Warnings that a draft answers as it does errors. */
-const ANSWERED = ['other-default', 'shared-field'];
+const ANSWERED = ['other-default', 'shared-field', 'member-travels'];
 
 /** The keys that lead to a rule which does nothing. */
 function idlePath({ code, details }: Diagnostic): string[] | undefined {

@@ -177,3 +177,11 @@ describe("methods: '*'", () => {
     }
   });
 });
+
+test('a refused field that could not have carried the member of its name is only a warning', async () => {
+  const files = filesFor('framed', field('Call', 'arguments', 'refuse: a'));
+  files['a.proto'] = PROTO.replace('optional string arguments', 'repeated int32 arguments');
+  expect(await diagnosticsOf(files, 'a.yaml')).toMatchObject([
+    { code: 'member-travels', severity: 'warning' },
+  ]);
+});

@@ -1,6 +1,8 @@
 import type protobuf from 'protobufjs';
+import { guardedArms } from '../arms.js';
 import type { Planning } from '../context.js';
 import type { MemberPlan, RecordNode, WireOnly } from '../nodes.js';
+import { fitScalar } from '../scalars.js';
 import { plainName } from '../wire.js';
 import { hasFallback } from './patterns.js';
 import type { Uses } from './uses.js';
@@ -29,14 +31,26 @@ export function namesakesOf(planning: Planning, { wireOnly }: Uses): Namesake[] 
   });
 }
 
+/** By their kinds alone. If it could not, the author had to give the field some fate, and hardly meant the member. */
+function couldCarry(planning: Planning, { field, member }: Namesake): boolean {
+  const arms = guardedArms(planning.memberTypes.get(member) ?? { kind: 'any' });
+  const has = (...kinds: string[]): boolean => arms.some(({ type }) => ['any', ...kinds].includes(type.kind));
+  if (field.map) return has('map', 'object');
+  if (field.repeated) return has('array');
+  return field.resolvedType ? true : fitScalar(planning, field, {}, arms) !== undefined;
+}
+
 export function checkNamesakes(planning: Planning, namesakes: Namesake[]): void {
   const { rules, report } = planning;
   const unmarked = namesakes.filter(({ field, node }) => !rules.field(field, node.type).extension);
-  for (const { field, fate, node, member } of new Map(unmarked.map((each) => [each.field, each])).values())
+  for (const namesake of new Map(unmarked.map((each) => [each.field, each])).values()) {
+    const { field, fate, node, member } = namesake;
     report.add('member-travels', rules.fieldPlace(field, fate, node.type), {
       ...planning.nameOf(field),
       member: member.name,
       fate,
       route: node.rest ? `in \`${node.rest.name}\`` : 'as JSON text',
+      isHarmless: !couldCarry(planning, namesake),
     });
+  }
 }
