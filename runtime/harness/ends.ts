@@ -33,8 +33,8 @@ export class Ends {
   unfinishedSends = 0;
   /** The first callback that broke the contract. */
   misconduct: Violation | undefined;
-  /** Called inside `onmessage`. */
-  onArrival: ((side: Side, arrival: Arrival) => void) | undefined;
+  /** Called inside `onmessage`, which returns what this returns. */
+  onArrival: ((side: Side, arrival: Arrival) => unknown) | undefined;
   /** Called inside `onclose`. */
   onClosing: ((transport: AnyTransport) => void) | undefined;
   /** Takes the server ends that are handed over from now on, where two connections may share a listener's address. */
@@ -154,7 +154,7 @@ export class Ends {
       if (this.closes.has(transport)) blame('onmessage', 'it was called after onclose');
       this.arrivals++;
       called('onmessage', () => this.inbox[side].push(arrival));
-      this.onArrival?.(side, arrival);
+      return this.onArrival?.(side, arrival);
     };
     transport.onerror = (error: Error) => {
       if (typeof error?.message !== 'string') blame('onerror', 'it was given something other than an Error');

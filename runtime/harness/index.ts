@@ -5,10 +5,12 @@ import { codecChecks } from './checks/codec.js';
 import { contentChecks } from './checks/content.js';
 import { flowChecks } from './checks/flow.js';
 import { framingChecks } from './checks/framing.js';
+import { historyChecks } from './checks/history.js';
 import { marginChecks } from './checks/margins.js';
 import { messageChecks } from './checks/messages.js';
 import { shutdownChecks } from './checks/shutdown.js';
 import { sizeChecks } from './checks/sizes.js';
+import { waitChecks } from './checks/waits.js';
 import type { Subject } from './subject.js';
 
 export { formatReport, runCheck, runChecks } from './check.js';
@@ -25,6 +27,8 @@ export function transportChecks(subject: Subject): Check[] {
     contentChecks,
     marginChecks,
     flowChecks,
+    historyChecks,
+    waitChecks,
     callerChecks,
     framingChecks,
     sizeChecks,

@@ -47,10 +47,10 @@ export async function expectCalm(session: Session): Promise<void> {
 }
 
 /** Runs `use` with one more open connection, or with none if `connect` can make only one at a time. */
-export async function withSecondConnection(
+export async function withSecondConnection<T>(
   first: Session,
-  use: (second: Session | undefined) => Promise<void>,
-): Promise<void> {
+  use: (second: Session | undefined) => Promise<T>,
+): Promise<T> {
   const second = (first.heir = new Session(first.subject, first.revision));
   try {
     const isConnected = await second.connect(first.subject).then(
@@ -59,7 +59,7 @@ export async function withSecondConnection(
     );
     if (isConnected) await second.open().then(() => second.exchange('on a second connection'));
     first.heir = undefined;
-    await use(isConnected ? second : undefined);
+    return await use(isConnected ? second : undefined);
   } finally {
     await second.dispose();
   }

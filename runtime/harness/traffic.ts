@@ -3,6 +3,7 @@ import { findPath, type JsonPath } from '../codec/json-value.js';
 import { isRequest, LOG, otherSide, PROGRESS, type Message, type RequestId, type Side } from '../message.js';
 import type { SendOptions } from '../transport/types.js';
 import { NotApplicable } from './check.js';
+import type { Arrival } from './ends.js';
 import { valueAt, Violation } from './expect.js';
 import { replaceAt } from './mutate.js';
 import { callSample, PLAIN_METHOD, requestHolding, resultHolding } from './plain-samples.js';
@@ -217,6 +218,28 @@ export class Traffic {
   /** Passes parcels, and answers the requests among them. */
   async complete(parcels: Outgoing[]): Promise<void> {
     await this.answerAll(await this.pass(parcels));
+  }
+
+  /** After a failure the connection may end. If it stays open, it must still carry messages both ways. */
+  async expectGoesOnOrCloses(first: Side, when: string): Promise<void> {
+    const { session } = this;
+    const hasEnded = (): boolean => [session.client, this.held.via].some((end) => session.closes.has(end));
+    for (const from of [first, otherSide(first)]) {
+      if (hasEnded() || !this.template('notification', from)) continue;
+      const parcel = this.notification(from);
+      const name = `${parcel.name}, ${when}`;
+      const inbox = session.inbox[otherSide(from)];
+      const find = (): Arrival | undefined =>
+        inbox.find(({ message }) => labelOf(message) === labelOf(parcel.expected));
+      void session.post(parcel.via, parcel.message, parcel.options);
+      await session.until(
+        name,
+        'it never arrived, and the connection stayed open',
+        () => find() ?? hasEnded(),
+      );
+      const arrival = find();
+      if (arrival) session.compare({ ...parcel, name }, arrival.message);
+    }
   }
 
   /** Repeats a round of `step` units until `total` have passed, or the subject's time for it is up. */

@@ -1,11 +1,5 @@
 import { loadMapping } from 'omcp-mapgen';
-import {
-  certify,
-  formatReport,
-  runCheck,
-  runChecks,
-  transportChecks,
-} from 'omcp-mapgen/harness';
+import { certify, formatReport, runCheck, runChecks, transportChecks } from 'omcp-mapgen/harness';
 import { httpClientTransport, listenHttp } from 'omcp-mapgen/proxy';
 import { clientTransport, listen } from 'omcp-mapgen/transports/socket';
 import { expect, test } from 'vitest';
@@ -52,6 +46,16 @@ test('it fails a transport that hides a bad frame, whatever the framing', async 
   expect((await runOne(silent, check)).failures).toMatchObject([
     { detail: expect.stringContaining('onerror was not called') },
   ]);
+});
+
+test('a transport may turn a very large answer away by rejecting its send', async () => {
+  const limited = broken('server', (end) => {
+    const write = end.write.bind(end);
+    end.write = (bytes) => (bytes.length > 2 ** 24 ? Promise.reject(new Error('too large')) : write(bytes));
+  });
+  const check = 'or fails clearly, from the server';
+  expect((await runOne(limited, check)).status).toBe('passed');
+  expect((await runOne({ ...limited, takesLimit: true }, check)).status).toBe('failed');
 });
 
 test('it fails connections that share a buffer', async () => {

@@ -33,6 +33,19 @@ const losing = (test) =>
   });
 const delaying = (test) =>
   sending((send) => async (message) => (test(message) ? sleep(3).then(() => send(message)) : send(message)));
+/** `note` gets each message, sent or received, and a set. `loses` then decides about each that is sent. */
+const remembering = (note, loses) =>
+  sending((send, end) => {
+    const memory = new Set();
+    editing((message) => note(message, memory, 'received'))(end);
+    return async (message, options) => {
+      if (loses(message, memory, options)) return;
+      note(message, memory, 'sent');
+      await send(message);
+    };
+  });
+const isCancellation = ({ method }) => method === 'notifications/cancelled';
+const isProgress = ({ method }) => method === 'notifications/progress';
 const isRepeat = (state, key) => state.last === (state.last = key);
 
 /** For each check, by a part of its name: the side that has the fault, what it does, and how. */
@@ -264,6 +277,11 @@ export const FAULTS = {
   ],
   'nearly alike': [
     [
+      'server',
+      'takes the related id 0 for a mistake',
+      sending((send) => async (message, options) => options?.relatedRequestId === 0 || send(message)),
+    ],
+    [
       'client',
       'keeps open requests by the text of their ids',
       losing((message, { seen }) => isRequest(message) && seen.size === seen.add(String(message.id)).size),
@@ -281,6 +299,38 @@ export const FAULTS = {
         return (message) => (cancelled.add(message.params?.requestId), send(message));
       }),
     ],
+    [
+      'client',
+      'drops a cancellation for an id that it has not seen',
+      remembering(
+        (message, ids) => isRequest(message) && ids.add(message.id),
+        (message, ids) => isCancellation(message) && !ids.has(message.params.requestId),
+      ),
+    ],
+    [
+      'client',
+      'cancels a request once only',
+      losing(
+        (message, { seen }) =>
+          isCancellation(message) && seen.size === seen.add(message.params.requestId).size,
+      ),
+    ],
+    [
+      'server',
+      "holds back its own request after the client's with that id was cancelled",
+      remembering(
+        (message, ids) => isCancellation(message) && ids.add(message.params.requestId),
+        (message, ids) => isRequest(message) && ids.has(message.id),
+      ),
+    ],
+    [
+      'server',
+      'says no more about a cancelled request',
+      remembering(
+        (message, ids) => isCancellation(message) && ids.add(message.params.requestId),
+        (message, ids, options) => isNotification(message) && ids.has(options?.relatedRequestId),
+      ),
+    ],
     ['client', 'drops the reason', member('reason', () => undefined)],
     [
       'server',
@@ -294,7 +344,44 @@ export const FAULTS = {
       }),
     ],
   ],
+  'token can be used again, from the client': [
+    [
+      'server',
+      'retires a token once its progress is complete',
+      remembering(
+        ({ params }, tokens) =>
+          params?.total && params.progress === params.total && tokens.add(params.progressToken),
+        (message, tokens) => isProgress(message) && tokens.has(message.params.progressToken),
+      ),
+    ],
+  ],
+  'left to the server': [
+    [
+      'server',
+      'drops the updates of a resource after unsubscribe',
+      remembering(
+        ({ method, params }, uris) => method === 'resources/unsubscribe' && uris.add(params.uri),
+        (message, uris) => isNotification(message) && uris.has(message.params.uri),
+      ),
+    ],
+    [
+      'server',
+      'applies the log level itself',
+      remembering(
+        ({ method, params }, levels) => method === 'logging/setLevel' && levels.add(params.level),
+        ({ params }, levels) => params?.level === 'debug' && levels.has('emergency'),
+      ),
+    ],
+  ],
   'belongs to no request arrives, from the server': [
+    [
+      'server',
+      'loses a notification about a request that it has not seen',
+      remembering(
+        (message, ids) => isRequest(message) && ids.add(message.id),
+        (_, ids, options) => options !== undefined && !ids.has(options.relatedRequestId),
+      ),
+    ],
     ['server', 'loses an error without an id', losing(({ id, error }) => error && id === undefined)],
     [
       'server',
@@ -377,6 +464,33 @@ export const FAULTS = {
       },
     ],
   ],
+  'holds up no other message, from the client': [
+    [
+      'server',
+      'waits for the promise of onmessage',
+      (end) => {
+        let queue = Promise.resolve();
+        end.deliver = (message) => (queue = queue.then(() => end.onmessage(message)).catch(() => {}));
+      },
+    ],
+    [
+      'server',
+      'stops reading when the promise of onmessage is rejected',
+      (end) => (end.deliver = (message) => end.onmessage(message)?.catch(() => end.input.pause())),
+    ],
+  ],
+  'come and go': [
+    [
+      'server',
+      'forgets what came early if its peer has gone',
+      wrapping('start', (start, end) => async () => (end.input.writableEnded ? end.close() : start())),
+    ],
+    [
+      'server',
+      'misses an end that came before start',
+      wrapping('start', (start, end) => () => (end.input.writableEnded && (end.ended = () => {}), start())),
+    ],
+  ],
   'can be replaced': [
     [
       'client',
@@ -392,7 +506,7 @@ export const FAULTS = {
       wrapping('read', (read) => (chunk) => read(Buffer.from(chunk.toString()))),
     ],
   ],
-  'a pause in the middle': [
+  'a pause in a frame': [
     [
       'server',
       'gives up half a frame',
@@ -426,6 +540,23 @@ export const FAULTS = {
       losing((message) => isNotification(message) && JSON.stringify(message).length > 2 ** 20),
     ],
   ],
+  'or fails clearly, from the client': [
+    [
+      'client',
+      'refuses every message after one that was too large',
+      wrapping('write', (write, end) => async (bytes) => {
+        if ((end.isSpoilt ||= bytes.length > 2 ** 24)) throw new Error('too large');
+        await write(bytes);
+      }),
+    ],
+  ],
+  'or fails clearly, from the server': [
+    [
+      'server',
+      'loses a very large answer in silence',
+      wrapping('write', (write) => async (bytes) => bytes.length > 2 ** 24 || write(bytes)),
+    ],
+  ],
   'lasts for many bytes': [
     [
       'server',
@@ -437,6 +568,18 @@ export const FAULTS = {
     ],
   ],
   'holds the sender back, from the server': [
+    [
+      'server',
+      'merges changes of a list when it is behind',
+      sending((send, end) => {
+        const state = {};
+        return async (message) =>
+          (end.output.writableNeedDrain &&
+            /list_changed/.test(message.method) &&
+            isRepeat(state, message.method)) ||
+          send(message);
+      }),
+    ],
     ['server', 'never waits', sending((send) => async (message) => void send(message).catch(() => {}))],
     [
       'server',
@@ -455,6 +598,18 @@ export const FAULTS = {
     ],
   ],
   'ends with its connection, from the client': [
+    [
+      'client',
+      'fails the send that is being written, and forgets those behind it',
+      sending((send) => {
+        let turn = Promise.resolve();
+        return (message) => {
+          const sent = turn.then(() => send(message));
+          turn = sent.catch(() => new Promise(() => {}));
+          return sent;
+        };
+      }),
+    ],
     [
       'client',
       'leaves a send waiting',

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { otherSide, type Side } from '../../message.js';
 import { within } from '../../transport/within.js';
 import { NotApplicable, type Check } from '../check.js';
@@ -6,6 +7,8 @@ import { bothWays, needsOneStream, needsTap } from '../session-check.js';
 import type { Subject } from '../subject.js';
 import type { Outgoing, Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
+import { methodsOf } from './flow.js';
+import { cancelling } from './history.js';
 import { MIB } from './sizes.js';
 
 /** Far more than the buffers of the system and of any library between the two ends. */
@@ -39,11 +42,26 @@ async function fill(
   );
 }
 
+/** What a queue might merge or withdraw while it waits: each notification twice, and a request with its cancellation. */
+function redundant(traffic: Traffic, from: Side): Outgoing[] {
+  const { session } = traffic;
+  if (!traffic.keepsOrder(from)) return [];
+  const twice = methodsOf(session, from).flatMap(({ calls, results }) => {
+    const parcel = results.length === 0 && session.parcel(calls[0]!);
+    return parcel ? times(2, () => traffic.route(parcel)) : [];
+  });
+  if (!session.isLossless || !traffic.canAsk(from)) return twice;
+  const request = traffic.request(from);
+  return [...twice, request, ...cancelling(traffic, request)];
+}
+
 async function stalledReader(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   needsTap(session);
   if (traffic.callsEachTime(from)) throw new NotApplicable('each request has a stream of its own');
-  const others = session.hasStreamPerRequest ? [] : await traffic.oneOfEach(from);
+  const others = session.hasStreamPerRequest
+    ? []
+    : [...(await traffic.oneOfEach(from)), ...redundant(traffic, from)];
   let release = session.tap.hold(from);
   try {
     const { parcels } = await fill(traffic, from);
@@ -85,11 +103,17 @@ async function waitingSend(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   needsTap(session);
   needsOneStream(session);
+  const others = await traffic.oneOfEach(from);
   const release = session.tap.hold(from);
   try {
     const { waiting } = await fill(traffic, from);
+    const behind = [...times(4, () => traffic.call(from, filler(STEP_BYTES))), ...others].map(
+      ({ via, message, options }) => session.post(via, message, options),
+    );
+    await setImmediate();
     session.tap.reset();
     await session.settles('a send that was waiting when the connection broke', waiting);
+    await session.settles('a send that was queued when the connection broke', Promise.all(behind));
   } finally {
     release();
   }

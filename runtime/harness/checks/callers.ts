@@ -21,6 +21,7 @@ import { dribbled } from './framing.js';
 // What the code that uses a transport may do: with its messages, with its callbacks, and with other connections.
 
 const LATE_START_MS = 100;
+const EARLY_PINGS = 130;
 
 function eachHolder(message: Message, act: (holder: JsonObject) => void): void {
   const holders: JsonObject[] = [];
@@ -196,6 +197,39 @@ async function throwingReceiver(traffic: Traffic, from: Side): Promise<void> {
   await session.exchange('after onmessage threw');
 }
 
+/** An `async` receiver may be waiting for a later message, so a transport must not wait for its promise. */
+async function busyReceiver(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  const failure = new Error('the harness rejected the promise of onmessage with this');
+  let settle!: (outcome?: Promise<void>) => void;
+  const beBusy = (): void => {
+    const work = new Promise<void>((resolve) => (settle = resolve));
+    work.catch(() => {});
+    session.onArrival = (side) => (side === from ? undefined : work);
+  };
+  const passEachKind = async (when: string): Promise<void> => {
+    for (const parcel of await traffic.oneOfEach(from))
+      await traffic.complete([{ ...parcel, name: `${parcel.name}, ${when}` }]);
+  };
+  beBusy();
+  try {
+    await passEachKind('while onmessage is busy');
+    await passEachKind('while onmessage is still busy');
+  } finally {
+    session.onArrival = undefined;
+    settle();
+  }
+  if (session.hasStreamPerRequest) return;
+  await catchingEscapes(failure, async () => {
+    beBusy();
+    await traffic.complete([traffic.call(from)]);
+    session.onArrival = undefined;
+    settle(Promise.reject(failure));
+    await setTimeout(10);
+    await traffic.expectGoesOnOrCloses(from, 'after the promise of onmessage was rejected');
+  });
+}
+
 async function replacedCallbacks(traffic: Traffic): Promise<void> {
   const { session } = traffic;
   for (const side of SIDES) session.watch(traffic.end(side), side);
@@ -252,6 +286,41 @@ async function beginWithLateClient(session: Session): Promise<void> {
   await session.open();
 }
 
+/** The client speaks and closes before the server's end is started. What it sent arrives, and then the end closes. */
+async function beginWithClientGone(session: Session): Promise<void> {
+  session.serverDelayMs = LATE_START_MS;
+  await session.connect(session.subject);
+  needsOneStream(session);
+  if (session.tap.route?.startsWith('http')) throw new NotApplicable('an HTTP request needs its answer');
+  if (!session.catalogue.methods.has('ping') || session.subject.mapping?.lifecycle)
+    throw new NotApplicable('the wire has no ping before its opening');
+  const pings = times(EARLY_PINGS, (index) =>
+    session.request(`ping ${index + 1} before start()`, 'ping', {}),
+  );
+  if (!pings.every((ping) => ping !== undefined)) throw new NotApplicable('the mapping does not carry ping');
+  const sent = Promise.all(pings.map(({ message }) => session.post(session.client, message)));
+  // The first bytes may be what shows that each request has a stream.
+  await session.until(
+    'a ping before start()',
+    'send never finished',
+    () => session.unfinishedSends === 0 || session.hasStreamPerRequest,
+  );
+  needsOneStream(session);
+  if ((await sent).some(Boolean)) throw new NotApplicable('the transport refuses a ping before its opening');
+  await session.finishes("the client's close()", session.client.close());
+  const arrivals = [];
+  for (const ping of pings) {
+    arrivals.push(await session.next('server', ping.name));
+    session.compare(ping, arrivals.at(-1)!.message);
+  }
+  // At the end of stdin, a server may rightly stay until it has answered.
+  for (const { via, message } of arrivals)
+    void session.post(via, { jsonrpc: '2.0', id: message.id, result: {} });
+  await session.until('a client that closed before start()', "the server's onclose was not called", () =>
+    session.servers.every((server) => session.closes.has(server)),
+  );
+}
+
 /** Two connections use the same ids at the same time, their bytes interleave, and one outlives the other. */
 async function twoConnections(first: Traffic): Promise<void> {
   await withSecondConnection(first.session, async (session) => {
@@ -287,12 +356,17 @@ export function callerChecks(subject: Subject): Check[] {
     ...bothWays(subject, 'an onmessage that throws loses no other message', throwingReceiver, {
       disrupts: true,
     }),
+    ...bothWays(subject, 'an async onmessage holds up no other message', busyReceiver, { disrupts: true }),
     trafficCheck(subject, 'callbacks can be replaced after start', replacedCallbacks, { disrupts: true }),
     sessionCheck(subject, "what is sent before the server's start is kept", exchange, {
       begin: beginWithLateServer,
     }),
     sessionCheck(subject, "what is sent before the client's start is kept", exchange, {
       begin: beginWithLateClient,
+      disrupts: true,
+    }),
+    sessionCheck(subject, "a client may come and go before the server's start", async () => {}, {
+      begin: beginWithClientGone,
       disrupts: true,
     }),
     trafficCheck(subject, 'two connections share nothing', twoConnections),

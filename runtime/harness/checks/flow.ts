@@ -11,23 +11,14 @@ import {
 import { NotApplicable, type Check } from '../check.js';
 import { SIDES } from '../plain-samples.js';
 import { methodSamples, SMALLEST, type MethodSamples } from '../samples.js';
-import {
-  bothWays,
-  expectCalm,
-  needsOneStream,
-  sessionCheck,
-  trafficCheck,
-  withSecondConnection,
-} from '../session-check.js';
-import { OPENING, type OpenRequest, type Parcel, type Session } from '../session.js';
+import { bothWays, needsOneStream, sessionCheck, trafficCheck } from '../session-check.js';
+import { OPENING, type OpenRequest, type Session } from '../session.js';
 import type { Subject } from '../subject.js';
-import { blanks } from '../sweeps.js';
 import type { Outgoing, Traffic } from '../traffic.js';
-import { boundaries, filler, shuffled, times, untidyText } from '../values.js';
+import { boundaries, filler, shuffled, times } from '../values.js';
+import { cancelling, carriesId } from './history.js';
 
 // However many messages there are, and whenever they are sent, each arrives once and in its turn.
-
-const IDLE_MS = 5200;
 
 /** Each count is past the round numbers at which a queue, table or counter is likely to end. */
 const BURST = 10_100;
@@ -38,28 +29,13 @@ const LIFETIME = 66_000;
 const MOST_CALLS = 1100;
 
 /** The smallest messages of each method that `from` can send in the middle of a session. */
-function methodsOf(session: Session, from: Side): MethodSamples[] {
+export function methodsOf(session: Session, from: Side): MethodSamples[] {
   return methodSamples(session.catalogue, [SMALLEST]).filter(
     ({ method: { name }, calls }) =>
       calls[0]!.from === from &&
       ![...OPENING, CANCELLED, PROGRESS].includes(name) &&
       session.travels(name, from),
   );
-}
-
-function carriesId(session: Session, id: RequestId): boolean {
-  return session.request('an id', 'tools/call', { name: 'probe' }, id) !== undefined;
-}
-
-function cancelling(traffic: Traffic, { from, message }: Parcel): Outgoing[] {
-  const { random, session } = traffic;
-  const full = { reason: untidyText(random), _meta: { value: blanks() } };
-  const reason = session.isLossless
-    ? random.pick([{}, { reason: '' }, full])
-    : { reason: 'no longer needed' };
-  const notice = { jsonrpc: '2.0', method: CANCELLED, params: { requestId: message.id, ...reason } };
-  const parcel = session.passesIdsOn && session.parcel({ name: CANCELLED, from, message: notice });
-  return parcel ? [traffic.route(parcel)] : [];
 }
 
 /** Messages of every kind, method and size, sent at every pace: none may overtake another. */
@@ -234,6 +210,13 @@ async function likeIds(traffic: Traffic): Promise<void> {
   const open: OpenRequest[][] = [];
   for (const from of SIDES)
     if (traffic.canAsk(from)) open.push(await traffic.pass(ids.map((id) => traffic.request(from, '', id))));
+  // Each id can be named as the request that a notification is about, `0` and `""` too.
+  for (const { parcel, message, via } of traffic.session.isLossless ? open.flat() : []) {
+    const from = otherSide(parcel.from);
+    const options = { relatedRequestId: message.id as RequestId };
+    if (traffic.carries('notification', from))
+      await traffic.pass([{ ...traffic.notification(from), via, options }]);
+  }
   for (const requests of open) await traffic.answerAll(shuffled(traffic.random, requests));
 }
 
@@ -253,51 +236,6 @@ async function longLife(traffic: Traffic): Promise<void> {
   });
 }
 
-/** One connection has requests in flight over a silence, and another has none. Both go on after it. */
-async function idle(traffic: Traffic): Promise<void> {
-  const { session } = traffic;
-  const open: OpenRequest[] = [];
-  for (const from of SIDES) if (traffic.canAsk(from)) open.push(...(await traffic.openRequests(from, 1)));
-  await withSecondConnection(session, async (second) => {
-    if (!second)
-      session.untested.add('a silence with nothing in flight: `connect` made no second connection');
-    await setTimeout(session.subject.idleMs ?? IDLE_MS);
-    await session.expectQuiet();
-    for (const request of open) await traffic.answerAll([request]);
-    for (const from of SIDES)
-      if (traffic.carries('notification', from)) await traffic.pass([traffic.notification(from)]);
-    if (second) await second.exchange('after a silence').then(() => expectCalm(second));
-  });
-  await session.exchange('after a silence');
-}
-
-/** A cancellation is passed on as it is, and touches neither a request with a like id nor the other side's. */
-async function cancellations(traffic: Traffic, from: Side): Promise<void> {
-  const { session } = traffic;
-  if (!session.passesIdsOn) throw new NotApplicable('the wire has its own way to name a request');
-  const peer = otherSide(from);
-  for (const [id, like] of [
-    [7, '7'],
-    ['8', 8],
-    [0, ''],
-    ['a', 'A'],
-    [2 ** 40, 2 ** 40 + 1],
-  ] as [RequestId, RequestId][]) {
-    if (!carriesId(session, id) || !carriesId(session, like)) continue;
-    const doomed = traffic.request(from, '', id);
-    const notices = cancelling(traffic, doomed);
-    if (notices.length === 0) throw new NotApplicable('the mapping does not carry cancellation');
-    const others = traffic.canAsk(peer) ? await traffic.pass([traffic.request(peer, '', id)]) : [];
-    const [cancelled, bystander] = await traffic.pass([doomed, traffic.request(from, '', like)]);
-    await traffic.pass(notices);
-    await traffic.answerAll([bystander!]);
-    await traffic.answerAll(others);
-    // A cancellation and an answer may cross on their way.
-    await traffic.pass(cancelling(traffic, bystander!.parcel));
-    if (session.isLossless) await traffic.answerAll([cancelled!]);
-  }
-}
-
 /** What belongs to no request: a notification out of the blue or after an answer, and the error for a message whose id was unreadable. */
 async function unprompted(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
@@ -307,6 +245,10 @@ async function unprompted(traffic: Traffic, from: Side): Promise<void> {
     const [over] = await traffic.openRequests(otherSide(from), 1);
     const options = { relatedRequestId: over!.message.id as RequestId };
     await traffic.pass([traffic.answer(over!), { ...traffic.notification(from), options }]);
+    if (session.isLossless) {
+      if (traffic.canAsk(from)) await traffic.complete([{ ...traffic.request(from), options }]);
+      await traffic.pass([{ ...traffic.notification(from), options: { relatedRequestId: 'never asked' } }]);
+    }
   }
   const message = { jsonrpc: '2.0', error: { code: -32700, message: 'Parse error' } };
   const parcel = session.passesIdsOn && session.parcel({ name: 'an error without an id', from, message });
@@ -322,9 +264,7 @@ export function flowChecks(subject: Subject): Check[] {
     ...bothWays(subject, 'many requests can be in flight', manyInFlight),
     ...bothWays(subject, 'what is sent again arrives again', repeats),
     trafficCheck(subject, 'ids that are nearly alike are kept apart', likeIds),
-    ...bothWays(subject, 'a cancellation touches no other request', cancellations),
     ...bothWays(subject, 'a message that belongs to no request arrives', unprompted),
     trafficCheck(subject, 'a connection lasts for many messages', longLife),
-    trafficCheck(subject, 'a connection lasts through a silence', idle),
   ];
 }

@@ -2,20 +2,17 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { otherSide, type Side } from '../../message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
-import { SIDES } from '../plain-samples.js';
 import type { Random } from '../random.js';
-import { bothWays, needsOneStream, needsTap, trafficCheck } from '../session-check.js';
+import { bothWays, needsOneStream, needsTap } from '../session-check.js';
 import type { Subject } from '../subject.js';
 import type { Shaper } from '../tap.js';
 import type { Traffic } from '../traffic.js';
-import { filler, times } from '../values.js';
+import { times } from '../values.js';
 
 // However the bytes are cut up, the same messages come out.
 
 /** Each width of UTF-8, and what a careless splitter takes for the end of a frame. */
 const AWKWARD = 'ü漢🦉\u2028\ufeff \\"}{\r\n ';
-
-const PAUSE_MS = 1100;
 
 /** Passes bytes on in pieces, each in a turn of its own. */
 function inPieces(size: () => number): Shaper {
@@ -58,35 +55,6 @@ async function partialWrites(traffic: Traffic, from: Side): Promise<void> {
     release();
     await traffic.answerAll(await traffic.receive(parcels));
   }
-}
-
-async function pausedFrame(traffic: Traffic): Promise<void> {
-  const { session } = traffic;
-  needsTap(session);
-  const senders = SIDES.filter((from) => from === 'client' || traffic.carries('notification', from));
-  const parcels = senders.map((from) => traffic.call(from, filler(2000)));
-  let pause: Promise<void> | undefined;
-  for (const parcel of parcels) {
-    onNextChunk(traffic, parcel.from, async function* (chunk) {
-      yield chunk.subarray(0, chunk.length >> 1);
-      await (pause ??= setTimeout(Math.min(PAUSE_MS, session.subject.idleMs ?? PAUSE_MS)));
-      yield chunk.subarray(chunk.length >> 1);
-    });
-    void traffic.post(parcel);
-  }
-  await session.until('a message', 'no byte of it was written', () => pause !== undefined);
-  // What is sent meanwhile waits all that time, and must not be given up.
-  const queues = parcels.map((parcel) => {
-    const behind = times(traffic.callsEachTime(parcel.from) ? 0 : 8, () =>
-      traffic.call(parcel.from, filler(60_000)),
-    );
-    for (const each of behind) void traffic.post(each);
-    return [parcel, ...behind];
-  });
-  await pause;
-  const arrivals = [];
-  for (const queue of queues) arrivals.push(await traffic.receive(queue));
-  for (const each of arrivals) await traffic.answerAll(each);
 }
 
 /** How to frame a body, if the bytes of one message show it to be a line of JSON, or to follow four bytes of length. */
@@ -180,7 +148,6 @@ async function badFrame(traffic: Traffic, from: Side): Promise<void> {
 export function framingChecks(subject: Subject): Check[] {
   return [
     ...bothWays(subject, 'partial writes change nothing', partialWrites),
-    trafficCheck(subject, 'a pause in the middle of a frame changes nothing', pausedFrame),
     ...bothWays(subject, 'a bad frame is reported, and loses no other in silence', badFrame, {
       disrupts: true,
     }),

@@ -63,7 +63,7 @@ async function volume(traffic: Traffic): Promise<void> {
 
 type Fate = 'arrived' | 'failed' | 'closed';
 
-/** Sends a message that the transport may turn away. It must arrive whole, or someone who waits for it must be told. */
+/** Sends a message that the transport may turn away. It must arrive whole, or somebody must be told. */
 async function fateOf(traffic: Traffic, parcel: Outgoing): Promise<Fate> {
   const { session } = traffic;
   const { name, from, via, message, options } = parcel;
@@ -79,8 +79,9 @@ async function fateOf(traffic: Traffic, parcel: Outgoing): Promise<Fate> {
       if (session.inbox[asker].some((arrival) => arrival.message.error)) return 'failed';
       if (session.inbox[otherSide(from)].length > 0) return 'arrived';
       if (session.closes.has(session.client)) return 'closed';
-      const isTold = isRequest(message) ? isRefused : !isAnswer && session.errors.length > earlierErrors;
-      return isTold && 'failed';
+      // A transport that takes a limit must fail the request too, whose sender would otherwise wait for its timeout.
+      if (isAnswer) return isRefused && !session.subject.takesLimit && 'failed';
+      return (isRequest(message) ? isRefused : session.errors.length > earlierErrors) && 'failed';
     },
   );
   if (fate === 'arrived') await traffic.answerAll(await traffic.receive([parcel]));
@@ -92,6 +93,7 @@ async function veryLarge(traffic: Traffic, from: Side): Promise<void> {
   // Past what 24 bits can count or, if no smaller limit can be set, past the usual limit too.
   const size = (traffic.session.subject.takesLimit ? 17 : 33) * MIB;
   await fateOf(traffic, await bearing(traffic, from, filler(size)));
+  await traffic.expectGoesOnOrCloses(from, 'after a very large message');
 }
 
 async function oversized(traffic: Traffic, from: Side): Promise<void> {

@@ -1,0 +1,84 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Check } from '../check.js';
+import { SIDES } from '../plain-samples.js';
+import { expectCalm, trafficCheck, withSecondConnection } from '../session-check.js';
+import type { OpenRequest } from '../session.js';
+import type { Subject } from '../subject.js';
+import { Traffic } from '../traffic.js';
+import { filler, times } from '../values.js';
+import { onNextChunk } from './framing.js';
+
+// No timer gives up a connection, a request or a frame. The waits share one check, so that they pass together.
+
+const IDLE_MS = 5200;
+const PAUSE_MS = 1100;
+
+async function pausedFrame(traffic: Traffic): Promise<void> {
+  const { session } = traffic;
+  const senders = SIDES.filter((from) => from === 'client' || traffic.carries('notification', from));
+  const parcels = senders
+    .map((from) => traffic.call(from, filler(2000)))
+    .map((parcel) => ({ ...parcel, name: `${parcel.name}, with a pause in its frame` }));
+  let pause: Promise<void> | undefined;
+  for (const parcel of parcels) {
+    onNextChunk(traffic, parcel.from, async function* (chunk) {
+      yield chunk.subarray(0, chunk.length >> 1);
+      await (pause ??= setTimeout(Math.min(PAUSE_MS, session.subject.idleMs ?? PAUSE_MS)));
+      yield chunk.subarray(chunk.length >> 1);
+    });
+    void traffic.post(parcel);
+  }
+  await session.until('a message', 'no byte of it was written', () => pause !== undefined);
+  // What is sent meanwhile waits all that time, and must not be given up.
+  const queues = parcels.map((parcel) => {
+    const behind = times(traffic.callsEachTime(parcel.from) ? 0 : 8, () =>
+      traffic.call(parcel.from, filler(60_000)),
+    );
+    for (const each of behind) void traffic.post(each);
+    return [parcel, ...behind];
+  });
+  await pause;
+  const arrivals = [];
+  for (const queue of queues) arrivals.push(await traffic.receive(queue));
+  for (const each of arrivals) await traffic.answerAll(each);
+}
+
+/** Pauses a frame on one more connection. Tells whether `connect` made one. */
+async function pausedFrameAside({ session }: Traffic): Promise<boolean> {
+  return withSecondConnection(session, async (other) => {
+    if (!other) return false;
+    const traffic = await Traffic.on(other);
+    await pausedFrame(traffic);
+    await traffic.finish();
+    await expectCalm(other);
+    if (other.misconduct) throw other.misconduct;
+    return true;
+  });
+}
+
+/** One connection has requests in flight over a silence, and another has none. Both go on after it. */
+async function idle(traffic: Traffic): Promise<void> {
+  const { session } = traffic;
+  const open: OpenRequest[] = [];
+  for (const from of SIDES) if (traffic.canAsk(from)) open.push(...(await traffic.openRequests(from, 1)));
+  await withSecondConnection(session, async (second) => {
+    if (!second)
+      session.untested.add('a silence with nothing in flight: `connect` made no second connection');
+    const silence = setTimeout(session.subject.idleMs ?? IDLE_MS);
+    const hasTap = session.tap.route !== undefined;
+    if (!hasTap) session.untested.add('a pause in a frame: `connect` did not use the tap');
+    const isPauseOwed = hasTap && !(second && (await pausedFrameAside(traffic)));
+    await silence;
+    await session.expectQuiet();
+    for (const request of open) await traffic.answerAll([request]);
+    for (const from of SIDES)
+      if (traffic.carries('notification', from)) await traffic.pass([traffic.notification(from)]);
+    if (second) await second.exchange('after a silence').then(() => expectCalm(second));
+    if (isPauseOwed) await pausedFrame(traffic);
+  });
+  await session.exchange('after a silence');
+}
+
+export function waitChecks(subject: Subject): Check[] {
+  return [trafficCheck(subject, 'a connection lasts through a silence, and a pause in a frame', idle)];
+}
