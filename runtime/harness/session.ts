@@ -17,6 +17,7 @@ import { withRelated, withStructuredAsText } from '../transport/exchange/members
 import { rulesFor, type MethodExchange } from '../transport/exchange/rules.js';
 import { hideCapabilities } from '../transport/lifecycle.js';
 import { NotApplicable, type Attempt } from './check.js';
+import { copyOf } from './copy.js';
 import { catalogueFor } from './corpus.js';
 import { travels } from './declared.js';
 import { Ends, type Arrival } from './ends.js';
@@ -134,7 +135,7 @@ export class Session extends Ends {
     const { mapping } = this;
     const { name, from, method } = sample;
     const message = id === undefined ? sample.message : { ...sample.message, id };
-    if (!mapping) return { name, from, method, message, expected: structuredClone(message) };
+    if (!mapping) return { name, from, method, message, expected: copyOf(message) };
     if (typeof message.method === 'string' && !this.travels(message.method, from)) return undefined;
     // Where pages are gathered, a cursor would have the server asked again.
     const whole = this.exchangeOf(method)?.gather
@@ -153,7 +154,7 @@ export class Session extends Ends {
     const expected = mapping.lifecycle
       ? hideCapabilities(carried.arrives, method, mapping.lifecycle)
       : carried.arrives;
-    const pair: [Message, Message] = [restored(carried.sample.message), restored(structuredClone(expected))];
+    const pair: [Message, Message] = [restored(carried.sample.message), restored(copyOf(expected))];
     const both = this.tokens ? this.tokens.restore(message, ...pair) : pair;
     return both && { name, from, method, message: both[0], expected: both[1] };
   }
@@ -210,7 +211,7 @@ export class Session extends Ends {
   /** Sends a parcel, and waits for it to arrive. One from the server goes out during the request `during`. */
   async deliver(parcel: Parcel, during?: Arrival, attempt?: Attempt): Promise<OpenRequest> {
     const via: AnyTransport = parcel.from === 'client' ? this.client : (during?.via ?? this.servers.at(-1)!);
-    const before = structuredClone(parcel.message);
+    const before = copyOf(parcel.message);
     const isRelated = during && parcel.message.method !== undefined;
     let failure: Error | undefined;
     void this.post(

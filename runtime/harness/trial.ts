@@ -1,5 +1,6 @@
 import { isObject } from '../codec/json-value.js';
 import { isWellFormed, memberAt, type Message, type RequestId } from '../message.js';
+import { copyOf } from './copy.js';
 import { preview, Timeout, Violation } from './expect.js';
 import type { Sample } from './samples.js';
 import { Session, type OpenRequest } from './session.js';
@@ -83,7 +84,7 @@ async function shrunk(failed: Runner, trial: Trial, violation: Violation): Promi
         await runner.session.open();
         if (violation instanceof Timeout) runner.session.timeoutMs = REPLAY_TIMEOUT_MS;
       }
-      await runner.run({ ...trial, id, [stage]: { ...sample, message: structuredClone(message) } });
+      await runner.run({ ...trial, id, [stage]: { ...sample, message: copyOf(message) } });
       return false;
     } catch (error) {
       const isSame = error instanceof Violation && runner?.stage === stage && !error.path === !violation.path;
@@ -111,7 +112,7 @@ export async function runTrials(session: Session, trials: Iterable<Trial>): Prom
   for (const trial of trials) {
     try {
       // A transport that changes what it is given must not change the trial.
-      await runner.run(structuredClone(trial));
+      await runner.run(copyOf(trial));
     } catch (error) {
       throw error instanceof Violation ? await shrunk(runner, trial, error) : error;
     }

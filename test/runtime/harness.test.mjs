@@ -26,7 +26,8 @@ const subjectThat = (what) => {
   return broken(side, spoil);
 };
 
-test('the transport that the faults are put into is sound', { timeout: 180_000 }, async () => {
+// These two spend a third of their time waiting, so they run side by side.
+test.concurrent('the transport that the faults are put into is sound', { timeout: 180_000 }, async () => {
   const report = await certify({ ...SOUND['lines over pipes'], ...BRIEF, enduranceMs: 200 });
   expect(report.passed, formatReport(report)).toBe(true);
   const skipped = report.outcomes.filter(({ status }) => status === 'skipped').map(({ name }) => name);
@@ -35,8 +36,17 @@ test('the transport that the faults are put into is sound', { timeout: 180_000 }
   );
 });
 
-test.concurrent.each(faults)('it fails a %s that %s', async (side, _, spoil, check) => {
-  expect((await runOne(broken(side, spoil), check)).status).toBe('failed');
+test.concurrent("the proxy's Streamable HTTP passes", { timeout: 180_000 }, async () => {
+  async function connect({ accept, tap, maxMessageBytes }) {
+    const listener = await listenHttp('http://127.0.0.1:0', accept, { maxMessageBytes, drainMs: 10 });
+    return {
+      client: httpClientTransport(await tap.url(listener.url), { maxMessageBytes }),
+      close: () => listener.close(),
+    };
+  }
+  const revisions = ['2025-03-26', '2025-11-25'];
+  const report = await certify({ connect, takesLimit: true, revisions, idleMs: 200, enduranceMs: 200 });
+  expect(report.passed, formatReport(report)).toBe(true);
 });
 
 test('it fails a transport that hides a bad frame, whatever the framing', async () => {
@@ -46,6 +56,10 @@ test('it fails a transport that hides a bad frame, whatever the framing', async 
   expect((await runOne(silent, check)).failures).toMatchObject([
     { detail: expect.stringContaining('onerror was not called') },
   ]);
+});
+
+test.concurrent.each(faults)('it fails a %s that %s', async (side, _, spoil, check) => {
+  expect((await runOne(broken(side, spoil), check)).status).toBe('failed');
 });
 
 test('a transport may turn a very large answer away by rejecting its send', async () => {
@@ -135,17 +149,4 @@ test('a run gives up on a transport that loses everything', async () => {
   });
   expect(passed).toBe(false);
   expect(outcomes.filter(({ status }) => status !== 'skipped')).toHaveLength(6);
-});
-
-test("the proxy's Streamable HTTP passes", { timeout: 180_000 }, async () => {
-  async function connect({ accept, tap, maxMessageBytes }) {
-    const listener = await listenHttp('http://127.0.0.1:0', accept, { maxMessageBytes, drainMs: 10 });
-    return {
-      client: httpClientTransport(await tap.url(listener.url), { maxMessageBytes }),
-      close: () => listener.close(),
-    };
-  }
-  const revisions = ['2025-03-26', '2025-11-25'];
-  const report = await certify({ connect, takesLimit: true, revisions, idleMs: 200, enduranceMs: 200 });
-  expect(report.passed, formatReport(report)).toBe(true);
 });
