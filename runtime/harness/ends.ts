@@ -41,6 +41,8 @@ export class Ends {
   heir: Ends | undefined;
   /** How long a server's end is left without callbacks and unstarted. */
   serverDelayMs = 0;
+  /** It has its callbacks during that delay. */
+  watchesServerEarly = false;
   private isDisposed = false;
   private connection: Connection | undefined;
   private readonly latestWatch = new WeakMap<AnyTransport, object>();
@@ -171,6 +173,7 @@ export class Ends {
 
   private async adopt(server: AnyTransport): Promise<void> {
     this.note(() => this.servers.push(server));
+    if (this.watchesServerEarly) this.watch(server, 'server');
     if (this.serverDelayMs > 0) await setTimeout(this.serverDelayMs);
     try {
       await this.watch(server, 'server').start();

@@ -289,6 +289,8 @@ async function beginWithLateClient(session: Session): Promise<void> {
 /** The client speaks and closes before the server's end is started. What it sent arrives, and then the end closes. */
 async function beginWithClientGone(session: Session): Promise<void> {
   session.serverDelayMs = LATE_START_MS;
+  // A transport need not keep an `onclose` for a callback that it does not have yet.
+  session.watchesServerEarly = true;
   await session.connect(session.subject);
   needsOneStream(session);
   if (session.tap.route?.startsWith('http')) throw new NotApplicable('an HTTP request needs its answer');
