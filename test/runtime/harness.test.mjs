@@ -1,4 +1,3 @@
-import { loadMapping } from 'omcp-mapgen';
 import { certify, formatReport, runCheck, runChecks, transportChecks } from 'omcp-mapgen/harness';
 import { httpClientTransport, listenHttp } from 'omcp-mapgen/proxy';
 import { clientTransport, listen } from 'omcp-mapgen/transports/socket';
