@@ -33,14 +33,16 @@ export class Ends {
   unfinishedSends = 0;
   /** The first callback that broke the contract. */
   misconduct: Violation | undefined;
-  /** Called inside `onmessage`. */
-  onArrival: ((side: Side, arrival: Arrival) => void) | undefined;
+  /** Called inside `onmessage`, which returns what this returns. */
+  onArrival: ((side: Side, arrival: Arrival) => unknown) | undefined;
   /** Called inside `onclose`. */
   onClosing: ((transport: AnyTransport) => void) | undefined;
   /** Takes the server ends that are handed over from now on, where two connections may share a listener's address. */
   heir: Ends | undefined;
   /** How long a server's end is left without callbacks and unstarted. */
   serverDelayMs = 0;
+  /** It has its callbacks during that delay. */
+  watchesServerEarly = false;
   private isDisposed = false;
   private connection: Connection | undefined;
   private readonly latestWatch = new WeakMap<AnyTransport, object>();
@@ -154,7 +156,7 @@ export class Ends {
       if (this.closes.has(transport)) blame('onmessage', 'it was called after onclose');
       this.arrivals++;
       called('onmessage', () => this.inbox[side].push(arrival));
-      this.onArrival?.(side, arrival);
+      return this.onArrival?.(side, arrival);
     };
     transport.onerror = (error: Error) => {
       if (typeof error?.message !== 'string') blame('onerror', 'it was given something other than an Error');
@@ -171,6 +173,7 @@ export class Ends {
 
   private async adopt(server: AnyTransport): Promise<void> {
     this.note(() => this.servers.push(server));
+    if (this.watchesServerEarly) this.watch(server, 'server');
     if (this.serverDelayMs > 0) await setTimeout(this.serverDelayMs);
     try {
       await this.watch(server, 'server').start();
