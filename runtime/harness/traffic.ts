@@ -6,7 +6,7 @@ import { NotApplicable } from './check.js';
 import type { Arrival } from './ends.js';
 import { valueAt, Violation } from './expect.js';
 import { replaceAt } from './mutate.js';
-import { callSample, PLAIN_METHOD, requestHolding, resultHolding } from './plain-samples.js';
+import { callSample, PLAIN_METHOD, requestHolding, resultHolding, SIDES } from './plain-samples.js';
 import { Random } from './random.js';
 import type { Sample } from './samples.js';
 import type { OpenRequest, Parcel, Session } from './session.js';
@@ -78,6 +78,10 @@ export class Traffic {
     return side === 'client' ? this.session.client : this.held.via;
   }
 
+  get hasEnded(): boolean {
+    return SIDES.some((side) => this.session.closes.has(this.end(side)));
+  }
+
   /** Whether the requests and notifications of one side share a stream. */
   keepsOrder(from: Side): boolean {
     return from === 'client'
@@ -100,6 +104,10 @@ export class Traffic {
   /** Whether requests of `from`'s can be made and answered. */
   canAsk(from: Side): boolean {
     return this.carries('request', from) && this.carries('result', otherSide(from));
+  }
+
+  newLabel(): string {
+    return `#${String(++this.serial).padStart(6, '0')}#`;
   }
 
   route(parcel: Parcel): Outgoing {
@@ -223,9 +231,8 @@ export class Traffic {
   /** After a failure the connection may end. If it stays open, it must still carry messages both ways. */
   async expectGoesOnOrCloses(first: Side, when: string): Promise<void> {
     const { session } = this;
-    const hasEnded = (): boolean => [session.client, this.held.via].some((end) => session.closes.has(end));
     for (const from of [first, otherSide(first)]) {
-      if (hasEnded() || !this.template('notification', from)) continue;
+      if (this.hasEnded || !this.template('notification', from)) continue;
       const parcel = this.notification(from);
       const name = `${parcel.name}, ${when}`;
       const inbox = session.inbox[otherSide(from)];
@@ -235,10 +242,12 @@ export class Traffic {
       await session.until(
         name,
         'it never arrived, and the connection stayed open',
-        () => find() ?? hasEnded(),
+        () => find() ?? this.hasEnded,
       );
       const arrival = find();
-      if (arrival) session.compare({ ...parcel, name }, arrival.message);
+      if (!arrival) continue;
+      inbox.splice(inbox.indexOf(arrival), 1);
+      session.compare({ ...parcel, name }, arrival.message);
     }
   }
 
@@ -279,7 +288,7 @@ export class Traffic {
     const template = this.template(kind, from, sort);
     if (!template) throw new NotApplicable(this.lack(kind, from));
     const { parcel, sentAt, arrivesAt } = template;
-    const label = `#${String(++this.serial).padStart(6, '0')}#`;
+    const label = this.newLabel();
     return {
       name: `the ${from}'s ${kind} ${label}`,
       from,

@@ -543,6 +543,15 @@ export const FAULTS = {
   'or fails clearly, from the client': [
     [
       'client',
+      'counts its limit in characters, and loses what is over it in bytes',
+      sending((send) => async (message) => {
+        const text = JSON.stringify(message);
+        if (text.length > 2 ** 25) throw new Error('too large');
+        if (Buffer.byteLength(text) <= 2 ** 25) await send(message);
+      }),
+    ],
+    [
+      'client',
       'refuses every message after one that was too large',
       wrapping('write', (write, end) => async (bytes) => {
         if ((end.isSpoilt ||= bytes.length > 2 ** 24)) throw new Error('too large');
@@ -555,6 +564,20 @@ export const FAULTS = {
       'server',
       'loses a very large answer in silence',
       wrapping('write', (write) => async (bytes) => bytes.length > 2 ** 24 || write(bytes)),
+    ],
+  ],
+  'different methods and names are kept apart, from the client': [
+    [
+      'server',
+      'numbers methods in one byte',
+      (end) => {
+        const seen = [];
+        editing((message) => {
+          if (message.method === undefined) return;
+          if (!seen.includes(message.method)) seen.push(message.method);
+          message.method = seen[seen.indexOf(message.method) % 256];
+        })(end);
+      },
     ],
   ],
   'lasts for many bytes': [

@@ -16,7 +16,7 @@ import type { OpenRequest, Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import { Traffic, type Outgoing } from '../traffic.js';
 import { filler, times } from '../values.js';
-import { dribbled } from './framing.js';
+import { dribbledFromHead } from './framing.js';
 
 // What the code that uses a transport may do: with its messages, with its callbacks, and with other connections.
 
@@ -329,9 +329,9 @@ async function twoConnections(first: Traffic): Promise<void> {
     if (!session) throw new NotApplicable('`connect` made no second connection');
     const both = [first, await Traffic.on(session)];
     for (const from of SIDES.filter((side) => first.canAsk(side))) {
-      for (const each of both) each.session.tap.shapers[from] = dribbled(40);
+      for (const each of both) each.session.tap.shapers[from] = dribbledFromHead(40);
       const requests = both.map((each, which) =>
-        times(3, (id) => each.request(from, `${which}漢🦉`.repeat(20), id + 1)),
+        times(3, (id) => each.request(from, `${which}漢🦉`.repeat(20 + 45 * which), id + 1)),
       );
       const open = await Promise.all(both.map((each, which) => each.pass(requests[which]!)));
       await Promise.all(

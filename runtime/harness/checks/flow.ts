@@ -9,7 +9,7 @@ import {
   type Side,
 } from '../../message.js';
 import { NotApplicable, type Check } from '../check.js';
-import { SIDES } from '../plain-samples.js';
+import { callSample, SIDES } from '../plain-samples.js';
 import { methodSamples, SMALLEST, type MethodSamples } from '../samples.js';
 import { bothWays, needsOneStream, sessionCheck, trafficCheck } from '../session-check.js';
 import { OPENING, type OpenRequest, type Session } from '../session.js';
@@ -256,6 +256,22 @@ async function unprompted(traffic: Traffic, from: Side): Promise<void> {
   else session.untested.add('an error without an id: the mapping does not carry it');
 }
 
+/** A table that numbers the names it has seen must not fill up, or take one for another when they come again. */
+async function vocabulary(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  const count = traffic.callsEachTime(from) ? 270 : 1100;
+  for (const indexes of [times(count, (index) => index), [0, 1, 255, 256, count - 1]]) {
+    const parcels = indexes.flatMap((index) => {
+      const params = { label: traffic.newLabel(), name: `name${index}`, [`key${index}`]: `value${index}` };
+      const call = { method: `notifications/example/${index}`, params };
+      return session.parcel(callSample(call.method, from, session.revision, call)) ?? [];
+    });
+    if (parcels.length === 0) throw new NotApplicable('the mapping carries no methods but those of MCP');
+    while (parcels.length > 0)
+      await traffic.pass(parcels.splice(0, 100).map((parcel) => traffic.route(parcel)));
+  }
+}
+
 export function flowChecks(subject: Subject): Check[] {
   return [
     sessionCheck(subject, 'notifications and their result keep their order', resultComesLast),
@@ -263,6 +279,7 @@ export function flowChecks(subject: Subject): Check[] {
     ...bothWays(subject, 'a burst arrives whole', burst),
     ...bothWays(subject, 'many requests can be in flight', manyInFlight),
     ...bothWays(subject, 'what is sent again arrives again', repeats),
+    ...bothWays(subject, 'many different methods and names are kept apart', vocabulary),
     trafficCheck(subject, 'ids that are nearly alike are kept apart', likeIds),
     ...bothWays(subject, 'a message that belongs to no request arrives', unprompted),
     trafficCheck(subject, 'a connection lasts for many messages', longLife),

@@ -15,13 +15,18 @@ import { times } from '../values.js';
 const AWKWARD = 'ü漢🦉\u2028\ufeff \\"}{\r\n ';
 
 /** Passes bytes on in pieces, each in a turn of its own. */
-function inPieces(size: () => number): Shaper {
+function inPieces(size: (at: number) => number): Shaper {
   return async function* (chunk) {
     for (let at = 0; at < chunk.length;) {
-      yield chunk.subarray(at, (at += size()));
+      yield chunk.subarray(at, (at += size(at)));
       await setImmediate();
     }
   };
+}
+
+/** As `dribbled`, but a frame's first bytes, where its length is, come one by one. */
+export function dribbledFromHead(bytes: number): Shaper {
+  return inPieces((at) => (at < 12 ? 1 : bytes));
 }
 
 export function dribbled(bytes: number): Shaper {

@@ -91,9 +91,15 @@ async function fateOf(traffic: Traffic, parcel: Outgoing): Promise<Fate> {
 
 async function veryLarge(traffic: Traffic, from: Side): Promise<void> {
   // Past what 24 bits can count or, if no smaller limit can be set, past the usual limit too.
-  const size = (traffic.session.subject.takesLimit ? 17 : 33) * MIB;
-  await fateOf(traffic, await bearing(traffic, from, filler(size)));
-  await traffic.expectGoesOnOrCloses(from, 'after a very large message');
+  // The last of these is past that limit in bytes, and within it in characters.
+  const texts = traffic.session.subject.takesLimit
+    ? [filler(17 * MIB)]
+    : [filler(33 * MIB), '漢'.repeat(11 * MIB)];
+  for (const text of texts) {
+    await fateOf(traffic, await bearing(traffic, from, text));
+    await traffic.expectGoesOnOrCloses(from, 'after a very large message');
+    if (traffic.hasEnded) return;
+  }
 }
 
 async function oversized(traffic: Traffic, from: Side): Promise<void> {

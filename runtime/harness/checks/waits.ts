@@ -13,18 +13,29 @@ import { onNextChunk } from './framing.js';
 const IDLE_MS = 5200;
 const PAUSE_MS = 1100;
 
+/** After its pause the frame trickles in, as over a slow link, until this much time has passed in all. */
+const SLOW_FRAME_MS = 3300;
+const TRICKLES = 10;
+
 async function pausedFrame(traffic: Traffic): Promise<void> {
   const { session } = traffic;
   const senders = SIDES.filter((from) => from === 'client' || traffic.carries('notification', from));
   const parcels = senders
     .map((from) => traffic.call(from, filler(2000)))
     .map((parcel) => ({ ...parcel, name: `${parcel.name}, with a pause in its frame` }));
+  const { idleMs = IDLE_MS } = session.subject;
+  const pauseMs = Math.min(PAUSE_MS, idleMs);
+  const trickleMs = (Math.min(SLOW_FRAME_MS, idleMs) - pauseMs) / TRICKLES;
   let pause: Promise<void> | undefined;
   for (const parcel of parcels) {
     onNextChunk(traffic, parcel.from, async function* (chunk) {
-      yield chunk.subarray(0, chunk.length >> 1);
-      await (pause ??= setTimeout(Math.min(PAUSE_MS, session.subject.idleMs ?? PAUSE_MS)));
-      yield chunk.subarray(chunk.length >> 1);
+      const half = chunk.length >> 1;
+      pause ??= setTimeout(pauseMs + TRICKLES * trickleMs);
+      yield chunk.subarray(0, half);
+      await setTimeout(pauseMs);
+      const end = Math.min(half + TRICKLES, chunk.length - 1);
+      for (let at = half; at < end; at++) yield await setTimeout(trickleMs, chunk.subarray(at, at + 1));
+      yield chunk.subarray(end);
     });
     void traffic.post(parcel);
   }
