@@ -101,10 +101,11 @@ export function expectReading(
   if (!(actual instanceof TransportError))
     throw new Violation(name, `the frame is ${kind} (${reason}), but it was decoded to ${preview(actual)}`);
   // A frame with several faults may be turned away for any of them, but only a sound frame is refused by a rule.
-  if (kind === 'refused' && (actual.kind !== kind || (isDeclared && !actual.path)))
+  const allowed = kind === 'refused' ? [kind] : ['malformed', 'too-large', 'refused'];
+  if (!allowed.includes(actual.kind) || (isDeclared && !actual.path))
     throw new Violation(
       name,
-      `the frame should be refused (${reason}), but it is called ${actual.kind}: ${actual.message}`,
+      `the frame is ${kind} (${reason}), but it is called ${actual.kind}: ${actual.message}`,
     );
   return expected;
 }

@@ -6,8 +6,8 @@ import { identityOf, type Message } from '../../message.js';
 import { NotApplicable, type Attempt } from '../check.js';
 import { catalogueFor } from '../corpus.js';
 import { expectNoBigint, expectSame, valueAt, Violation } from '../expect.js';
-import { carriedPart, contextOf, cutDown, type Carried } from '../fates.js';
-import { send } from '../interpreter/index.js';
+import { carriedPart, contextOf, cutDown } from '../fates.js';
+import { rootNode, send } from '../interpreter/index.js';
 import { startsWith } from '../interpreter/json.js';
 import type { Sent } from '../interpreter/verdict.js';
 import { withoutRules } from '../probes/envelopes.js';
@@ -59,12 +59,13 @@ export async function expectTypedRoutes(codec: Codec, plan: Plan, attempt: Attem
 export async function expectIdentified(
   codec: Codec,
   plan: Plan,
-  smallest: Carried[],
+  samples: Sample[],
   attempt: Attempt,
 ): Promise<void> {
-  for (const { sample } of smallest) {
+  const nodes = plan.encoding.kind === 'protobuf' ? plan.encoding.nodes : {};
+  for (const sample of samples) {
     const ids = sample.message.id === undefined || plan.ids !== 'carried' ? [sample.message.id] : [1, 'one'];
-    // The second has to go embedded, if the wire has such a route.
+    // The last two have to go embedded, if the wire has such a route.
     const extras = [{}, { other: '\ud800' }, { other: '\ud800'.padEnd(300) }];
     for (const message of ids.flatMap((id) =>
       extras.map((extra): Message => ({ ...sample.message, id, ...extra })),
@@ -72,13 +73,19 @@ export async function expectIdentified(
       const context = { ...contextOf({ ...sample, message }), method: sample.method };
       const sent = send(plan, message, context);
       if (sent.outcome !== 'carried' || sent.frame.status || sent.frame.parts) continue;
+      const { frame } = sent;
       const { kind, id } = identityOf(message);
-      const found = codec.identify(sent.frame.bytes, sent.frame.bytes, context);
-      // A call says what its frames are, and a notification is not answered, so these need only not be mistaken.
-      const isOptional = plan.binding.kind === 'grpc-calls' || kind === 'notification';
+      const found = codec.identify(frame.bytes, frame.bytes, context);
+      // Outside an envelope's typed cases, a call says what its frames are, and a notification needs no answer.
+      const root = rootNode(plan, frame, context);
+      const hasCase =
+        frame.route === 'typed' &&
+        nodes[root!]?.kind === 'cases' &&
+        root === rootNode(plan, { bytes: frame.bytes }, context);
+      const isOptional = plan.binding.kind === 'grpc-calls' ? !hasCase : kind === 'notification' && !hasCase;
       const expected = {
         kind: isOptional ? found.kind && kind : kind,
-        id: isOptional && found.id === undefined ? undefined : id,
+        id: (isOptional || plan.ids === 'implied') && found.id === undefined ? undefined : id,
       };
       await attempt(() => expectSame(`${sample.name}, identified`, expected, found));
     }

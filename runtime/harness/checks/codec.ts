@@ -82,15 +82,11 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
   const everySample = once((): Sample[] =>
     revisions.flatMap((revision) => catalogueSamples(catalogueFor(revision, plan))),
   );
-  const sites = once((): Site[] =>
-    findSites(plan, [
-      ...everySample(),
-      ...sideSamples(
-        plan,
-        smallest().map(({ sample }) => sample),
-      ),
-    ]),
-  );
+  const smallestOfAll = once((): Sample[] => {
+    const samples = smallest().map(({ sample }) => sample);
+    return [...samples, ...sideSamples(plan, samples)];
+  });
+  const sites = once((): Site[] => findSites(plan, [...everySample(), ...smallestOfAll()]));
   const probing = (name: string, ...sources: Source[]): Check => ({
     name: `codec: ${name}`,
     async run(attempt, leaveOut) {
@@ -146,7 +142,7 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
     probing("other libraries' spellings are read, and unsound ones are not", () => spellingProbes(plan)),
     {
       name: 'codec: a frame that is not decoded can still be answered',
-      run: (attempt) => expectIdentified(codec, plan, smallest(), attempt),
+      run: (attempt) => expectIdentified(codec, plan, smallestOfAll(), attempt),
     },
     {
       name: 'codec: with plain numbers, every number comes back as it was',
