@@ -287,6 +287,20 @@ export const FAULTS = {
       losing((message, { seen }) => isRequest(message) && seen.size === seen.add(String(message.id)).size),
     ],
   ],
+  'leave nothing behind, from the client': [
+    [
+      'client',
+      'keeps the place of a cancelled request',
+      sending((send, end) => {
+        let open = 0;
+        editing((message) => (open -= isAnswer(message)))(end);
+        return async (message) => {
+          if ((open += isRequest(message)) > 1000) throw new Error('too many requests');
+          await send(message);
+        };
+      }),
+    ],
+  ],
   'touches no other request, from the client': [
     [
       'client',

@@ -68,6 +68,23 @@ async function cancellations(traffic: Traffic, from: Side): Promise<void> {
   }
 }
 
+const ROUND = 130;
+
+/** A request that fails or is cancelled gives back its place, in a transport that limits how many are in flight. */
+async function endings(traffic: Traffic, from: Side): Promise<void> {
+  const { session } = traffic;
+  if (!traffic.canAsk(from)) throw new NotApplicable(`the mapping carries no request of the ${from}'s`);
+  const ways = [(open: OpenRequest): Outgoing[] => [traffic.answer(open, '', 'error')]];
+  if (cancelling(traffic, traffic.request(from)).length > 0)
+    ways.push(({ parcel }) => cancelling(traffic, parcel));
+  else session.untested.add('cancelled requests: the wire has its own way to name a request, or none');
+  const rounds = session.hasStreamPerRequest ? 1 : 8;
+  for (const end of ways)
+    for (let round = 0; round < rounds; round++)
+      await traffic.pass((await traffic.openRequests(from, ROUND)).flatMap(end));
+  await traffic.complete([traffic.request(from)]);
+}
+
 /** A token is free again once its request has ended, and a like token or the other side's is another one. */
 async function tokens(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
@@ -173,6 +190,7 @@ async function wishes(traffic: Traffic): Promise<void> {
 export function historyChecks(subject: Subject): Check[] {
   return [
     ...bothWays(subject, 'a cancellation touches no other request', cancellations),
+    ...bothWays(subject, 'requests that fail or are cancelled leave nothing behind', endings),
     ...bothWays(subject, 'a progress token can be used again', tokens),
     trafficCheck(subject, 'subscriptions and log levels are left to the server', wishes),
   ];
