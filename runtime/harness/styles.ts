@@ -2,6 +2,7 @@ import type { Shape, Type } from '../catalogue/types.js';
 import type { JsonObject } from '../codec/json-value.js';
 import type { Random } from './random.js';
 import { fullest, type Style } from './samples.js';
+import { richSchema } from './schemas.js';
 import { blanks, bulky } from './sweeps.js';
 import { LOOKALIKES, NAMES } from './texts.js';
 import {
@@ -175,6 +176,14 @@ export function awkwardStyles(random: Random): [name: string, style: Style][] {
     [
       'bulky values',
       { ...full(0, { ...tiny, object: bulky, any: bulky }), includes: (depth) => depth < 4, length: () => 1 },
+    ],
+    [
+      'values that are schemas',
+      {
+        ...full(0, { ...tiny, object: richSchema, any: richSchema }),
+        includes: (depth) => depth < 4,
+        length: () => 1,
+      },
     ],
     ['long lists', styleOf(crowded, tiny, random)],
     ['unknown members', full(3, {}, 100)],

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../codec/json-value.js';
 import type { Random } from './random.js';
+import { richSchema } from './schemas.js';
 import { FRAGMENTS, HALF_PAIRS, NAMES } from './texts.js';
 import {
   ALL_LOOKALIKES,
@@ -134,6 +135,7 @@ export function sweeps(random: Random, levels: number): Sweep[] {
     },
     'objects that look like something else': { disguises: disguises() },
     lists: lists(random),
+    'a JSON Schema': richSchema(),
     'bulky values': bulky(),
     'one object at several places': { first: shared, second: shared, list: [shared, shared.same] },
     nesting: objectOf((['objects', 'lists', 'both'] as const).map((by) => [by, nested(levels - 1, by)])),

@@ -132,7 +132,27 @@ export const FAULTS = {
       }),
     ],
   ],
+  'after its own close, from the client': [
+    [
+      'client',
+      'forgets its waiting sends when it is closed',
+      (end) => {
+        const { write } = end.output;
+        end.output.write = (bytes, done) =>
+          write.call(end.output, bytes, (error) => end.isClosed || done(error));
+        wrapping('close', (close) => () => (end.waiting.clear(), close()))(end);
+      },
+    ],
+  ],
   '2025-11-25: every member': [
+    [
+      'server',
+      "drops a schema's closed properties",
+      member('inputSchema', (schema) => ({
+        ...schema,
+        additionalProperties: schema.additionalProperties || undefined,
+      })),
+    ],
     [
       'server',
       'sorts tools',

@@ -1,4 +1,4 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { otherSide, type Side } from '../../message.js';
 import { within } from '../../transport/within.js';
 import { NotApplicable, type Check } from '../check.js';
@@ -18,6 +18,9 @@ const MOST_STEPS = STALL_BYTES / STEP_BYTES;
 
 /** A send that takes this long is being held back. */
 const STALL_MS = 150;
+
+/** Time for the other end to learn of a close. */
+const CLOSE_MS = 60;
 
 /** Sends into a line that is held, until `send` waits. Gives what was sent, and the send that is waiting. */
 async function fill(
@@ -98,8 +101,11 @@ async function stalledReader(traffic: Traffic, from: Side): Promise<void> {
   }
 }
 
-/** A caller that waits in `send` for a peer that is gone would otherwise never end. */
-async function waitingSend(traffic: Traffic, from: Side): Promise<void> {
+/**
+ * A caller that waits in `send` for a peer that is gone would otherwise never end. With `closer`, that side calls `close`
+ * before the connection breaks.
+ */
+async function waitingSend(traffic: Traffic, from: Side, closer?: Side): Promise<void> {
   const { session } = traffic;
   needsTap(session);
   needsOneStream(session);
@@ -111,6 +117,12 @@ async function waitingSend(traffic: Traffic, from: Side): Promise<void> {
       ({ via, message, options }) => session.post(via, message, options),
     );
     await setImmediate();
+    if (closer)
+      void traffic
+        .end(closer)
+        .close()
+        .catch(() => {});
+    if (closer) await setTimeout(CLOSE_MS);
     session.tap.reset();
     await session.settles('a send that was waiting when the connection broke', waiting);
     await session.settles('a send that was queued when the connection broke', Promise.all(behind));
@@ -125,5 +137,17 @@ export function backpressureChecks(subject: Subject): Check[] {
     ...bothWays(subject, 'a waiting send ends with its connection', waitingSend, {
       disrupts: true,
     }),
+    ...bothWays(
+      subject,
+      'a waiting send ends after its own close',
+      (traffic, from) => waitingSend(traffic, from, from),
+      { disrupts: true },
+    ),
+    ...bothWays(
+      subject,
+      "a waiting send ends after the peer's close",
+      (traffic, from) => waitingSend(traffic, from, otherSide(from)),
+      { disrupts: true },
+    ),
   ];
 }
