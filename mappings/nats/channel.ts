@@ -59,7 +59,7 @@ const channel: ChannelDefinition = {
     const [nats, subject] = await dial(address, options, { reconnect: false });
     const link = new Link(nats, createInbox(), options, () => nats.close());
     link.receiver = receiver;
-    void nats.closed().then((error) => receiver.close(error ?? undefined));
+    void nats.closed().then((error) => link.lose(error ?? undefined));
     try {
       link.start((await nats.request(subject, link.inbox, { timeout: HANDSHAKE_MS })).string());
       return link;

@@ -46,19 +46,21 @@ export async function expectCalm(session: Session): Promise<void> {
     throw new Violation("the client's onclose", 'it was called though nobody closed the connection');
 }
 
-/** Runs `use` with one more open connection, or with none if `connect` can make only one at a time. */
+/** Runs `use` with one more connection than those `open`, or with none if `connect` can make no more at a time. */
 export async function withSecondConnection<T>(
-  first: Session,
+  open: Session[],
   use: (second: Session | undefined) => Promise<T>,
 ): Promise<T> {
-  const second = (first.heir = new Session(first.subject, first.revision));
+  const { subject, revision } = open[0]!;
+  const second = new Session(subject, revision);
+  for (const each of open) each.heir = second;
   try {
-    const isConnected = await second.connect(first.subject).then(
+    const isConnected = await second.connect(subject).then(
       () => true,
       (error: unknown) => (error instanceof Violation ? Promise.reject(error) : false),
     );
     if (isConnected) await second.open().then(() => second.exchange('on a second connection'));
-    first.heir = undefined;
+    for (const each of open) each.heir = undefined;
     return await use(isConnected ? second : undefined);
   } finally {
     await second.dispose();

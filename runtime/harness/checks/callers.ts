@@ -325,7 +325,7 @@ async function beginWithClientGone(session: Session): Promise<void> {
 
 /** Two connections use the same ids at the same time, their bytes interleave, and one outlives the other. */
 async function twoConnections(first: Traffic): Promise<void> {
-  await withSecondConnection(first.session, async (session) => {
+  await withSecondConnection([first.session], async (session) => {
     if (!session) throw new NotApplicable('`connect` made no second connection');
     const both = [first, await Traffic.on(session)];
     for (const from of SIDES.filter((side) => first.canAsk(side))) {

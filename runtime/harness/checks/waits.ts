@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Check } from '../check.js';
 import { SIDES } from '../plain-samples.js';
 import { expectCalm, trafficCheck, withSecondConnection } from '../session-check.js';
-import type { OpenRequest } from '../session.js';
+import type { OpenRequest, Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import { Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
@@ -55,8 +55,8 @@ async function pausedFrame(traffic: Traffic): Promise<void> {
 }
 
 /** Pauses a frame on one more connection. Tells whether `connect` made one. */
-async function pausedFrameAside({ session }: Traffic): Promise<boolean> {
-  return withSecondConnection(session, async (other) => {
+async function pausedFrameAside(open: Session[]): Promise<boolean> {
+  return withSecondConnection(open, async (other) => {
     if (!other) return false;
     const traffic = await Traffic.on(other);
     await pausedFrame(traffic);
@@ -72,13 +72,13 @@ async function idle(traffic: Traffic): Promise<void> {
   const { session } = traffic;
   const open: OpenRequest[] = [];
   for (const from of SIDES) if (traffic.canAsk(from)) open.push(...(await traffic.openRequests(from, 1)));
-  await withSecondConnection(session, async (second) => {
+  await withSecondConnection([session], async (second) => {
     if (!second)
       session.untested.add('a silence with nothing in flight: `connect` made no second connection');
     const silence = setTimeout(session.subject.idleMs ?? IDLE_MS);
     const hasTap = session.tap.route !== undefined;
     if (!hasTap) session.untested.add('a pause in a frame: `connect` did not use the tap');
-    const isPauseOwed = hasTap && !(second && (await pausedFrameAside(traffic)));
+    const isPauseOwed = hasTap && !(second && (await pausedFrameAside([session, second])));
     await silence;
     await session.expectQuiet();
     for (const request of open) await traffic.answerAll([request]);
