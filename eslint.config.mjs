@@ -1,49 +1,85 @@
+import { dirname, join, relative, sep } from 'node:path';
 import js from '@eslint/js';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const COMPILER = [
-  '**/generator/**',
-  '**/generated/**',
-  'omcp-mapgen/transports/*',
-  'ts-morph',
-  'handlebars',
-  'ajv',
-  'sucrase',
-  'yaml',
-  'yargs',
-];
+const BASE = ['generator/ir', 'runtime/platform', 'runtime/*'];
+const CODEC = [...BASE, 'runtime/mcp', 'runtime/codec'];
+const RUNTIME = [...CODEC, 'runtime/transport', 'runtime/bindings', 'runtime/proxy', 'runtime/entries'];
+const READ = [...CODEC, 'spec', 'generator/diagnostics', 'generator/read'];
+const EMIT = [...RUNTIME, 'runtime/harness', 'generator/emit'];
+const PIPELINE = [...READ, ...EMIT, 'generator/plan', 'generator/pipeline'];
 
-/** Each library, and the one part of the runtime that may load it. */
-const LIBRARIES = {
-  'runtime/bindings/grpc/**': ['@grpc/*', 'grpc-health-check'],
-  'runtime/bindings/websocket/**': ['ws'],
-  'runtime/bindings/http/**': ['undici', 'eventsource-parser'],
-  'runtime/{codec/cbor/**,playground/**}': ['cborg'],
+/** Each layer, and the others that it may import. `runtime/*` is the files at the top of that folder. */
+const LAYERS = {
+  'generator/ir': [],
+  'runtime/*': BASE,
+  'runtime/platform': BASE,
+  'runtime/mcp': BASE,
+  'runtime/codec': CODEC,
+  'runtime/transport': CODEC,
+  'runtime/bindings': [...CODEC, 'runtime/transport'],
+  'runtime/proxy': [...CODEC, 'runtime/transport'],
+  'runtime/entries': RUNTIME,
+  'runtime/harness': RUNTIME,
+  'generator/diagnostics': [...BASE, 'runtime/mcp'],
+  'generator/read': READ,
+  'generator/plan': READ,
+  'generator/emit': EMIT,
+  'generator/pipeline': PIPELINE,
+  'generator/breaking': CODEC,
+  'generator/init': PIPELINE,
+  'generator/cli': [...PIPELINE, 'generator/init', 'generator/breaking'],
+  'generator/*': PIPELINE,
 };
 
-/** The harness interprets plans, so it may load their types and the queries on them. */
-const PLAN = [
-  '!**/generator/plan/',
-  '!**/generator/ir/',
-  '!**/generator/ir/*',
-  '!**/generator/plan/plan.js',
-  '!**/generator/plan/nodes.js',
-];
+function layerOf(path) {
+  const [top, folder, ...deeper] = relative(import.meta.dirname, path).split(sep);
+  if (top !== 'generator' && top !== 'runtime') return top;
+  return `${top}/${deeper.length > 0 ? folder : '*'}`;
+}
 
-function boundary(files, allowed = [], ofCompiler = []) {
-  const libraries = Object.values(LIBRARIES)
+const oneWayImports = {
+  create(context) {
+    const from = layerOf(context.filename);
+    const check = ({ source }) => {
+      if (!source?.value?.startsWith('.')) return;
+      const to = layerOf(join(dirname(context.filename), source.value));
+      if (to !== from && !LAYERS[from]?.includes(to))
+        context.report({ node: source, message: `${from} may not import ${to}: see LAYERS.` });
+    };
+    return { 'ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration': check };
+  },
+};
+
+const COMPILER_LIBRARIES = ['ts-morph', 'handlebars', 'ajv', 'sucrase', 'yaml', 'yargs'];
+
+/** Each library, and the parts of the runtime that may load it. */
+const LIBRARIES = {
+  'runtime/{bindings/grpc,harness/verify/raw}/**': ['@grpc/*', 'grpc-health-check'],
+  'runtime/{bindings/websocket/**,harness/verify/raw/websocket-link.ts}': ['ws'],
+  'runtime/bindings/http/**': ['undici', 'eventsource-parser'],
+  'runtime/codec/cbor/**': ['cborg'],
+};
+
+function librariesFor(files, allowed = []) {
+  const others = Object.values(LIBRARIES)
     .flat()
     .filter((name) => !allowed.includes(name));
   const patterns = [
     {
-      group: [...COMPILER, ...ofCompiler],
+      group: [...COMPILER_LIBRARIES, 'omcp-mapgen/transports/*'],
       message: 'The runtime loads neither the compiler nor generated code.',
     },
-    { group: libraries, message: "Loading a transport must not load another binding's library." },
+    { group: others, message: "Loading a transport must not load another binding's library." },
   ];
   return { files: [files], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
+
+const ERA_TESTS = [
+  'BinaryExpression[operator=/^[<>]=?$/] > Identifier[name=/^(MODERN|LAST_LEGACY)_REVISION$/]',
+  'Literal[value=/^(2025-11-25|2026-07-28)$/]',
+].map((selector) => ({ selector, message: 'Only runtime/mcp/era.ts tells the eras apart.' }));
 
 export default typescript.config(
   { ignores: ['dist', 'test/peers'] },
@@ -57,7 +93,12 @@ export default typescript.config(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
     },
   },
-  boundary('runtime/**'),
-  boundary('runtime/harness/**', [], PLAN),
-  ...Object.entries(LIBRARIES).map(([files, allowed]) => boundary(files, allowed)),
+  {
+    files: ['{generator,runtime}/**/*.ts'],
+    plugins: { local: { rules: { 'one-way-imports': oneWayImports } } },
+    rules: { 'local/one-way-imports': 'error', 'no-restricted-syntax': ['error', ...ERA_TESTS] },
+  },
+  { files: ['runtime/mcp/era.ts'], rules: { 'no-restricted-syntax': 'off' } },
+  librariesFor('runtime/**'),
+  ...Object.entries(LIBRARIES).map(([files, allowed]) => librariesFor(files, allowed)),
 );

@@ -41,3 +41,8 @@ export function toTransportError(error: unknown, kind: TransportErrorKind, conte
   const prefix = context ? `${context}: ` : '';
   return new TransportError(kind, prefix + describeError(error), { cause: error });
 }
+
+/** A command was called wrongly. */
+export class UsageError extends Error {
+  override readonly name = 'UsageError';
+}

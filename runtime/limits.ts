@@ -1,9 +1,7 @@
+import { MAX_DEPTH, MAX_MESSAGE_BYTES } from '../generator/ir/constants.js';
 import { TransportError } from './errors.js';
 
-export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
-
-/** Objects and arrays count, the message itself being level 1. */
-export const MAX_DEPTH = 256;
+export { MAX_DEPTH, MAX_MESSAGE_BYTES };
 
 /** How long a closing end waits for answers in flight. */
 export const DRAIN_MS = 10_000;

@@ -4,10 +4,10 @@ import { build } from 'esbuild';
 
 const ENTRIES = {
   json: 'startPage({});',
-  cbor: `import * as library from '../entries/cbor.js';
+  cbor: `import * as library from '../../../../runtime/entries/cbor.js';
     import { annotateCbor } from './annotate-cbor.js';
     startPage(library, annotateCbor);`,
-  protobuf: `import * as library from '../entries/protobuf.js';
+  protobuf: `import * as library from '../../../../runtime/entries/protobuf.js';
     import { annotateProtobuf } from './annotate-protobuf.js';
     startPage(library, annotateProtobuf);`,
 };
@@ -24,7 +24,7 @@ for (const [encoding, entry] of Object.entries(ENTRIES)) {
   await build({
     stdin: {
       contents: `import { startPage } from './page.js';\n${entry}`,
-      resolveDir: 'dist/runtime/playground',
+      resolveDir: 'dist/generator/emit/page/playground',
     },
     outfile: `dist/page/${encoding}.js`,
     banner: { js: LIBRARIES[encoding].map(credit).join('\n') },

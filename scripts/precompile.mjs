@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
 import { parse } from 'yaml';
-import { mergeDefinitions } from '../dist/runtime/catalogue/load.js';
+import { mergeDefinitions } from '../dist/runtime/mcp/catalogue/load.js';
 
 mkdirSync('dist/spec/mcp', { recursive: true });
 

@@ -30,7 +30,7 @@ delete language.patternProperties;
 
 const options = { style, unreachableDefinitions: true, ignoreMinAndMaxItems: true };
 const plan = createGenerator({
-  path: 'generator/plan/plan.ts',
+  path: 'generator/ir/plan.ts',
   tsconfig: 'tsconfig.json',
   additionalProperties: true,
   skipTypeCheck: true,

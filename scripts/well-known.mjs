@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { Report } from '../dist/generator/diagnostics/report.js';
-import { describeFiles } from '../dist/generator/plan/descriptors.js';
+import { describeFiles } from '../dist/generator/plan/bindings/descriptors.js';
 import { printerFor } from '../dist/generator/read/descriptors/print.js';
 import { PrintedSource } from '../dist/generator/read/descriptors/set.js';
 import { Files } from '../dist/generator/read/files.js';

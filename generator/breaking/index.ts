@@ -1,8 +1,7 @@
 import { NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
-import { travels } from '../../runtime/harness/declared.js';
-import { rulesFor, type MethodExchange } from '../../runtime/transport/exchange/rules.js';
+import { rulesFor, type MethodExchange } from '../ir/exchange.js';
 import { REASONS } from '../ir/complete.js';
-import type { BindingPlan, Plan } from '../plan/plan.js';
+import { travels, type BindingPlan, type Plan } from '../ir/plan.js';
 import { NodeComparison, type Finding } from './nodes.js';
 
 export interface Break {

@@ -1,7 +1,5 @@
-import { membersOf, type Carrier, type Node, type WireField, type WireTest } from '../plan/nodes.js';
-import type { EncodingPlan } from '../plan/plan.js';
-
-type Protobuf = Extract<EncodingPlan, { kind: 'protobuf' }>;
+import { membersOf, type Carrier, type Node, type WireField, type WireTest } from '../ir/nodes.js';
+import type { ProtobufPlan } from '../ir/plan.js';
 
 export type Finding = (subject: string, problem: string) => void;
 
@@ -100,11 +98,11 @@ function testKey(test: WireTest): string {
 /** Walks two plans side by side, field number by field number. */
 export class NodeComparison {
   private readonly done = new Set<string>();
-  private readonly before: Protobuf;
-  private readonly after: Protobuf;
+  private readonly before: ProtobufPlan;
+  private readonly after: ProtobufPlan;
   private readonly report: Finding;
 
-  constructor(before: Protobuf, after: Protobuf, report: Finding) {
+  constructor(before: ProtobufPlan, after: ProtobufPlan, report: Finding) {
     this.before = before;
     this.after = after;
     this.report = report;

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
-import { describeError } from '../../runtime/errors.js';
+import { describeError, UsageError } from '../../runtime/errors.js';
 import { packagePath } from '../../runtime/package-path.js';
 import { breakingChanges } from '../breaking/index.js';
 import { migratePlan } from '../ir/migrate.js';
-import { loadMapping } from '../load.js';
-import { PLAN_SCHEMA, type Plan } from '../plan/plan.js';
-import { count } from './count.js';
-import { Exit, UsageError } from './exit.js';
+import { loadMapping } from '../pipeline/load.js';
+import { PLAN_SCHEMA, type Plan } from '../ir/plan.js';
+import { count } from '../../runtime/count.js';
+import { Exit } from './exit.js';
 
 function readPublished(path: string): Plan {
   const text = new TextDecoder().decode(readFileSync(path));

@@ -7,13 +7,14 @@ import {
   type BuildCache,
   type BuildOptions,
   type BuildResult,
-} from '../build/index.js';
+} from '../pipeline/index.js';
 import { formatDiagnostics, type Format } from '../diagnostics/print.js';
 import { homesOf, isDescriptorSet } from '../read/files.js';
-import { isShipped } from '../shipped.js';
-import { count } from './count.js';
+import { isShipped } from '../pipeline/shipped.js';
+import { count } from '../../runtime/count.js';
+import { UsageError } from '../../runtime/errors.js';
 import { coverageLine } from './coverage.js';
-import { Exit, UsageError } from './exit.js';
+import { Exit } from './exit.js';
 
 interface Arguments extends BuildOptions {
   watch?: boolean;

@@ -1,5 +1,5 @@
-import type { Plan } from '../plan/plan.js';
-import { count } from './count.js';
+import type { Plan } from '../ir/plan.js';
+import { count } from '../../runtime/count.js';
 
 export const FATE_WORDS = {
   typed: 'typed',

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
+import { UsageError } from '../../runtime/errors.js';
 import type { ClientOptions, TlsOptions } from '../../runtime/transport/types.js';
-import { UsageError } from './exit.js';
 import type { ClientArguments } from './options.js';
 
 // Secrets come from files or the environment, and never from arguments, which any user can list.

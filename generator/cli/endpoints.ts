@@ -1,9 +1,9 @@
 import { shown } from '../../runtime/bindings/address.js';
 import type { Command } from '../../runtime/bindings/socket/child.js';
+import { UsageError } from '../../runtime/errors.js';
 import type { Binding } from '../../runtime/transport/binding.js';
 import type { Wire } from '../../runtime/transport/types.js';
-import { loadMapping } from '../load.js';
-import { UsageError } from './exit.js';
+import { loadMapping } from '../pipeline/load.js';
 
 const MAPPINGS_BY_SCHEME: [scheme: RegExp, mapping: string][] = [
   [/^grpcs?:/, 'grpc'],
@@ -27,7 +27,7 @@ export async function bindingFor(
   const http = mapping === undefined ? /^(sse\+)?https?:/.exec(address) : null;
   if (http) {
     const { httpClientTransport, listenHttp, sseClientTransport } =
-      await import('../../runtime/proxy/index.js');
+      await import('../../runtime/entries/proxy.js');
     if (!http[1]) return { clientTransport: httpClientTransport, listen: listenHttp };
     return {
       clientTransport: (url: string, options) => sseClientTransport(url.slice('sse+'.length), options),

@@ -1,7 +1,7 @@
 import type { Overlay } from '../init/overlay.js';
 import type { Outcome } from '../init/trial.js';
-import type { DeclaredLoss, Plan } from '../plan/plan.js';
-import { count } from './count.js';
+import type { DeclaredLoss, Plan } from '../ir/plan.js';
+import { count } from '../../runtime/count.js';
 import { coverageLine, FATE_WORDS } from './coverage.js';
 
 // What `init` prints about the mapping that it wrote.

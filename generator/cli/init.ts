@@ -1,8 +1,8 @@
 import { createReadStream, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { UsageError } from '../../runtime/errors.js';
 import { packagePath } from '../../runtime/package-path.js';
-import { LAST_LEGACY_REVISION } from '../../runtime/transport/lifecycle.js';
-import { compileMapping } from '../build/compile.js';
+import { compileMapping } from '../pipeline/compile.js';
 import { formatDiagnostics } from '../diagnostics/print.js';
 import { Report } from '../diagnostics/report.js';
 import { render } from '../emit/templates.js';
@@ -10,10 +10,11 @@ import { draftOverlay } from '../init/overlay.js';
 import { scaffold } from '../init/scaffold.js';
 import { runTrial, type Recording } from '../init/trial.js';
 import { Files } from '../read/files.js';
-import { Exit, UsageError } from './exit.js';
+import { Exit } from './exit.js';
 import { printCoverage, printDoubts, printFates, printTrial, printVerdict } from './init-summary.js';
-import { LineReader } from './lines.js';
-import { messageOf } from './replay.js';
+import { LineReader } from '../../runtime/harness/recording/lines.js';
+import { messageOf } from '../../runtime/harness/recording/replay.js';
+import { isBygone } from '../../runtime/mcp/era.js';
 
 interface Arguments {
   dir: string;
@@ -58,7 +59,7 @@ async function readRecording(path: string): Promise<Recording> {
 
 /** What stock clients and servers of SDK v1 and v2 said to each other, as far as it is of these revisions. */
 async function sdkTraffic(revisions: string[]): Promise<Recording[]> {
-  const recorded = revisions.filter((revision) => revision >= LAST_LEGACY_REVISION);
+  const recorded = revisions.filter((revision) => !isBygone(revision));
   return Promise.all(
     recorded.map((revision) => readRecording(packagePath('spec', 'traffic', `${revision}.jsonl`))),
   );

@@ -2,8 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Argv } from 'yargs';
+import { UsageError } from '../../runtime/errors.js';
 import { packagePath } from '../../runtime/package-path.js';
-import { Exit, UsageError } from './exit.js';
+import { Exit } from './exit.js';
 import { repeatFrom } from './from-paths.js';
 import { INCLUDE, PROXY_OPTIONS, VERIFY_OPTIONS } from './options.js';
 

@@ -1,5 +1,5 @@
-import { loadMapping } from '../load.js';
-import { Mirror } from '../verify/mirror.js';
+import { loadMapping } from '../pipeline/load.js';
+import { Mirror } from '../../runtime/harness/verify/mirror.js';
 import { Exit } from './exit.js';
 
 export async function runMirror(): Promise<number> {

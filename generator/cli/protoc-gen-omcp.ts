@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { CodeGeneratorRequest } from '@bufbuild/protobuf/wkt';
 import { packagePath } from '../../runtime/package-path.js';
-import { generate } from '../build/plugin.js';
+import { generate } from '../pipeline/plugin.js';
 import { library } from '../read/descriptors/library.js';
 import { Exit } from './exit.js';
 

@@ -4,11 +4,10 @@ import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
 import { parseAddress } from '../../runtime/bindings/address.js';
 import { HEALTH_PATH, sendHealth } from '../../runtime/bindings/http/listen.js';
 import { bind } from '../../runtime/bindings/server.js';
-import { printJson } from '../../runtime/codec/json-text.js';
-import { describeError } from '../../runtime/errors.js';
+import { printJson } from '../../runtime/codec/json/text.js';
+import { describeError, UsageError } from '../../runtime/errors.js';
 import type { ProxyOptions } from '../../runtime/proxy/types.js';
 import { within } from '../../runtime/transport/within.js';
-import { UsageError } from './exit.js';
 
 /** If nothing reads stderr, this much of the log waits, and the rest is dropped. */
 const LOG_BUFFER_BYTES = 8 * 1024 * 1024;

@@ -1,13 +1,13 @@
 import { checkClient, parseAddress } from '../../runtime/bindings/address.js';
 import { HEALTH_PATH } from '../../runtime/bindings/http/listen.js';
 import { sshCommand } from '../../runtime/bindings/socket/ssh.js';
-import { TransportError } from '../../runtime/errors.js';
+import { TransportError, UsageError } from '../../runtime/errors.js';
 import { DRAIN_MS, LONGEST_TIMER_MS } from '../../runtime/limits.js';
 import { startProxy } from '../../runtime/proxy/relay.js';
 import type { ClientOptions, ListenOptions, OnTransport } from '../../runtime/transport/types.js';
 import { clientOptions, readTls, readToken } from './credentials.js';
 import { bindingFor } from './endpoints.js';
-import { Exit, UsageError } from './exit.js';
+import { Exit } from './exit.js';
 import type { ProxyArguments } from './options.js';
 import { createLog, recorder, serveHealth } from './proxy-operations.js';
 import { readTarget, type Target } from './servers-config.js';

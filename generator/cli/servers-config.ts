@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
 import type { Command } from '../../runtime/bindings/socket/child.js';
-import { parseJson } from '../../runtime/codec/json-text.js';
-import { isObject, type JsonObject } from '../../runtime/codec/json-value.js';
-import { describeError } from '../../runtime/errors.js';
-import { memberAt } from '../../runtime/message.js';
+import { parseJson } from '../../runtime/codec/json/text.js';
+import { isObject, type JsonObject } from '../../runtime/json-value.js';
+import { describeError, UsageError } from '../../runtime/errors.js';
+import { memberAt } from '../../runtime/mcp/message.js';
 import { suggest } from '../diagnostics/suggest.js';
-import { UsageError } from './exit.js';
 
 export interface Target {
   endpoint: string | Command;

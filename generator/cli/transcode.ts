@@ -1,17 +1,17 @@
 import { toBase64 } from '#platform';
 import { fromBase64 } from '../../runtime/codec/base64.js';
 import type { ReceivedFrame } from '../../runtime/codec/codec.js';
-import { printJson } from '../../runtime/codec/json-text.js';
-import { TransportError } from '../../runtime/errors.js';
-import type { RequestId } from '../../runtime/message.js';
-import { loadMapping } from '../load.js';
-import type { Plan } from '../plan/plan.js';
-import { Connections } from './connections.js';
-import { count } from './count.js';
-import { Exit, UsageError } from './exit.js';
-import { LineReader, type Line } from './lines.js';
-import { describeLoss, LossTally } from './losses.js';
-import { messageOf, Replay } from './replay.js';
+import { printJson } from '../../runtime/codec/json/text.js';
+import { TransportError, UsageError } from '../../runtime/errors.js';
+import type { RequestId } from '../../runtime/mcp/message.js';
+import { loadMapping } from '../pipeline/load.js';
+import type { Plan } from '../ir/plan.js';
+import { Connections } from '../../runtime/harness/recording/connections.js';
+import { count } from '../../runtime/count.js';
+import { Exit } from './exit.js';
+import { LineReader, type Line } from '../../runtime/harness/recording/lines.js';
+import { describeLoss, LossTally } from '../../runtime/harness/recording/losses.js';
+import { messageOf, Replay } from '../../runtime/harness/recording/replay.js';
 
 interface Arguments {
   mapping: string;

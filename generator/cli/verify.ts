@@ -1,10 +1,11 @@
 import { describeError } from '../../runtime/errors.js';
 import { formatReport, runChecks, type Report } from '../../runtime/harness/check.js';
-import { loadMapping, type LoadedMapping } from '../load.js';
-import { verifyRecording, type RecordingReport } from '../verify/recording/report.js';
-import { count } from './count.js';
+import { loadMapping } from '../pipeline/load.js';
+import { verifyRecording, type RecordingReport } from '../../runtime/harness/verify/recording/report.js';
+import { count } from '../../runtime/count.js';
+import type { LoadedMapping } from '../../runtime/harness/loaded-mapping.js';
 import { Exit } from './exit.js';
-import { describeLoss } from './losses.js';
+import { describeLoss } from '../../runtime/harness/recording/losses.js';
 import type { VerifyArguments } from './options.js';
 
 /** A day. Much more would overflow a timer, which then fires at once. */
@@ -33,7 +34,7 @@ async function checkPeer(
   argv: VerifyArguments,
 ): Promise<Pick<Verdict, 'report' | 'neverTested'>> {
   const [{ NEVER_TESTED, verifyPeer }, { clientOptions }] = await Promise.all([
-    import('../verify/peer.js'),
+    import('../../runtime/harness/verify/peer.js'),
     import('./credentials.js'),
   ]);
   const timeoutMs = argv.timeout && Math.min(argv.timeout * 1000, LONGEST_TIMEOUT_MS);
@@ -47,7 +48,7 @@ async function checkPeer(
 
 async function checkCodec({ codec, plan }: LoadedMapping): Promise<Report> {
   const { codecChecks } = await import('../../runtime/harness/checks/codec.js');
-  const { emitVectors, vectorsOf } = await import('../emit/vectors.js');
+  const { emitVectors, vectorsOf } = await import('../emit/vectors/index.js');
   return runChecks(codecChecks({ codec, mapping: plan, vectors: emitVectors(vectorsOf(plan)) }));
 }
 

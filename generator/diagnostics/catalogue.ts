@@ -1,4 +1,4 @@
-import type { Shape } from '../../runtime/catalogue/types.js';
+import type { Shape } from '../../runtime/mcp/catalogue/types.js';
 import { suggest } from './suggest.js';
 
 export interface Wording {

@@ -1,9 +1,10 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/catalogue/load.js';
-import { REVISIONS, type Shape } from '../../runtime/catalogue/types.js';
+import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
+import type { Shape } from '../../runtime/mcp/catalogue/types.js';
+import { REVISIONS } from '../../runtime/mcp/era.js';
 import type { FieldRule } from '../../spec/mapping.js';
-import { tagOf } from '../plan/arms.js';
-import { isSingular, plainMessageOf } from '../plan/wire.js';
+import { tagOf } from '../plan/protobuf/arms.js';
+import { isSingular, plainMessageOf } from '../plan/protobuf/fields.js';
 import { fullName, type Protos } from '../read/protos.js';
 import { guess, labelOf, type Draft } from './draft.js';
 import { commentOn, memberGuesses, Score } from './guesses.js';

@@ -1,7 +1,7 @@
 import type protobuf from 'protobufjs';
 import { Document, isCollection, isMap, isScalar, visit, type Pair } from 'yaml';
-import { without, type JsonObject } from '../../runtime/codec/json-value.js';
-import { memberAt, withMember } from '../../runtime/message.js';
+import { without, type JsonObject } from '../../runtime/json-value.js';
+import { memberAt, withMember } from '../../runtime/mcp/message.js';
 import type { FieldRule, Mapping } from '../../spec/mapping.js';
 import { named } from '../read/names.js';
 import { fullName, type Protos } from '../read/protos.js';

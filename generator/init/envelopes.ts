@@ -1,9 +1,9 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/catalogue/load.js';
-import { REVISIONS } from '../../runtime/catalogue/types.js';
+import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import { INTEGERS } from '../../runtime/codec/protobuf/scalars.js';
-import { LOG, PROGRESS, type Side } from '../../runtime/message.js';
-import { enumOf, isSingular, oneofOf, plainMessageOf, wellKnown } from '../plan/wire.js';
+import { REVISIONS } from '../../runtime/mcp/era.js';
+import { LOG, PROGRESS, type Side } from '../../runtime/mcp/message.js';
+import { enumOf, isSingular, oneofOf, plainMessageOf, wellKnown } from '../plan/protobuf/fields.js';
 import { fullName } from '../read/protos.js';
 import { guess, labelOf, type Draft } from './draft.js';
 import { isUsualName, MEMBER_NAMES, methodNamed, soundsLikeAnswer, wordsOf } from './words.js';

@@ -1,7 +1,7 @@
 import type protobuf from 'protobufjs';
-import type { Shape } from '../../runtime/catalogue/types.js';
+import type { Shape } from '../../runtime/mcp/catalogue/types.js';
 import type { Details } from '../diagnostics/catalogue.js';
-import { enumOf, plainMessageOf } from '../plan/wire.js';
+import { enumOf, plainMessageOf } from '../plan/protobuf/fields.js';
 import { fullName } from '../read/protos.js';
 import { question, type Draft } from './draft.js';
 import { isBookkeeping, soundsAlarming } from './words.js';

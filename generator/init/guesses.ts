@@ -1,10 +1,11 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/catalogue/load.js';
-import { armsOf, REVISIONS, type Member, type Shape, type Type } from '../../runtime/catalogue/types.js';
+import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
+import { armsOf, type Member, type Shape, type Type } from '../../runtime/mcp/catalogue/types.js';
+import { REVISIONS } from '../../runtime/mcp/era.js';
 import type { FieldRule } from '../../spec/mapping.js';
-import { guardedArms, mergedShape } from '../plan/arms.js';
-import { namesakes } from '../plan/leaves.js';
-import { own } from '../plan/rules.js';
+import { guardedArms, mergedShape } from '../plan/protobuf/arms.js';
+import { namesakes } from '../plan/protobuf/leaves.js';
+import { own } from '../plan/protobuf/rules.js';
 import {
   enumOf,
   isSingular,
@@ -13,7 +14,7 @@ import {
   plainMessageOf,
   plainName,
   wellKnown,
-} from '../plan/wire.js';
+} from '../plan/protobuf/fields.js';
 import { guess, labelOf } from './draft.js';
 import { MEMBER_NAMES, methodNamed, soundsAlarming, SUCCESS_NAMES, TEXT_NAMES, wordsOf } from './words.js';
 

@@ -1,12 +1,12 @@
 import { dirname, resolve } from 'node:path';
-import { Meta, MODERN_REVISION } from '../../runtime/message.js';
-import { LAST_LEGACY_REVISION } from '../../runtime/transport/lifecycle.js';
+import { isBygone, LAST_LEGACY_REVISION, MODERN_REVISION } from '../../runtime/mcp/era.js';
+import { Meta } from '../../runtime/mcp/message.js';
 import type { Mapping } from '../../spec/mapping.js';
 import { Report } from '../diagnostics/report.js';
 import { Source } from '../diagnostics/source.js';
 import { memberFate } from '../ir/member-fate.js';
-import { MappingError } from '../load.js';
-import type { Plan } from '../plan/plan.js';
+import { MappingError } from '../pipeline/load.js';
+import type { Plan } from '../ir/plan.js';
 import { readAnnotations } from '../read/annotations/translate.js';
 import { Files, portablePath } from '../read/files.js';
 import { findNamed } from '../read/names.js';
@@ -140,7 +140,7 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
     first = new Settler(model, draft).run();
     return undefined;
   });
-  const older = recordings.flatMap(revisionsIn).filter((revision) => revision < LAST_LEGACY_REVISION);
+  const older = recordings.flatMap(revisionsIn).filter(isBygone);
   const revisions = [...new Set([...older, LAST_LEGACY_REVISION])].sort();
   if (first && carriesModernEra(first)) revisions.push(MODERN_REVISION);
   draft.set(['mcp'], revisions);

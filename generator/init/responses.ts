@@ -1,11 +1,11 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/catalogue/load.js';
-import { REVISIONS } from '../../runtime/catalogue/types.js';
+import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import { INTEGERS } from '../../runtime/codec/protobuf/scalars.js';
-import { LOG, PROGRESS } from '../../runtime/message.js';
+import { REVISIONS } from '../../runtime/mcp/era.js';
+import { LOG, PROGRESS } from '../../runtime/mcp/message.js';
 import { pagedList } from '../plan/exchange.js';
-import { own } from '../plan/rules.js';
-import { isSingular, messageOf, oneofOf, plainMessageOf } from '../plan/wire.js';
+import { own } from '../plan/protobuf/rules.js';
+import { isSingular, messageOf, oneofOf, plainMessageOf } from '../plan/protobuf/fields.js';
 import { guess, labelOf, question, type Draft } from './draft.js';
 import { commentOn } from './guesses.js';
 import { methodNamed, SUCCESS_NAMES, TEXT_NAMES } from './words.js';

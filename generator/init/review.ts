@@ -1,8 +1,7 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/catalogue/load.js';
-import { REVISIONS } from '../../runtime/catalogue/types.js';
-import { travels } from '../../runtime/harness/declared.js';
-import { CANCELLED, PROGRESS } from '../../runtime/message.js';
+import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
+import { REVISIONS } from '../../runtime/mcp/era.js';
+import { CANCELLED, PROGRESS } from '../../runtime/mcp/message.js';
 import { memberFate } from '../ir/member-fate.js';
 import { fieldAt } from '../plan/idle/uses.js';
 import {
@@ -12,11 +11,11 @@ import {
   type Node,
   type RecordNode,
   type Scope,
-} from '../plan/nodes.js';
-import type { Plan } from '../plan/plan.js';
+} from '../ir/nodes.js';
+import { travels, type Plan } from '../ir/plan.js';
 import { testsField } from '../plan/protobuf/related-field.js';
-import { UNKNOWN } from '../plan/rules.js';
-import { oneofOf, plainMessageOf } from '../plan/wire.js';
+import { UNKNOWN } from '../plan/protobuf/rules.js';
+import { oneofOf, plainMessageOf } from '../plan/protobuf/fields.js';
 import { named } from '../read/names.js';
 import type { Protos } from '../read/protos.js';
 import { guess, labelOf, question, type Draft } from './draft.js';

@@ -1,10 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
-import { travels } from '../../runtime/harness/declared.js';
 import { packagePath } from '../../runtime/package-path.js';
 import { render } from '../emit/templates.js';
-import { TEST_ADDRESSES } from '../emit/test.js';
-import type { Plan } from '../plan/plan.js';
+import { TEST_ADDRESSES } from '../emit/typescript/test.js';
+import { travels, type Plan } from '../ir/plan.js';
 import { portablePath } from '../read/files.js';
 
 const GRPC_LIBRARIES = ['@grpc/grpc-js', '@grpc/reflection', 'grpc-health-check'];

@@ -1,5 +1,5 @@
 import type protobuf from 'protobufjs';
-import { isBidirectional } from '../plan/services.js';
+import { isBidirectional } from '../plan/bindings/services.js';
 import { fullName, type Protos } from '../read/protos.js';
 import { matchRpcs, writeCall } from './calls.js';
 import { guess, type Draft } from './draft.js';

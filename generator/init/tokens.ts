@@ -1,9 +1,9 @@
 import type protobuf from 'protobufjs';
-import { PROGRESS, PROGRESS_TOKEN } from '../../runtime/message.js';
+import { PROGRESS, PROGRESS_TOKEN } from '../../runtime/mcp/message.js';
 import type { Mapping } from '../../spec/mapping.js';
 import { memberFate } from '../ir/member-fate.js';
-import type { Plan } from '../plan/plan.js';
-import { isSingular, oneofOf, plainMessageOf, plainName } from '../plan/wire.js';
+import type { Plan } from '../ir/plan.js';
+import { isSingular, oneofOf, plainMessageOf, plainName } from '../plan/protobuf/fields.js';
 import type { Protos } from '../read/protos.js';
 import { guess, labelOf, type Draft } from './draft.js';
 

@@ -1,15 +1,15 @@
-import { loadCatalogue } from '../../runtime/catalogue/load.js';
-import { armsOf, REVISIONS, type Type } from '../../runtime/catalogue/types.js';
-import { parsePath, type JsonPath } from '../../runtime/codec/json-value.js';
+import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
+import { armsOf, type Type } from '../../runtime/mcp/catalogue/types.js';
+import { parsePath, type JsonPath } from '../../runtime/json-value.js';
 import { TransportError } from '../../runtime/errors.js';
-import { travels } from '../../runtime/harness/declared.js';
-import { isRequest, MODERN_REVISION, otherSide, type Message, type Side } from '../../runtime/message.js';
+import { isRequest, otherSide, type Message, type Side } from '../../runtime/mcp/message.js';
 import { Conversation } from '../../runtime/transport/conversation.js';
-import { loadCodec } from '../build/in-memory.js';
-import { Replay } from '../cli/replay.js';
+import { loadCodec } from '../pipeline/in-memory.js';
+import { Replay } from '../../runtime/harness/recording/replay.js';
+import { MODERN_REVISION, REVISIONS } from '../../runtime/mcp/era.js';
 import { siteOf } from '../ir/member-site.js';
-import type { Plan } from '../plan/plan.js';
-import { UNKNOWN } from '../plan/rules.js';
+import { travels, type Plan } from '../ir/plan.js';
+import { UNKNOWN } from '../plan/protobuf/rules.js';
 import { guess, type Draft } from './draft.js';
 import { NO_FIELD } from './fates.js';
 

@@ -1,16 +1,20 @@
-import type { MethodRules } from '../../runtime/codec/codec.js';
 import {
+  DEPLOYER_FIELD,
+  FRAME_ERRORS,
+  MAX_DEPTH,
+  MAX_DETAILS_LENGTH,
+  MAX_MESSAGE_BYTES,
   MAX_METADATA_LENGTH,
+  MAX_TRAILER_BYTES,
   METHOD_KEY,
   NAME_KEY,
+  OVERRULED,
+  REPLACED,
   REVISION_KEY,
-} from '../../runtime/codec/protobuf/metadata.js';
-import { DEPLOYER_FIELD, UNKNOWN_FIELD } from '../../runtime/codec/protobuf/reader.js';
-import { OVERRULED, UNREADABLE } from '../../runtime/codec/protobuf/responses.js';
-import { REPLACED } from '../../runtime/codec/protobuf/result-parts.js';
-import { MAX_DETAILS_LENGTH, MAX_TRAILER_BYTES, STATUS_LOSS } from '../../runtime/codec/protobuf/status.js';
-import { MAX_DEPTH, MAX_MESSAGE_BYTES } from '../../runtime/limits.js';
-import { ErrorCode } from '../../runtime/message.js';
+  STATUS_LOSS,
+  UNKNOWN_FIELD,
+  UNREADABLE,
+} from './constants.js';
 import {
   constantOf,
   hasPlace,
@@ -21,8 +25,9 @@ import {
   type Node,
   type RecordNode,
   type Scope,
-} from '../plan/nodes.js';
-import { PLAN_FORMAT, type DraftPlan, type Plan } from '../plan/plan.js';
+} from './nodes.js';
+import { PLAN_FORMAT, type DraftPlan, type Plan } from './plan.js';
+import type { MethodRules } from './rules.js';
 
 // The decisions that follow from the rest of a plan. They are made once, here, so that no emitter makes its own.
 
@@ -146,13 +151,7 @@ export function completePlan(draft: DraftPlan): Plan {
       statusLength: MAX_DETAILS_LENGTH,
       trailerBytes: MAX_TRAILER_BYTES,
     },
-    frameErrors: {
-      refusedMethod: ErrorCode.methodNotFound,
-      request: ErrorCode.invalidRequest,
-      unidentified: ErrorCode.parse,
-      answer: ErrorCode.internal,
-      metadataMismatch: ErrorCode.headerMismatch,
-    },
+    frameErrors: FRAME_ERRORS,
     metadataKeys: { method: METHOD_KEY, revision: REVISION_KEY, name: NAME_KEY },
     reasons: {
       zero,

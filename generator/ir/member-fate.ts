@@ -1,4 +1,4 @@
-import type { Carrier, Node, Scope } from '../plan/nodes.js';
+import type { Carrier, Node, Scope } from './nodes.js';
 
 /** `none` is a member with neither a field nor a rule, which travels only if its whole message is embedded. */
 export type MemberFate = 'carried' | 'drop' | 'refuse' | 'none';

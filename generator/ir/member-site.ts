@@ -1,5 +1,6 @@
-import type { JsonPath } from '../../runtime/codec/json-value.js';
-import type { Carrier, Node, RecordNode, Scope } from '../plan/nodes.js';
+import type { Carrier, Node, RecordNode, Scope } from './nodes.js';
+
+type JsonPath = (string | number)[];
 
 export interface Site {
   node: RecordNode;

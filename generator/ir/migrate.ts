@@ -1,17 +1,21 @@
-import { isObject, visit } from '../../runtime/codec/json-value.js';
-import { constantOf } from '../plan/nodes.js';
-import { PLAN_FORMAT, type DraftPlan, type Plan } from '../plan/plan.js';
+import { constantOf, type WireField } from './nodes.js';
+import { PLAN_FORMAT, type DraftPlan, type Plan } from './plan.js';
 import { completePlan } from './complete.js';
+
+function addCardinalities(value: unknown): void {
+  if (typeof value !== 'object' || value === null) return;
+  Object.values(value).forEach(addCardinalities);
+  const field = value as Partial<WireField>;
+  if (!Array.isArray(field.path) || typeof field.type !== 'string') return;
+  if (field.type.startsWith('repeated ')) field.cardinality = 'list';
+  else if (field.type.startsWith('map<')) field.cardinality = 'map';
+}
 
 /** Format 1 left out what follows from the rest, and gave a field's cardinality only in the text of its type. */
 function fromFormat1(published: object): Plan {
   const draft = structuredClone(published) as DraftPlan & { format?: number };
   delete draft.format;
-  visit([draft.encoding, draft.binding], (field) => {
-    if (!isObject(field) || !Array.isArray(field.path) || typeof field.type !== 'string') return;
-    if (field.type.startsWith('repeated ')) field.cardinality = 'list';
-    else if (field.type.startsWith('map<')) field.cardinality = 'map';
-  });
+  [draft.encoding, draft.binding].forEach(addCardinalities);
   for (const node of draft.encoding.kind === 'protobuf' ? Object.values(draft.encoding.nodes) : [])
     if (node.kind !== 'cases')
       node.constants &&= node.constants.map(({ field, value }) => constantOf(field, value));

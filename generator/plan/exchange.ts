@@ -1,23 +1,16 @@
-import { builtInDefinitions } from '../../runtime/catalogue/load.js';
-import {
-  armsOf,
-  type Catalogue,
-  type Definitions,
-  type Method,
-  type Schema,
-  type Type,
-} from '../../runtime/catalogue/types.js';
+import { builtInDefinitions } from '../../runtime/mcp/catalogue/load.js';
+import { armsOf, type Catalogue, type Method, type Type } from '../../runtime/mcp/catalogue/types.js';
 import { carriesNotification } from '../../runtime/codec/protobuf/calls.js';
-import { travels } from '../../runtime/harness/declared.js';
-import { PROGRESS } from '../../runtime/message.js';
-import type { ExchangeRules, MethodExchange, RelatedMember } from '../../runtime/transport/exchange/rules.js';
+import { PROGRESS } from '../../runtime/mcp/message.js';
+import type { ExchangeRules, MethodExchange, RelatedMember } from '../ir/exchange.js';
 import type { Mapping, MethodRule } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
+import type { Definitions, Schema } from '../ir/definitions.js';
 import { memberFate, type MemberFate } from '../ir/member-fate.js';
 import type { Model } from '../read/mapping.js';
-import { mergedShape } from './arms.js';
-import type { MethodPlan, Plan } from './plan.js';
-import { own } from './rules.js';
+import { mergedShape } from './protobuf/arms.js';
+import { travels, type MethodPlan, type Plan } from '../ir/plan.js';
+import { own } from './protobuf/rules.js';
 
 // The rules that take more than one message to apply: see runtime/transport/exchange.
 

@@ -1,9 +1,9 @@
-import { builtInDefinitions } from '../../runtime/catalogue/load.js';
-import { definitionName } from '../../runtime/catalogue/resolve.js';
-import type { Definitions } from '../../runtime/catalogue/types.js';
-import { isObject, visit } from '../../runtime/codec/json-value.js';
+import { builtInDefinitions } from '../../runtime/mcp/catalogue/load.js';
+import { definitionName } from '../../runtime/mcp/catalogue/resolve.js';
+import { isObject, visit } from '../../runtime/json-value.js';
 import type { Report } from '../diagnostics/report.js';
 import { isSlipFor } from '../diagnostics/suggest.js';
+import type { Definitions } from '../ir/definitions.js';
 import type { Model } from '../read/mapping.js';
 import type { Places } from '../read/places.js';
 

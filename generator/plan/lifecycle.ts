@@ -1,18 +1,11 @@
-import type { Catalogue } from '../../runtime/catalogue/types.js';
-import type { JsonObject } from '../../runtime/codec/json-value.js';
-import { travels } from '../../runtime/harness/declared.js';
-import {
-  LISTEN,
-  MODERN_REVISION,
-  otherSide,
-  SPONTANEOUS,
-  withMember,
-  type Side,
-} from '../../runtime/message.js';
-import { ADAPTED_METHODS, type LifecycleFacts } from '../../runtime/transport/lifecycle.js';
+import type { Catalogue } from '../../runtime/mcp/catalogue/types.js';
+import type { JsonObject } from '../../runtime/json-value.js';
+import { isLegacy } from '../../runtime/mcp/era.js';
+import { LISTEN, otherSide, SPONTANEOUS, withMember, type Side } from '../../runtime/mcp/message.js';
 import type { Mapping } from '../../spec/mapping.js';
-import { membersOf, type Node } from './nodes.js';
-import type { Plan } from './plan.js';
+import { ADAPTED_METHODS, type LifecycleFacts } from '../ir/lifecycle.js';
+import { membersOf, type Node } from '../ir/nodes.js';
+import { travels, type Plan } from '../ir/plan.js';
 
 function refusedIn(nodes: Record<string, Node>, node: Node | undefined): string[] {
   if (node?.kind !== 'record') return [];
@@ -50,7 +43,7 @@ function offered(
       methods.find((each) => each.name === name),
       from,
     );
-  const isOfEra = (revision: string): boolean => (revision < MODERN_REVISION ? 'legacy' : 'modern') === era;
+  const isOfEra = (revision: string): boolean => (isLegacy(revision) ? 'legacy' : 'modern') === era;
   const serverStream =
     era === 'modern' ? carries(LISTEN, 'client') : !isStateless || binding.notifications !== undefined;
   const hasStream = side === 'server' ? serverStream : !isStateless;

@@ -1,16 +1,13 @@
 import { carriesNotification, NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
-import { UNKNOWN_FIELD } from '../../runtime/codec/protobuf/reader.js';
-import { OVERRULED, UNREADABLE } from '../../runtime/codec/protobuf/responses.js';
-import { REPLACED } from '../../runtime/codec/protobuf/result-parts.js';
-import { STATUS_LOSS } from '../../runtime/codec/protobuf/status.js';
-import { travels } from '../../runtime/harness/declared.js';
-import { LOG, PROGRESS } from '../../runtime/message.js';
-import { NULL_IS_ABSENT, UNATTRIBUTED } from '../../runtime/transport/exchange/rules.js';
+import { LOG, PROGRESS } from '../../runtime/mcp/message.js';
+import { NULL_IS_ABSENT, UNATTRIBUTED } from '../ir/exchange.js';
 import { REASONS } from '../ir/complete.js';
+import { OVERRULED, REPLACED, STATUS_LOSS, UNKNOWN_FIELD, UNREADABLE } from '../ir/constants.js';
 import { STATELESS } from './methods.js';
-import { membersOf, type ExcludedArm, type MemberPlan, type Node, type Rule, type Scope } from './nodes.js';
-import type { DeclaredLoss, DraftPlan } from './plan.js';
-import { UNKNOWN } from './rules.js';
+import { membersOf, type ExcludedArm, type MemberPlan, type Node, type Scope } from '../ir/nodes.js';
+import { travels, type DeclaredLoss, type DraftPlan } from '../ir/plan.js';
+import type { Rule } from '../ir/rules.js';
+import { UNKNOWN } from './protobuf/rules.js';
 
 const json = JSON.stringify;
 

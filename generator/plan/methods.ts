@@ -1,14 +1,13 @@
-import { anyMethod, type Catalogue, type Method } from '../../runtime/catalogue/types.js';
-import { travels } from '../../runtime/harness/declared.js';
-import { CANCELLED, otherSide, type Side } from '../../runtime/message.js';
-import { ADAPTED_METHODS } from '../../runtime/transport/lifecycle.js';
+import { anyMethod, type Catalogue, type Method } from '../../runtime/mcp/catalogue/types.js';
+import { CANCELLED, otherSide, type Side } from '../../runtime/mcp/message.js';
 import type { MethodRule } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
+import { ADAPTED_METHODS } from '../ir/lifecycle.js';
 import type { Model } from '../read/mapping.js';
-import type { MethodPlan, Plan } from './plan.js';
-import type { RouteKind } from './routes.js';
-import { own } from './rules.js';
-import { joinComments } from './wire.js';
+import { travels, type MethodPlan, type Plan } from '../ir/plan.js';
+import type { RouteKind } from './protobuf/routes.js';
+import { own } from './protobuf/rules.js';
+import { joinComments } from './protobuf/fields.js';
 
 export interface Route {
   fate: 'typed' | 'embedded';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { isObject, type JsonObject } from '../../runtime/codec/json-value.js';
+import { isObject, type JsonObject } from '../../runtime/json-value.js';
 import { Report } from '../diagnostics/report.js';
 import type { Place } from '../diagnostics/source.js';
 import { Files, foldersAbove, isFolder, isWithin } from './files.js';

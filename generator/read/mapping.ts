@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { isObject, type JsonObject } from '../../runtime/codec/json-value.js';
+import { isObject, type JsonObject } from '../../runtime/json-value.js';
 import type { Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import { Source } from '../diagnostics/source.js';

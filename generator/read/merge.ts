@@ -1,4 +1,4 @@
-import { difference, isObject, setMember, type JsonObject } from '../../runtime/codec/json-value.js';
+import { difference, isObject, setMember, type JsonObject } from '../../runtime/json-value.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Places } from './places.js';
 

@@ -1,5 +1,5 @@
 import type protobuf from 'protobufjs';
-import type { JsonObject } from '../../runtime/codec/json-value.js';
+import type { JsonObject } from '../../runtime/json-value.js';
 import type { Mapping, MessageRule } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place } from '../diagnostics/source.js';

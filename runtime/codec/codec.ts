@@ -1,8 +1,9 @@
+import type { MethodRule, MethodRules } from '../../generator/ir/rules.js';
 import { toTransportError, TransportError } from '../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../limits.js';
-import type { Identity, Message, RequestId, Side } from '../message.js';
-import type { JsonOptions } from './json-text.js';
-import { formatPath, parsePath, type JsonPath } from './json-value.js';
+import type { Identity, Message, RequestId, Side } from '../mcp/message.js';
+import type { JsonOptions } from './json/text.js';
+import { formatPath, parsePath, type JsonPath } from '../json-value.js';
 
 export type Route = 'typed' | 'embedded';
 
@@ -71,11 +72,6 @@ export interface Encoding {
   read(frame: ReceivedFrame, context: Context): unknown;
   identify: Codec['identify'];
 }
-
-export type MethodRule = { refuse: string } | { drop: string };
-
-/** The methods that do not simply travel. `*` stands for all that are not listed; null lets one through. */
-export type MethodRules = Record<string, MethodRule | null>;
 
 function checkSize({ bytes, parts }: ReceivedFrame, context: Context): void {
   const limit = context.maxMessageBytes ?? MAX_MESSAGE_BYTES;

@@ -1,6 +1,6 @@
 import { fromUtf8, toBase64, toUtf8 } from '#platform';
 import { fromBase64 } from './base64.js';
-import { isNumber } from './json-value.js';
+import { isNumber } from '../json-value.js';
 
 // How MCP mirrors a member of the body into an HTTP header, and we into gRPC metadata too.
 

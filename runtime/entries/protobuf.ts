@@ -1,4 +1,4 @@
-export { difference, isEmptyArray, isEmptyObject, isObject, isZero, setMember } from '../codec/json-value.js';
+export { difference, isEmptyArray, isEmptyObject, isObject, isZero, setMember } from '../json-value.js';
 export { callsEncoding, type Calls } from '../codec/protobuf/calls.js';
 export { all, any, CaseTable, has, hasNonZero, holds } from '../codec/protobuf/cases.js';
 export { protobufEncoding, type Envelope } from '../codec/protobuf/envelope.js';

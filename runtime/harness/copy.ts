@@ -1,4 +1,4 @@
-import { setMember, type JsonObject } from '../codec/json-value.js';
+import { setMember, type JsonObject } from '../json-value.js';
 
 /** As `structuredClone` for plain data, and several times as fast. An object at two places stays one object. */
 export function copyOf<T>(value: T, copies = new Map<object, unknown>()): T {

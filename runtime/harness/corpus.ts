@@ -1,5 +1,5 @@
-import { loadCatalogue } from '../catalogue/load.js';
-import type { Catalogue } from '../catalogue/types.js';
+import { loadCatalogue } from '../mcp/catalogue/load.js';
+import type { Catalogue } from '../mcp/catalogue/types.js';
 import type { DeclaredMapping } from './declared.js';
 import { ODD_IDS, ODDITIES } from './oddities.js';
 import type { Random } from './random.js';

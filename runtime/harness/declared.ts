@@ -1,7 +1,7 @@
-import type { Definitions } from '../catalogue/types.js';
-import type { Side } from '../message.js';
-import type { ExchangeRules } from '../transport/exchange/rules.js';
-import type { LifecycleFacts } from '../transport/lifecycle.js';
+import type { Definitions } from '../../generator/ir/definitions.js';
+import type { Side } from '../mcp/message.js';
+import type { ExchangeRules } from '../../generator/ir/exchange.js';
+import type { LifecycleFacts } from '../../generator/ir/lifecycle.js';
 
 /** What the harness needs of a published `mapping.json`. */
 export interface DeclaredMapping {
@@ -24,14 +24,4 @@ export interface DeclaredMapping {
   exchange?: ExchangeRules;
   binding?: { kind: string; rpcs?: { methods: string[]; notifications: string[] }[]; notifications?: object };
   extensions?: Definitions;
-}
-
-/** Whether the wire has a way for a method, and with `from`, for that sender. */
-export function travels(
-  method: { fate: string; unsupportedFrom?: Side[] } | undefined,
-  from?: Side,
-): boolean {
-  return (
-    (method?.fate === 'typed' || method?.fate === 'embedded') && !method.unsupportedFrom?.includes(from!)
-  );
 }

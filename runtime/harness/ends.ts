@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { describeError } from '../errors.js';
-import type { Message, Side } from '../message.js';
+import type { Message, Side } from '../mcp/message.js';
 import type { SendOptions } from '../transport/types.js';
 import { within } from '../transport/within.js';
 import { Timeout, Violation } from './expect.js';

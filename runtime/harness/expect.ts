@@ -1,7 +1,7 @@
-import { printJson } from '../codec/json-text.js';
-import { difference, findPath, formatPath, isObject, type JsonPath } from '../codec/json-value.js';
+import { printJson } from '../codec/json/text.js';
+import { difference, findPath, formatPath, isObject, type JsonPath } from '../json-value.js';
 import { describeError } from '../errors.js';
-import type { Message } from '../message.js';
+import type { Message } from '../mcp/message.js';
 
 /** What went wrong, with the message and the place in it. */
 export class Violation extends Error {

@@ -1,7 +1,7 @@
-import type { Plan } from '../../generator/plan/plan.js';
+import type { Plan } from '../../generator/ir/plan.js';
 import type { Context, Frame, Loss, Route } from '../codec/codec.js';
-import type { JsonPath } from '../codec/json-value.js';
-import type { Message, RequestId } from '../message.js';
+import type { JsonPath } from '../json-value.js';
+import type { Message, RequestId } from '../mcp/message.js';
 import { valueAt } from './expect.js';
 import { send } from './interpreter/index.js';
 import type { Sent } from './interpreter/verdict.js';

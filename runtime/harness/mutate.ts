@@ -1,6 +1,6 @@
 import type { Loss } from '../codec/codec.js';
-import { setMember, visit, type JsonObject, type JsonPath } from '../codec/json-value.js';
-import type { Message } from '../message.js';
+import { setMember, visit, type JsonObject, type JsonPath } from '../json-value.js';
+import type { Message } from '../mcp/message.js';
 import type { Random } from './random.js';
 
 const REPLACEMENTS: unknown[] = [

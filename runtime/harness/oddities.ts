@@ -1,6 +1,6 @@
-import { parseJson } from '../codec/json-text.js';
-import type { JsonObject } from '../codec/json-value.js';
-import type { Message } from '../message.js';
+import { parseJson } from '../codec/json/text.js';
+import type { JsonObject } from '../json-value.js';
+import type { Message } from '../mcp/message.js';
 
 /** A request and its answer, of a kind that converters get wrong. */
 export interface Oddity {

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../codec/json-value.js';
-import { MODERN_REVISION, otherSide, type Message, type Side } from '../message.js';
-import { withModernMeta } from '../transport/lifecycle.js';
+import type { JsonObject } from '../json-value.js';
+import { isModern, withModernMeta } from '../mcp/era.js';
+import { otherSide, type Message, type Side } from '../mcp/message.js';
 import type { Sample } from './samples.js';
 
 // Ordinary messages around a value that a check wants carried.
@@ -18,7 +18,7 @@ export function callSample(
   call: Message & { method: string },
 ): Sample {
   const bare: Message = { jsonrpc: '2.0', ...call };
-  const needsMeta = from === 'client' && call.id !== undefined && revision >= MODERN_REVISION;
+  const needsMeta = from === 'client' && call.id !== undefined && isModern(revision);
   const message = needsMeta ? withModernMeta(bare, { name: 'harness', version: '1' }) : bare;
   return { name, from, method: call.method, revision, message };
 }
@@ -28,7 +28,7 @@ export function answerSample(name: string, { from, method, revision }: Sample, a
 }
 
 export function toolResultSample(name: string, revision: string, members: JsonObject): Sample {
-  const result = { ...members, ...(revision >= MODERN_REVISION && { resultType: 'complete' }) };
+  const result = { ...members, ...(isModern(revision) && { resultType: 'complete' }) };
   return { name, from: 'server', method: 'tools/call', revision, message: { jsonrpc: '2.0', id: 1, result } };
 }
 

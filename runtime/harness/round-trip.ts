@@ -1,8 +1,8 @@
-import type { Plan } from '../../generator/plan/plan.js';
+import type { Plan } from '../../generator/ir/plan.js';
 import type { Codec, Context, Frame, Loss, ReceivedFrame } from '../codec/codec.js';
-import { difference, findPath, formatPath } from '../codec/json-value.js';
+import { difference, findPath, formatPath } from '../json-value.js';
 import { TransportError } from '../errors.js';
-import type { Message } from '../message.js';
+import type { Message } from '../mcp/message.js';
 import { expectSame, preview, Violation } from './expect.js';
 import { frameDifference } from './interpreter/compare.js';
 import { receive, send } from './interpreter/index.js';

@@ -1,6 +1,7 @@
-import { armsOf, type Catalogue, type Method, type Shape, type Type } from '../catalogue/types.js';
-import type { JsonObject } from '../codec/json-value.js';
-import { MODERN_REVISION, otherSide, type Message, type Side } from '../message.js';
+import { armsOf, type Catalogue, type Method, type Shape, type Type } from '../mcp/catalogue/types.js';
+import type { JsonObject } from '../json-value.js';
+import { isLegacy } from '../mcp/era.js';
+import { otherSide, type Message, type Side } from '../mcp/message.js';
 
 /** One message, and what a codec needs to know of it. */
 export interface Sample {
@@ -228,5 +229,5 @@ export function errorSamples({ errors, revisions }: Catalogue): Sample[] {
 
 /** The revision whose messages show a method best: the 2026 era's are longer, and say no more about the mapping. */
 export function plainestRevision(revisions: string[]): string {
-  return revisions.findLast((revision) => revision < MODERN_REVISION) ?? revisions.at(-1)!;
+  return revisions.findLast(isLegacy) ?? revisions.at(-1)!;
 }

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../codec/json-value.js';
+import type { JsonObject } from '../json-value.js';
 
 /** Each keyword with the value that says nothing, which a converter is tempted to leave out. */
 // prettier-ignore

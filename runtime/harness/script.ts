@@ -1,6 +1,6 @@
-import type { Plan } from '../../generator/plan/plan.js';
+import type { Plan } from '../../generator/ir/plan.js';
 import type { Codec, Context, Frame, ReceivedFrame } from '../codec/codec.js';
-import { otherSide, type Message, type RequestId, type Side } from '../message.js';
+import { otherSide, type Message, type RequestId, type Side } from '../mcp/message.js';
 import { Exchange } from '../transport/exchange/exchange.js';
 
 export type Coder = Pick<Codec, 'toFrame' | 'fromFrame'>;

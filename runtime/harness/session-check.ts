@@ -1,5 +1,5 @@
 import { describeError } from '../errors.js';
-import type { Side } from '../message.js';
+import type { Side } from '../mcp/message.js';
 import { NotApplicable, type Attempt, type Check } from './check.js';
 import { Violation, withSeed } from './expect.js';
 import { SIDES } from './plain-samples.js';

@@ -1,9 +1,9 @@
 import { migratePlan } from '../../generator/ir/migrate.js';
-import type { Plan } from '../../generator/plan/plan.js';
+import { travels, type Plan } from '../../generator/ir/plan.js';
 import { setTimeout } from 'node:timers/promises';
-import { REVISIONS, type Catalogue } from '../catalogue/types.js';
+import type { Catalogue } from '../mcp/catalogue/types.js';
+import { isModern, REVISIONS } from '../mcp/era.js';
 import {
-  MODERN_REVISION,
   otherSide,
   PROGRESS,
   subscriptionPath,
@@ -12,14 +12,13 @@ import {
   type Message,
   type RequestId,
   type Side,
-} from '../message.js';
+} from '../mcp/message.js';
 import { withRelated, withStructuredAsText } from '../transport/exchange/members.js';
-import { rulesFor, type MethodExchange } from '../transport/exchange/rules.js';
-import { hideCapabilities } from '../transport/lifecycle.js';
+import { rulesFor, type MethodExchange } from '../../generator/ir/exchange.js';
+import { hideCapabilities } from '../transport/lifecycle/facts.js';
 import { NotApplicable, type Attempt } from './check.js';
 import { copyOf } from './copy.js';
 import { catalogueFor } from './corpus.js';
-import { travels } from './declared.js';
 import { Ends, type Arrival } from './ends.js';
 import { expectNoBigint, expectOneKind, expectSame, expectSameOrder, preview, Violation } from './expect.js';
 import { carriedPart } from './fates.js';
@@ -198,7 +197,7 @@ export class Session extends Ends {
       wanted = withMember(wanted, quoted, memberAt(arrived, ...quoted));
     if (
       (this.isStateless || mapping?.lifecycle?.local.includes('server/discover')) &&
-      this.revision >= MODERN_REVISION &&
+      isModern(this.revision) &&
       wanted.result
     ) {
       const added = ['resultType', 'ttlMs', 'cacheScope'].map((key) => [key, memberAt(arrived.result, key)]);

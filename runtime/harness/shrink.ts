@@ -1,4 +1,4 @@
-import { isObject } from '../codec/json-value.js';
+import { isObject } from '../json-value.js';
 import { objectOf } from './values.js';
 
 export interface ShrinkLimits {

@@ -1,5 +1,5 @@
-import type { Shape, Type } from '../catalogue/types.js';
-import type { JsonObject } from '../codec/json-value.js';
+import type { Shape, Type } from '../mcp/catalogue/types.js';
+import type { JsonObject } from '../json-value.js';
 import type { Random } from './random.js';
 import { fullest, type Style } from './samples.js';
 import { richSchema } from './schemas.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../codec/json-value.js';
+import type { JsonObject } from '../json-value.js';
 import type { Random } from './random.js';
 import { richSchema } from './schemas.js';
 import { FRAGMENTS, HALF_PAIRS, NAMES } from './texts.js';

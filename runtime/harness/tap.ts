@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import net from 'node:net';
 import { PassThrough, type Duplex, type Readable, type Writable } from 'node:stream';
-import type { Side } from '../message.js';
+import type { Side } from '../mcp/message.js';
 
 export interface StreamPair {
   input: Readable;

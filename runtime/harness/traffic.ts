@@ -1,6 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
-import { findPath, type JsonPath } from '../codec/json-value.js';
-import { isRequest, LOG, otherSide, PROGRESS, type Message, type RequestId, type Side } from '../message.js';
+import { findPath, type JsonPath } from '../json-value.js';
+import {
+  isRequest,
+  LOG,
+  otherSide,
+  PROGRESS,
+  type Message,
+  type RequestId,
+  type Side,
+} from '../mcp/message.js';
 import type { SendOptions } from '../transport/types.js';
 import { NotApplicable } from './check.js';
 import type { Arrival } from './ends.js';

@@ -1,5 +1,5 @@
-import { isObject } from '../codec/json-value.js';
-import { isWellFormed, memberAt, type Message, type RequestId } from '../message.js';
+import { isObject } from '../json-value.js';
+import { isWellFormed, memberAt, type Message, type RequestId } from '../mcp/message.js';
 import { copyOf } from './copy.js';
 import { preview, Timeout, Violation } from './expect.js';
 import type { Sample } from './samples.js';

@@ -1,4 +1,4 @@
-import { setMember, type JsonObject } from '../codec/json-value.js';
+import { setMember, type JsonObject } from '../json-value.js';
 import type { Random } from './random.js';
 import { FRAGMENTS, HALF_PAIRS, LOOKALIKES, NAMES } from './texts.js';
 

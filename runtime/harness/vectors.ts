@@ -1,10 +1,10 @@
-import type { Plan } from '../../generator/plan/plan.js';
+import type { Plan } from '../../generator/ir/plan.js';
 import type { Codec, Context, Frame, ReceivedFrame } from '../codec/codec.js';
-import { parseJson } from '../codec/json-text.js';
-import type { JsonObject } from '../codec/json-value.js';
+import { parseJson } from '../codec/json/text.js';
+import type { JsonObject } from '../json-value.js';
 import { TransportError } from '../errors.js';
 import { MAX_MESSAGE_BYTES } from '../limits.js';
-import type { Message, RequestId, Side } from '../message.js';
+import type { Message, RequestId, Side } from '../mcp/message.js';
 import { pageId, Pages } from '../transport/exchange/pages.js';
 import { expectSame, Violation } from './expect.js';
 import { frameDifference } from './interpreter/compare.js';

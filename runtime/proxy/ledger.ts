@@ -7,7 +7,7 @@ import {
   otherSide,
   type Message,
   type Side,
-} from '../message.js';
+} from '../mcp/message.js';
 import type { Call, ProxyOptions } from './types.js';
 
 const LONGEST_NAME = 200;

@@ -9,7 +9,7 @@ import {
   isWellFormed,
   type Message,
   type RequestId,
-} from '../message.js';
+} from '../mcp/message.js';
 import { rejection, unsentAnswer } from '../transport/answers.js';
 import type { ServerTransport } from '../transport/types.js';
 import type { Ledger } from './ledger.js';

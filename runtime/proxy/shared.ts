@@ -1,9 +1,9 @@
 import { toTransportError, TransportError } from '../errors.js';
 import { IDLE_MS } from '../limits.js';
+import { claimedRevision, isModernMessage, MODERN_REVISION } from '../mcp/era.js';
 import {
   cancellation,
   cancelledId,
-  claimedRevision,
   ErrorCode,
   errorResponse,
   failureResponse,
@@ -11,15 +11,14 @@ import {
   isResponse,
   memberAt,
   Meta,
-  MODERN_REVISION,
   PROGRESS_TOKEN,
   subscriptionPath,
   withMember,
   type Message,
   type Request,
-} from '../message.js';
+} from '../mcp/message.js';
 import { unsentAnswer } from '../transport/answers.js';
-import { Opener } from '../transport/opener.js';
+import { Opener } from '../transport/lifecycle/opener.js';
 import type { AuthInfo, ServerTransport } from '../transport/types.js';
 import { TEARDOWN_MS, type Ledger } from './ledger.js';
 import type { ProxyOptions } from './types.js';
@@ -215,7 +214,7 @@ export class SharedUpstreams {
     const isOtherRevision =
       (claimedRevision(message) ?? MODERN_REVISION) !== MODERN_REVISION && isRequest(message);
     if (wantsLogs || isOtherRevision) return new SharedUpstream(upstreams, caller, options, true, () => {});
-    const isLegacy = options.lifecycle !== undefined && claimedRevision(message) === undefined;
+    const isLegacy = options.lifecycle !== undefined && !isModernMessage(message);
     const key = `${isLegacy} ${options.perCaller ? JSON.stringify([caller?.clientId, caller?.token]) : ''}`;
     let shared = byKey.get(key);
     if (!shared)

@@ -1,5 +1,5 @@
-import type { Message, Side } from '../message.js';
-import type { LifecycleFacts } from '../transport/lifecycle.js';
+import type { LifecycleFacts } from '../../generator/ir/lifecycle.js';
+import type { Message, Side } from '../mcp/message.js';
 import type { AuthInfo, Listener, OnTransport, Transport } from '../transport/types.js';
 
 /** One request that has ended. It holds no payload. */

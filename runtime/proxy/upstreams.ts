@@ -1,5 +1,5 @@
 import { toTransportError, TransportError } from '../errors.js';
-import { failureResponse, isId, isWellFormed, type Message } from '../message.js';
+import { failureResponse, isId, isWellFormed, type Message } from '../mcp/message.js';
 import type { AuthInfo, Transport } from '../transport/types.js';
 import type { ProxyOptions } from './types.js';
 

@@ -1,4 +1,4 @@
-import type { Message } from '../message.js';
+import type { Message } from '../mcp/message.js';
 import type { MessageExtra, SendOptions, Transport } from './types.js';
 
 /** A transport in front of another. It passes everything on, until a subclass says otherwise. */

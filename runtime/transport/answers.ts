@@ -1,7 +1,8 @@
+import { FRAME_ERRORS } from '../../generator/ir/constants.js';
 import type { Codec, Context, Frame } from '../codec/codec.js';
 import { METADATA_MISMATCH } from '../codec/header-value.js';
 import { TransportError } from '../errors.js';
-import { ErrorCode, failureResponse, type Message, type RequestId } from '../message.js';
+import { failureResponse, type Message, type RequestId } from '../mcp/message.js';
 
 function isMethodRefusal({ kind, path }: TransportError): boolean {
   return kind === 'refused' && path === '$.method';
@@ -9,17 +10,17 @@ function isMethodRefusal({ kind, path }: TransportError): boolean {
 
 /** The answer to a request that could not be passed on. */
 export function unsentAnswer(id: RequestId | undefined, error: TransportError): Message {
-  return failureResponse(id, error, isMethodRefusal(error) ? ErrorCode.methodNotFound : undefined);
+  return failureResponse(id, error, isMethodRefusal(error) ? FRAME_ERRORS.refusedMethod : undefined);
 }
 
 /** The answer to a request that arrived, but could not be decoded or is not carried. */
 export function rejection(id: RequestId | undefined, error: TransportError): Message {
-  if (error.cause === METADATA_MISMATCH) return failureResponse(id, error, ErrorCode.headerMismatch);
+  if (error.cause === METADATA_MISMATCH) return failureResponse(id, error, FRAME_ERRORS.metadataMismatch);
   if (isMethodRefusal(error)) return unsentAnswer(id, error);
   return failureResponse(
     id,
     error,
-    id === undefined && error.kind === 'malformed' ? ErrorCode.parse : ErrorCode.invalidRequest,
+    id === undefined && error.kind === 'malformed' ? FRAME_ERRORS.unidentified : FRAME_ERRORS.request,
   );
 }
 

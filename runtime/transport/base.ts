@@ -1,7 +1,7 @@
 import { nextTurn } from '#platform';
 import type { Context } from '../codec/codec.js';
 import { toTransportError } from '../errors.js';
-import type { Message, RequestId, Side } from '../message.js';
+import type { Message, RequestId, Side } from '../mcp/message.js';
 import type { CommonOptions, MessageExtra, SendOptions, Transport } from './types.js';
 
 export function contextFor(from: Side, options: CommonOptions): Context {

@@ -1,6 +1,6 @@
-import { framedClient, type ClientFactory } from './client.js';
+import { framedClient, type ClientFactory } from './framed/client.js';
 import { framedListen, type ListenFunction } from './listener.js';
-import { serveOver, type ServeFunction } from './serve.js';
+import { serveOver, type ServeFunction } from './sdk/serve.js';
 import type { ChannelDefinition, Wire } from './types.js';
 
 /** What a generated transport exports. */

@@ -1,7 +1,7 @@
 import { toTransportError, TransportError } from '../errors.js';
 import { DRAIN_MS } from '../limits.js';
 import { serverExchange } from './exchange/adapter.js';
-import { adaptServer } from './server-adapter.js';
+import { adaptServer } from './lifecycle/server.js';
 import type {
   ChannelListener,
   Listener,

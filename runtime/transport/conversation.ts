@@ -1,6 +1,6 @@
+import { claimedRevision } from '../mcp/era.js';
 import {
   cancelledId,
-  claimedRevision,
   isId,
   isRequest,
   memberAt,
@@ -8,7 +8,7 @@ import {
   type Message,
   type RequestId,
   type Side,
-} from '../message.js';
+} from '../mcp/message.js';
 
 /** Follows the messages of one connection: which requests are in flight, and which revision is in use. */
 export class Conversation {

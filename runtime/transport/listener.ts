@@ -1,6 +1,6 @@
 import { toTransportError, TransportError } from '../errors.js';
 import { Connections, type Accepted } from './connections.js';
-import { FramedTransport } from './framed.js';
+import { FramedTransport } from './framed/transport.js';
 import { checkOptions } from './options.js';
 import type {
   Accept,

@@ -6,8 +6,8 @@ import {
   memberAt,
   subscriptionPath,
   withMember,
-} from '../message.js';
-import type { Message, RequestId } from '../message.js';
+} from '../mcp/message.js';
+import type { Message, RequestId } from '../mcp/message.js';
 
 /** Numbers one end's requests from 1, and gives the answers their own ids back. Quoted ids follow. */
 export class Numbering {

@@ -1,8 +1,8 @@
 import type { Codec, Loss } from '../codec/codec.js';
 import type { TransportError } from '../errors.js';
-import type { Message, RequestId } from '../message.js';
-import type { ExchangeRules } from './exchange/rules.js';
-import type { LifecycleFacts } from './lifecycle.js';
+import type { Message, RequestId } from '../mcp/message.js';
+import type { ExchangeRules } from '../../generator/ir/exchange.js';
+import type { LifecycleFacts } from '../../generator/ir/lifecycle.js';
 
 /** As the MCP SDK has it. */
 export interface AuthInfo {

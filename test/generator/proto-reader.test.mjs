@@ -5,7 +5,7 @@ import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 import { build } from 'omcp-mapgen';
 import { describe, expect, test } from 'vitest';
 import { Report } from '../../dist/generator/diagnostics/report.js';
-import { describeFiles } from '../../dist/generator/plan/descriptors.js';
+import { describeFiles } from '../../dist/generator/plan/bindings/descriptors.js';
 import { printSources } from '../../dist/generator/read/descriptors/set.js';
 import { Files } from '../../dist/generator/read/files.js';
 import { Protos } from '../../dist/generator/read/protos.js';

@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { loadCatalogue } from '../../dist/runtime/catalogue/load.js';
-import { armsOf, REVISIONS } from '../../dist/runtime/catalogue/types.js';
+import { loadCatalogue } from '../../dist/runtime/mcp/catalogue/load.js';
+import { armsOf } from '../../dist/runtime/mcp/catalogue/types.js';
+import { REVISIONS } from '../../dist/runtime/mcp/era.js';
 import { DATA } from '../support/recordings.mjs';
 
 // The drift test. Both sides are boiled down to facts of the form "at this path, a value of this kind".

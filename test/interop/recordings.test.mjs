@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { codec } from 'omcp-mapgen/transports/grpc';
 import { expect, test } from 'vitest';
-import { difference, visit } from '../../dist/runtime/codec/json-value.js';
+import { difference, visit } from '../../dist/runtime/json-value.js';
 import { cli } from '../support/processes.mjs';
 import { parseLines, readRecording, recordingPaths } from '../support/recordings.mjs';
 import { loadReflection } from '../support/reflection.mjs';

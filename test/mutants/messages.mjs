@@ -1,6 +1,6 @@
 // Messages on which a mutant is compared with the original. Each input is `{ message, context }`.
-import { loadCatalogue } from '../../dist/runtime/catalogue/load.js';
-import { isObject, parsePath, visit } from '../../dist/runtime/codec/json-value.js';
+import { loadCatalogue } from '../../dist/runtime/mcp/catalogue/load.js';
+import { isObject, parsePath, visit } from '../../dist/runtime/json-value.js';
 import { mutate, replaceAt } from '../../dist/runtime/harness/mutate.js';
 import { errorSamples, methodSamples } from '../../dist/runtime/harness/samples.js';
 import { MAX_DEPTH } from '../../dist/runtime/limits.js';

@@ -1,7 +1,7 @@
 import { decode } from 'cborg';
 import { codec } from 'omcp-mapgen/transports/websocket-cbor';
 import { expect, test } from 'vitest';
-import { annotateCbor } from '../../dist/runtime/playground/annotate-cbor.js';
+import { annotateCbor } from '../../dist/generator/emit/page/playground/annotate-cbor.js';
 
 const CLIENT = { from: 'client' };
 

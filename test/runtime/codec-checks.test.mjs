@@ -5,7 +5,7 @@ import { codecChecks, formatReport, runCheck, runChecks } from 'omcp-mapgen/harn
 import { TransportError } from 'omcp-mapgen/runtime';
 import { codec } from 'omcp-mapgen/transports/grpc';
 import { expect, test } from 'vitest';
-import { runScript, toScript } from '../../dist/generator/emit/load.js';
+import { runScript, toScript } from '../../dist/generator/pipeline/run-script.js';
 import { ROOT } from '../support/processes.mjs';
 import { parseLines } from '../support/recordings.mjs';
 

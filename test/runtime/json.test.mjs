@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { parseJson, printJson } from 'omcp-mapgen/runtime';
 import { expect, test } from 'vitest';
 import { fromBase64 } from '../../dist/runtime/codec/base64.js';
-import { parseJsonBytes, printJsonBytes } from '../../dist/runtime/codec/json-text.js';
+import { parseJsonBytes, printJsonBytes } from '../../dist/runtime/codec/json/text.js';
 import { damage } from '../../dist/runtime/harness/mutate.js';
 import { Random } from '../../dist/runtime/harness/random.js';
 import { fuzz, FUZZ_TIMEOUT } from '../support/fuzz.mjs';

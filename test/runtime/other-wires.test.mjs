@@ -5,7 +5,7 @@ import { status } from '@grpc/grpc-js';
 import { build, loadMapping } from 'omcp-mapgen';
 import { codecChecks, formatReport, runChecks } from 'omcp-mapgen/harness';
 import { describe, expect, test } from 'vitest';
-import { emitVectors, vectorsOf } from '../../dist/generator/emit/vectors.js';
+import { emitVectors, vectorsOf } from '../../dist/generator/emit/vectors/index.js';
 import { cleanup } from '../support/cleanup.mjs';
 import { metadataOf, plainClient, plainServer, streaming } from '../support/plain-grpc.mjs';
 import { until } from '../support/processes.mjs';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { compileAll } from '../../dist/generator/build/index.js';
+import { compileAll } from '../../dist/generator/pipeline/index.js';
 import { Report } from '../../dist/generator/diagnostics/report.js';
 import { Files } from '../../dist/generator/read/files.js';
 import { cleanup } from './cleanup.mjs';

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { compileAll } from '../../dist/generator/build/index.js';
+import { compileAll } from '../../dist/generator/pipeline/index.js';
 import { Report } from '../../dist/generator/diagnostics/report.js';
 import { Files } from '../../dist/generator/read/files.js';
-import { loadCatalogue } from '../../dist/runtime/catalogue/load.js';
+import { loadCatalogue } from '../../dist/runtime/mcp/catalogue/load.js';
 import { Random } from '../../dist/runtime/harness/random.js';
-import { memberAt } from '../../dist/runtime/message.js';
+import { memberAt } from '../../dist/runtime/mcp/message.js';
 import { writeFiles } from './processes.mjs';
 import { Author } from './random-messages.mjs';
 

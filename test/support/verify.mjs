@@ -1,5 +1,5 @@
 import { loadMapping } from 'omcp-mapgen';
-import { verifyPeer } from '../../dist/generator/verify/peer.js';
+import { verifyPeer } from '../../dist/runtime/harness/verify/peer.js';
 import { cleanup } from './cleanup.mjs';
 import { CLI } from './processes.mjs';
 

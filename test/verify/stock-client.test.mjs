@@ -1,7 +1,7 @@
 import { Client } from '@modelcontextprotocol/client';
 import { Client as ClientV1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { expect, test } from 'vitest';
-import { objectionsToAnswer } from '../../dist/generator/verify/stock-client.js';
+import { objectionsToAnswer } from '../../dist/runtime/harness/verify/stock-client.js';
 import { catalogueFor } from '../../dist/runtime/harness/corpus.js';
 
 const INFO = { name: 'one', version: '1' };

@@ -1,7 +1,7 @@
-import type { MetadataSource } from '../../../runtime/codec/protobuf/metadata.js';
-import type { MethodExchange } from '../../../runtime/transport/exchange/rules.js';
-import type { Plan, RpcPlan } from '../../plan/plan.js';
-import { envelopeNodes } from '../../plan/reach.js';
+import type { MetadataSource, RpcPlan } from '../../ir/calls.js';
+import type { MethodExchange } from '../../ir/exchange.js';
+import type { Plan } from '../../ir/plan.js';
+import { envelopeNodes } from '../../ir/reach.js';
 import { code, json, link, sentences, series, table } from './markdown.js';
 import { fieldName, wirePhrase } from './phrases.js';
 

@@ -1,9 +1,9 @@
 import { knowsMissingResources } from '../../../runtime/codec/protobuf/status.js';
 import { DRAIN_MS } from '../../../runtime/limits.js';
-import { MODERN_REVISION } from '../../../runtime/message.js';
-import type { BindingPlan, Plan } from '../../plan/plan.js';
-import type { Example } from '../examples.js';
-import { MARK } from '../module.js';
+import { isLegacy, MODERN_REVISION } from '../../../runtime/mcp/era.js';
+import type { BindingPlan, Plan } from '../../ir/plan.js';
+import type { Example } from './examples.js';
+import { MARK } from '../typescript/module.js';
 import { render } from '../templates.js';
 import { metadataCell, relationsView, responsesView } from './exchange.js';
 import { code, json, link, paragraphs, series, table, text } from './markdown.js';
@@ -94,8 +94,7 @@ function bindingView({ binding }: Plan): object {
 function lifecycleView({ lifecycle, revisions, binding }: Plan): object {
   const list = (names: string[]): string => series(names.map(code)) || 'nothing';
   return {
-    hasLegacy:
-      revisions.some((revision) => revision < MODERN_REVISION) || lifecycle?.local.includes('initialize'),
+    hasLegacy: revisions.some(isLegacy) || lifecycle?.local.includes('initialize'),
     hasModern: revisions.includes(MODERN_REVISION),
     fillsResults:
       revisions.includes(MODERN_REVISION) &&

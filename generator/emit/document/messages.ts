@@ -6,7 +6,7 @@ import {
   type Node,
   type RecordNode,
   type WireOnly,
-} from '../../plan/nodes.js';
+} from '../../ir/nodes.js';
 import { code, json, sentences, series, table, text } from './markdown.js';
 import { carried, fieldName, guardPhrase, nodeLink, rulePhrase, wirePhrase } from './phrases.js';
 

@@ -3,11 +3,10 @@ import {
   type Carrier,
   type Conversion,
   type EnumPlan,
-  type Guard,
-  type Rule,
   type WireField,
   type WireTest,
-} from '../../plan/nodes.js';
+} from '../../ir/nodes.js';
+import type { Guard, Rule } from '../../ir/rules.js';
 import { code, json, link, series, text } from './markdown.js';
 
 /** The heading of a node's or enum's section, which no method or chapter can share. */

@@ -1,6 +1,6 @@
-import { carriersOf, type EitherNode, type RecordNode } from '../../plan/nodes.js';
-import type { EncodingPlan, Plan } from '../../plan/plan.js';
-import { envelopeNodes, reachableNodes } from '../../plan/reach.js';
+import { carriersOf, type EitherNode, type RecordNode } from '../../ir/nodes.js';
+import type { EncodingPlan, Plan } from '../../ir/plan.js';
+import { envelopeNodes, reachableNodes } from '../../ir/reach.js';
 import { code, json, paragraphs, series, table, text } from './markdown.js';
 import { describeNode } from './messages.js';
 import { describeCases, envelopeCases, isGeneric } from './methods.js';

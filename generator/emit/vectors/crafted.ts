@@ -1,14 +1,14 @@
 import type { Frame, ReceivedFrame } from '../../../runtime/codec/codec.js';
-import { difference } from '../../../runtime/codec/json-value.js';
+import { difference } from '../../../runtime/json-value.js';
 import { embeddedCbor } from '../../../runtime/harness/interpreter/cbor.js';
 import { DELIMITED, join, split, VARINT } from '../../../runtime/harness/interpreter/fields.js';
 import { receive, send } from '../../../runtime/harness/interpreter/index.js';
 import { print } from '../../../runtime/harness/interpreter/json.js';
 import { plainestRevision } from '../../../runtime/harness/samples.js';
 import { spelt, type MessageVector } from '../../../runtime/harness/vectors.js';
-import { Meta, MODERN_REVISION, type Message } from '../../../runtime/message.js';
-import { LAST_LEGACY_REVISION } from '../../../runtime/transport/lifecycle.js';
-import type { Plan } from '../../plan/plan.js';
+import { LAST_LEGACY_REVISION, MODERN_REVISION } from '../../../runtime/mcp/era.js';
+import { Meta, type Message } from '../../../runtime/mcp/message.js';
+import type { Plan } from '../../ir/plan.js';
 
 // Frames that no encoder of ours would write, each with the outcome that the document gives it.
 

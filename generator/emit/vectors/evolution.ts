@@ -4,7 +4,7 @@ import { send } from '../../../runtime/harness/interpreter/index.js';
 import { afterLosses, replaceAt } from '../../../runtime/harness/mutate.js';
 import { plainestRevision, type Sample } from '../../../runtime/harness/samples.js';
 import { spelt, type MessageVector } from '../../../runtime/harness/vectors.js';
-import type { Plan } from '../../plan/plan.js';
+import type { Plan } from '../../ir/plan.js';
 
 // Frames of a peer whose .proto has more than ours.
 

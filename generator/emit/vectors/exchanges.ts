@@ -1,8 +1,7 @@
 import type { ReceivedFrame } from '../../../runtime/codec/codec.js';
-import { formatPath, isObject, type JsonPath } from '../../../runtime/codec/json-value.js';
+import { formatPath, isObject, type JsonPath } from '../../../runtime/json-value.js';
 import { keysFrom } from '../../../runtime/codec/protobuf/metadata.js';
 import { catalogueFor } from '../../../runtime/harness/corpus.js';
-import { travels } from '../../../runtime/harness/declared.js';
 import { expectSame, valueAt } from '../../../runtime/harness/expect.js';
 import { receive, send } from '../../../runtime/harness/interpreter/index.js';
 import { Rejection } from '../../../runtime/harness/interpreter/verdict.js';
@@ -19,9 +18,10 @@ import {
   type Message,
   type RequestId,
   type Side,
-} from '../../../runtime/message.js';
-import { rulesFor, type ExchangeRules } from '../../../runtime/transport/exchange/rules.js';
-import type { Plan, RpcPlan } from '../../plan/plan.js';
+} from '../../../runtime/mcp/message.js';
+import type { RpcPlan } from '../../ir/calls.js';
+import { rulesFor, type ExchangeRules } from '../../ir/exchange.js';
+import { travels, type Plan } from '../../ir/plan.js';
 
 // Vectors for the rules that no single message shows.
 

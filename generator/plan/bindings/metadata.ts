@@ -1,10 +1,10 @@
-import { armsOf, type Method, type Shape } from '../../../runtime/catalogue/types.js';
-import { REVISION_KEY, type MetadataSource } from '../../../runtime/codec/protobuf/metadata.js';
+import { armsOf, type Method, type Shape } from '../../../runtime/mcp/catalogue/types.js';
 import type { Metadata, MethodRule } from '../../../spec/mapping.js';
+import type { MetadataSource, RpcPlan } from '../../ir/calls.js';
+import { REVISION_KEY } from '../../ir/constants.js';
 import { listOf } from '../../read/mapping.js';
-import type { Planning } from '../context.js';
-import { followPath } from '../paths.js';
-import type { RpcPlan } from '../plan.js';
+import type { Planning } from '../protobuf/context.js';
+import { followPath } from '../protobuf/paths.js';
 
 type CallMetadata = Pick<RpcPlan, 'metadata' | 'otherMetadata'>;
 

@@ -1,11 +1,12 @@
 import type protobuf from 'protobufjs';
-import { armsOf, type Method, type Shape, type Type } from '../../../runtime/catalogue/types.js';
+import { armsOf, type Method, type Shape, type Type } from '../../../runtime/mcp/catalogue/types.js';
 import type { MethodRule } from '../../../spec/mapping.js';
+import type { RpcPlan, SideFieldsPlan } from '../../ir/calls.js';
 import { memberFate } from '../../ir/member-fate.js';
-import { guardedArms, type ShapeArm } from '../arms.js';
-import type { Planning } from '../context.js';
-import { isEnvelope, planBare, type Envelope } from '../envelope.js';
-import { isCatchAll, isFlattened, leavesOf } from '../leaves.js';
+import { guardedArms, type ShapeArm } from '../protobuf/arms.js';
+import type { Planning } from '../protobuf/context.js';
+import { isEnvelope, planBare, type Envelope } from '../protobuf/envelope.js';
+import { isCatchAll, isFlattened, leavesOf } from '../protobuf/leaves.js';
 import {
   carriersOf,
   combine,
@@ -15,12 +16,11 @@ import {
   type RecordNode,
   type WireField,
   type WireTest,
-} from '../nodes.js';
-import { pathOfField } from '../paths.js';
-import type { RpcPlan, SideFieldsPlan } from '../plan.js';
-import { planRecord } from '../record.js';
-import { findRoutes, routeTargets } from '../routes.js';
-import { describeField, messageOf, plainMessageOf, plainName } from '../wire.js';
+} from '../../ir/nodes.js';
+import { pathOfField } from '../protobuf/paths.js';
+import { planRecord } from '../protobuf/fit/record.js';
+import { findRoutes, routeTargets } from '../protobuf/routes.js';
+import { describeField, messageOf, plainMessageOf, plainName } from '../protobuf/fields.js';
 
 // Responses that are the result itself, with perhaps a notification or an error beside it, or a part of it.
 

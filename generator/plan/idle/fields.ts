@@ -1,12 +1,12 @@
 import type protobuf from 'protobufjs';
 import type { FieldRule } from '../../../spec/mapping.js';
 import { listOf } from '../../read/mapping.js';
-import { isCalled } from '../arms.js';
-import type { Planning } from '../context.js';
-import { ROUTE_KEYS } from '../leaves.js';
-import type { MemberPlan } from '../nodes.js';
-import { FATES } from '../rules.js';
-import { enumOf, isSingular } from '../wire.js';
+import { isCalled } from '../protobuf/arms.js';
+import type { Planning } from '../protobuf/context.js';
+import { ROUTE_KEYS } from '../protobuf/leaves.js';
+import type { MemberPlan } from '../../ir/nodes.js';
+import { FATES } from '../protobuf/rules.js';
+import { enumOf, isSingular } from '../protobuf/fields.js';
 import type { IdleRules } from './report.js';
 import type { FieldUse } from './uses.js';
 

@@ -1,8 +1,8 @@
 import type protobuf from 'protobufjs';
 import type { CaseRule } from '../../../spec/mapping.js';
 import { suggest } from '../../diagnostics/suggest.js';
-import type { Planning } from '../context.js';
-import { own } from '../rules.js';
+import type { Planning } from '../protobuf/context.js';
+import { own } from '../protobuf/rules.js';
 import { checkFieldEffects, checkRivalKeys } from './fields.js';
 import { checkMemberEffects, checkUnusedMembers } from './members.js';
 import { checkNamesakes, namesakesOf } from './namesakes.js';

@@ -1,9 +1,9 @@
 import type protobuf from 'protobufjs';
-import { guardedArms } from '../arms.js';
-import type { Planning } from '../context.js';
-import type { MemberPlan, RecordNode, WireOnly } from '../nodes.js';
-import { fitScalar } from '../scalars.js';
-import { plainName } from '../wire.js';
+import { guardedArms } from '../protobuf/arms.js';
+import type { Planning } from '../protobuf/context.js';
+import type { MemberPlan, RecordNode, WireOnly } from '../../ir/nodes.js';
+import { fitScalar } from '../protobuf/scalars.js';
+import { plainName } from '../protobuf/fields.js';
 import { hasFallback } from './patterns.js';
 import type { Uses } from './uses.js';
 

@@ -1,8 +1,8 @@
-import { builtInDefinitions } from '../../../runtime/catalogue/load.js';
+import { builtInDefinitions } from '../../../runtime/mcp/catalogue/load.js';
 import { suggest } from '../../diagnostics/suggest.js';
-import type { Planning } from '../context.js';
-import { carriersOf, membersOf, scopesOf } from '../nodes.js';
-import { FATES, matcherOf, namesItsSubject, own } from '../rules.js';
+import type { Planning } from '../protobuf/context.js';
+import { carriersOf, membersOf, scopesOf } from '../../ir/nodes.js';
+import { FATES, matcherOf, namesItsSubject, own } from '../protobuf/rules.js';
 import type { IdleRules } from './report.js';
 
 function isCatchAll(pattern: string): boolean {

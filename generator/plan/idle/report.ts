@@ -1,4 +1,4 @@
-import { memberAt } from '../../../runtime/message.js';
+import { memberAt } from '../../../runtime/mcp/message.js';
 import type { Report } from '../../diagnostics/report.js';
 import type { Place } from '../../diagnostics/source.js';
 import type { Model } from '../../read/mapping.js';

@@ -1,13 +1,12 @@
-import { anyMethod, armsOf, type Catalogue } from '../../../runtime/catalogue/types.js';
-import { travels } from '../../../runtime/harness/declared.js';
-import { MODERN_REVISION } from '../../../runtime/message.js';
+import { anyMethod, armsOf, type Catalogue } from '../../../runtime/mcp/catalogue/types.js';
+import { isModern } from '../../../runtime/mcp/era.js';
 import type { Report } from '../../diagnostics/report.js';
 import { listOf, type Model } from '../../read/mapping.js';
 import { named } from '../../read/names.js';
 import { fullName } from '../../read/protos.js';
-import { followPath } from '../paths.js';
-import type { DraftPlan } from '../plan.js';
-import { FATES, own } from '../rules.js';
+import { followPath } from '../protobuf/paths.js';
+import { travels, type DraftPlan } from '../../ir/plan.js';
+import { FATES, own } from '../protobuf/rules.js';
 import { IdleRules } from './report.js';
 
 type Decisions = Omit<DraftPlan, 'losses'>;
@@ -91,8 +90,7 @@ function checkLifecycle(
 ): void {
   const local = lifecycle?.local ?? [];
   const greets =
-    local.includes('initialize') ||
-    (local.includes('server/discover') && revisions.some((revision) => revision >= MODERN_REVISION));
+    local.includes('initialize') || (local.includes('server/discover') && revisions.some(isModern));
   const opensServer = local.includes('initialize') || binding.kind === 'grpc-calls';
   for (const key of Object.keys(mapping.lifecycle ?? {}))
     if (!(key === 'clientInfo' ? opensServer : greets))

@@ -1,7 +1,7 @@
 import type protobuf from 'protobufjs';
 import type { CaseRule } from '../../../spec/mapping.js';
 import { fullName } from '../../read/protos.js';
-import type { Planning } from '../context.js';
+import type { Planning } from '../protobuf/context.js';
 import {
   carriersOf,
   membersOf,
@@ -10,9 +10,9 @@ import {
   type RecordNode,
   type WireField,
   type WireOnly,
-} from '../nodes.js';
-import { spellPath } from '../paths.js';
-import { messageOf } from '../wire.js';
+} from '../../ir/nodes.js';
+import { spellPath } from '../protobuf/paths.js';
+import { messageOf } from '../protobuf/fields.js';
 
 // The finished nodes say what each field and member does. A rule of which they show no trace does nothing.
 

@@ -1,5 +1,5 @@
 import type protobuf from 'protobufjs';
-import { isObject } from '../../../runtime/codec/json-value.js';
+import { isObject } from '../../../runtime/json-value.js';
 import type { Report } from '../../diagnostics/report.js';
 import type { Place } from '../../diagnostics/source.js';
 import type { ProtoFile } from '../protos.js';

@@ -1,4 +1,4 @@
-import { isObject } from '../../../runtime/codec/json-value.js';
+import { isObject } from '../../../runtime/json-value.js';
 import { isSlipFor } from '../../diagnostics/suggest.js';
 import type { Option } from '../syntax/options.js';
 import { declarationOf, keysOf, KINDS, type Kind } from './kinds.js';

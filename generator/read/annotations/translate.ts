@@ -1,5 +1,5 @@
-import { parseJson } from '../../../runtime/codec/json-text.js';
-import { isObject, setMember, type JsonObject } from '../../../runtime/codec/json-value.js';
+import { parseJson } from '../../../runtime/codec/json/text.js';
+import { isObject, setMember, type JsonObject } from '../../../runtime/json-value.js';
 import { describeError } from '../../../runtime/errors.js';
 import type { Report } from '../../diagnostics/report.js';
 import type { Place } from '../../diagnostics/source.js';

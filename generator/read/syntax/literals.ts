@@ -1,4 +1,4 @@
-import { isObject, setMember, type JsonObject } from '../../../runtime/codec/json-value.js';
+import { isObject, setMember, type JsonObject } from '../../../runtime/json-value.js';
 import { isName, isString, ProtoSyntaxError, type Token, type Tokens } from './tokens.js';
 
 const ESCAPE =

@@ -1,5 +1,5 @@
 import type protobuf from 'protobufjs';
-import { isObject, setMember, type JsonObject } from '../../../runtime/codec/json-value.js';
+import { isObject, setMember, type JsonObject } from '../../../runtime/json-value.js';
 import { leavesOf, readInteger, readString, readValue } from './literals.js';
 import type { Tokens } from './tokens.js';
 

@@ -13,8 +13,8 @@ import {
   LOG,
   PROGRESS,
   type Message,
-} from '../../message.js';
-import { AcceptedEnd } from '../../transport/accepted-end.js';
+} from '../../mcp/message.js';
+import { AcceptedEnd } from '../../transport/calls/accepted-end.js';
 import { frameOfFailure } from '../../transport/answers.js';
 import type { AuthInfo } from '../../transport/types.js';
 import { within } from '../../transport/within.js';

@@ -1,8 +1,9 @@
 import * as grpc from '@grpc/grpc-js';
+import { REVISION_KEY } from '../../../generator/ir/constants.js';
 import type { ReceivedFrame } from '../../codec/codec.js';
 import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
-import { keysFrom, REVISION_KEY } from '../../codec/protobuf/metadata.js';
-import { MODERN_REVISION } from '../../message.js';
+import { keysFrom } from '../../codec/protobuf/metadata.js';
+import { isLegacy } from '../../mcp/era.js';
 import type { ClientOptions } from '../../transport/types.js';
 import { dial, type Dialled, type GrpcClientOptions } from './client.js';
 import { asBuffer, writeMetadata } from './shared.js';
@@ -171,7 +172,7 @@ export class Caller {
     if (status.code !== grpc.status.UNIMPLEMENTED || wanted === undefined || !this.mayFallBack(wanted))
       return false;
     const [offer] = [...(headers?.get(REVISION_KEY) ?? []), ...status.metadata.get(REVISION_KEY)];
-    const isTaken = typeof offer === 'string' && offer !== wanted && offer < MODERN_REVISION;
+    const isTaken = typeof offer === 'string' && offer !== wanted && isLegacy(offer);
     if (isTaken) this.offered.set(wanted, offer);
     return isTaken;
   }

@@ -5,23 +5,21 @@ import { CallAnswer } from '../../codec/protobuf/call-answer.js';
 import { notificationStream, type Calls } from '../../codec/protobuf/calls.js';
 import { writeMetadata } from '../../codec/protobuf/metadata.js';
 import { toTransportError, TransportError } from '../../errors.js';
+import { claimedRevision, isLegacy, LAST_LEGACY_REVISION, openingRevision } from '../../mcp/era.js';
 import {
   cancelledId,
-  claimedRevision,
   closedError,
   failureResponse,
   isRequest,
   LISTEN,
   memberAt,
-  MODERN_REVISION,
   subscriptionPath,
   withMember,
   type Message,
   type RequestId,
-} from '../../message.js';
+} from '../../mcp/message.js';
 import { BaseTransport, contextFor } from '../../transport/base.js';
-import { CONNECT_TIMEOUT_MS, connectTimeout } from '../../transport/client.js';
-import { LAST_LEGACY_REVISION } from '../../transport/lifecycle.js';
+import { CONNECT_TIMEOUT_MS, connectTimeout } from '../../transport/framed/client.js';
 import type { ClientOptions, SendOptions, Wire } from '../../transport/types.js';
 import { Caller, type Call, type CallEvents } from './caller.js';
 import { ifStillConnecting, verdict, type GrpcClientOptions } from './client.js';
@@ -33,12 +31,6 @@ export interface CallsClientOptions extends GrpcClientOptions {
 }
 
 const REOPEN_MS = 1000;
-
-/** The revision that `initialize` asks for, or that its result agrees on. */
-function openingRevision(method: unknown, part: unknown): string | undefined {
-  const revision = method === 'initialize' ? memberAt(part, 'protocolVersion') : undefined;
-  return typeof revision === 'string' ? revision : undefined;
-}
 
 /** Lets `verdict` hear of a call's fate too. */
 function watching(events: CallEvents): Parameters<typeof verdict>[0] {
@@ -92,7 +84,7 @@ export class CallsClient extends BaseTransport {
         this.calls,
         this.target,
         this.options,
-        (revision) => revision < MODERN_REVISION || this.vouchesForEra,
+        (revision) => isLegacy(revision) || this.vouchesForEra,
       );
     } catch (error) {
       throw toTransportError(error, 'connection', 'could not connect');

@@ -1,28 +1,26 @@
 import * as grpc from '@grpc/grpc-js';
-import { REVISIONS } from '../../catalogue/types.js';
 import type { Context } from '../../codec/codec.js';
 import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
 import { keysFrom } from '../../codec/protobuf/metadata.js';
 import { toTransportError, TransportError } from '../../errors.js';
 import {
   claimedRevision,
-  ErrorCode,
-  errorResponse,
-  isId,
-  isRequest,
+  isKnownRevision,
+  LAST_LEGACY_REVISION,
   MODERN_REVISION,
-  type Message,
-} from '../../message.js';
+  REVISIONS,
+  withModernMeta,
+} from '../../mcp/era.js';
+import { ErrorCode, errorResponse, isId, isRequest, type Message } from '../../mcp/message.js';
 import { frameOfFailure, isRounded, rejection, roundedIdError } from '../../transport/answers.js';
 import { contextFor } from '../../transport/base.js';
 import type { Binding } from '../../transport/binding.js';
-import { adaptClient } from '../../transport/client-adapter.js';
+import { adaptClient } from '../../transport/lifecycle/client.js';
 import type { Connections } from '../../transport/connections.js';
 import { clientExchange } from '../../transport/exchange/adapter.js';
-import { LAST_LEGACY_REVISION, withModernMeta } from '../../transport/lifecycle.js';
 import { listenWith } from '../../transport/listener.js';
 import { checkOptions } from '../../transport/options.js';
-import { serveOver } from '../../transport/serve.js';
+import { serveOver } from '../../transport/sdk/serve.js';
 import type { AuthInfo, ListenOptions, Wire } from '../../transport/types.js';
 import { CallTransport, endWithFrame, endWithStatus, type IncomingCall } from './call-transport.js';
 import { CLIENT_KEY } from './caller.js';
@@ -45,10 +43,6 @@ function namedRevision(rpc: Rpc, metadata: Record<string, string>): string | und
   return keysFrom(rpc, 'revision')
     .map((key) => metadata[key])
     .find(Boolean);
-}
-
-function isKnownRevision(revision: string): boolean {
-  return (REVISIONS as readonly string[]).includes(revision);
 }
 
 /** A plain gRPC client names its revision in metadata, and a 2026 server looks for it in `_meta`. */

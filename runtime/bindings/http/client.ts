@@ -1,18 +1,17 @@
 import type { EventSourceMessage } from 'eventsource-parser';
 import { toTransportError, TransportError } from '../../errors.js';
+import { isModernMessage, MODERN_REVISION } from '../../mcp/era.js';
 import {
   cancelledId,
-  claimedRevision,
   closedError,
   ErrorCode,
   failureResponse,
   isRequest,
   isResponse,
   memberAt,
-  MODERN_REVISION,
   type Message,
   type Request,
-} from '../../message.js';
+} from '../../mcp/message.js';
 import type { Transport } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import { readBody } from './body.js';
@@ -45,7 +44,7 @@ class HttpClient extends HttpClientEnd {
     const body = this.encode(message);
     if (isRequest(message)) {
       const stop = new AbortController();
-      this.inFlight.set(message.id, { stop, isModern: claimedRevision(message) !== undefined });
+      this.inFlight.set(message.id, { stop, isModern: isModernMessage(message) });
       const answered = this.earlier.then(() => this.call(message, body, stop));
       if (message.method === 'initialize') this.earlier = answered;
       return;
@@ -84,8 +83,7 @@ class HttpClient extends HttpClientEnd {
 
   private post(message: Message, body: Uint8Array, signal?: AbortSignal): Promise<HttpResponse> {
     const isModern =
-      claimedRevision(message) !== undefined ||
-      (!isRequest(message) && !this.revision && message.method !== undefined);
+      isModernMessage(message) || (!isRequest(message) && !this.revision && message.method !== undefined);
     const headers = isModern
       ? { [VERSION_HEADER]: MODERN_REVISION, ...this.tools.headersFor(message) }
       : this.sessionHeaders();
@@ -107,7 +105,7 @@ class HttpClient extends HttpClientEnd {
       answer = await this.ask(request, body, stop.signal);
       // The server has turned the call away unrun, for want of headers that only its list of tools can tell.
       // Before 2026, the code is the server's to use as it likes, and the tool may have run.
-      const mayLackHeaders = method === 'tools/call' && claimedRevision(request) !== undefined;
+      const mayLackHeaders = method === 'tools/call' && isModernMessage(request);
       if (mayLackHeaders && memberAt(answer.error, 'code') === ErrorCode.headerMismatch) {
         await this.tools.refresh(request, (list) =>
           this.ask(list as Request, this.encode(list), stop.signal),
@@ -136,7 +134,7 @@ class HttpClient extends HttpClientEnd {
     const bytes = await readBody(response.body, headers['content-length'], this.limit).finally(() =>
       response.body.destroy().on('error', () => {}),
     );
-    if (claimedRevision(request) === undefined) this.checkSession(response);
+    if (!isModernMessage(request)) this.checkSession(response);
     const isTurnedAway = statusCode === 401 || statusCode === 403;
     const answer =
       hasType(response, 'application/json') && !isTurnedAway
@@ -167,7 +165,7 @@ class HttpClient extends HttpClientEnd {
         body.once('close', () => clearTimeout(timer));
       };
       const source = this.eventSource(signal, (response) => (current = response));
-      const canResume = claimedRevision(request) === undefined;
+      const canResume = !isModernMessage(request);
       new EventStream(source, take, signal).follow(first, () => isAnswered, canResume).catch(reject);
     });
   }

@@ -1,10 +1,9 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { REVISIONS } from '../../catalogue/types.js';
-import { isObject } from '../../codec/json-value.js';
+import { isObject } from '../../json-value.js';
 import type { TransportError } from '../../errors.js';
 import { IDLE_MS, MAX_MESSAGE_BYTES } from '../../limits.js';
+import { isModernMessage, MODERN_REVISION, REVISIONS } from '../../mcp/era.js';
 import {
-  claimedRevision,
   ErrorCode,
   errorResponse,
   isId,
@@ -12,10 +11,9 @@ import {
   isWellFormed,
   memberAt,
   Meta,
-  MODERN_REVISION,
   type Message,
   type RequestId,
-} from '../../message.js';
+} from '../../mcp/message.js';
 import { rejection } from '../../transport/answers.js';
 import { contextFor } from '../../transport/base.js';
 import type { Connections } from '../../transport/connections.js';
@@ -131,8 +129,7 @@ export class Endpoint {
     if (messages.length === 0 || !messages.every(isWellFormed))
       throw new Refusal(400, 'the body is not a JSON-RPC message', undefined, memberAt(body, 'id'));
     const isModern =
-      messages.some((message) => claimedRevision(message) !== undefined) ||
-      headers[VERSION_HEADER] === MODERN_REVISION;
+      messages.some((message) => isModernMessage(message)) || headers[VERSION_HEADER] === MODERN_REVISION;
     if (!isModern) return this.postToSession(visit, messages, Array.isArray(body));
     if (Array.isArray(body) || body.method === undefined)
       throw new Refusal(400, `from ${MODERN_REVISION}, a POST holds one request or notification`);
@@ -171,10 +168,7 @@ export class Endpoint {
       return this.connections.add(new Exchange(message, undefined, this.options, authInfo));
     }
     const id: RequestId = message.id;
-    if (
-      claimedRevision(message) === undefined ||
-      !isObject(memberAt(message.params, '_meta', Meta.clientCapabilities))
-    ) {
+    if (!isModernMessage(message) || !isObject(memberAt(message.params, '_meta', Meta.clientCapabilities))) {
       throw new Refusal(
         400,
         `_meta must have ${Meta.protocolVersion} and ${Meta.clientCapabilities}`,

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { toTransportError, TransportError } from '../../errors.js';
 import { IDLE_MS, LONGEST_TIMER_MS } from '../../limits.js';
-import type { Message } from '../../message.js';
+import type { Message } from '../../mcp/message.js';
 import { hasType, statusError, type HttpResponse } from './client-end.js';
 
 export const EVENT_STREAM = 'text/event-stream';

@@ -12,7 +12,7 @@ import {
   Meta,
   type Message,
   type Request,
-} from '../../message.js';
+} from '../../mcp/message.js';
 import type { AuthInfo } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import type { Reply } from './reply.js';

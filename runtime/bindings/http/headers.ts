@@ -1,6 +1,7 @@
 import { decodeHeaderValue, encodeHeaderValue, mirroredText } from '../../codec/header-value.js';
-import { isObject } from '../../codec/json-value.js';
-import { claimedRevision, memberAt, type Message } from '../../message.js';
+import { isObject } from '../../json-value.js';
+import { claimedRevision } from '../../mcp/era.js';
+import { memberAt, type Message } from '../../mcp/message.js';
 
 // The headers in which a request of the 2026 era mirrors its body.
 

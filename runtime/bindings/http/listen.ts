@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { toTransportError } from '../../errors.js';
-import { ErrorCode } from '../../message.js';
+import { ErrorCode } from '../../mcp/message.js';
 import { Connections } from '../../transport/connections.js';
 import { checkOptions } from '../../transport/options.js';
 import type { Listener, ListenOptions, OnTransport } from '../../transport/types.js';

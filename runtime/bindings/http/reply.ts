@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { printJsonBytes } from '../../codec/json-text.js';
-import type { Message } from '../../message.js';
+import { printJsonBytes } from '../../codec/json/text.js';
+import type { Message } from '../../mcp/message.js';
 import { drained } from '../writable.js';
 
 /** A quiet stream gets a comment this often, so that nothing on the way takes it for dead. */

@@ -1,8 +1,8 @@
 import { defineCodec, type Context } from '../../codec/codec.js';
-import { jsonEncoding } from '../../codec/json.js';
+import { jsonEncoding } from '../../codec/json/encoding.js';
 import { TransportError } from '../../errors.js';
-import { failureKind, failureResponse, isId, isResponse, type Message } from '../../message.js';
-import { AcceptedEnd } from '../../transport/accepted-end.js';
+import { failureKind, failureResponse, isId, isResponse, type Message } from '../../mcp/message.js';
+import { AcceptedEnd } from '../../transport/calls/accepted-end.js';
 import { contextFor } from '../../transport/base.js';
 import type { AuthInfo, CommonOptions } from '../../transport/types.js';
 

@@ -11,7 +11,7 @@ import {
   memberAt,
   SPONTANEOUS,
   type Message,
-} from '../../message.js';
+} from '../../mcp/message.js';
 import type { AuthInfo, SendOptions } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import type { Reply } from './reply.js';

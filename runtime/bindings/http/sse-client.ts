@@ -1,5 +1,5 @@
 import { toTransportError, TransportError } from '../../errors.js';
-import { closedError, failureResponse, isRequest, type Message } from '../../message.js';
+import { closedError, failureResponse, isRequest, type Message } from '../../mcp/message.js';
 import type { Transport } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import { HttpClientEnd, statusError, type HttpClientOptions } from './client-end.js';

@@ -1,4 +1,4 @@
-import { IDENTIFY_BYTES } from '../../codec/json.js';
+import { IDENTIFY_BYTES } from '../../codec/json/encoding.js';
 import { TransportError } from '../../errors.js';
 import { tooLarge } from '../../limits.js';
 import type { Receiver } from '../../transport/types.js';

@@ -1,7 +1,7 @@
 import { fromUtf8, toUtf8 } from '#platform';
 import { TransportError } from '../../errors.js';
 import type { Binding } from '../../transport/binding.js';
-import { framedClient } from '../../transport/client.js';
+import { framedClient } from '../../transport/framed/client.js';
 import type { Channel, ClientOptions, Receiver, Wire } from '../../transport/types.js';
 import { checkClient, misconfigured, parseAddress } from '../address.js';
 import {

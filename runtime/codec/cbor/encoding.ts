@@ -1,9 +1,9 @@
 import { decode, encode, Tagged, Type } from 'cborg';
 import { TransportError } from '../../errors.js';
-import { isId, type Identity } from '../../message.js';
+import { isId, type Identity } from '../../mcp/message.js';
 import type { Encoding } from '../codec.js';
-import { parseJsonBytes, printJsonBytes } from '../json-text.js';
-import { identifyJson } from '../json.js';
+import { parseJsonBytes, printJsonBytes } from '../json/text.js';
+import { identifyJson } from '../json/encoding.js';
 import { CborReader } from './read.js';
 import { writeCbor, type BinaryPaths } from './write.js';
 

@@ -3,7 +3,7 @@ import { allocate, toBase64 } from '#platform';
 import { TransportError } from '../../errors.js';
 import { MAX_DEPTH, tooDeep } from '../../limits.js';
 import { Input, nameBit } from '../input.js';
-import { narrowest, setMember, type JsonObject } from '../json-value.js';
+import { narrowest, setMember, type JsonObject } from '../../json-value.js';
 
 const STRICT: DecodeOptions = {
   allowUndefined: false,

@@ -2,7 +2,7 @@ import { encode, Token, Type, type EncodeOptions } from 'cborg';
 import { MAX_DEPTH, tooDeep } from '../../limits.js';
 import { fromBase64 } from '../base64.js';
 import { LONGEST_KEPT_NAME } from '../input.js';
-import type { JsonObject } from '../json-value.js';
+import type { JsonObject } from '../../json-value.js';
 
 /** Where byte strings go, by member name or `*`. */
 export type BinaryPaths = Map<string, BinaryPaths>;

@@ -1,5 +1,5 @@
 import { TransportError } from '../../errors.js';
-import { isResponse, type Message } from '../../message.js';
+import { isResponse, type Message } from '../../mcp/message.js';
 import type { Context } from '../codec.js';
 import type { Responses } from './responses.js';
 import { ResultParts } from './result-parts.js';

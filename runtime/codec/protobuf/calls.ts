@@ -1,7 +1,8 @@
+import type { ErrorTables } from '../../../generator/ir/calls.js';
 import { TransportError } from '../../errors.js';
-import { isResponse, type Message } from '../../message.js';
+import { isResponse, type Message } from '../../mcp/message.js';
 import type { Context, Encoding, Frame, ReceivedFrame } from '../codec.js';
-import type { JsonPath } from '../json-value.js';
+import type { JsonPath } from '../../json-value.js';
 import { CallAnswer } from './call-answer.js';
 import {
   identifyEnvelope,
@@ -13,7 +14,7 @@ import {
 } from './envelope.js';
 import { checkMetadata, writeMetadata, type CallMetadata } from './metadata.js';
 import { readResponse, writeErrorFields, writeItems, type Responses } from './responses.js';
-import { readStatus, writeStatus, type ErrorTables } from './status.js';
+import { readStatus, writeStatus } from './status.js';
 
 function nameOf({ method }: Message, otherwise: string): string {
   if (method === undefined) return otherwise;

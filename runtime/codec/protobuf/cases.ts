@@ -1,7 +1,7 @@
 import protobuf from 'protobufjs/minimal.js';
-import type { MessageKind } from '../../message.js';
+import { WireType } from '../../../generator/ir/protobuf.js';
+import type { MessageKind } from '../../mcp/message.js';
 import { findField } from './field-names.js';
-import { WireType } from './scalars.js';
 import { skipZero, type Read, type Reader } from './reader.js';
 import type { Write } from './writer.js';
 

@@ -8,11 +8,11 @@ import {
   type Message,
   type RequestId,
   type Side,
-} from '../../message.js';
+} from '../../mcp/message.js';
 import { admitted, relocated, type Context, type Encoding, type Frame, type Loss } from '../codec.js';
-import { checkDepth, locateNumber } from '../json-text.js';
-import { difference, formatPath, isObject, type JsonPath } from '../json-value.js';
-import { identifyJson } from '../json.js';
+import { checkDepth, locateNumber } from '../json/text.js';
+import { difference, formatPath, isObject, type JsonPath } from '../../json-value.js';
+import { identifyJson } from '../json/encoding.js';
 import { seek, type CaseTable } from './cases.js';
 import type { FieldTable } from './field-names.js';
 import { originalPaths, type MemberRules } from './member-rules.js';

@@ -1,6 +1,7 @@
+import type { Guard, MemberRule, Rule, RuleTable } from '../../../generator/ir/rules.js';
 import { TransportError } from '../../errors.js';
 import { MAX_DEPTH, tooDeep } from '../../limits.js';
-import type { Message } from '../../message.js';
+import type { Message } from '../../mcp/message.js';
 import { relocated, type Context, type Loss } from '../codec.js';
 import {
   difference,
@@ -9,54 +10,11 @@ import {
   setMember,
   type JsonObject,
   type JsonPath,
-} from '../json-value.js';
+} from '../../json-value.js';
 import { Writer, type Write } from './writer.js';
 
 // A typed writer applies a `drop` or `refuse` as it meets the member. A value that travels as JSON, in `rest` or
 // embedded, passes no such writer, so a mapping that has those routes applies its rules to the whole message first.
-
-/** A test of a JSON object. Every part that is given must hold. */
-export interface Guard {
-  /** The message answers one of these methods. */
-  answers?: string[];
-  equals?: { member: string; values: string[] };
-  has?: string[];
-  /** None of these holds. */
-  not?: Guard[];
-  /** This holds of the member `result`. */
-  result?: Guard;
-}
-
-export interface Rule {
-  fate: 'drop' | 'refuse';
-  reason: string;
-}
-
-export interface MemberRule<Fields> {
-  name: string;
-  /** The table for its value. */
-  table?: string;
-  rule?: Rule;
-  /** The rule is only for a value that does not fit these fields, and only for a writer. */
-  unlessFits?: Fields;
-  /** What takes the place of a dropped value. A value that equals it passes as it is. */
-  fill?: { value: unknown; revisions?: string[] };
-  /** The member has no field, so it always arrives as `fill`. This is the reason for that change. */
-  supplied?: string;
-}
-
-/** The rules for an object. For an array, they hold of each item. */
-export interface RuleTable<Fields> {
-  /** Each one whose guard passes applies, in order: its rule to the whole value, or else its table. */
-  cases?: { guard?: Guard; rule?: Rule; table?: string }[];
-  members?: MemberRule<Fields>[];
-  /** The rule for each member that is not among `known`. */
-  unknown?: Rule & { known: string[] };
-  /** The table for each value of a map. */
-  values?: string;
-  /** Some results have rules, so a writer refuses a result whose method it is not told. */
-  needsMethod?: boolean;
-}
 
 export type RuleTables = Record<string, RuleTable<Write>>;
 

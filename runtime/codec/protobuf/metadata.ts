@@ -1,14 +1,10 @@
+import type { MetadataSource } from '../../../generator/ir/calls.js';
+import { MAX_METADATA_LENGTH, METHOD_KEY, NAME_KEY, REVISION_KEY } from '../../../generator/ir/constants.js';
 import { TransportError } from '../../errors.js';
-import { claimedRevision, memberAt, type Message } from '../../message.js';
+import { memberAt, type Message } from '../../mcp/message.js';
 import { decodeHeaderValue, encodeHeaderValue, METADATA_MISMATCH, mirroredText } from '../header-value.js';
-import type { JsonPath } from '../json-value.js';
-
-export const METHOD_KEY = 'mcp-method';
-export const NAME_KEY = 'mcp-name';
-export const REVISION_KEY = 'mcp-protocol-version';
-
-/** Where a value of metadata comes from, other than one member of `params`. Of `members`, the first that is there counts. */
-export type MetadataSource = { const: string } | { from: 'revision' | 'server' } | { members: string[][] };
+import type { JsonPath } from '../../json-value.js';
+import { claimedRevision } from '../../mcp/era.js';
 
 /** A call's metadata beyond `mcp-method` and the revision. */
 export interface CallMetadata {
@@ -25,9 +21,6 @@ export function keysFrom({ otherMetadata = {} }: CallMetadata, from: 'revision' 
 function firstPresent(message: Message, paths: string[][]): string[] {
   return paths.find((path) => memberAt(message.params, ...path) !== undefined) ?? paths[0]!;
 }
-
-/** A longer value is left out of the metadata, where it could stall the connection. */
-export const MAX_METADATA_LENGTH = 2048;
 
 function put(metadata: Record<string, string>, key: string, member: unknown): void {
   const text = mirroredText(member);

@@ -9,7 +9,7 @@ import {
   visit,
   type JsonObject,
   type JsonPath,
-} from '../json-value.js';
+} from '../../json-value.js';
 import { Pass } from './pass.js';
 import { shortestFloat } from './scalars.js';
 

@@ -1,29 +1,20 @@
 import protobuf from 'protobufjs/minimal.js';
 import { toBase64, view } from '#platform';
+import { DEPLOYER_FIELD, UNKNOWN_FIELD } from '../../../generator/ir/constants.js';
+import { WireType, type IntegerType } from '../../../generator/ir/protobuf.js';
 import { TransportError } from '../../errors.js';
 import { base64TextIn } from '../base64.js';
 import { Input } from '../input.js';
-import { JsonReader } from '../json-reader.js';
-import { isJsonText } from '../json-text.js';
-import { difference, isObject, narrowest, setMember, type JsonObject } from '../json-value.js';
-import {
-  DECIMAL,
-  INTEGERS,
-  isPlainVarint,
-  shortestFloat,
-  WireType,
-  type EnumTable,
-  type IntegerType,
-} from './scalars.js';
+import { JsonReader } from '../json/reader.js';
+import { isJsonText } from '../json/text.js';
+import { difference, isObject, narrowest, setMember, type JsonObject } from '../../json-value.js';
+import { DECIMAL, INTEGERS, isPlainVarint, shortestFloat, type EnumTable } from './scalars.js';
 import { fieldsAround, findField, isDeployerField, type FieldTable } from './field-names.js';
 import { Pass } from './pass.js';
 
 export type Read = (r: Reader) => unknown;
 
 const ZEROS = view(new Uint8Array(8));
-
-export const UNKNOWN_FIELD = 'the schema does not know the field';
-export const DEPLOYER_FIELD = 'the field number is in the range that belongs to deployers';
 
 /** Holds the place of an enum number that the table lacks, until `known` takes its member out. */
 const UNKNOWN_VALUE = Symbol('unknown enum value');

@@ -1,12 +1,14 @@
+import type { ErrorTables, Join } from '../../../generator/ir/calls.js';
+import { OVERRULED, UNREADABLE } from '../../../generator/ir/constants.js';
 import { TransportError } from '../../errors.js';
-import { memberAt, withMember, type Message } from '../../message.js';
+import { memberAt, withMember, type Message } from '../../mcp/message.js';
 import { relocated, type Context, type Frame, type Loss } from '../codec.js';
-import { formatPath, isObject, type JsonObject, type JsonPath } from '../json-value.js';
+import { formatPath, isObject, type JsonObject, type JsonPath } from '../../json-value.js';
 import { seek, type Test } from './cases.js';
 import { readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
 import { partition } from './partition.js';
-import { continuedMember, type Join } from './result-parts.js';
-import { codeOfStatus, STATUS_NAMES, type ErrorTables } from './status.js';
+import { continuedMember } from './result-parts.js';
+import { codeOfStatus, STATUS_NAMES } from './status.js';
 
 // The response messages of one RPC, where they hold more, or less, than one JSON-RPC message each.
 
@@ -37,9 +39,6 @@ export interface Responses {
   /** The list of the result of which each message holds one item. */
   each?: string;
 }
-
-export const OVERRULED = 'the same response has an error';
-export const UNREADABLE = 'the notification is malformed, and the same response has the answer';
 
 function readSide(
   side: SideFields,

@@ -1,16 +1,13 @@
 import { toBase64 } from '#platform';
+import type { Join } from '../../../generator/ir/calls.js';
+import { REPLACED } from '../../../generator/ir/constants.js';
 import { TransportError } from '../../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../../limits.js';
-import type { Message } from '../../message.js';
+import type { Message } from '../../mcp/message.js';
 import { fromBase64 } from '../base64.js';
 import type { Context } from '../codec.js';
-import { difference, formatPath, isObject, setMember, type JsonObject } from '../json-value.js';
+import { difference, formatPath, isObject, setMember, type JsonObject } from '../../json-value.js';
 import { concatBytes } from './partition.js';
-
-/** How the messages of a response stream make one result. */
-export type Join = 'append' | 'concat' | 'last';
-
-export const REPLACED = 'a later part of the result replaces it';
 
 /** The member in which `next` goes on where `earlier` stopped: both are text, or both blobs, of one kind and source. */
 export function continuedMember(earlier: unknown, next: unknown): 'text' | 'blob' | undefined {

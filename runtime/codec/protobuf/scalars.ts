@@ -1,18 +1,5 @@
 import type { Long, Reader, Writer } from 'protobufjs/minimal.js';
-
-export const WireType = { varint: 0, fixed64: 1, delimited: 2, group: 3, fixed32: 5 } as const;
-
-export type IntegerType =
-  | 'int32'
-  | 'uint32'
-  | 'sint32'
-  | 'fixed32'
-  | 'sfixed32'
-  | 'int64'
-  | 'uint64'
-  | 'sint64'
-  | 'fixed64'
-  | 'sfixed64';
+import { WireType, type IntegerType } from '../../../generator/ir/protobuf.js';
 
 export interface IntegerFormat {
   wireType: number;

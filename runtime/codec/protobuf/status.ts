@@ -1,10 +1,13 @@
 import { toBase64 } from '#platform';
+import type { ErrorTables } from '../../../generator/ir/calls.js';
+import { MAX_DETAILS_LENGTH, MAX_TRAILER_BYTES, STATUS_LOSS } from '../../../generator/ir/constants.js';
 import { TransportError, type TransportErrorKind } from '../../errors.js';
-import { ErrorCode, errorCodeIn, memberAt, type Message } from '../../message.js';
+import { ErrorCode, memberAt, type Message } from '../../mcp/message.js';
 import { fromBase64 } from '../base64.js';
 import type { Context, Frame, ReceivedFrame } from '../codec.js';
-import { parseJsonBytes, printJsonBytes } from '../json-text.js';
-import { difference, isObject } from '../json-value.js';
+import { parseJsonBytes, printJsonBytes } from '../json/text.js';
+import { difference, isObject } from '../../json-value.js';
+import { errorCodeIn } from '../../mcp/era.js';
 
 // An error as the end of a gRPC call, for responses that have no place for one.
 
@@ -23,16 +26,6 @@ export const WIRE_FAILURES: Record<string, TransportErrorKind> = {
   UNAUTHENTICATED: 'unauthenticated',
 };
 
-export interface ErrorTables {
-  /** By JSON-RPC code. Any other goes by `*`, or is UNKNOWN. */
-  toStatus: Record<string, number>;
-  /** By status number. Any other is -32603. */
-  fromStatus: Record<string, number>;
-  trailer?: string;
-  /** A trailer that holds the code alone, in decimal. */
-  codeTrailer?: string;
-}
-
 const [UNKNOWN, NOT_FOUND] = [2, 5];
 
 export const DEFAULT_ERRORS: ErrorTables = {
@@ -50,12 +43,6 @@ export const DEFAULT_ERRORS: ErrorTables = {
   fromStatus: { 3: -32602, 5: -32002, 12: -32601 },
   trailer: 'mcp-error-bin',
 };
-
-export const STATUS_LOSS = 'the error travels as a gRPC status';
-
-// With base64 and percent-encoding, the two stay under the 8 KB at which gRPC libraries give up on trailers.
-export const MAX_TRAILER_BYTES = 3584;
-export const MAX_DETAILS_LENGTH = 256;
 
 export function statusDetails(message: unknown): string {
   return (typeof message === 'string' ? message : '').slice(0, MAX_DETAILS_LENGTH).toWellFormed();

@@ -1,6 +1,6 @@
 import { nameBit } from '../input.js';
-import { parseJson, printJson } from '../json-text.js';
-import { isObject, setMember, type JsonObject } from '../json-value.js';
+import { parseJson, printJson } from '../json/text.js';
+import { isObject, setMember, type JsonObject } from '../../json-value.js';
 import type { Reader } from './reader.js';
 import type { Writer } from './writer.js';
 

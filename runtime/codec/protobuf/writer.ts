@@ -1,20 +1,13 @@
 import protobuf from 'protobufjs/minimal.js';
 import { writeBase64, writeUtf8 } from '#platform';
+import { WireType, type IntegerType } from '../../../generator/ir/protobuf.js';
 import { base64Length, base64TextIn } from '../base64.js';
-import { isJsonText } from '../json-text.js';
-import { isObject, type JsonObject } from '../json-value.js';
-import { JsonWriter } from '../json-writer.js';
+import { isJsonText } from '../json/text.js';
+import { isObject, type JsonObject } from '../../json-value.js';
+import { JsonWriter } from '../json/writer.js';
 import { Output } from '../output.js';
 import type { CaseTable, Test } from './cases.js';
-import {
-  DECIMAL,
-  INTEGERS,
-  isPlainVarint,
-  shortestFloat,
-  WireType,
-  type EnumTable,
-  type IntegerType,
-} from './scalars.js';
+import { DECIMAL, INTEGERS, isPlainVarint, shortestFloat, type EnumTable } from './scalars.js';
 import { Outcome } from './outcome.js';
 
 export type Write = (w: Writer, value: unknown) => boolean;

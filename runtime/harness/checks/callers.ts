@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
-import { isObject, visit, type JsonObject } from '../../codec/json-value.js';
-import { isRequest, otherSide, type Message, type Side } from '../../message.js';
+import { isObject, visit, type JsonObject } from '../../json-value.js';
+import { isRequest, otherSide, type Message, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { catchingEscapes } from '../escapes.js';
 import { expectSame, Violation } from '../expect.js';

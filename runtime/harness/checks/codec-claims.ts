@@ -1,8 +1,8 @@
-import type { Plan } from '../../../generator/plan/plan.js';
+import type { Plan } from '../../../generator/ir/plan.js';
 import type { Codec, Context, Loss } from '../../codec/codec.js';
-import { formatPath, type JsonPath } from '../../codec/json-value.js';
+import { formatPath, type JsonPath } from '../../json-value.js';
 import { TransportError } from '../../errors.js';
-import { identityOf, type Message } from '../../message.js';
+import { identityOf, type Message } from '../../mcp/message.js';
 import { NotApplicable, type Attempt } from '../check.js';
 import { catalogueFor } from '../corpus.js';
 import { expectNoBigint, expectSame, valueAt, Violation } from '../expect.js';

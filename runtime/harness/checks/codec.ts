@@ -1,12 +1,11 @@
 import { migratePlan } from '../../../generator/ir/migrate.js';
-import { childrenOf } from '../../../generator/plan/nodes.js';
-import type { Plan } from '../../../generator/plan/plan.js';
+import { childrenOf } from '../../../generator/ir/nodes.js';
+import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
 import type { Codec } from '../../codec/codec.js';
 import { NotApplicable, type Attempt, type Check } from '../check.js';
 import { catalogueFor, catalogueSamples, oddSamples, randomSamples } from '../corpus.js';
 import type { DeclaredMapping } from '../declared.js';
 import { carriedPart, contextOf, type Carried } from '../fates.js';
-import type { Protobuf } from '../interpreter/scene.js';
 import { damage, mutate } from '../mutate.js';
 import { callProbes } from '../probes/calls.js';
 import { contextProbes, limitProbes, methodProbes, routeProbes } from '../probes/envelopes.js';
@@ -100,7 +99,7 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
       if (count === 0) throw new NotApplicable('the mapping carries no such input');
     },
   });
-  const eachSite = ({ nodes }: Protobuf, probes: (site: Site) => Iterable<Probe>): Source =>
+  const eachSite = ({ nodes }: ProtobufPlan, probes: (site: Site) => Iterable<Probe>): Source =>
     function* (leaveOut) {
       const reached = sites().map(({ node }) => node);
       const unreached = [...new Set(reached.flatMap((name) => childrenOf(nodes[name]!)))].filter(

@@ -1,6 +1,7 @@
-import type { JsonObject } from '../../codec/json-value.js';
+import type { JsonObject } from '../../json-value.js';
 import { MAX_DEPTH } from '../../limits.js';
-import { CANCELLED, ErrorCode, LOG, MODERN_REVISION, otherSide, PROGRESS, type Side } from '../../message.js';
+import { isLegacy, isModern } from '../../mcp/era.js';
+import { CANCELLED, ErrorCode, LOG, otherSide, PROGRESS, type Side } from '../../mcp/message.js';
 import type { Check } from '../check.js';
 import {
   answerSample,
@@ -111,7 +112,7 @@ function* contents({ revision }: Session, random: Random): Iterable<Trial> {
     params: { uri },
   });
   const items = [...texts.map((text) => ({ uri, text })), ...blobs.map((blob) => ({ uri, blob }))];
-  const modern = revision >= MODERN_REVISION && { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
+  const modern = isModern(revision) && { resultType: 'complete', ttlMs: 0, cacheScope: 'private' };
   yield {
     call: read,
     answer: answerSample('a resource with many parts', read, { result: { contents: items, ...modern } }),
@@ -183,9 +184,7 @@ function* envelopes(session: Session, random: Random, from: Side): Iterable<Tria
   const [id, token] = [cycle(random, ids), cycle(random, ids)];
   const method = cycle(random, unknownMethods(session, random));
   // In the 2026 era, this one tells an HTTP client to send its request again.
-  const knownCodes = KNOWN_CODES.filter(
-    (each) => revision < MODERN_REVISION || each !== ErrorCode.headerMismatch,
-  );
+  const knownCodes = KNOWN_CODES.filter((each) => isLegacy(revision) || each !== ErrorCode.headerMismatch);
   const code = cycle(random, [
     ...knownCodes,
     ...EDGE_INTEGERS.filter((each, index) => Math.abs(each) < 20 || index % 3 === 0),
@@ -251,7 +250,7 @@ export function contentChecks(subject: Subject): Check[] {
   ): Check =>
     sessionCheck(subject, name, (session) => runTrials(session, trials(session, seeded())), { revision });
   const revisions = revisionsOf(subject);
-  const eras = new Set([plainestRevision(revisions), ...revisions.filter((each) => each >= MODERN_REVISION)]);
+  const eras = new Set([plainestRevision(revisions), ...revisions.filter(isModern)]);
   return [
     ...SIDES.map((from) =>
       check(`free-form JSON arrives as it was sent, from the ${from}`, (session, random) =>

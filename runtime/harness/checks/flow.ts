@@ -7,7 +7,7 @@ import {
   type Message,
   type RequestId,
   type Side,
-} from '../../message.js';
+} from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { callSample, SIDES } from '../plain-samples.js';
 import { methodSamples, SMALLEST, type MethodSamples } from '../samples.js';

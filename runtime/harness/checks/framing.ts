@@ -1,5 +1,5 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import { otherSide, type Side } from '../../message.js';
+import { otherSide, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
 import type { Random } from '../random.js';

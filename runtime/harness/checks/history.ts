@@ -1,5 +1,5 @@
-import type { JsonObject } from '../../codec/json-value.js';
-import { CANCELLED, LOG, otherSide, PROGRESS, type RequestId, type Side } from '../../message.js';
+import type { JsonObject } from '../../json-value.js';
+import { CANCELLED, LOG, otherSide, PROGRESS, type RequestId, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { answerSample, callSample, requestHolding } from '../plain-samples.js';
 import { bothWays, trafficCheck } from '../session-check.js';

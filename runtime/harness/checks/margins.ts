@@ -1,4 +1,4 @@
-import { otherSide, type Message, type Side } from '../../message.js';
+import { otherSide, type Message, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { expectSame, preview } from '../expect.js';
 import { SIDES } from '../plain-samples.js';

@@ -1,4 +1,4 @@
-import { CANCELLED, cancellation, cancelledId, type RequestId } from '../../message.js';
+import { CANCELLED, cancellation, cancelledId, type RequestId } from '../../mcp/message.js';
 import { NotApplicable, type Attempt, type Check } from '../check.js';
 import { expectSame } from '../expect.js';
 import { ODD_IDS, ODDITIES } from '../oddities.js';

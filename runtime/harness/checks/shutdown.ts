@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { cancelledId, isRequest, otherSide, type Side } from '../../message.js';
+import { cancelledId, isRequest, otherSide, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
 import { SIDES } from '../plain-samples.js';

@@ -1,4 +1,4 @@
-import { isRequest, otherSide, type Side } from '../../message.js';
+import { isRequest, otherSide, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
 import { SIDES } from '../plain-samples.js';

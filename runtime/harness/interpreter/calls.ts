@@ -1,7 +1,8 @@
-import type { Plan, RpcPlan } from '../../../generator/plan/plan.js';
+import type { RpcPlan } from '../../../generator/ir/calls.js';
+import type { Plan } from '../../../generator/ir/plan.js';
 import type { Context, ReceivedFrame } from '../../codec/codec.js';
-import { isObject } from '../../codec/json-value.js';
-import { isResponse, type Message } from '../../message.js';
+import { isObject } from '../../json-value.js';
+import { isResponse, type Message } from '../../mcp/message.js';
 import { readEnvelope, writeEnvelope, type Read, type Written } from './envelope.js';
 import { passes, split } from './fields.js';
 import { checkMetadata, writeMetadata } from './metadata.js';

@@ -1,4 +1,4 @@
-import { setMember, type JsonObject, type JsonPath } from '../../codec/json-value.js';
+import { setMember, type JsonObject, type JsonPath } from '../../json-value.js';
 import type { Route } from '../../codec/codec.js';
 import { base64Bytes, base64Of, entriesOf, exactInteger, parse, print, textOf } from './json.js';
 import { malformed, Rejection } from './verdict.js';

@@ -1,11 +1,10 @@
-import type { Plan } from '../../../generator/plan/plan.js';
+import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
 import type { Context, Frame } from '../../codec/codec.js';
-import { difference } from '../../codec/json-value.js';
+import { difference } from '../../json-value.js';
 import { readCbor } from './cbor.js';
 import { DELIMITED, split } from './fields.js';
 import { rootNode } from './index.js';
 import { base64Of, parse, print, textOf } from './json.js';
-import type { Protobuf } from './scene.js';
 
 // Whether two frames say the same in the same fields. The order of fields and the spelling of JSON text are free.
 
@@ -21,7 +20,7 @@ function fieldDifference(
   expected: Uint8Array,
   actual: Uint8Array,
   message: string,
-  schema: Protobuf['schema'],
+  schema: ProtobufPlan['schema'],
   isEntry = false,
 ): string | undefined {
   if (Buffer.compare(expected, actual) === 0) return undefined;

@@ -1,5 +1,5 @@
-import type { Conversion, EnumPlan } from '../../../generator/plan/nodes.js';
-import { isObject, setMember, type JsonObject, type JsonPath } from '../../codec/json-value.js';
+import type { Conversion, EnumPlan } from '../../../generator/ir/nodes.js';
+import { isObject, setMember, type JsonObject, type JsonPath } from '../../json-value.js';
 import {
   delimited,
   DELIMITED,

@@ -1,7 +1,7 @@
-import type { CasesNode, RelatedField } from '../../../generator/plan/nodes.js';
+import type { CasesNode, RelatedField } from '../../../generator/ir/nodes.js';
 import type { Frame, Loss } from '../../codec/codec.js';
-import { difference, type JsonPath } from '../../codec/json-value.js';
-import { CANCELLED, cancelledId, withMember, type Message } from '../../message.js';
+import { difference, type JsonPath } from '../../json-value.js';
+import { CANCELLED, cancelledId, withMember, type Message } from '../../mcp/message.js';
 import { readScalar, writeScalar, type Scalar } from './conversions.js';
 import { join, split, type Field } from './fields.js';
 import { Reading } from './read.js';

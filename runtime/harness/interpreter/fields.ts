@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs/minimal.js';
-import type { WireField, WireTest } from '../../../generator/plan/nodes.js';
+import type { WireField, WireTest } from '../../../generator/ir/nodes.js';
 import { malformed, Rejection } from './verdict.js';
 
 // Protobuf's records, one level at a time. Reflection would hide repeated fields, and stops at 100 levels.

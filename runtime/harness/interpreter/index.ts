@@ -1,20 +1,21 @@
-import type { Plan } from '../../../generator/plan/plan.js';
-import type { Context, MethodRule, ReceivedFrame } from '../../codec/codec.js';
-import { findPath, isObject } from '../../codec/json-value.js';
-import type { Message } from '../../message.js';
+import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
+import type { MethodRule } from '../../../generator/ir/rules.js';
+import type { Context, ReceivedFrame } from '../../codec/codec.js';
+import { findPath, isObject } from '../../json-value.js';
+import type { Message } from '../../mcp/message.js';
 import { afterLosses } from '../mutate.js';
 import { readCall, rpcForFrame, writeCall } from './calls.js';
 import { readCbor, writeCbor } from './cbor.js';
 import { readEnvelope, writeEnvelope, type Read, type Written } from './envelope.js';
 import { checkNesting, parse, print, textOf } from './json.js';
-import type { Protobuf, Scene, Tracer } from './scene.js';
+import type { Scene, Tracer } from './scene.js';
 import { lossAt, malformed, refuse, Rejection, type Received, type Sent } from './verdict.js';
 
 // A second implementation of every mapping, which reads only mapping.json. It is slow and plain, and shares no
 // encoding, decoding or decision with the codecs, so that it can say what they should do.
 
 function sceneFor(plan: Plan, context: Context, tracer: Tracer | undefined): Scene {
-  const encoding = plan.encoding as Protobuf;
+  const encoding = plan.encoding as ProtobufPlan;
   const revision = context.revision ?? plan.revisions.at(-1)!;
   return { plan, encoding, enums: encoding.enums, levels: plan.limits.depth, context, revision, tracer };
 }

@@ -1,4 +1,4 @@
-import { setMember, type JsonObject, type JsonPath } from '../../codec/json-value.js';
+import { setMember, type JsonObject, type JsonPath } from '../../json-value.js';
 import { malformed, Rejection } from './verdict.js';
 
 // JSON as MAPPING.md defines it, on the engine's own parser and printer.

@@ -1,6 +1,7 @@
-import type { RpcPlan } from '../../../generator/plan/plan.js';
+import type { RpcPlan } from '../../../generator/ir/calls.js';
 import type { Loss } from '../../codec/codec.js';
-import { claimedRevision, memberAt, type Message } from '../../message.js';
+import { claimedRevision } from '../../mcp/era.js';
+import { memberAt, type Message } from '../../mcp/message.js';
 import { base64Bytes, base64Of, startsWith, textOf } from './json.js';
 import type { Scene } from './scene.js';
 import { malformed } from './verdict.js';

@@ -1,7 +1,7 @@
-import type { RpcPlan } from '../../../generator/plan/plan.js';
+import type { RpcPlan } from '../../../generator/ir/calls.js';
 import type { Loss } from '../../codec/codec.js';
-import { difference, isObject, setMember, type JsonObject, type JsonPath } from '../../codec/json-value.js';
-import { isResponse, type Message } from '../../message.js';
+import { difference, isObject, setMember, type JsonObject, type JsonPath } from '../../json-value.js';
+import { isResponse, type Message } from '../../mcp/message.js';
 import { writeEnvelope, type Read, type Written } from './envelope.js';
 import { holdsZero, NOTHING, passes, split } from './fields.js';
 import { base64Bytes, base64Of, memberOf } from './json.js';

@@ -1,5 +1,5 @@
-import type { MemberPlan, RecordNode, Scope } from '../../../generator/plan/nodes.js';
-import { difference, isObject, setMember, type JsonObject } from '../../codec/json-value.js';
+import type { MemberPlan, RecordNode, Scope } from '../../../generator/ir/nodes.js';
+import { difference, isObject, setMember, type JsonObject } from '../../json-value.js';
 import { readScalar, UNLISTED, type Scalar } from './conversions.js';
 import { delimited } from './fields.js';
 import { memberOf, parse, startsWith, textOf } from './json.js';

@@ -1,6 +1,6 @@
-import type { Carrier, Constant, EitherNode, WireField, WireOnly } from '../../../generator/plan/nodes.js';
+import type { Carrier, Constant, EitherNode, WireField, WireOnly } from '../../../generator/ir/nodes.js';
 import type { Loss } from '../../codec/codec.js';
-import { setMember, type JsonObject } from '../../codec/json-value.js';
+import { setMember, type JsonObject } from '../../json-value.js';
 import { readScalar, singularFields, UNLISTED, type Scalar } from './conversions.js';
 import { DELIMITED, FIXED32, FIXED64, holdsZero, split, VARINT, zeroOf, type Field } from './fields.js';
 import { textOf } from './json.js';

@@ -1,8 +1,8 @@
-import type { CasesNode } from '../../../generator/plan/nodes.js';
-import type { RpcPlan, SideFieldsPlan } from '../../../generator/plan/plan.js';
+import type { RpcPlan, SideFieldsPlan } from '../../../generator/ir/calls.js';
+import type { CasesNode } from '../../../generator/ir/nodes.js';
 import type { Loss } from '../../codec/codec.js';
-import { isObject, type JsonObject } from '../../codec/json-value.js';
-import { memberAt, withMember, type Message } from '../../message.js';
+import { isObject, type JsonObject } from '../../json-value.js';
+import { memberAt, withMember, type Message } from '../../mcp/message.js';
 import { readEnvelope, type Read } from './envelope.js';
 import { delimited, DELIMITED, find, join, passes, split, type Field } from './fields.js';
 import { caseFor, type Scene } from './scene.js';

@@ -1,6 +1,7 @@
-import type { Rule, RuleTablePlan } from '../../../generator/plan/nodes.js';
+import type { RuleTablePlan } from '../../../generator/ir/nodes.js';
+import type { Rule } from '../../../generator/ir/rules.js';
 import type { Loss } from '../../codec/codec.js';
-import { difference, isObject, setMember, type JsonObject, type JsonPath } from '../../codec/json-value.js';
+import { difference, isObject, setMember, type JsonObject, type JsonPath } from '../../json-value.js';
 import { entriesOf, memberOf, startsWith } from './json.js';
 import { filled, holds, type Scene } from './scene.js';
 import { lossAt, refuse, Rejection } from './verdict.js';

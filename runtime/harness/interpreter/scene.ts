@@ -1,11 +1,10 @@
-import type { CasesNode, Fill, Guard, MemberPlan, Scope } from '../../../generator/plan/nodes.js';
-import type { EncodingPlan, Plan } from '../../../generator/plan/plan.js';
+import type { CasesNode, Fill, MemberPlan, Scope } from '../../../generator/ir/nodes.js';
+import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
+import type { Guard } from '../../../generator/ir/rules.js';
 import type { Context } from '../../codec/codec.js';
-import { isObject, type JsonPath } from '../../codec/json-value.js';
+import { isObject, type JsonPath } from '../../json-value.js';
 import type { Setting } from './conversions.js';
 import { passes, type Field } from './fields.js';
-
-export type Protobuf = Extract<EncodingPlan, { kind: 'protobuf' }>;
 
 /** Lets the checks find every part of a plan that a message or a frame reaches. */
 export interface Tracer {
@@ -18,7 +17,7 @@ export interface Tracer {
 /** All that is known around one message of a protobuf mapping. */
 export interface Scene extends Setting {
   plan: Plan;
-  encoding: Protobuf;
+  encoding: ProtobufPlan;
   context: Context;
   revision: string;
   tracer?: Tracer;

@@ -1,7 +1,8 @@
-import type { BindingPlan } from '../../../generator/plan/plan.js';
+import type { BindingPlan } from '../../../generator/ir/plan.js';
 import type { Frame, ReceivedFrame } from '../../codec/codec.js';
-import { difference, isObject } from '../../codec/json-value.js';
-import { ErrorCode, errorCodeIn, memberAt, type Message } from '../../message.js';
+import { difference, isObject } from '../../json-value.js';
+import { errorCodeIn } from '../../mcp/era.js';
+import { ErrorCode, memberAt, type Message } from '../../mcp/message.js';
 import type { Written } from './envelope.js';
 import { NOTHING } from './fields.js';
 import { base64Bytes, base64Of, parse, print, textOf } from './json.js';

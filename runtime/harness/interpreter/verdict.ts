@@ -1,6 +1,6 @@
 import type { Frame, Loss } from '../../codec/codec.js';
-import { formatPath, type JsonPath } from '../../codec/json-value.js';
-import type { Message } from '../../message.js';
+import { formatPath, type JsonPath } from '../../json-value.js';
+import type { Message } from '../../mcp/message.js';
 
 /** Where several changes meet at one path, a codec may give the reason for any of them. */
 export type PlannedLoss = Loss & { orReasons?: string[] };

@@ -1,5 +1,6 @@
-import type { Fallback, MemberPlan, RecordNode, Rule, Scope } from '../../../generator/plan/nodes.js';
-import { difference, isObject, setMember, type JsonObject, type JsonPath } from '../../codec/json-value.js';
+import type { Fallback, MemberPlan, RecordNode, Scope } from '../../../generator/ir/nodes.js';
+import type { Rule } from '../../../generator/ir/rules.js';
+import { difference, isObject, setMember, type JsonObject, type JsonPath } from '../../json-value.js';
 import { shortestDecimal } from './conversions.js';
 import { delimited, isSet, NOTHING, varint, type Field } from './fields.js';
 import { entriesOf, memberOf, print, startsWith } from './json.js';

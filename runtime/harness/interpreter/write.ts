@@ -7,9 +7,9 @@ import type {
   MemberFields,
   Node,
   WireOnly,
-} from '../../../generator/plan/nodes.js';
+} from '../../../generator/ir/nodes.js';
 import type { Loss } from '../../codec/codec.js';
-import { difference, isObject, type JsonPath } from '../../codec/json-value.js';
+import { difference, isObject, type JsonPath } from '../../json-value.js';
 import { writeScalar, type Scalar } from './conversions.js';
 import { delimited, split, type Field } from './fields.js';
 import { entriesOf } from './json.js';

@@ -1,6 +1,7 @@
-import type { Plan } from '../../../generator/plan/plan.js';
+import type { Plan } from '../../../generator/ir/plan.js';
 import type { Context, ReceivedFrame } from '../../codec/codec.js';
-import { Meta, MODERN_REVISION, withMember, type Message } from '../../message.js';
+import { MODERN_REVISION } from '../../mcp/era.js';
+import { Meta, withMember, type Message } from '../../mcp/message.js';
 import { contextOf, type Carried } from '../fates.js';
 import { NOTHING } from '../interpreter/fields.js';
 import { send } from '../interpreter/index.js';

@@ -1,6 +1,6 @@
-import type { Plan } from '../../../generator/plan/plan.js';
+import type { Plan } from '../../../generator/ir/plan.js';
 import type { Context } from '../../codec/codec.js';
-import { CANCELLED, type Message } from '../../message.js';
+import { CANCELLED, type Message } from '../../mcp/message.js';
 import { contextOf, type Carried } from '../fates.js';
 import { send } from '../interpreter/index.js';
 import { ODD_IDS } from '../oddities.js';

@@ -1,8 +1,8 @@
-import { membersOf, type Node, type WireField } from '../../../generator/plan/nodes.js';
-import type { Plan } from '../../../generator/plan/plan.js';
+import { membersOf, type Node, type WireField } from '../../../generator/ir/nodes.js';
+import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
 import type { Context, ReceivedFrame } from '../../codec/codec.js';
-import type { JsonObject } from '../../codec/json-value.js';
-import type { Message } from '../../message.js';
+import type { JsonObject } from '../../json-value.js';
+import type { Message } from '../../mcp/message.js';
 import { contextOf } from '../fates.js';
 import {
   delimited,
@@ -18,7 +18,6 @@ import {
 } from '../interpreter/fields.js';
 import { receive, send } from '../interpreter/index.js';
 import { print } from '../interpreter/json.js';
-import type { Protobuf } from '../interpreter/scene.js';
 import { replaceAt } from '../mutate.js';
 import { edited, namesIn, oddEdits, ordinaryEdits } from './members.js';
 import type { Probe } from './probe.js';
@@ -102,7 +101,7 @@ function rivalries(node: Node): WireField[][] {
 const MOST_STRAYS = 6;
 
 function* variants(
-  encoding: Protobuf,
+  encoding: ProtobufPlan,
   node: Node,
   site: Site,
   place: Place,
@@ -165,7 +164,7 @@ function* variants(
   }
 }
 
-export function* fieldProbes(plan: Plan, encoding: Protobuf, site: Site): Generator<Probe> {
+export function* fieldProbes(plan: Plan, encoding: ProtobufPlan, site: Site): Generator<Probe> {
   const node = encoding.nodes[site.node]!;
   const context = contextOf(site.sample);
   const byPath = new Map<string, { place: Place; examples: Map<number, Field> }>();

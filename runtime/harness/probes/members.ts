@@ -3,15 +3,15 @@ import {
   membersOf,
   type Carrier,
   type Conversion,
-  type Guard,
   type Node,
-} from '../../../generator/plan/nodes.js';
-import { formatPath, isObject, type JsonPath } from '../../codec/json-value.js';
-import type { Message } from '../../message.js';
+} from '../../../generator/ir/nodes.js';
+import type { ProtobufPlan } from '../../../generator/ir/plan.js';
+import type { Guard } from '../../../generator/ir/rules.js';
+import { formatPath, isObject, type JsonPath } from '../../json-value.js';
+import type { Message } from '../../mcp/message.js';
 import { valueAt } from '../expect.js';
 import { contextOf } from '../fates.js';
 import { print } from '../interpreter/json.js';
-import type { Protobuf } from '../interpreter/scene.js';
 import { replaceAt } from '../mutate.js';
 import type { Probe } from './probe.js';
 import type { Site } from './sites.js';
@@ -73,7 +73,7 @@ const EDGES: Partial<Record<Conversion['as'], unknown[]>> = {
   timestamp: ['2026-03-14T09:30:00.120Z', '2026-03-14T09:30:00.12Z', '2026-03-14T09:30:00+01:00'],
 };
 
-function edgesOf({ item, collect }: Carrier, { enums }: Protobuf): unknown[] {
+function edgesOf({ item, collect }: Carrier, { enums }: ProtobufPlan): unknown[] {
   const items =
     item.as === 'enum' ? enums[item.table]!.values.map(({ json }) => json) : (EDGES[item.as] ?? []);
   if (!collect) return items;
@@ -119,7 +119,7 @@ export function ordinaryEdits(node: Node, { seen }: Site): Edit[] {
   );
 }
 
-export function oddEdits(node: Node, encoding: Protobuf): Edit[] {
+export function oddEdits(node: Node, encoding: ProtobufPlan): Edit[] {
   const at = (steps: JsonPath, values: unknown[]): Edit[] => values.map((value) => [steps, value]);
   const edges = (carriers: Carrier[]): unknown[] => carriers.flatMap((carrier) => edgesOf(carrier, encoding));
   const guards = node.kind === 'record' ? [node.guard] : node.excluded.map(({ guard }) => guard);
@@ -150,7 +150,7 @@ export function edited({ sample, path }: Site, ...edits: Edit[]): Message {
   }, sample.message);
 }
 
-export function* memberProbes(encoding: Protobuf, site: Site): Generator<Probe> {
+export function* memberProbes(encoding: ProtobufPlan, site: Site): Generator<Probe> {
   const node = encoding.nodes[site.node]!;
   const probe = (...edits: Edit[]): Probe => {
     const message = edited(site, ...edits);

@@ -1,6 +1,6 @@
-import type { Plan } from '../../../generator/plan/plan.js';
+import type { Plan } from '../../../generator/ir/plan.js';
 import type { Codec, Context, ReceivedFrame } from '../../codec/codec.js';
-import type { Message } from '../../message.js';
+import type { Message } from '../../mcp/message.js';
 import { preview, Violation } from '../expect.js';
 import { base64Of } from '../interpreter/json.js';
 import { expectReading, roundTrip } from '../round-trip.js';

@@ -1,6 +1,6 @@
-import type { Plan } from '../../../generator/plan/plan.js';
-import { isObject, type JsonPath } from '../../codec/json-value.js';
-import type { Message } from '../../message.js';
+import type { Plan } from '../../../generator/ir/plan.js';
+import { isObject, type JsonPath } from '../../json-value.js';
+import type { Message } from '../../mcp/message.js';
 import { valueAt } from '../expect.js';
 import { carriedPart, contextOf } from '../fates.js';
 import { send } from '../interpreter/index.js';

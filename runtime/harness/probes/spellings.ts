@@ -1,4 +1,4 @@
-import type { Plan } from '../../../generator/plan/plan.js';
+import type { Plan } from '../../../generator/ir/plan.js';
 import type { Context } from '../../codec/codec.js';
 import { cborHead, embeddedCbor } from '../interpreter/cbor.js';
 import { send } from '../interpreter/index.js';

@@ -1,5 +1,5 @@
 import { MAX_MESSAGE_BYTES } from '../../limits.js';
-import { closedError, isRequest, otherSide, type Message, type Side } from '../../message.js';
+import { closedError, isRequest, otherSide, type Message, type Side } from '../../mcp/message.js';
 import { Adapter } from '../adapter.js';
 import type {
   AuthInfo,
@@ -11,7 +11,7 @@ import type {
 } from '../types.js';
 import { Exchange } from './exchange.js';
 import { Pages } from './pages.js';
-import type { ExchangeRules } from './rules.js';
+import type { ExchangeRules } from '../../../generator/ir/exchange.js';
 
 class ExchangeEnd<Inner extends Transport> extends Adapter<Inner> {
   private readonly side: Side;

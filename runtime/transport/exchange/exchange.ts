@@ -1,5 +1,5 @@
 import type { Loss } from '../../codec/codec.js';
-import { isObject, without, type JsonObject } from '../../codec/json-value.js';
+import { isObject, without, type JsonObject } from '../../json-value.js';
 import {
   cancelledId,
   isRequest,
@@ -13,7 +13,7 @@ import {
   type Request,
   type RequestId,
   type Side,
-} from '../../message.js';
+} from '../../mcp/message.js';
 import {
   paramsFromWire,
   paramsToWire,
@@ -23,7 +23,7 @@ import {
   withStructuredAsText,
 } from './members.js';
 import { OpenRequests, type OpenRequest } from './open-requests.js';
-import { rulesFor, UNATTRIBUTED, type ExchangeRules } from './rules.js';
+import { rulesFor, UNATTRIBUTED, type ExchangeRules } from '../../../generator/ir/exchange.js';
 
 export interface Outbound {
   message: Message;

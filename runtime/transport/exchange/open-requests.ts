@@ -1,4 +1,4 @@
-import type { RequestId } from '../../message.js';
+import type { RequestId } from '../../mcp/message.js';
 
 export interface OpenRequest {
   id: RequestId;

@@ -1,5 +1,5 @@
-import { printJsonBytes } from '../../codec/json-text.js';
-import { without, type JsonObject } from '../../codec/json-value.js';
+import { printJsonBytes } from '../../codec/json/text.js';
+import { without, type JsonObject } from '../../json-value.js';
 import { TransportError } from '../../errors.js';
 import { tooLarge } from '../../limits.js';
 import {
@@ -11,8 +11,8 @@ import {
   withMember,
   type Message,
   type Request,
-} from '../../message.js';
-import { rulesFor, type ExchangeRules } from './rules.js';
+} from '../../mcp/message.js';
+import { rulesFor, type ExchangeRules } from '../../../generator/ir/exchange.js';
 
 interface Gathering {
   request: Request;

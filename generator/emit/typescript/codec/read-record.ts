@@ -1,0 +1,271 @@
+import {
+  membersOf,
+  type MemberPlan,
+  type RecordNode,
+  type Scope,
+  type WireField,
+} from '../../../ir/nodes.js';
+import { access, assignment, indent, literal, not, or, property, when, type Lines } from '../code.js';
+import {
+  fillExpression,
+  guardCondition,
+  isChildOf,
+  nestedName,
+  rivalMembers,
+  severalDefined,
+  tagOf,
+} from './expressions.js';
+import { Locals } from './names.js';
+import {
+  collectionType,
+  readCarrier,
+  readConstant,
+  readLoop,
+  readWireOnly,
+  type ReadStep,
+} from './read-fields.js';
+
+/** The body of a function that reads an object: read the fields into variables, then put it together. */
+class RecordReader {
+  private readonly node: RecordNode;
+  private readonly skipsUnknown: boolean;
+  private readonly locals = new Locals();
+  private readonly declarations: string[] = [];
+  private readonly steps: ReadStep[] = [];
+  private readonly afterLoop: Lines = [];
+  private readonly merges: Lines = [];
+
+  constructor(node: RecordNode, skipsUnknown: boolean) {
+    this.node = node;
+    this.skipsUnknown = skipsUnknown;
+  }
+
+  body(): Lines {
+    const { node, declarations } = this;
+    const members = membersOf(node.scope);
+    for (const { member, path } of members) this.declare(member, path);
+    const reads = node.bare ? this.readBare() : this.readFields();
+    const rivals = rivalMembers(members.map(({ member }) => member)).map((all) =>
+      all.map((each) => this.locals.for(each.carriers[0] ? each : each.flag)),
+    );
+    const assembly = this.assemble(node.scope, 'value', []);
+    // `rest` must not turn the object into another arm of its union.
+    const stillItself = guardCondition(node.guard && { not: node.guard.not }, 'value');
+    const recheck = stillItself
+      ? when(not(stillItself), "r.fail('`rest` makes it another kind of value');")
+      : [];
+    return [
+      ...(declarations.length > 0 && !node.bare
+        ? [`let ${declarations.join(declarations.length > 3 ? ',\n  ' : ', ')};`]
+        : []),
+      ...reads,
+      ...this.afterLoop,
+      ...rivals.flatMap((names) => when(severalDefined(names), "r.fail('two fields of one oneof are set');")),
+      ...assembly,
+      ...(node.rest ? when('rest !== undefined', ...this.merges, ...recheck) : []),
+      'return value;',
+    ];
+  }
+
+  private declare(member: MemberPlan, path: string[]): void {
+    const { carriers, flag } = member;
+    const name = this.locals.for(member, ...path);
+    if (flag) {
+      const flagName = this.locals.for(flag, 'has', ...path);
+      this.declarations.push(`${flagName}: unknown`);
+      this.steps.push({
+        field: flag,
+        tags: [tagOf(flag)],
+        lines: when(`r.nonZero(${flagName})`, `${flagName} = r.bool();`),
+      });
+    }
+    const others = member.scope?.others;
+    if (others) {
+      this.declarations.push(`${this.locals.for(others, 'other', ...path)}: unknown`);
+      this.steps.push(...readCarrier(others, this.locals.for(others)));
+    }
+    if (carriers.length === 0) return;
+    const isOneCollection =
+      carriers.length === 1 && carriers[0]!.collect !== undefined && carriers[0]!.collect !== 'one-or-many';
+    this.declarations.push(`${name}: ${isOneCollection ? collectionType(carriers[0]!) : 'unknown'}`);
+    for (const carrier of carriers) {
+      const target = carrier.collect && !isOneCollection ? this.locals.for(carrier, ...path, 'items') : name;
+      this.steps.push(...readCarrier(carrier, target, member));
+      if (target === name) continue;
+      this.declarations.push(`${target}: ${collectionType(carrier)}`);
+      const whole =
+        carrier.collect === 'one-or-many' ? `${target}.length === 1 ? ${target}[0] : ${target}` : target;
+      this.afterLoop.push(...when(`${target} !== undefined`, `${name} = r.sole(${name}, ${whole});`));
+    }
+    if (member.unknownValue) {
+      const field = literal(`${this.node.message}.${carriers[0]!.field.name}`);
+      this.afterLoop.push(`${name} = r.known(${name}, ${field}, ${literal(member.unknownValue)});`);
+    }
+    if (flag)
+      this.afterLoop.push(
+        ...when(`${this.locals.for(flag)} !== undefined`, `${name} = r.sole(${name}, {});`),
+      );
+  }
+
+  private readBare(): Lines {
+    return membersOf(this.node.scope).flatMap(({ member }) => {
+      const read = member.carriers[0] && `read${nestedName(member.carriers[0].item)}(r)`;
+      return read
+        ? [`const ${this.locals.for(member)} = ${member.required ? read : `r.more() ? ${read} : undefined`};`]
+        : [];
+    });
+  }
+
+  private readFields(): Lines {
+    const { node, steps } = this;
+    for (const constant of node.constants) {
+      const seen = this.locals.for(constant, 'has', constant.field.name);
+      this.declarations.push(`${seen}: unknown`);
+      steps.push(readConstant(constant, seen));
+    }
+    const holderOf = (field: WireField): string =>
+      node.groups.find((group) => isChildOf(field, group.field.path))?.message ?? node.message;
+    steps.push(...node.wireOnly.map((each) => readWireOnly(holderOf(each.field), each)));
+    if (node.rest) {
+      this.declarations.push('rest: JsonObject | undefined');
+      steps.push({
+        field: node.rest,
+        tags: [tagOf(node.rest)],
+        lines: when('r.nonZero(rest)', 'rest = r.rest();'),
+      });
+    }
+    return this.loop([], node);
+  }
+
+  private loop(parent: number[], message: Pick<RecordNode, 'message'>): Lines {
+    const groups = this.node.groups.filter(({ field }) => isChildOf(field, parent));
+    const nested = groups.map((group): ReadStep => {
+      const outer = this.locals.for(group, 'after', group.field.name);
+      this.declarations.push(`${outer}: number | undefined`);
+      const lines = [
+        `${outer} = r.once(${outer}).enter();`,
+        ...this.loop(group.field.path, group),
+        `r.leave(${outer});`,
+      ];
+      return { field: group.field, tags: [tagOf(group.field)], lines };
+    });
+    return readLoop(
+      [...this.steps.filter(({ field }) => isChildOf(field, parent)), ...nested],
+      message,
+      this.skipsUnknown,
+    );
+  }
+
+  /** The expression for a member that is always there, or undefined for one that may not be. */
+  private certainValue(member: MemberPlan): string | undefined {
+    const name = this.locals.for(member);
+    if (member.constant !== undefined) return literal(member.constant);
+    if (member.implied) return member.required ? "r.need(r.context.id, 'the id of the call')" : undefined;
+    if (member.orImplied) return `r.need(${name} ?? r.context.id, 'id')`;
+    if (member.scope) return member.required ? name : undefined;
+    const fill = member.supply?.revisions ? undefined : fillExpression(member, 'r');
+    if (member.carriers.length === 0) return fill;
+    if (fill !== undefined) return this.orElse(member, fill);
+    return member.mandatory || (member.selects && member.required)
+      ? `r.need(${name}, ${literal(member.name)})`
+      : undefined;
+  }
+
+  private orElse(member: MemberPlan, fill: string): string {
+    const name = this.locals.for(member);
+    const canBeNull = member.carriers.some(
+      ({ item }) =>
+        ['json', 'text-or-json', 'value', 'null', 'message'].includes(item.as) &&
+        !member.carriers[0]!.collect,
+    );
+    return canBeNull ? `${name} === undefined ? ${fill} : ${name}` : `${name} ?? ${fill}`;
+  }
+
+  private assignIfPresent(member: MemberPlan, holder: string): Lines {
+    const name = this.locals.for(member);
+    const assign = (value: string): Lines =>
+      when(`${value} !== undefined`, assignment(holder, member.name, value));
+    if (member.implied) return assign('r.context.id');
+    if (!member.supply) return member.carriers.length > 0 || member.scope ? assign(name) : [];
+    const fill = fillExpression(member, 'r')!;
+    const supplied = this.locals.for(member.supply, member.name, 'supplied');
+    return [
+      `const ${supplied} = ${member.carriers.length > 0 ? this.orElse(member, fill) : fill};`,
+      ...assign(supplied),
+    ];
+  }
+
+  /** Builds the object for a scope in the variable `holder`, after the objects inside it. */
+  private assemble(scope: Scope, holder: string, path: string[], isDeclared = false): Lines {
+    const inner = scope.members.flatMap((member) =>
+      member.scope ? this.assembleInner(member, [...path, member.name]) : [],
+    );
+    const certain = scope.members.map((member) => this.certainValue(member));
+    const leading = certain.findIndex(
+      (code, index) => code === undefined && this.mayBeThere(scope.members[index]!),
+    );
+    const count = leading === -1 ? certain.length : leading;
+    const properties = scope.members
+      .slice(0, count)
+      .flatMap((member, index) => (certain[index] ? [property(member.name, certain[index])] : []));
+    const later = scope.members.slice(count).flatMap((member, index) => {
+      const code = certain[count + index];
+      return code === undefined
+        ? this.assignIfPresent(member, holder)
+        : [assignment(holder, member.name, code)];
+    });
+    const flat = properties.join(', ');
+    const object =
+      flat.length > 70
+        ? ['{', ...indent(properties.map((each) => `${each},`)), '}'].join('\n')
+        : flat
+          ? `{ ${flat} }`
+          : '{}';
+    this.planMerge(scope, holder, path, isDeclared);
+    const others = scope.others ? [`r.others(${holder}, ${this.locals.for(scope.others)});`] : [];
+    return [
+      ...inner,
+      `${isDeclared ? holder : `const ${holder}: JsonObject`} = ${object};`,
+      ...later,
+      ...others,
+    ];
+  }
+
+  private mayBeThere({ carriers, scope, supply, implied }: MemberPlan): boolean {
+    return carriers.length > 0 || scope !== undefined || supply !== undefined || implied === true;
+  }
+
+  private assembleInner(member: MemberPlan, path: string[]): Lines {
+    const name = this.locals.for(member);
+    const parts = [member, ...membersOf(member.scope!).map((entry) => entry.member)];
+    const traces = parts.flatMap((part) => [
+      ...(part.flag ? [part.flag] : []),
+      ...(part.scope?.others ? [part.scope.others] : []),
+      ...(part.carriers.length > 0 ? [part] : []),
+    ]);
+    if (member.required && path.length === 1) return this.assemble(member.scope!, name, path);
+    this.afterLoop.push(`let ${name}: JsonObject | undefined;`);
+    const isThere = member.required
+      ? undefined
+      : or(...traces.map((trace) => `${this.locals.for(trace)} !== undefined`)) || 'false';
+    return when(isThere, ...this.assemble(member.scope!, name, path, true));
+  }
+
+  private planMerge(scope: Scope, holder: string, path: string[], mayBeAbsent: boolean): void {
+    const onWire = scope.members
+      .filter(({ fromRest }) => fromRest)
+      .map((member) => {
+        const name = this.locals.for(member);
+        const fitted = `${name} ?? fitsString(${access('rest', member.name)})`;
+        return property(member.name, member.fromRest === 'misfit' ? fitted : name);
+      });
+    const part =
+      path.length === 0 ? 'rest' : `r.split(rest, ${path.map((name) => literal(name)).join(', ')})`;
+    const merge = `r.merge(${[holder, part, ...(onWire.length > 0 ? [`{ ${onWire.join(', ')} }`] : [])].join(', ')});`;
+    this.merges.push(...when(mayBeAbsent ? `${holder} !== undefined` : undefined, merge));
+  }
+}
+
+export function readRecord(node: RecordNode, skipsUnknown: boolean): Lines {
+  return new RecordReader(node, skipsUnknown).body();
+}

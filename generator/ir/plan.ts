@@ -1,0 +1,171 @@
+import type { ErrorTables, RpcPlan } from './calls.js';
+import type { FrameErrors } from './constants.js';
+import type { Definitions, Side } from './definitions.js';
+import type { ExchangeRules } from './exchange.js';
+import type { LifecycleFacts } from './lifecycle.js';
+import type { EnumPlan, Node, RuleTablePlan } from './nodes.js';
+import type { WireSchema } from './protobuf.js';
+import type { MethodRules } from './rules.js';
+
+/** The version of mapping.json. */
+export const PLAN_FORMAT = 2;
+
+export const PLAN_SCHEMA = `published-v${PLAN_FORMAT}.schema.json`;
+
+export type BindingPlan =
+  | { kind: 'grpc'; path: string; comment?: string; metadata?: Record<string, string> }
+  | {
+      kind: 'grpc-calls';
+      service: string;
+      rpcs: RpcPlan[];
+      notifications?: Pick<RpcPlan, 'name' | 'path' | 'otherMetadata'> & { response: string };
+      errors: ErrorTables;
+      /** The descriptors that gRPC reflection serves, as base64. */
+      descriptors: string[];
+    }
+  | { kind: 'websocket'; subprotocol: string; binary: boolean }
+  | { kind: 'socket'; framing: 'lines' | 'length-prefix' }
+  | { kind: 'custom'; connecting?: string; framing?: string; shutdown?: string; credentials?: string };
+
+export type EncodingPlan =
+  | { kind: 'json' }
+  /** `binary` lists the paths at which base64 text becomes a byte string; `*` is any item or member. */
+  | { kind: 'cbor'; binary: string[][] }
+  | {
+      kind: 'protobuf';
+      /** The import paths of the .proto files. */
+      files: string[];
+      unknownFields: 'refuse' | 'drop';
+      /** Field numbers that deployers may add to any message, and that a reader skips. */
+      deployerFields?: { from: number; to: number };
+      /** The node for what each side sends. A wire with a call per request has them by RPC. */
+      envelopes?: Record<Side, string>;
+      schema: WireSchema;
+      nodes: Record<string, Node>;
+      enums: Record<string, EnumPlan>;
+      /**
+       * The rules of the nodes, as they hold for values that travel as JSON in place of their fields. They are
+       * applied to a message before it is written and after it is read, starting at the table of its envelope's name.
+       */
+      ruleTables?: Record<string, RuleTablePlan>;
+    };
+
+export type ProtobufPlan = Extract<EncodingPlan, { kind: 'protobuf' }>;
+
+export type Fate =
+  | 'typed'
+  | 'embedded'
+  /** Never sent: the lifecycle adapter, or the call itself, does its job. */
+  | 'local'
+  | 'drop'
+  | 'refuse';
+
+export interface MethodPlan {
+  name: string;
+  kind: 'request' | 'notification';
+  from: Side[];
+  revisions: string[];
+  fate: Fate;
+  /** For a request that travels: how its result does. */
+  resultFate?: 'typed' | 'embedded';
+  reason?: string;
+  /** Senders for whom the binding has no way, though the codec may. */
+  unsupportedFrom?: Side[];
+  /** Senders for whom a typed method goes embedded. */
+  embeddedFrom?: Side[];
+  /** Its fields have a place for all that MCP allows, so that its ordinary messages go typed. */
+  complete?: boolean;
+  rpc?: string;
+  /** The nodes that carry it and its result. */
+  nodes: string[];
+  comment?: string;
+  extension?: boolean;
+}
+
+/** Something that does not arrive as it was sent, or is turned away. */
+export interface DeclaredLoss {
+  subject: string;
+  effect: 'dropped' | 'refused' | 'changed';
+  /** Which values it concerns, and what becomes of them. */
+  detail: string;
+  /** The text that `onLoss`, or the refusal, gives at run time. */
+  reason: string;
+}
+
+export interface Limits {
+  /** The size of a frame, unless both ends are set otherwise. */
+  messageBytes: number;
+  /** The levels of objects and arrays in a message, which is itself the first. */
+  depth: number;
+  /** The characters of one value of gRPC metadata. A longer one is left out. */
+  metadataLength: number;
+  /** The characters of a gRPC status message. */
+  statusLength: number;
+  /** The bytes of the trailer that holds an exact error. */
+  trailerBytes: number;
+}
+
+/** The keys of gRPC metadata that every call has. */
+export interface MetadataKeys {
+  method: string;
+  revision: string;
+  /** It must be absent from a call whose RPC mirrors no member under it. */
+  name: string;
+}
+
+/** The reasons for losses that follow from a choice, and have no words of the author's. */
+export type Reasons = Record<
+  | 'zero'
+  | 'supply'
+  | 'empty'
+  | 'rounded'
+  | 'unknownField'
+  | 'deployerField'
+  | 'status'
+  | 'overruled'
+  | 'unreadable'
+  | 'replaced',
+  string
+>;
+
+/** Every decision about one mapping. Emitters only print it. */
+export interface Plan {
+  format: typeof PLAN_FORMAT;
+  name: string;
+  description?: string;
+  revisions: string[];
+  encoding: EncodingPlan;
+  binding: BindingPlan;
+  ids: 'carried' | 'numbered' | 'implied';
+  methods: MethodPlan[];
+  /** The fate of methods that neither MCP nor `extensions` defines. */
+  otherMethods: { fate: Fate; reason?: string };
+  /** Whether any message at all has a way over the wire. */
+  embeds: boolean;
+  lifecycle?: LifecycleFacts;
+  exchange?: ExchangeRules;
+  extensions?: Definitions;
+  losses: DeclaredLoss[];
+  /** What a codec does with a method before any encoding, when it writes and when it reads. */
+  methodRules: MethodRules;
+  limits: Limits;
+  frameErrors: FrameErrors;
+  metadataKeys: MetadataKeys;
+  reasons: Reasons;
+}
+
+/** A plan without what follows from the rest of it. */
+export type DraftPlan = Omit<
+  Plan,
+  'format' | 'methodRules' | 'limits' | 'frameErrors' | 'metadataKeys' | 'reasons'
+>;
+
+/** Whether the wire has a way for a method, and with `from`, for that sender. */
+export function travels(
+  method: { fate: string; unsupportedFrom?: Side[] } | undefined,
+  from?: Side,
+): boolean {
+  return (
+    (method?.fate === 'typed' || method?.fate === 'embedded') && !method.unsupportedFrom?.includes(from!)
+  );
+}

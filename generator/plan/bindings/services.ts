@@ -1,0 +1,107 @@
+import type protobuf from 'protobufjs';
+import type { Side } from '../../../runtime/mcp/message.js';
+import { findNamed } from '../../read/names.js';
+import { fullName } from '../../read/protos.js';
+import type { Planning } from '../protobuf/context.js';
+import type { Envelope } from '../protobuf/envelope.js';
+import type { Routes } from '../methods.js';
+import type { BindingPlan } from '../../ir/plan.js';
+
+/** A binding, and what its messages have a place for. */
+export interface PlannedBinding {
+  binding: BindingPlan;
+  routes: Routes;
+  envelopes: Envelope[];
+  /** The nodes for notifications and errors that stand beside a result. */
+  sideNodes?: string[];
+  /** The node for what each side sends, where that is always the same. */
+  sides?: Record<Side, string>;
+}
+
+export function rpcPath(rpc: protobuf.Method): string {
+  return `/${fullName(rpc.parent!)}/${rpc.name}`;
+}
+
+export function invalidBinding(
+  planning: Planning,
+  problem: string,
+  help: string,
+  at?: protobuf.ReflectionObject,
+): undefined {
+  const { places, mapping } = planning.model;
+  planning.report.add('invalid-binding', at ? planning.protos.place(at) : places.key(mapping, 'binding'), {
+    problem,
+    help,
+  });
+  return undefined;
+}
+
+/** The service that `settings` names, or the only one that `suits`. */
+export function findService(
+  planning: Planning,
+  settings: { service?: string },
+  suits: (service: protobuf.Service) => boolean,
+): protobuf.Service | undefined {
+  const { protos, model, report } = planning;
+  if (settings.service !== undefined) {
+    return findNamed(
+      protos.services,
+      'service',
+      settings.service,
+      model.places.value(settings, 'service'),
+      report,
+    );
+  }
+  const candidates = protos.services.length === 1 ? protos.services : protos.services.filter(suits);
+  if (candidates.length === 1) return candidates[0];
+  if (protos.services.length === 0)
+    return invalidBinding(planning, 'the protos have no service', 'declare one, or list the file that does');
+  return invalidBinding(
+    planning,
+    'the protos have several services',
+    `choose one with \`service\`: ${protos.services.map(fullName).join(', ')}`,
+  );
+}
+
+/** The RPC that `holder[key]` names. */
+export function findRpc<K extends string>(
+  planning: Planning,
+  service: protobuf.Service,
+  holder: { [key in K]?: string },
+  key: K,
+): protobuf.Method | undefined {
+  const place = planning.model.places.value(holder, key);
+  return findNamed(
+    service.methodsArray,
+    `RPC in ${service.name} named`,
+    holder[key]!,
+    place,
+    planning.report,
+  );
+}
+
+export function isBidirectional(rpc: protobuf.Method): boolean {
+  return Boolean(rpc.requestStream && rpc.responseStream);
+}
+
+/** The RPC whose stream is a connection. */
+export function findStream(
+  planning: Planning,
+  settings: { service?: string; rpc?: string },
+): protobuf.Method | undefined {
+  const service = findService(planning, settings, (each) => each.methodsArray.some(isBidirectional));
+  if (!service) return undefined;
+  const named = settings.rpc === undefined ? undefined : findRpc(planning, service, settings, 'rpc');
+  if (settings.rpc !== undefined && !named) return undefined;
+  const streams = (named ? [named] : service.methodsArray).filter(isBidirectional);
+  if (streams.length === 1) return streams[0];
+  if (streams.length > 1)
+    return invalidBinding(planning, `${service.name} has several streams`, 'choose one with `rpc`', service);
+  const problem = `the grpc binding needs an RPC that streams both ways, and ${(named ?? service).name} is or has none`;
+  return invalidBinding(
+    planning,
+    problem,
+    'write `stream` before both types, or use the binding `grpc-calls`',
+    named ?? service,
+  );
+}

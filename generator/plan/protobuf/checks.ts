@@ -1,0 +1,88 @@
+import type protobuf from 'protobufjs';
+import { fullName } from '../../read/protos.js';
+import type { Planning } from './context.js';
+import type { Envelope } from './envelope.js';
+import { describeShapes } from '../idle/members.js';
+import { checkIdleRules } from '../idle/messages.js';
+import { ROUTE_KEYS } from './leaves.js';
+import { childrenOf } from '../../ir/nodes.js';
+
+/** The gaps of every node that `roots` reach with no `rest` and no field that takes anything above it. */
+export function openGaps(planning: Planning, roots: string[]): (() => void)[] {
+  const gaps: (() => void)[] = [];
+  const seen = new Set<string>();
+  const pending = [...roots];
+  for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+    const node = planning.nodes[name]!;
+    if (seen.has(name) || (node.kind === 'record' && node.rest)) continue;
+    seen.add(name);
+    const children = childrenOf(node);
+    const hasCatchAll =
+      node.kind === 'cases' && children.some((child) => planning.nodes[child]!.kind === 'either');
+    if (hasCatchAll) continue;
+    gaps.push(...(planning.gaps.get(name) ?? []));
+    pending.push(...children.filter((child) => !planning.dormantChildren.get(name)?.has(child)));
+  }
+  return gaps;
+}
+
+function checkFields(planning: Planning, message: protobuf.Type): void {
+  const { rules, report, protos } = planning;
+  const shapes = planning.shapes.get(message) ?? [];
+  const { type, choices } = describeShapes(shapes);
+  for (const field of message.fieldsArray.filter((each) => !planning.employed.has(each))) {
+    const fieldRule = rules.field(field);
+    const { json, when, drop, refuse } = fieldRule;
+    if (drop ?? refuse) continue;
+    if (fieldRule.related) {
+      planning.invalidField(field, 'is not a field of the envelope itself', 'remove `related`');
+      continue;
+    }
+    const route = ROUTE_KEYS.find((key) => fieldRule[key] !== undefined);
+    if (route && choices.length > 0 && !choices.includes('jsonrpc')) {
+      const help = 'remove it; `json` says which member a field carries';
+      report.add('invalid-value', rules.fieldPlace(field, route), {
+        problem: `\`${route}\` is for a field of the envelope`,
+        help,
+      });
+    } else if (json !== undefined && json !== '.') {
+      report.add('unknown-member', rules.fieldPlace(field, 'json'), {
+        type,
+        name: json,
+        choices,
+        ...planning.nameOf(field),
+      });
+    } else if (when) {
+      const details = {
+        what: 'union arm',
+        name: String(when),
+        choices: shapes.map(({ name }) => name),
+        ...planning.nameOf(field),
+      };
+      report.add('unknown-name', rules.fieldPlace(field, 'when'), details);
+    } else
+      report.add('unmatched-field', protos.place(field), {
+        ...planning.nameOf(field),
+        type,
+        choices,
+        shapes,
+      });
+  }
+}
+
+/** What can only be judged once everything is planned. */
+export function checkPlanning(planning: Planning, envelopes: Envelope[], sideNodes: string[] = []): void {
+  const unguarded = envelopes.filter(({ embeds }) => !embeds).map(({ node }) => node);
+  for (const report of openGaps(planning, [...unguarded, ...sideNodes])) report();
+  const planned = new Set(Object.values(planning.nodes).map(({ message }) => message));
+  const reached = planning.protos.messages.filter(
+    (each) => planning.shapes.has(each) || planned.has(fullName(each)),
+  );
+  const isFlawed = planning.report.errorCount > 0;
+  // After an error, a message that stands for nothing is most likely a consequence of it.
+  const checked = reached.filter(
+    (each) => planning.shapes.has(each) || (!isFlawed && !each.fullName.startsWith('.google.protobuf.')),
+  );
+  for (const message of checked) checkFields(planning, message);
+  checkIdleRules(planning, reached, planning.report.errorCount > 0);
+}

@@ -1,0 +1,37 @@
+import { INTEGERS } from '../../../runtime/codec/protobuf/scalars.js';
+import type { Planning } from './context.js';
+import type { Leaf } from './leaves.js';
+import { constantOf, type Constant } from '../../ir/nodes.js';
+import { WireType } from '../../ir/protobuf.js';
+import { enumOf, hasRequired, isSingular } from './fields.js';
+
+/** The value to write for `const`. Annotations give every constant as text. */
+export function wireConstant(planning: Planning, { field, rule }: Leaf): Constant['value'] | undefined {
+  const text = String(rule.const);
+  const enumeration = enumOf(field);
+  let value: Constant['value'] | undefined;
+  if (enumeration) value = Object.hasOwn(enumeration.values, text) ? enumeration.values[text] : undefined;
+  else if (field.type === 'string') value = text;
+  else if (field.type === 'bool') value = { true: true, false: false }[text];
+  else if (/^u?int/.test(field.type) && field.type in INTEGERS && /^\d{1,9}$/.test(text))
+    value = Number(text);
+  if (value !== undefined && isSingular(field)) return value;
+  planning.invalidField(
+    field,
+    `cannot hold the constant ${text}`,
+    'use a string, bool, enum or small int that suits it',
+  );
+  return undefined;
+}
+
+/** Other libraries reject a message without its `required` fields, so one that has nothing to carry holds a constant. */
+export function placeholder(planning: Planning, leaf: Leaf): Constant[] {
+  const { field, rule, wire } = leaf;
+  let value: Constant['value'] | undefined;
+  if (rule.const !== undefined) value = wireConstant(planning, leaf);
+  else if (field.type === 'bool') value = false;
+  else if (wire.wireType !== WireType.delimited && !field.delimited)
+    value = Object.values(enumOf(field)?.values ?? {})[0] ?? 0;
+  else if (wire.wireType === WireType.delimited && !hasRequired(field)) value = '';
+  return value === undefined ? [] : [constantOf(wire, value)];
+}

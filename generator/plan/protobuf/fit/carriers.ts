@@ -1,0 +1,196 @@
+import protobuf from 'protobufjs';
+import { armsOf, typeName, type Type } from '../../../../runtime/mcp/catalogue/types.js';
+import type { CaseRule } from '../../../../spec/mapping.js';
+import { armsName, guardedArms, isShapeArm, type Arm } from '../arms.js';
+import type { Planning } from '../context.js';
+import type { Leaf } from '../leaves.js';
+import { armsForField, armsWanted } from '../matching.js';
+import { fitMessage } from './messages.js';
+import type { Carrier, ExcludedArm } from '../../../ir/nodes.js';
+import { WireType } from '../../../ir/protobuf.js';
+import { fitScalar, type Fit } from '../scalars.js';
+import { itemWireType, plainMessageOf, wireTypeName } from '../fields.js';
+
+/** Where a value is being placed, which decides who answers for the arms that nothing carries. */
+export interface Site {
+  /** The node being planned. */
+  node: string;
+  message: protobuf.Type;
+  layers: CaseRule[];
+  /** Whether the value can be left out without spoiling what holds it. */
+  droppable: boolean;
+  /** Something further out answers for the arms. */
+  partial?: boolean;
+}
+
+export interface Placement {
+  carriers: Carrier[];
+  /** The arms that at least one carrier takes. */
+  arms: Arm[];
+  excluded: ExcludedArm[];
+  narrow?: string;
+}
+
+function joinNarrowness(parts: (string | undefined)[]): string | undefined {
+  return [...new Set(parts.filter(Boolean))].join(', and ') || undefined;
+}
+
+/** The rules for arms that nothing carries. One without a rule is a gap in the site's node. */
+export function excludeArms(
+  planning: Planning,
+  site: Site,
+  type: Type,
+  missing: Arm[],
+  at: protobuf.ReflectionObject,
+): ExcludedArm[] {
+  return missing.filter(isShapeArm).flatMap(({ type: { name: arm, dormant }, guard }): ExcludedArm[] => {
+    const { rules, report, protos } = planning;
+    const rule =
+      rules.declared(site.layers, arm) ??
+      (dormant ? undefined : rules.pattern(arm, `${typeName(type)}.${arm}`));
+    if (rule)
+      return [{ arm, guard: guard ?? {}, reason: rule.reason, fate: site.droppable ? rule.fate : 'refuse' }];
+    const details = { message: planning.shortName(site.message), type: typeName(type), arm };
+    if (!dormant) planning.gap(site.node, () => report.add('unmapped-arm', protos.place(at), details));
+    return [];
+  });
+}
+
+function uncarried(all: Arm[], carried: Arm[]): { shapes: Arm[]; narrow?: string } {
+  const missing = all.filter((arm) => !carried.includes(arm));
+  const others = missing.filter((arm) => !isShapeArm(arm) && !arm.type.dormant);
+  return { shapes: missing.filter(isShapeArm), narrow: others.length > 0 ? armsName(others) : undefined };
+}
+
+/** One value in one field, or in one item of it. With `alone`, the field answers for every arm of the type. */
+function fitItem(
+  planning: Planning,
+  leaf: Leaf,
+  type: Type,
+  all: Arm[],
+  site: Site,
+  alone: boolean,
+): Fit | undefined {
+  const { field, rule } = leaf;
+  const message = plainMessageOf(field);
+  const arms = alone ? armsWanted(planning, field, rule, all) : armsForField(planning, field, rule, all);
+  let fit: Fit | undefined;
+  if (!message) fit = fitScalar(planning, field, rule, arms);
+  else if (!rule.as || rule.as === 'one-or-many') {
+    const layers = [...planning.rules.layers(message, undefined), ...site.layers];
+    const exclude = (carried: Arm[]): ExcludedArm[] =>
+      alone
+        ? excludeArms(planning, { ...site, layers, message }, type, uncarried(all, carried).shapes, field)
+        : [];
+    fit = fitMessage(planning, message, type, arms, all, exclude);
+  }
+  if (fit?.item.as === 'message' && fit.arms.every((arm) => arm.type.dormant)) {
+    planning.markDormant(site.node, fit.item.node);
+  }
+  return fit && alone
+    ? { ...fit, narrow: joinNarrowness([fit.narrow, uncarried(all, fit.arms).narrow]) }
+    : fit;
+}
+
+function fitCollection(
+  planning: Planning,
+  leaf: Leaf,
+  all: Arm[],
+  site: Site,
+  isSole: boolean,
+): (Fit & Pick<Carrier, 'collect'>) | undefined {
+  const { field, rule } = leaf;
+  const kinds = field.map ? ['map', 'object', 'any'] : ['array', 'any'];
+  const arm = all.find(({ type }) => kinds.includes(type.kind));
+  const lone = all.filter((each) => each !== arm);
+  const itemArms = arm?.type.kind === 'array' ? armsOf(arm.type.items) : [];
+  const isConventional = isSole && lone.every(({ type }) => itemArms.includes(type));
+  const isOneOrMany = (rule.as === 'one-or-many' || isConventional) && field.repeated && lone.length > 0;
+  if (!arm && !isOneOrMany) return undefined;
+  const single: Type =
+    lone.length === 1 ? lone[0]!.type : { kind: 'union', arms: lone.map(({ type }) => type) };
+  const items: Type = !arm ? single : 'items' in arm.type ? arm.type.items : { kind: 'any' };
+  const inner = { ...site, droppable: !isOneOrMany };
+  const fit = fitItem(
+    planning,
+    { ...leaf, rule: { ...rule, when: undefined } },
+    items,
+    guardedArms(items),
+    inner,
+    true,
+  );
+  if (!fit) return undefined;
+  if (fit.item.as === 'message' && arm?.type.dormant) planning.markDormant(site.node, fit.item.node);
+  const isPacked = field.packed && itemWireType(field) !== WireType.delimited;
+  const collect: Carrier['collect'] = field.map
+    ? 'map'
+    : isOneOrMany
+      ? 'one-or-many'
+      : isPacked
+        ? 'packed'
+        : 'list';
+  const narrow = joinNarrowness([
+    fit.narrow,
+    arm?.type.kind === 'any' ? 'any JSON value' : undefined,
+    isOneOrMany && arm && !arm.type.dormant ? 'an array of one item' : undefined,
+  ]);
+  return { item: fit.item, collect, narrow, arms: isOneOrMany ? all : [arm!], zero: field.map ? {} : [] };
+}
+
+function isUnsupported(planning: Planning, field: protobuf.Field): boolean {
+  const hasOddKeys = field instanceof protobuf.MapField && field.keyType !== 'string';
+  if (hasOddKeys)
+    planning.invalidField(field, 'has keys that are not strings', 'use string keys, or mark it `refuse`');
+  if (field.delimited)
+    planning.invalidField(field, 'is a group', 'make it an ordinary message, or mark it `refuse`');
+  return hasOddKeys || field.delimited;
+}
+
+/** Places a value of `type` in the fields that are to carry it. */
+export function placeValue(
+  planning: Planning,
+  leaves: Leaf[],
+  type: Type,
+  site: Site,
+  all = guardedArms(type),
+): Placement {
+  const placement: Placement = { carriers: [], arms: [], excluded: [] };
+  const [first] = leaves;
+  const isAlone = leaves.length === 1 && !site.partial && !first!.field.repeated && !first!.field.map;
+  const narrowness = new Map<Arm, (string | undefined)[]>();
+  for (const leaf of leaves) {
+    const { field, rule, wire } = leaf;
+    planning.employed.add(field);
+    if (isUnsupported(planning, field)) continue;
+    const fit: (Fit & Pick<Carrier, 'collect'>) | undefined =
+      field.repeated || field.map
+        ? fitCollection(planning, leaf, all, site, leaves.length === 1)
+        : fitItem(planning, leaf, type, all, site, isAlone);
+    if (!fit) {
+      const details = {
+        ...planning.nameOf(field),
+        wire: wireTypeName(field),
+        type: typeName(type),
+        as: rule.as,
+        shapes: planning.shapes.get(field.parent as protobuf.Type) ?? [],
+      };
+      planning.report.add('type-mismatch', planning.protos.place(field), details);
+      return placement;
+    }
+    const { item, collect, arms } = fit;
+    const guard = !isAlone && !collect && arms.length === 1 ? arms[0]!.guard : undefined;
+    const zero = wire.presence ? undefined : fit.zero;
+    placement.carriers.push({ field: wire, item, itemWireType: itemWireType(field), collect, guard, zero });
+    for (const arm of arms) narrowness.set(arm, [...(narrowness.get(arm) ?? []), fit.narrow]);
+  }
+  // A list gets the first try at an array, which a sibling that takes any value would otherwise keep from it.
+  placement.carriers.sort((a, b) => Number(!a.collect) - Number(!b.collect));
+  placement.arms = [...narrowness.keys()];
+  // An arm is narrow only if every field that takes it is.
+  const narrow = [...narrowness.values()].map((each) => (each.every(Boolean) ? each[0] : undefined));
+  const missing = uncarried(all, placement.arms);
+  const answersForArms = !site.partial && !(isAlone && plainMessageOf(first!.field));
+  if (answersForArms) placement.excluded = excludeArms(planning, site, type, missing.shapes, first!.field);
+  placement.narrow = joinNarrowness([...narrow, site.partial || isAlone ? undefined : missing.narrow]);
+  return placement;
+}

@@ -1,0 +1,194 @@
+import type protobuf from 'protobufjs';
+import type { FieldRule } from '../../../spec/mapping.js';
+import { listOf } from '../../read/mapping.js';
+import { isCalled, isShapeArm, tagOf, type Arm, type ShapeArm } from './arms.js';
+import type { Planning } from './context.js';
+import type { WireField } from '../../ir/nodes.js';
+import { pathOfField } from './paths.js';
+import type { Rules } from './rules.js';
+import { describeField, isSingular, oneofOf, plainMessageOf, plainName } from './fields.js';
+
+export const ROUTE_KEYS = ['request', 'result', 'notification'] as const;
+
+/** A field as one record sees it. */
+export interface Leaf {
+  field: protobuf.Field;
+  rule: FieldRule;
+  wire: WireField;
+  /** Its being set is what marks this case. */
+  selects: boolean;
+  /** A message whose own fields carry members of the record's object. They follow it in the list. */
+  flattened?: protobuf.Type;
+}
+
+/** What a record is planned for. */
+export interface Target {
+  arm: ShapeArm;
+  /** All the arms of the union that it is one of. */
+  union: Arm[];
+  /** In an envelope, the field that this case is for, with the fields that lead to it. */
+  route?: protobuf.Field[];
+  /** No other field takes part. */
+  isOnlyRoute?: boolean;
+}
+
+export function isRoute(rule: FieldRule): boolean {
+  return ROUTE_KEYS.some((key) => rule[key] !== undefined);
+}
+
+export function carriesNoMember(rule: FieldRule): boolean {
+  return (
+    rule.drop !== undefined || rule.refuse !== undefined || rule.const !== undefined || rule.rest === true
+  );
+}
+
+/** A field for a related id alone, which the envelope reads and writes apart from its cases. */
+export function isOnlyRelated(rule: FieldRule): boolean {
+  return rule.related !== undefined && rule.json === undefined;
+}
+
+export function isFlattened(field: protobuf.Field, rule: FieldRule): boolean {
+  return rule.json === '.' && isSingular(field) && plainMessageOf(field) !== undefined;
+}
+
+/** A field that holds the whole value as JSON text or a Struct. */
+export function isCatchAll(field: protobuf.Field, rule: FieldRule): boolean {
+  return rule.json === '.' && !isFlattened(field, rule);
+}
+
+/** Whether a field of the message carries the member that tells the arms apart. */
+export function hasTagField(planning: Planning, message: protobuf.Type, union: Arm[]): boolean {
+  return union.filter(isShapeArm).some(({ type }) => {
+    const tag = tagOf(type)?.member;
+    const carriesTag = (field: protobuf.Field): boolean =>
+      !plainMessageOf(field) &&
+      pathOfField(type, field, planning.rules.field(field, type.name))?.[0]?.name === tag;
+    return tag !== undefined && message.fieldsArray.some(carriesTag);
+  });
+}
+
+/** The arms that a message field is named after: by its type's name, or else by its own. */
+export function namesakes(field: protobuf.Field, arms: Arm[]): Arm[] {
+  const message = plainMessageOf(field);
+  if (!message) return [];
+  const shapes = arms.filter(isShapeArm);
+  const byType = shapes.filter(({ type }) => plainName(type.name) === plainName(message.name));
+  // A field `resource` may be the arm of that name, or the arm's member of that name.
+  const isMember = ({ type }: ShapeArm): boolean =>
+    !Object.hasOwn(message.fields, field.name) &&
+    type.members.some(({ name, type: its }) => name === field.name && its.kind !== 'string');
+  const byField = shapes.filter((arm) => isCalled(arm, field.name) && !isMember(arm));
+  return withErrors(field, byType.length > 0 ? byType : byField, arms);
+}
+
+/** A response with an `error` field is for both kinds of response. */
+function withErrors(field: protobuf.Field, chosen: Arm[], arms: Arm[]): Arm[] {
+  if (!plainMessageOf(field)?.fields.error || !chosen.some((arm) => isCalled(arm, 'Response'))) return chosen;
+  return arms.filter((arm) => chosen.includes(arm) || isCalled(arm, 'ErrorResponse'));
+}
+
+/** The arms that the field's `when` names. */
+export function armsNamed(field: protobuf.Field, { when }: FieldRule, arms: Arm[]): Arm[] {
+  return withErrors(
+    field,
+    arms.filter((arm) => listOf(when).some((name) => isCalled(arm, name))),
+    arms,
+  );
+}
+
+/** The arms of the enclosing union that a field is there for. None means that it serves all. */
+export function selectedArms(
+  planning: Planning,
+  field: protobuf.Field,
+  rule: FieldRule,
+  union: Arm[],
+): Arm[] {
+  if (union.length < 2) return [];
+  if (rule.when) return armsNamed(field, rule, union);
+  const isOpenToConvention =
+    (rule.json ?? '.') === '.' && isSingular(field) && !carriesNoMember(rule) && !isRoute(rule);
+  // In an envelope, `error` is the member, whatever its type is called.
+  if (!isOpenToConvention || (field.name === 'error' && !rule.json)) return [];
+  const named = namesakes(field, union);
+  return named.length > 0 && !hasTagField(planning, field.parent as protobuf.Type, union) ? named : [];
+}
+
+interface FieldIndex {
+  shared: protobuf.Field[];
+  order: Map<protobuf.Field, number>;
+}
+
+/** An envelope may have thousands of routes, and a record only ever takes its own. `init` plans one message under many rules. */
+const indexes = new WeakMap<Rules, Map<protobuf.Type, FieldIndex>>();
+
+function fieldsFor(
+  { rules }: Planning,
+  message: protobuf.Type,
+  { route = [], isOnlyRoute }: Target,
+): protobuf.Field[] {
+  if (isOnlyRoute) return message.fieldsArray.filter((field) => route.includes(field));
+  if (!indexes.has(rules)) indexes.set(rules, new Map());
+  const byMessage = indexes.get(rules)!;
+  if (!byMessage.has(message)) {
+    const isJustRoute = (field: protobuf.Field): boolean =>
+      isRoute(rules.field(field)) && !carriesNoMember(rules.field(field)) && !rules.differsByCase(field);
+    byMessage.set(message, {
+      shared: message.fieldsArray.filter((field) => !isJustRoute(field)),
+      order: new Map(message.fieldsArray.map((field, index) => [field, index])),
+    });
+  }
+  const { shared, order } = byMessage.get(message)!;
+  const fields = new Set([...shared, ...route.filter((field) => order.has(field))]);
+  return [...fields].sort((a, b) => order.get(a)! - order.get(b)!);
+}
+
+/** The fields of a message, and of the messages flattened into it, that take part in one record. */
+export function leavesOf(
+  planning: Planning,
+  message: protobuf.Type,
+  target: Target,
+  parent?: Leaf,
+  seen = [message],
+): Leaf[] {
+  const { arm, union, route } = target;
+  return fieldsFor(planning, message, target).flatMap((field): Leaf[] => {
+    const rule = planning.rules.field(field, arm.type.name);
+    const wire = describeField(field, parent?.wire, planning.rules.fieldComment(field));
+    const isOnRoute = route?.includes(field) ?? false;
+    if (carriesNoMember(rule)) return [{ field, rule, wire, selects: false }];
+    if (isRoute(rule)) {
+      const json = rule.result ? 'result' : 'params';
+      return isOnRoute ? [{ field, rule: { ...rule, json }, wire, selects: true }] : [];
+    }
+    if (isCatchAll(field, rule) || isOnlyRelated(rule)) return [];
+    const chosen = selectedArms(planning, field, rule, union);
+    const isChosen = !route && chosen.includes(arm);
+    if (chosen.length > 0 && !isChosen && !isOnRoute) return [];
+
+    // An arm with a `method` is all in its `params`, unless the field's message has a field for them.
+    const holdsParams = tagOf(arm.type)?.member === 'method' && !plainMessageOf(field)?.fields.params;
+    const isWhole = isChosen && rule.json === undefined && plainMessageOf(field);
+    const effective = isWhole ? { ...rule, json: holdsParams ? 'params' : '.' } : rule;
+    const flattened = isFlattened(field, effective) ? plainMessageOf(field) : undefined;
+    // `when` has done its work, and must not be taken for the arms of the member too.
+    const leaf: Leaf = {
+      field,
+      rule: isChosen ? { ...effective, when: undefined } : rule,
+      wire,
+      selects: isChosen,
+      flattened,
+    };
+    if (!flattened) return [leaf];
+    if (seen.includes(flattened)) {
+      planning.invalidField(
+        field,
+        'flattens a message into itself',
+        'let it carry a member, or mark it `refuse`',
+      );
+      return [];
+    }
+    const inner = leavesOf(planning, flattened, target, leaf, [...seen, flattened]);
+    const holdsSelector = inner.some(({ selects }) => selects);
+    return oneofOf(field) && !isChosen && !holdsSelector && !target.isOnlyRoute ? [] : [leaf, ...inner];
+  });
+}

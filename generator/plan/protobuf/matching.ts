@@ -1,0 +1,151 @@
+import type protobuf from 'protobufjs';
+import type { FieldRule } from '../../../spec/mapping.js';
+import { listOf } from '../../read/mapping.js';
+import { armNames, isCalled, isShapeArm, tagOf, type Arm, type ShapeArm } from './arms.js';
+import type { Planning } from './context.js';
+import { enumNumber } from './enums.js';
+import { wrapsValue } from './infer.js';
+import {
+  carriesNoMember,
+  hasTagField,
+  isCatchAll,
+  isRoute,
+  leavesOf,
+  armsNamed,
+  namesakes,
+  selectedArms,
+} from './leaves.js';
+import { pathOfField } from './paths.js';
+import { FATES, own } from './rules.js';
+import { enumOf, oneofOf, plainMessageOf, plainName } from './fields.js';
+
+// Which arms of a union a protobuf message stands for.
+
+/** The arms that a field's `when` names, or all of them. */
+export function armsWanted(planning: Planning, field: protobuf.Field, rule: FieldRule, arms: Arm[]): Arm[] {
+  if (!rule.when) return arms;
+  for (const name of listOf(rule.when).filter((each) => !arms.some((arm) => isCalled(arm, each)))) {
+    const details = { what: 'union arm', name, choices: arms.flatMap(armNames) };
+    planning.report.add('unknown-name', planning.rules.fieldPlace(field, 'when'), details);
+  }
+  const wanted = armsNamed(field, rule, arms);
+  return wanted.length > 0 ? wanted : arms;
+}
+
+/** Whether each field of the message is one way of carrying the whole value, and none carries a member. */
+export function isEither(planning: Planning, message: protobuf.Type, arms: Arm[]): boolean {
+  const fields = message.fieldsArray
+    .map((field) => ({ field, rule: planning.rules.field(field) }))
+    .filter(({ rule }) => rule.drop === undefined && rule.refuse === undefined);
+  if (fields.length === 0 || fields.some(({ rule }) => carriesNoMember(rule) || isRoute(rule))) return false;
+  if (fields.every(({ field, rule }) => isCatchAll(field, rule))) return true;
+  if (arms.some(({ type }) => type.kind === 'any' || type.kind === 'object'))
+    return wrapsValue(planning, message);
+  if (fields.some(({ rule }) => (rule.json ?? '.') !== '.')) return false;
+  const shapes = arms.filter(isShapeArm);
+  if (shapes.length === 0) return true;
+  if (arms.length === 1 || hasTagField(planning, message, arms)) return false;
+  return fields.every(({ field, rule }) => {
+    if (rule.json === '.' || rule.when || selectedArms(planning, field, rule, arms).length > 0) return true;
+    const isMember = shapes.some(({ type }) => pathOfField(type, field, rule));
+    return !isMember && (oneofOf(field) !== undefined || shapes.length < arms.length);
+  });
+}
+
+interface Evidence {
+  arm: ShapeArm;
+  /** A field or a rule says that the message is for this arm. */
+  declared: boolean;
+  /** Every member that the arm cannot do without has a field, or a rule. */
+  complete: boolean;
+  /** Something other than optional members speaks for it. */
+  telling: boolean;
+  matches: number;
+}
+
+function weigh(planning: Planning, message: protobuf.Type, arm: ShapeArm, union: Arm[]): Evidence {
+  const shape = arm.type;
+  const tag = tagOf(shape);
+  const leaves = leavesOf(planning, message, { arm, union });
+  const placed = new Map(
+    leaves
+      .filter(({ rule, flattened }) => !flattened && !carriesNoMember(rule))
+      .map((leaf) => [pathOfField(shape, leaf.field, leaf.rule)?.[0]?.name, leaf]),
+  );
+  placed.delete(undefined);
+  const layers = planning.rules.layers(message, shape.name);
+  const isRuled = (name: string): boolean =>
+    layers.some((layer) =>
+      [layer.supply, ...FATES.map((fate) => layer[fate])].some((t) => own(t, name) !== undefined),
+    );
+  const needed = shape.members.filter(
+    ({ required, type, name }) => required && type.kind !== 'const' && name !== 'id',
+  );
+  const tagLeaf = tag && placed.get(tag.member);
+  const lacksTagValue =
+    tagLeaf &&
+    enumOf(tagLeaf.field) &&
+    enumNumber(planning, tagLeaf.field, tagLeaf.rule, tag.values[0]!) === undefined;
+  const { all = [], any } = shape.when ?? {};
+  const isMarked = all.every((name) => placed.has(name) || name === 'id');
+  return {
+    arm,
+    declared:
+      (isMarked && leaves.some(({ selects }) => selects)) ||
+      own(planning.rules.message(message)?.cases, shape.name) !== undefined,
+    complete:
+      !lacksTagValue &&
+      needed.every(({ name }) => placed.has(name) || isRuled(name)) &&
+      isMarked &&
+      (any?.some((name) => placed.has(name)) ?? true),
+    telling:
+      needed.some(({ name }) => placed.has(name)) ||
+      tagLeaf !== undefined ||
+      shape.when !== undefined ||
+      !tag,
+    matches: placed.size,
+  };
+}
+
+/** The shapes among `arms` that a message carries member by member. With `orBest`, at least one. */
+export function shapesCarried(
+  planning: Planning,
+  message: protobuf.Type,
+  arms: Arm[],
+  union: Arm[],
+  orBest = true,
+): ShapeArm[] {
+  const shapes = arms.filter(isShapeArm);
+  if (shapes.length === 1 && orBest) return shapes;
+  const evidence = shapes.map((arm) => weigh(planning, message, arm, union));
+  const hasTag = hasTagField(planning, message, union);
+  const isNamesake = ({ arm }: Evidence): boolean =>
+    !hasTag && plainName(arm.type.name) === plainName(message.name);
+  const isSpokenFor = evidence.some(
+    (each) => isNamesake(each) || (each.declared && !hasTag && !each.arm.type.when),
+  );
+  const carried = evidence.filter(
+    (each) =>
+      each.declared ||
+      isNamesake(each) ||
+      (each.complete && (isSpokenFor ? each.arm.type.when : each.telling)),
+  );
+  if (carried.length > 0 || !orBest) return carried.map(({ arm }) => arm);
+  // The nearest arm is planned anyway, so that the diagnostics can say what it lacks.
+  const best = Math.max(...evidence.map(({ matches }) => matches));
+  return evidence
+    .filter(({ matches }) => matches === best)
+    .slice(-1)
+    .map(({ arm }) => arm);
+}
+
+/** The arms that a field is to be tried against, where it is one of several that share a union. */
+export function armsForField(planning: Planning, field: protobuf.Field, rule: FieldRule, arms: Arm[]): Arm[] {
+  const message = plainMessageOf(field);
+  if (rule.when || !message || arms.length < 2) return armsWanted(planning, field, rule, arms);
+  const named = namesakes(field, arms);
+  const carriesSeveral = isEither(planning, message, arms) || hasTagField(planning, message, arms);
+  if (named.length === 0 || carriesSeveral) return arms;
+  const further = shapesCarried(planning, message, arms, arms, false).filter(({ type }) => type.when);
+  return arms.filter((arm) => named.includes(arm) || further.includes(arm as ShapeArm));
+}

@@ -1,0 +1,132 @@
+import protobuf from 'protobufjs';
+import { pascalCase } from '../../../runtime/mcp/catalogue/resolve.js';
+import {
+  anyMethod,
+  armsOf,
+  type Member,
+  type Method,
+  type Shape,
+  type Type,
+} from '../../../runtime/mcp/catalogue/types.js';
+import type { MessageKind } from '../../../runtime/mcp/message.js';
+import type { Guard } from '../../ir/rules.js';
+import { listOf } from '../../read/mapping.js';
+import type { ShapeArm } from './arms.js';
+import type { CasesRequest } from './fit/cases.js';
+import type { Planning } from './context.js';
+import { isFlattened, isRoute, ROUTE_KEYS } from './leaves.js';
+import { own } from './rules.js';
+import { plainMessageOf } from './fields.js';
+
+export type RouteKind = (typeof ROUTE_KEYS)[number];
+
+export type EnvelopeTarget = CasesRequest['targets'][number] & {
+  role: RouteKind | 'error';
+  methods?: Method[];
+};
+
+export const ROLES: Record<string, EnvelopeTarget['role']> = {
+  Request: 'request',
+  Notification: 'notification',
+  Response: 'result',
+  ErrorResponse: 'error',
+};
+
+export function kindOf(role: EnvelopeTarget['role']): MessageKind {
+  return role === 'result' || role === 'error' ? 'response' : role;
+}
+
+function resultType(methods: Method[]): Type {
+  const arms = [...new Set(methods.flatMap(({ result }) => armsOf(result!)))];
+  return methods.length === 1 || arms.length === 1 ? methods[0]!.result! : { kind: 'union', arms };
+}
+
+/** The JSON-RPC message for one method, or for the results of several. */
+export function routeArm(planning: Planning, role: RouteKind, methods: Method[]): ShapeArm {
+  const method = methods[0]!;
+  const generic = planning.catalogue.type(Object.keys(ROLES).find((name) => ROLES[name] === role)!) as Shape;
+  const particular: Record<string, Partial<Member>> = {
+    method: { type: { kind: 'const', value: method.name } },
+    params: { type: method.params, required: method.paramsRequired },
+    result: role === 'result' ? { type: resultType(methods) } : {},
+  };
+  const names = methods.map(({ name }) => name);
+  const equals = { member: 'method', values: names };
+  const guards: Record<RouteKind, Guard> = {
+    request: { equals, has: ['id'] },
+    notification: { equals, not: [{ has: ['id'] }] },
+    result: { answers: names, has: ['result'], not: [{ has: ['method'] }, { has: ['error'] }] },
+  };
+  const type: Shape = {
+    kind: 'shape',
+    name: `${names.join(', ')} ${role}`,
+    members: generic.members.map((member) => ({ ...member, ...particular[member.name] })),
+    dormant: methods.every(({ revisions }) => revisions.length === 0),
+  };
+  return { type, guard: guards[role] };
+}
+
+export function findRoutes(
+  planning: Planning,
+  message: protobuf.Type,
+  via: protobuf.Field[] = [],
+): protobuf.Field[][] {
+  return message.fieldsArray.flatMap((field) => {
+    const rule = planning.rules.field(field);
+    if (isRoute(rule)) return [[...via, field]];
+    const isWayIn = isFlattened(field, rule) && !via.includes(field);
+    return isWayIn ? findRoutes(planning, plainMessageOf(field)!, [...via, field]) : [];
+  });
+}
+
+export function routeTargets(
+  planning: Planning,
+  route: protobuf.Field[],
+  union: ShapeArm[],
+): EnvelopeTarget[] {
+  const { catalogue, rules, report } = planning;
+  const field = route.at(-1)!;
+  const rule = rules.field(field);
+  planning.employed.add(field);
+  const roles = ROUTE_KEYS.filter((key) => rule[key] !== undefined);
+  if (roles.length > 1 || field.repeated || field.map) {
+    planning.invalidField(
+      field,
+      'cannot be this route',
+      'a route is a singular field with one of `request`, `result` and `notification`',
+    );
+    return [];
+  }
+  const role = roles[0]!;
+  const suits = (method: Method): boolean => (method.result === undefined) === (role === 'notification');
+  const methods = listOf(rule[role]).flatMap((name) => {
+    const method = anyMethod(catalogue, name);
+    if (method && suits(method)) return [method];
+    const choices = [...catalogue.methods.values()].filter(suits).map((each) => each.name);
+    const what = role === 'notification' ? role : 'request';
+    report.add('unknown-method', rules.fieldPlace(field, role), { what, name, choices });
+    return [];
+  });
+  const groups = role === 'result' ? [methods] : methods.map((method) => [method]);
+  return groups
+    .filter((group) => group.length > 0)
+    .map((group) => {
+      // With no answer to pair it with, a request travels as a notification does.
+      const isOneWay =
+        roles[0] === 'request' && own(planning.model.mapping.methods, group[0]!.name)?.unanswered;
+      const role = isOneWay ? 'notification' : roles[0]!;
+      const stem = pascalCase(field.name).replace(/(Request|Result|Response|Notification)$/, '');
+      const wish = stem + pascalCase(kindOf(role));
+      const partial = role === 'result' ? 'result' : undefined;
+      return {
+        arm: routeArm(planning, role, group),
+        union,
+        route,
+        role,
+        methods: group,
+        kind: kindOf(role),
+        wish,
+        partial,
+      };
+    });
+}

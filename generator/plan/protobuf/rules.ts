@@ -1,0 +1,163 @@
+import type protobuf from 'protobufjs';
+import type { CaseRule, FieldRule, Mapping, MessageRule, Zero } from '../../../spec/mapping.js';
+import type { Place } from '../../diagnostics/source.js';
+import type { Rule } from '../../ir/rules.js';
+import { listOf, type Model } from '../../read/mapping.js';
+import { fullName } from '../../read/protos.js';
+import { joinComments } from './fields.js';
+
+/** In `drop` and `refuse`, the members that MCP does not define. */
+export const UNKNOWN = '(unknown)';
+
+export const FATES = ['refuse', 'drop'] as const;
+
+interface Pattern extends Rule {
+  key: string;
+  matcher: RegExp;
+  weight: number;
+}
+
+export function matcherOf(pattern: string): RegExp {
+  const source = pattern
+    .replace(/[.+?^${}()|[\]\\]/g, '\\$&')
+    .replace(/\*+/g, (stars) => (stars.length === 1 ? '[^.]*' : '.*'));
+  return new RegExp(`^${source}$`);
+}
+
+function compilePattern(key: string, fate: Rule['fate'], reason: string): Pattern {
+  // The pattern that names the member outright wins, and then the one that spells out the most.
+  const weight = (key.endsWith('*') ? 0 : 1000) + key.replaceAll('*', '').length;
+  return { key, fate, reason, weight, matcher: matcherOf(key) };
+}
+
+export function namesItsSubject(pattern: string): boolean {
+  return !/\*[^.]*$/.test(pattern) && !pattern.endsWith(UNKNOWN);
+}
+
+export function own<T>(holder: Record<string, T> | undefined, key: string): T | undefined {
+  return holder && Object.hasOwn(holder, key) ? holder[key] : undefined;
+}
+
+/** Looks up what the author declared, and remembers what was used. */
+export class Rules {
+  private readonly model: Model;
+  private readonly mapping: Mapping;
+  private readonly patterns: Pattern[];
+  private readonly used = new Map<object, Set<string>>();
+
+  constructor(model: Model) {
+    this.model = model;
+    this.mapping = model.mapping;
+    this.patterns = FATES.flatMap((fate) =>
+      Object.entries(this.mapping[fate] ?? {}).map(([key, reason]) => compilePattern(key, fate, reason)),
+    ).sort((a, b) => b.weight - a.weight);
+  }
+
+  message(message: protobuf.Type): MessageRule | undefined {
+    return own(this.mapping.messages, fullName(message));
+  }
+
+  /** The rules that hold for a message where it stands for `type`, the most particular first. */
+  layers(message: protobuf.Type, type: string | undefined): CaseRule[] {
+    return [this.message(message), this.mapping.messages?.['*']].flatMap((rule) => {
+      const particular = type === undefined ? undefined : own(rule?.cases, type);
+      return [particular, rule].filter((layer) => layer !== undefined);
+    });
+  }
+
+  generalLayers(): CaseRule[] {
+    return listOf(this.mapping.messages?.['*']);
+  }
+
+  field(field: protobuf.Field, type?: string): FieldRule {
+    const rules = this.layers(field.parent as protobuf.Type, type).flatMap(
+      ({ fields }) => this.take(fields, field.name) ?? [],
+    );
+    // A rule that says what the field is for replaces what more general ones say of that.
+    const decisive = rules.findIndex(
+      (rule) => (rule.json ?? rule.drop ?? rule.refuse ?? rule.const) !== undefined,
+    );
+    const { zero, elsewhere } = Object.assign({}, ...rules.toReversed()) as FieldRule;
+    return Object.assign(
+      { zero, elsewhere },
+      ...(decisive === -1 ? rules : rules.slice(0, decisive + 1)).reverse(),
+    );
+  }
+
+  differsByCase(field: protobuf.Field): boolean {
+    return [this.message(field.parent as protobuf.Type), this.mapping.messages?.['*']].some((rule) =>
+      Object.values(rule?.cases ?? {}).some(({ fields }) => own(fields, field.name)),
+    );
+  }
+
+  /** Where `key` of a field's rule was written, or else the field itself. */
+  fieldPlace(field: protobuf.Field, key: keyof FieldRule, type?: string): Place {
+    const rules = this.layers(field.parent as protobuf.Type, type).map(({ fields }) =>
+      own(fields, field.name),
+    );
+    const rule = rules.find((each) => each?.[key] !== undefined);
+    return rule ? this.model.places.value(rule, key) : this.model.protos!.place(field);
+  }
+
+  fieldComment(field: protobuf.Field): string | undefined {
+    return this.model.places.entry(this.message(field.parent as protobuf.Type)?.fields, field.name).comment;
+  }
+
+  messageComment(message: protobuf.Type): string | undefined {
+    return joinComments(
+      message.comment,
+      this.model.places.entry(this.mapping.messages, fullName(message)).comment,
+    );
+  }
+
+  /** A `drop` or `refuse` that names `key` in one of the layers. */
+  declared(layers: CaseRule[], key: string): Rule | undefined {
+    for (const layer of layers) {
+      for (const fate of FATES) {
+        const reason = this.take(layer[fate], key);
+        if (reason !== undefined) return { fate, reason };
+      }
+    }
+    return undefined;
+  }
+
+  /** The value of the first `supply` that names `key`, and where it was written. */
+  supplied(layers: CaseRule[], key: string): { value: unknown; place: Place } | undefined {
+    const table = layers.find(({ supply }) => own(supply, key) !== undefined)?.supply;
+    return table && { value: this.take(table, key), place: this.model.places.value(table, key) };
+  }
+
+  pattern(...subjects: string[]): Rule | undefined {
+    return this.firstMatch(this.patterns, subjects);
+  }
+
+  /**
+   * As `pattern`, among those that spell out their member or arm, as `**.icons` does. The others only
+   * fill gaps, so they leave alone what `rest` or the embedded route can carry.
+   */
+  namingPattern(...subjects: string[]): Rule | undefined {
+    const naming = this.patterns.filter(({ key }) => namesItsSubject(key));
+    return this.firstMatch(naming, subjects);
+  }
+
+  private firstMatch(patterns: Pattern[], subjects: string[]): Rule | undefined {
+    const found = patterns.find(({ matcher }) => subjects.some((subject) => matcher.test(subject)));
+    if (!found) return undefined;
+    this.take(this.mapping[found.fate], found.key);
+    return { fate: found.fate, reason: found.reason };
+  }
+
+  zero(layers: CaseRule[]): Zero | undefined {
+    return layers.find((layer) => layer.zero)?.zero ?? this.mapping.zero;
+  }
+
+  take<T>(holder: Record<string, T> | undefined, key: string): T | undefined {
+    const value = own(holder, key);
+    if (value !== undefined) this.used.set(holder!, (this.used.get(holder!) ?? new Set<string>()).add(key));
+    return value;
+  }
+
+  unusedKeys(holder: object | undefined): string[] {
+    return Object.keys(holder ?? {}).filter((key) => !this.used.get(holder!)?.has(key));
+  }
+}

@@ -1,0 +1,15 @@
+export { isLoopback } from '../bindings/address.js';
+export { defineCodec } from '../codec/codec.js';
+export type { Codec, Context, Frame, Loss, ReceivedFrame, Route } from '../codec/codec.js';
+export { parseJson, printJson } from '../codec/json/text.js';
+export type { JsonObject } from '../json-value.js';
+export { jsonEncoding } from '../codec/json/encoding.js';
+export { TransportError, type TransportErrorKind } from '../errors.js';
+export { MAX_DEPTH, MAX_MESSAGE_BYTES, tooLarge } from '../limits.js';
+export type { Message, RequestId, Side } from '../mcp/message.js';
+export type { Binding } from '../transport/binding.js';
+export type { ClientFactory } from '../transport/framed/client.js';
+export type { ListenFunction } from '../transport/listener.js';
+export type { RunningServer, ServeFunction, ServerFactory } from '../transport/sdk/serve.js';
+export type * from '../transport/types.js';
+export { checkRuntime } from '../version.js';

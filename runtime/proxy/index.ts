@@ -1,6 +1,0 @@
-export type { HttpClientOptions } from '../bindings/http/client-end.js';
-export { httpClientTransport } from '../bindings/http/client.js';
-export { listenHttp, type HttpListenOptions } from '../bindings/http/listen.js';
-export { sseClientTransport } from '../bindings/http/sse-client.js';
-export { startProxy } from './relay.js';
-export type { Call, ProxyOptions } from './types.js';

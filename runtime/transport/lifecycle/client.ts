@@ -1,0 +1,87 @@
+import type { LifecycleFacts } from '../../../generator/ir/lifecycle.js';
+import {
+  handshakeRevision,
+  inModernForm,
+  isLegacy,
+  isModern,
+  isModernMessage,
+  openingRevision,
+  withModernMeta,
+} from '../../mcp/era.js';
+import {
+  ErrorCode,
+  errorResponse,
+  isRequest,
+  memberAt,
+  Meta,
+  type Message,
+  type Request,
+} from '../../mcp/message.js';
+import { Adapter } from '../adapter.js';
+import { hideCapabilities } from './facts.js';
+import type { MessageExtra, SendOptions, Transport } from '../types.js';
+
+class ClientAdapter extends Adapter {
+  private readonly facts: LifecycleFacts;
+  private readonly inFlight = new Map<unknown, { method: string; isModern: boolean }>();
+  /** Set where a 2025 client talks over a wire that knows only the 2026 era. */
+  private legacyClient: unknown;
+
+  constructor(inner: Transport, facts: LifecycleFacts) {
+    super(inner);
+    this.facts = facts;
+  }
+
+  override async send(message: Message, options?: SendOptions): Promise<void> {
+    const isLocal = this.facts.local.includes(message.method as string);
+    if (!isRequest(message)) {
+      this.inFlight.delete(memberAt(message.params, 'requestId'));
+      return isLocal ? undefined : super.send(message, options);
+    }
+    const { id, method } = message;
+    this.inFlight.set(id, { method, isModern: isModernMessage(message) });
+    if (isLocal) return queueMicrotask(() => this.receive(this.answer(message)));
+    options?.requestSignal?.addEventListener('abort', () => this.inFlight.delete(id), { once: true });
+    const request = this.legacyClient ? withModernMeta(message, this.legacyClient) : message;
+    await super.send(hideCapabilities(request, method, this.facts), options).catch((error: unknown) => {
+      this.inFlight.delete(id);
+      throw error;
+    });
+  }
+
+  protected override receive(message: Message, extra?: MessageExtra): void {
+    const request = message.method === undefined ? this.inFlight.get(message.id) : undefined;
+    if (!request) return super.receive(message, extra);
+    this.inFlight.delete(message.id);
+    const answer = hideCapabilities(message, request.method, this.facts);
+    // We told the client that the server is of the 2026 era, or the server stands on gRPC alone, without an SDK.
+    const mayBePlain = this.facts.local.includes('server/discover') || this.hasPerRequestStream;
+    super.receive(request.isModern && mayBePlain ? inModernForm(answer, request.method) : answer);
+  }
+
+  private answer({ id, method, params }: Request): Message {
+    const { revisions, capabilities, serverInfo, instructions, clientInfo } = this.facts;
+    const told = instructions === undefined ? { capabilities } : { capabilities, instructions };
+    const supportedVersions = revisions.filter(isModern);
+    if (method === 'ping') return { jsonrpc: '2.0', id, result: {} };
+    if (method === 'initialize') {
+      const protocolVersion = handshakeRevision(revisions, openingRevision(method, params));
+      if (!revisions.some(isLegacy)) this.legacyClient = memberAt(params, 'clientInfo') ?? clientInfo;
+      this.setProtocolVersion(protocolVersion);
+      return { jsonrpc: '2.0', id, result: { protocolVersion, serverInfo, ...told } };
+    }
+    if (supportedVersions.length === 0)
+      return errorResponse(id, ErrorCode.methodNotFound, 'this wire carries the 2025 era only');
+    const _meta = { [Meta.serverInfo]: serverInfo };
+    return {
+      jsonrpc: '2.0',
+      id,
+      result: { resultType: 'complete', supportedVersions, ...told, ttlMs: 0, cacheScope: 'private', _meta },
+    };
+  }
+}
+
+/** Lets a stock client of either era use a wire that lacks part of the lifecycle. */
+export function adaptClient(transport: Transport, facts: LifecycleFacts | undefined): Transport {
+  return facts ? new ClientAdapter(transport, facts) : transport;
+}

@@ -1,0 +1,70 @@
+import type { LifecycleFacts } from '../../../generator/ir/lifecycle.js';
+import type { Message } from '../../mcp/message.js';
+import { Adapter } from '../adapter.js';
+import { hideCapabilities } from './facts.js';
+import { Opener } from './opener.js';
+import type { AuthInfo, SendOptions, ServerTransport } from '../types.js';
+
+class ServerAdapter extends Adapter<ServerTransport> implements ServerTransport {
+  readonly authInfo: AuthInfo | undefined;
+  readonly isCall: boolean | undefined;
+  readonly namedRevision: string | undefined;
+  onshutdown?: () => Promise<void>;
+  private readonly facts: LifecycleFacts;
+  private opener: Opener | undefined;
+  private readonly openings = new Map<unknown, string>();
+
+  constructor(inner: ServerTransport, facts: LifecycleFacts, handshake: boolean) {
+    super(inner);
+    this.facts = facts;
+    this.authInfo = inner.authInfo;
+    this.isCall = inner.isCall;
+    this.namedRevision = inner.namedRevision;
+    inner.onshutdown = async () => this.onshutdown?.();
+    if (!handshake || !(inner.isCall || facts.local.includes('initialize'))) return;
+    const toClient = (message: Message): void =>
+      void this.send(message).catch((error: Error) => this.onerror?.(error));
+    this.opener = new Opener(facts, (message) => this.toServer(message), toClient);
+  }
+
+  override async send(message: Message, options?: SendOptions): Promise<void> {
+    const { local } = this.facts;
+    if (this.opener?.fromServer(message)) return;
+    if (message.method === 'ping' && (this.isCall || local.includes('ping'))) {
+      return queueMicrotask(() => this.toServer({ jsonrpc: '2.0', id: message.id, result: {} }));
+    }
+    const answered = message.method === undefined ? this.openings.get(message.id) : undefined;
+    if (answered) this.openings.delete(message.id);
+    await super.send(hideCapabilities(message, answered, this.facts), options);
+    if (
+      answered === 'initialize' &&
+      message.result &&
+      !this.isCall &&
+      local.includes('notifications/initialized')
+    ) {
+      this.toServer({ jsonrpc: '2.0', method: 'notifications/initialized' });
+    }
+  }
+
+  protected override receive(message: Message): void {
+    const { method } = message;
+    if (method === 'initialize' || method === 'server/discover') this.openings.set(message.id, method);
+    // A client that brings its own handshake needs none of ours.
+    if (method === 'initialize') this.opener = undefined;
+    if (this.opener) this.opener.fromClient(message, this.namedRevision);
+    else this.toServer(hideCapabilities(message, method, this.facts));
+  }
+
+  private toServer(message: Message): void {
+    super.receive(message, this.authInfo && { authInfo: this.authInfo });
+  }
+}
+
+/** Lets a stock server of either era answer over a wire that lacks part of the lifecycle. */
+export function adaptServer(
+  transport: ServerTransport,
+  facts: LifecycleFacts | undefined,
+  handshake = true,
+): ServerTransport {
+  return facts ? new ServerAdapter(transport, facts, handshake) : transport;
+}

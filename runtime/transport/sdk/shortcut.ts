@@ -1,0 +1,41 @@
+import { cancelledId, isRequest, LISTEN, type Message } from '../../mcp/message.js';
+import type { ServerTransport, Transport } from '../types.js';
+
+/** The SDK's entry acts on these itself. */
+const FOR_THE_ENTRY = new Set(['initialize', 'server/discover', LISTEN]);
+
+/**
+ * Joins a server to its transport past the SDK's entry, which chooses the era and then validates each message
+ * several more times only to pass it on. `channel` is what the entry gave the server. The way round is taken
+ * only while the entry has nothing queued, so order is kept.
+ */
+export function addShortcut(transport: ServerTransport, channel: Transport): void {
+  const { authInfo } = transport;
+  const toEntry = transport.onmessage!;
+  const toServer = channel.onmessage!;
+  const sendThroughEntry = channel.send.bind(channel);
+  const isOrdinary = (message: Message): boolean => isRequest(message) && !FOR_THE_ENTRY.has(message.method);
+  const direct = new Set<unknown>();
+  let lastQueued: Message | undefined;
+  let isClear = false;
+
+  channel.onmessage = (message, extra) => {
+    // Once an ordinary request has come through, the era is settled.
+    isClear = message === lastQueued && isOrdinary(message);
+    // The entry passes on messages without what the transport knows of their sender.
+    toServer(message, authInfo ? { ...extra, authInfo } : extra);
+  };
+  transport.onmessage = (message, extra) => {
+    if (isClear && isOrdinary(message)) {
+      direct.add(message.id);
+      return toServer(message, extra);
+    }
+    direct.delete(cancelledId(message));
+    [isClear, lastQueued] = [false, message];
+    toEntry(message, extra);
+  };
+  channel.send = (message, options) =>
+    message.method === undefined && direct.delete(message.id)
+      ? transport.send(message, options)
+      : sendThroughEntry(message, options);
+}
