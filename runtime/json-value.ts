@@ -50,31 +50,36 @@ export function difference(left: unknown, right: unknown): JsonPath | undefined 
   if (isNumber(left) && isNumber(right)) {
     return typeof left !== typeof right && Number(left) === Number(right) && left == right ? undefined : [];
   }
-  const bothArrays = Array.isArray(left) && Array.isArray(right);
-  if (!bothArrays && !(isObject(left) && isObject(right))) return [];
-  const own = (holder: unknown, key: string): unknown =>
-    Object.hasOwn(holder as object, key) ? (holder as JsonObject)[key] : undefined;
-  for (const key of new Set([...Object.keys(left as object), ...Object.keys(right as object)])) {
-    const deeper = difference(own(left, key), own(right, key));
-    if (deeper) return [bothArrays ? Number(key) : key, ...deeper];
+  if (Array.isArray(left) && Array.isArray(right)) {
+    for (let index = 0; index < Math.max(left.length, right.length); index++) {
+      const deeper = difference(left[index], right[index]);
+      if (deeper) return [index, ...deeper];
+    }
+    return undefined;
   }
-  return undefined;
+  if (!isObject(left) || !isObject(right)) return [];
+  for (const key of Object.keys(left)) {
+    const deeper = difference(left[key], Object.hasOwn(right, key) ? right[key] : undefined);
+    if (deeper) return [key, ...deeper];
+  }
+  const added = Object.keys(right).find((key) => !Object.hasOwn(left, key) && right[key] !== undefined);
+  return added === undefined ? undefined : [added];
 }
 
 /** Visits every value under `root`, stopping at the nesting limit so that a cycle ends too. */
 export function visit(root: unknown, visitor: (value: unknown, path: JsonPath) => void): void {
   const path: JsonPath = [];
-  const open = new Set<object>();
+  const open: object[] = [];
   const step = (value: unknown): void => {
     visitor(value, path);
-    if (typeof value !== 'object' || value === null || open.has(value) || path.length > MAX_DEPTH) return;
-    open.add(value);
-    for (const [key, member] of Object.entries(value)) {
-      path.push(Array.isArray(value) ? Number(key) : key);
-      step(member);
+    if (typeof value !== 'object' || value === null || open.includes(value) || path.length > MAX_DEPTH) return;
+    open.push(value);
+    for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+      path.push(key);
+      step((value as JsonObject)[key]);
       path.pop();
     }
-    open.delete(value);
+    open.pop();
   };
   step(root);
 }

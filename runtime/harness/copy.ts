@@ -1,16 +1,13 @@
-import { setMember, type JsonObject } from '../json-value.js';
+import type { JsonObject } from '../json-value.js';
 
 /** As `structuredClone` for plain data, and several times as fast. An object at two places stays one object. */
-export function copyOf<T>(value: T, copies = new Map<object, unknown>()): T {
+export function copyOf<T>(value: T, copies?: Map<object, unknown>): T {
   if (typeof value !== 'object' || value === null) return value;
-  let copy = copies.get(value);
-  if (copy) return copy as T;
-  if (Array.isArray(value)) copy = value.map((item: unknown) => copyOf(item, copies));
-  else {
-    copy = {};
-    for (const name of Object.keys(value))
-      setMember(copy as JsonObject, name, copyOf((value as JsonObject)[name], copies));
-  }
+  copies ??= new Map();
+  if (copies.has(value)) return copies.get(value) as T;
+  const copy = (Array.isArray(value) ? value.slice() : { ...value }) as JsonObject;
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value))
+    if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key], copies);
   copies.set(value, copy);
   return copy as T;
 }

@@ -52,21 +52,8 @@ const ORDERED: JsonPath[] = [
   ['error', 'data'],
 ];
 
-/** A quick test that spares most messages the search for a difference. False proves nothing. */
-function isPlainlySame(left: unknown, right: unknown): boolean {
-  if (left === right) return true;
-  if (Array.isArray(left) && Array.isArray(right))
-    return left.length === right.length && left.every((item, index) => isPlainlySame(item, right[index]));
-  if (!isObject(left) || !isObject(right)) return false;
-  const names = Object.keys(left);
-  return (
-    names.length === Object.keys(right).length &&
-    names.every((name) => Object.hasOwn(right, name) && isPlainlySame(left[name], right[name]))
-  );
-}
-
 export function expectSame(subject: string, expected: unknown, actual: unknown): void {
-  const path = isPlainlySame(expected, actual) ? undefined : difference(expected, actual);
+  const path = difference(expected, actual);
   if (path)
     throw new Violation(
       subject,
@@ -93,11 +80,7 @@ export function expectSameOrder(subject: string, expected: unknown, actual: unkn
 
 /** An SDK can neither check nor print a bigint, though it may equal the number that was sent. */
 export function expectNoBigint(subject: string, message: unknown): void {
-  const holdsOne = (value: unknown): boolean =>
-    typeof value === 'object' && value !== null
-      ? Object.values(value).some(holdsOne)
-      : typeof value === 'bigint';
-  const path = holdsOne(message) && findPath(message, (value) => typeof value === 'bigint');
+  const path = findPath(message, (value) => typeof value === 'bigint');
   if (path) throw new Violation(subject, 'a number arrived as a bigint', formatPath(path));
 }
 

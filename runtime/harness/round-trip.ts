@@ -63,12 +63,6 @@ function expectRefusal(
     throw new Violation(name, `the refusal should say "${reason}": ${error.message}`, error.path);
 }
 
-function holdsUndefined(value: unknown): boolean {
-  return typeof value === 'object' && value !== null
-    ? Object.values(value).some(holdsUndefined)
-    : value === undefined;
-}
-
 /** Has a codec read a frame, and holds it to what the plan says that the frame is. */
 export function expectReading(
   codec: Codec,
@@ -90,7 +84,7 @@ export function expectReading(
     if (actual instanceof TransportError)
       throw new Violation(name, `the frame is sound, but decode says: ${actual.message}`);
     expectSame(name, expected.message, actual);
-    const unset = holdsUndefined(actual) && findPath(actual, (value) => value === undefined);
+    const unset = findPath(actual, (value) => value === undefined);
     if (unset)
       throw new Violation(name, 'a member that should be absent is there as undefined', formatPath(unset));
     expectLosses(name, expected.losses, losses);
@@ -102,11 +96,14 @@ export function expectReading(
     throw new Violation(name, `the frame is ${kind} (${reason}), but it was decoded to ${preview(actual)}`);
   // A frame with several faults may be turned away for any of them, but only a sound frame is refused by a rule.
   const allowed = kind === 'refused' ? [kind] : ['malformed', 'too-large', 'refused'];
-  if (!allowed.includes(actual.kind) || (isDeclared && !actual.path))
+  if (!allowed.includes(actual.kind))
     throw new Violation(
       name,
       `the frame is ${kind} (${reason}), but it is called ${actual.kind}: ${actual.message}`,
     );
+  // A rule of the mapping refuses one member, such as `$.params.task`, and the error must say which.
+  if (isDeclared && !actual.path)
+    throw new Violation(name, `a rule refuses the frame (${reason}), but the error has no path`);
   return expected;
 }
 

@@ -7,7 +7,9 @@ import { FRAGMENTS, HALF_PAIRS, LOOKALIKES, NAMES } from './texts.js';
 export const ALL_LOOKALIKES: readonly string[] = Object.values(LOOKALIKES).flat();
 
 export function times<T>(count: number, make: (index: number) => T): T[] {
-  return Array.from({ length: count }, (_, index) => make(index));
+  const items: T[] = [];
+  for (let index = 0; index < Math.floor(count); index++) items.push(make(index));
+  return items;
 }
 
 /** An object in which `__proto__` is a member like any other. */

@@ -91,7 +91,7 @@ function* freeForm(session: Session, random: Random, from: Side): Iterable<Trial
 /** Every awkward text, and binary data of many lengths, where a server usually puts them. */
 function* contents({ revision }: Session, random: Random): Iterable<Trial> {
   const texts = [...EDGE_TEXTS, filler(70_000, '\n')];
-  const noise = Buffer.from(Uint8Array.from({ length: 2 ** 20 + 1 }, () => random.below(256)));
+  const noise = Buffer.from(new Uint8Array(2 ** 20 + 1).map(() => random.below(256)));
   const blobs = [...boundaries(2 ** 16 + 1), noise.length].map((length) =>
     noise.toString('base64', 0, length),
   );

@@ -21,15 +21,11 @@ export function delimited(number: number, content: Uint8Array | string | Field[]
   return { number, wireType: DELIMITED, payload };
 }
 
-export function varintBytes(value: bigint | number): number[] {
+export function varint(number: number, value: bigint | number): Field {
   const bytes = [];
   let left = BigInt.asUintN(64, BigInt(value));
   for (; left > 127n; left >>= 7n) bytes.push(Number(left & 127n) | 128);
-  return [...bytes, Number(left)];
-}
-
-export function varint(number: number, value: bigint | number): Field {
-  return { number, wireType: VARINT, payload: Uint8Array.from(varintBytes(value)) };
+  return { number, wireType: VARINT, payload: Buffer.from([...bytes, Number(left)]) };
 }
 
 export function varintValue(bytes: Uint8Array): bigint {
@@ -37,15 +33,13 @@ export function varintValue(bytes: Uint8Array): bigint {
 }
 
 export function join(fields: Field[]): Uint8Array {
-  return Buffer.concat(
-    fields.flatMap(({ number, wireType, payload }) => [
-      Uint8Array.from([
-        ...varintBytes(number * 8 + wireType),
-        ...(wireType === DELIMITED ? varintBytes(payload.length) : []),
-      ]),
-      payload,
-    ]),
-  );
+  const writer = protobuf.Writer.create();
+  for (const { number, wireType, payload } of fields) {
+    writer.uint64(number * 8 + wireType);
+    if (wireType === DELIMITED) writer.uint32(payload.length);
+    writer.raw(payload);
+  }
+  return writer.finish();
 }
 
 /** With `packed`, the bytes are the items of that field, with no tags between them. */

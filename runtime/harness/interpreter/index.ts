@@ -26,7 +26,7 @@ function ruleFor({ methodRules }: Plan, message: unknown): MethodRule | undefine
 }
 
 function checkMethods(plan: Plan, message: unknown): void {
-  for (const [index, item] of [message].flat().entries()) {
+  for (const [index, item] of (Array.isArray(message) ? message : [message]).entries()) {
     const rule = ruleFor(plan, item);
     if (rule) refuse(Array.isArray(message) ? [index, 'method'] : ['method'], Object.values(rule)[0]!);
   }

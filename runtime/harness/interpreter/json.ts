@@ -35,11 +35,28 @@ export function parses(text: string): boolean {
   }
 }
 
+/** Deeper values take the slow way, which reports their depth. */
+const PLAIN_LEVELS = 300;
+
+/** Whether the engine's parser and printer treat a value as MAPPING.md does: it has no huge number and no `toJSON`. */
+function isPlain(value: unknown, levels: number): boolean {
+  if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  if (typeof value !== 'object' || value === null) return typeof value === 'string' || typeof value === 'boolean' || value === null;
+  return levels > 0 && !('toJSON' in value) && Object.values(value).every((member) => isPlain(member, levels - 1));
+}
+
 /** Once the text is known to parse, commas and colons say nothing more. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|[^\s,:{}[\]"]+/g;
 
 export function parse(text: string, levels: number): unknown {
-  if (!parses(text)) malformed('JSON text does not parse');
+  let quick: unknown;
+  try {
+    quick = JSON.parse(text);
+  } catch {
+    malformed('JSON text does not parse');
+  }
+  // A text that prints back as it was has no repeated name, so the engine has read it rightly.
+  if (isPlain(quick, Math.min(levels, PLAIN_LEVELS)) && JSON.stringify(quick) === text) return quick;
   const tokens = text.match(TOKEN)!;
   let at = 0;
   const value = (left: number): unknown => {
@@ -72,6 +89,7 @@ export function memberOf(object: JsonObject | undefined, name: string): unknown 
 }
 
 export function print(value: unknown): string {
+  if (isPlain(value, PLAIN_LEVELS)) return JSON.stringify(value);
   if (typeof value === 'bigint') return String(value);
   // Written as digits, it would be read as an exact integer, which it is not.
   if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) return value.toExponential();

@@ -3,6 +3,7 @@ import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
 import type { Guard } from '../../../generator/ir/rules.js';
 import type { Context } from '../../codec/codec.js';
 import { isObject, type JsonPath } from '../../json-value.js';
+import { copyOf } from '../copy.js';
 import type { Setting } from './conversions.js';
 import { passes, type Field } from './fields.js';
 
@@ -26,8 +27,8 @@ export interface Scene extends Setting {
 export function holds(guard: Guard | undefined, value: unknown, scene: Scene): boolean {
   if (!guard) return true;
   if (!isObject(value)) return false;
-  if (guard.answers && !guard.answers.some((method) => method === scene.context.method)) return false;
-  if (guard.equals && !guard.equals.values.some((each) => each === value[guard.equals!.member])) return false;
+  if (guard.answers && !guard.answers.includes(scene.context.method!)) return false;
+  if (guard.equals && !(guard.equals.values as unknown[]).includes(value[guard.equals.member])) return false;
   if (guard.has?.some((name) => value[name] === undefined)) return false;
   return (
     !guard.not?.some((other) => holds(other, value, scene)) &&
@@ -36,7 +37,7 @@ export function holds(guard: Guard | undefined, value: unknown, scene: Scene): b
 }
 
 export function filled(fill: Fill | undefined, { revision }: Scene): unknown {
-  return fill?.revisions?.includes(revision) === false ? undefined : structuredClone(fill?.value);
+  return fill?.revisions?.includes(revision) === false ? undefined : copyOf(fill?.value);
 }
 
 /** The index of the case that a reader takes. */
@@ -46,14 +47,19 @@ export function caseFor({ cases, readOrder }: CasesNode, fields: Field[]): numbe
 
 /** The members of a scope and of the scopes in it, each before those inside it. */
 export function allMembers({ members }: Scope): MemberPlan[] {
+  if (!members.some(({ scope }) => scope)) return members;
   return members.flatMap((member) => [member, ...(member.scope ? allMembers(member.scope) : [])]);
 }
 
 /** Whether two of the members have fields in one `oneof`. */
 export function shareOneof(members: MemberPlan[]): boolean {
-  const oneofs = members.flatMap(({ carriers, flag }) => {
-    const fields = [...carriers.map(({ field }) => field), ...(flag ? [flag] : [])];
-    return [...new Set(fields.flatMap(({ oneof, path }) => (oneof ? `${path.slice(0, -1)} ${oneof}` : [])))];
-  });
-  return new Set(oneofs).size < oneofs.length;
+  const owners = new Map<string, MemberPlan>();
+  for (const member of members)
+    for (const field of [member.flag, ...member.carriers.map(({ field }) => field)]) {
+      if (!field?.oneof) continue;
+      const oneof = `${field.path.slice(0, -1)} ${field.oneof}`;
+      if ((owners.get(oneof) ?? member) !== member) return true;
+      owners.set(oneof, member);
+    }
+  return false;
 }
