@@ -4,6 +4,7 @@ import { loadMapping } from 'omcp-mapgen';
 import { formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { expect, test } from 'vitest';
 import { cleanup } from './support/cleanup.mjs';
+import { command } from './support/command.mjs';
 import { blocksOf } from './support/docs.mjs';
 import { certifyBriefly } from './support/harness.mjs';
 import { cli, fixture, ROOT, run } from './support/processes.mjs';
@@ -33,16 +34,24 @@ test('the demo runs', () =>
     /2026-07-28\nadd\(2, 3\) = 5/,
   ));
 
-test.each(blocksOf('spec/language.md', 'yaml'))('a mapping of the language reference verifies', (yaml) => {
-  expect(cli(['verify', 'm.yaml'], { cwd: cleanup.folder({ 'm.yaml': yaml }) }).status).toBe(0);
-});
+test.each(blocksOf('spec/language.md', 'yaml'))(
+  'a mapping of the language reference verifies',
+  async (yaml) => {
+    expect((await command(['verify', 'm.yaml'], { cwd: cleanup.folder({ 'm.yaml': yaml }) })).status).toBe(0);
+  },
+);
 
-test.each([0, 1])('mapping %i of the page on real wires builds without a warning, and verifies', (index) => {
-  const [proto, yaml] = ['proto', 'yaml'].map((language) => blocksOf('spec/real-wires.md', language)[index]);
-  const cwd = cleanup.folder({ 'acme.proto': proto, 'm.yaml': yaml });
-  expect(cli(['build', 'm.yaml'], { cwd })).toMatchObject({ status: 0, stderr: '' });
-  expect(cli(['verify', 'm.yaml'], { cwd }).status).toBe(0);
-});
+test.each([0, 1])(
+  'mapping %i of the page on real wires builds without a warning, and verifies',
+  async (index) => {
+    const [proto, yaml] = ['proto', 'yaml'].map(
+      (language) => blocksOf('spec/real-wires.md', language)[index],
+    );
+    const cwd = cleanup.folder({ 'acme.proto': proto, 'm.yaml': yaml });
+    expect(await command(['build', 'm.yaml'], { cwd })).toMatchObject({ status: 0, stderr: '' });
+    expect((await command(['verify', 'm.yaml'], { cwd })).status).toBe(0);
+  },
+);
 
 test('the commands of the page on an existing proto write a draft', () => {
   const files = {
@@ -51,7 +60,7 @@ test('the commands of the page on an existing proto write a draft', () => {
   };
   const commands = blocksOf('docs/existing-proto.md', 'sh').filter((block) => block.includes(' init '));
   const outputs = commands.map(
-    (command) => cli(command.trim().split(' ').slice(2), { cwd: cleanup.folder(files) }).stdout,
+    (line) => cli(line.trim().split(' ').slice(2), { cwd: cleanup.folder(files) }).stdout,
   );
   expect(outputs.map((output) => output.match(/^Trial with/gm).length)).toEqual([1, 2]);
 });

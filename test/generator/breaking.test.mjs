@@ -2,10 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
+import { command } from '../support/command.mjs';
 import { cli, ROOT } from '../support/processes.mjs';
 import { ANNOTATED, callProto } from '../support/protos.mjs';
 
-test('breaking tells a change of the wire or of coverage from a harmless one', () => {
+test('breaking tells a change of the wire or of coverage from a harmless one', async () => {
   const withRest = ANNOTATED.replace(
     'string arguments = 2;',
     'string rest = 2 [(omcp.field).rest = true];',
@@ -20,15 +21,17 @@ test('breaking tells a change of the wire or of coverage from a harmless one', (
       'binding: "grpc" methods: { name: "ping" refuse: "no" }',
     ),
   });
-  cli(['build', 'old.proto'], { cwd });
-  const against = (name) => cli(['breaking', 'generated/acme/mapping.json', `${name}.proto`], { cwd });
-  expect(against('renamed')).toMatchObject({ status: 0, stdout: 'no breaking changes\n' });
-  expect(against('moved')).toMatchObject({
+  await command(['build', 'old.proto'], { cwd });
+  const against = (name) => command(['breaking', 'generated/acme/mapping.json', `${name}.proto`], { cwd });
+  expect(await against('renamed')).toMatchObject({ status: 0, stdout: 'no breaking changes\n' });
+  expect(await against('moved')).toMatchObject({
     status: 1,
     stdout: expect.stringContaining('`arguments` moves from `rest` to this field'),
   });
-  expect(against('renumbered').stdout).toContain('wire: acme.Call.tool (1): it was `name`');
-  expect(against('narrower').stdout).toContain('coverage: ping: it was embedded, and no longer travels');
+  expect((await against('renumbered')).stdout).toContain('wire: acme.Call.tool (1): it was `name`');
+  expect((await against('narrower')).stdout).toContain(
+    'coverage: ping: it was embedded, and no longer travels',
+  );
 });
 
 test('breaking tells a capability that is newly hidden in one era', () => {
@@ -49,18 +52,18 @@ test.each([
     'optional string arguments = 1; optional string task = 2;',
     'oneof o { string arguments = 1; string task = 2; }',
   ],
-])('breaking tells "%s"', (finding, before, after) => {
+])('breaking tells "%s"', async (finding, before, after) => {
   const cwd = cleanup.folder({ 'old.proto': callProto(before), 'new.proto': callProto(after) });
-  expect(cli(['breaking', 'old.proto', 'new.proto'], { cwd })).toMatchObject({
+  expect(await command(['breaking', 'old.proto', 'new.proto'], { cwd })).toMatchObject({
     status: 1,
     stdout: expect.stringContaining(finding),
   });
 });
 
-test('breaking tells a field that is newly required beside the embedded one', () => {
+test('breaking tells a field that is newly required beside the embedded one', async () => {
   const frame = (id) => callProto('', { id });
   const cwd = cleanup.folder({ 'old.proto': frame('optional'), 'new.proto': frame('required') });
-  expect(cli(['breaking', 'old.proto', 'new.proto'], { cwd }).stdout).toContain(
+  expect((await command(['breaking', 'old.proto', 'new.proto'], { cwd })).stdout).toContain(
     'wire: Frame.id (1): it is new',
   );
 });

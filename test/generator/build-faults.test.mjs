@@ -4,14 +4,15 @@ import { pathToFileURL } from 'node:url';
 import { loadMapping } from 'omcp-mapgen';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
-import { cli, CLI, run } from '../support/processes.mjs';
+import { command } from '../support/command.mjs';
+import { CLI, run } from '../support/processes.mjs';
 import { ANNOTATED } from '../support/protos.mjs';
 
 const JSON_MAPPING = 'name: acme\nmcp: 2025-11-25\nencoding: json\nbinding: socket\n';
 
 const draftsIn = (folder) => readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.tmp'));
 
-test('a mapping folder that is a link is built once, and its output outlives a broken link', () => {
+test('a mapping folder that is a link is built once, and its output outlives a broken link', async () => {
   const cwd = cleanup.folder({
     'mappings/b.yaml': JSON_MAPPING.replace('acme', 'b'),
     'elsewhere/a.proto': ANNOTATED,
@@ -19,11 +20,11 @@ test('a mapping folder that is a link is built once, and its output outlives a b
   symlinkSync('../elsewhere', join(cwd, 'mappings/linked'));
   symlinkSync('../elsewhere', join(cwd, 'mappings/twin'));
   symlinkSync('..', join(cwd, 'mappings/loop'));
-  expect(cli(['build'], { cwd })).toMatchObject({ status: 0 });
+  expect(await command(['build'], { cwd })).toMatchObject({ status: 0 });
   expect(readdirSync(join(cwd, 'generated'))).toEqual(['acme', 'b']);
 
   renameSync(join(cwd, 'elsewhere'), join(cwd, 'moved'));
-  expect(cli(['build'], { cwd })).toMatchObject({
+  expect(await command(['build'], { cwd })).toMatchObject({
     status: 1,
     stderr: expect.stringContaining('mappings/linked is a link to ../elsewhere'),
   });
@@ -52,17 +53,17 @@ function interruptedBuild(signal) {
 
 test.each(['SIGINT', 'SIGTERM'])(
   'a build that gets %s while it writes leaves whole output and no drafts',
-  (signal) => {
+  async (signal) => {
     const cwd = interruptedBuild(signal);
     expect(draftsIn(cwd)).toEqual([]);
-    expect(cli(['build', '--check'], { cwd })).toMatchObject({ status: 0 });
+    expect(await command(['build', '--check'], { cwd })).toMatchObject({ status: 0 });
   },
 );
 
-test('the drafts of a build that was killed are removed by the next', () => {
+test('the drafts of a build that was killed are removed by the next', async () => {
   const cwd = interruptedBuild('SIGKILL');
   expect(draftsIn(cwd)).toHaveLength(3);
-  expect(cli(['build'], { cwd })).toMatchObject({ status: 0 });
+  expect(await command(['build'], { cwd })).toMatchObject({ status: 0 });
   expect(draftsIn(cwd)).toEqual([]);
 });
 
@@ -76,7 +77,7 @@ test('a message of 3,000 fields builds, and carries each of them', async () => {
       message Call { string name = 1; Wide arguments = 2; }
       message Wide { ${names.map((name, index) => `optional string ${name} = ${index + 1};`).join('\n')} }`,
   });
-  expect(cli(['build', 'a.proto'], { cwd })).toMatchObject({ status: 0 });
+  expect(await command(['build', 'a.proto'], { cwd })).toMatchObject({ status: 0 });
   const { codec } = await loadMapping(join(cwd, 'a.proto'));
   const params = { name: 'a', arguments: Object.fromEntries(names.map((name) => [name, name])) };
   const request = { jsonrpc: '2.0', id: 1, method: 'tools/call', params };

@@ -4,6 +4,7 @@ import MarkdownIt from 'markdown-it';
 import { build } from 'omcp-mapgen';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
+import { command } from '../support/command.mjs';
 import { cli, CLI, ROOT, run, until } from '../support/processes.mjs';
 import { ANNOTATED, callProto, PLAIN } from '../support/protos.mjs';
 
@@ -77,18 +78,18 @@ test('an alias bomb, UTF-16 and an empty file each get a message, and no stack',
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
-test('--check reports changed, missing and stale files, and build mends them and keeps what is not its own', () => {
+test('--check reports changed, missing and stale files, and build mends them and keeps what is not its own', async () => {
   const cwd = cleanup.folder({
     'mappings/a.yaml': JSON_MAPPING,
     'mappings/b.yaml': JSON_MAPPING.replace('acme', 'old'),
     'generated/old/notes.txt': 'mine',
   });
-  expect(cli(['build'], { cwd }).status).toBe(0);
+  expect((await command(['build'], { cwd })).status).toBe(0);
   appendFileSync(join(cwd, 'generated/acme/codec.ts'), '// edited');
   rmSync(join(cwd, 'generated/acme/types.ts'));
   rmSync(join(cwd, 'mappings/b.yaml'));
 
-  const { status, stdout } = cli(['build', '--check', '--format', 'json'], { cwd });
+  const { status, stdout } = await command(['build', '--check', '--format', 'json'], { cwd });
   const states = JSON.parse(stdout).map(({ file, message }) => `${file} ${message.split(':')[0]}`);
   expect(status).toBe(1);
   expect(states).toEqual(
@@ -98,17 +99,20 @@ test('--check reports changed, missing and stale files, and build mends them and
       'generated/old/index.ts stale',
     ]),
   );
-  expect(cli(['build', '--check', '--format', 'github'], { cwd }).stdout).toMatch(
+  expect((await command(['build', '--check', '--format', 'github'], { cwd })).stdout).toMatch(
     /^::error file=generated\/acme\/codec.ts,line=1,col=1,/,
   );
 
-  expect([cli(['build'], { cwd }).status, cli(['build', '--check'], { cwd }).status]).toEqual([0, 0]);
+  expect([
+    (await command(['build'], { cwd })).status,
+    (await command(['build', '--check'], { cwd })).status,
+  ]).toEqual([0, 0]);
   expect(readdirSync(join(cwd, 'generated/old'))).toEqual(['notes.txt']);
 });
 
-test('a failed build writes nothing, not even for the mappings that are fine', () => {
+test('a failed build writes nothing, not even for the mappings that are fine', async () => {
   const cwd = cleanup.folder({ 'mappings/a.yaml': JSON_MAPPING, 'mappings/b.yaml': 'mcp: soon' });
-  expect(cli(['build'], { cwd }).status).toBe(1);
+  expect((await command(['build'], { cwd })).status).toBe(1);
   expect(existsSync(join(cwd, 'generated'))).toBe(false);
 });
 
@@ -142,18 +146,20 @@ test('--watch finds a new mapping in a folder that was named', async () => {
   await until(() => existsSync(join(cwd, 'generated/second/index.ts')));
 });
 
-test('other methods can be dropped beside an embedded field', () => {
+test('other methods can be dropped beside an embedded field', async () => {
   const cwd = cleanup.folder({
     'a.proto': callProto('', { more: 'methods: { name: "*" drop: "unknown" }' }),
   });
-  expect(['build', 'verify'].map((command) => cli([command, 'a.proto'], { cwd }).status)).toEqual([0, 0]);
+  for (const name of ['build', 'verify']) expect((await command([name, 'a.proto'], { cwd })).status).toBe(0);
 });
 
-test('a route outside the envelope is named as the fault', () => {
+test('a route outside the envelope is named as the fault', async () => {
   const cwd = cleanup.folder({
     'a.proto': callProto('optional string name = 1 [(omcp.field).request = "ping"];'),
   });
-  expect(cli(['build', 'a.proto'], { cwd }).stderr).toContain('`request` is for a field of the envelope');
+  expect((await command(['build', 'a.proto'], { cwd })).stderr).toContain(
+    '`request` is for a field of the envelope',
+  );
 });
 
 test('hostile text and reserved words stay text in every output', async () => {
@@ -260,19 +266,19 @@ test('the output grows with the number of methods, and not with its square', asy
   expect((await size(400)) / (await size(100))).toBeLessThan(4.1);
 });
 
-test('a mapping may be called .PROTO, and a recording in UTF-16 is named for what it is', () => {
+test('a mapping may be called .PROTO, and a recording in UTF-16 is named for what it is', async () => {
   const cwd = cleanup.folder({
     'mappings/ACME.PROTO': ANNOTATED,
     'wide.jsonl': Buffer.from('\ufeff{}\n{}\n', 'utf16le'),
   });
-  expect(cli(['build'], { cwd }).status).toBe(0);
-  expect(cli(['verify', 'grpc', 'wide.jsonl'], { cwd })).toMatchObject({
+  expect((await command(['build'], { cwd })).status).toBe(0);
+  expect(await command(['verify', 'grpc', 'wide.jsonl'], { cwd })).toMatchObject({
     status: 1,
     stderr: 'wide.jsonl: this is UTF-16: save it as UTF-8\n',
   });
 });
 
-test('a typed case that a revision can only embed still verifies', () => {
+test('a typed case that a revision can only embed still verifies', async () => {
   const cwd = cleanup.folder({
     'acme.proto': `syntax = "proto3"; import "omcp/mapping.proto";
       message Frame { optional sint64 id = 1; oneof body { string embedded = 2 [(omcp.field).json = "."]; Call call = 3 [(omcp.field).request = "tools/call"]; } }
@@ -280,6 +286,6 @@ test('a typed case that a revision can only embed still verifies', () => {
     'm.yaml':
       'name: acme\nmcp: [2025-11-25, 2026-07-28]\nencoding: { protobuf: acme.proto }\nenvelope: Frame\nbinding: socket\n',
   });
-  const { status, stdout, stderr } = cli(['verify', 'm.yaml'], { cwd });
+  const { status, stdout, stderr } = await command(['verify', 'm.yaml'], { cwd });
   expect(status, stdout + stderr).toBe(0);
 });

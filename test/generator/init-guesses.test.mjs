@@ -7,16 +7,17 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { cleanup } from '../support/cleanup.mjs';
-import { cli, ROOT, run } from '../support/processes.mjs';
+import { command } from '../support/command.mjs';
+import { ROOT, run } from '../support/processes.mjs';
 
-function tryInit(proto, { args = [], files = {} } = {}) {
+async function tryInit(proto, { args = [], files = {} } = {}) {
   const text = `syntax = "proto3"; import "google/protobuf/struct.proto"; ${proto}`;
   const cwd = cleanup.folder({ 'odd.proto': text, ...files });
-  return { cwd, ...cli(['init', '--name', 'odd', '--from', 'odd.proto', ...args], { cwd }) };
+  return { cwd, ...(await command(['init', '--name', 'odd', '--from', 'odd.proto', ...args], { cwd })) };
 }
 
-function draft(proto, options) {
-  const { cwd, status, stdout, stderr } = tryInit(proto, options);
+async function draft(proto, options) {
+  const { cwd, status, stdout, stderr } = await tryInit(proto, options);
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   const path = join(cwd, 'mappings/odd/mapping.yaml');
   const text = readFileSync(path, 'utf8');
@@ -32,7 +33,7 @@ const toolsWith = (tool = '', more = '') => `
   message Call { string name = 1; google.protobuf.Struct arguments = 2; } message Done { repeated TextContent content = 1; }`;
 
 test('a draft drops what a call can do without, refuses the rest, and prints both', async () => {
-  const { path, stdout } = draft(toolsWith('google.protobuf.Struct output_schema = 3;'));
+  const { path, stdout } = await draft(toolsWith('google.protobuf.Struct output_schema = 3;'));
   expect(section(stdout, 'Dropped')).toMatch(/Tool: .*title.*execution.*icons/);
   expect(section(stdout, 'Refused')).toMatch(/CallToolResult: isError[^]*nextCursor/);
 
@@ -61,12 +62,14 @@ test.each([
   ],
   ['another word', 'string title_pattern = 3;', 'Tool', 'title_pattern'],
   ['a missing word', 'Hints annotations = 3; message Hints { bool open = 1; }', 'Hints', 'open'],
-])('no guess reaches across %s', (_, fields, message, field) => {
-  expect(Object.keys(draft(toolsWith(fields)).mapping.messages[message].fields[field])).toEqual(['drop']);
+])('no guess reaches across %s', async (_, fields, message, field) => {
+  expect(Object.keys((await draft(toolsWith(fields))).mapping.messages[message].fields[field])).toEqual([
+    'drop',
+  ]);
 });
 
-test('GetTool is not a list, a map is no capability, and a stream of events is no subscription', () => {
-  const { mapping } = draft(`
+test('GetTool is not a list, a map is no capability, and a stream of events is no subscription', async () => {
+  const { mapping } = await draft(`
     service Mcp {
       rpc GetTool(Query) returns (Tool); rpc ListTools(Query) returns (Page);
       rpc Initialize(Query) returns (Hello); rpc Subscribe(Topics) returns (stream Event);
@@ -80,8 +83,8 @@ test('GetTool is not a list, a map is no capability, and a stream of events is n
   expect(mapping.binding['grpc-calls'].notifications).toBe('Subscribe');
 });
 
-test('each guess and each field of bytes is marked in the mapping, and printed', () => {
-  const { text, stdout } = draft(`
+test('each guess and each field of bytes is marked in the mapping, and printed', async () => {
+  const { text, stdout } = await draft(`
     service Mcp { rpc RunTool(Call) returns (Done); } message Call { string tool_name = 1; string args_json = 2; }
     message Done { repeated ImageContent content = 1; } message ImageContent { bytes data = 1; string mime_type = 2; }`);
   for (const [said, rule] of [
@@ -120,29 +123,32 @@ test.each([
     'a stream that only pings',
     'service Link { rpc Open(stream A) returns (stream A); } message A { Ping ping = 1; } message Ping {}',
   ],
-])('%s is refused, as it is not MCP', (_, proto) => {
-  const { status, stderr, stdout } = tryInit(proto);
+])('%s is refused, as it is not MCP', async (_, proto) => {
+  const { status, stderr, stdout } = await tryInit(proto);
   expect([status, stdout]).toEqual([1, '']);
   expect(stderr).toMatch(/the service \w+ is not MCP: .*CallTool.*JSON-RPC/);
 });
 
-test('a service that the author names is taken for a tunnel', () => {
+test('a service that the author names is taken for a tunnel', async () => {
   const chat =
     'service Chat { rpc Talk(stream Line) returns (stream Line); } message Line { string message = 1; }';
-  expect(draft(chat, { args: ['--service', 'Chat'] }).stdout).toContain('The service is a JSON tunnel.');
+  expect((await draft(chat, { args: ['--service', 'Chat'] })).stdout).toContain(
+    'The service is a JSON tunnel.',
+  );
 });
 
 test.each([
   ['Tool', ''],
   ['One', 'message One { Tool tool = 1; }'],
-])('a stream of %s is a list with one item in each message', (type, message) => {
-  const { mapping, stdout } = draft(`service Mcp { rpc ListTools(Query) returns (stream ${type}); } ${message}
+])('a stream of %s is a list with one item in each message', async (type, message) => {
+  const { mapping, stdout } =
+    await draft(`service Mcp { rpc ListTools(Query) returns (stream ${type}); } ${message}
     message Query {} message Tool { string name = 1; string input_schema = 2; }`);
   expect(mapping.methods['tools/list']).toEqual({ rpc: 'ListTools', each: 'tools', join: 'append' });
   expect(stdout).toContain('2 of 2 messages went through');
 });
 
-test('a recording adds its revision, and settles what MCP does not define, except in a request', () => {
+test('a recording adds its revision, and settles what MCP does not define, except in a request', async () => {
   const lines = [
     ['client', { id: 0, method: 'initialize', params: { protocolVersion: '2025-03-26' } }],
     ['server', { id: 0, result: { protocolVersion: '2025-03-26' } }],
@@ -151,14 +157,14 @@ test('a recording adds its revision, and settles what MCP does not define, excep
     ['client', { id: 2, method: 'tools/call', params: { name: 'a', dryRun: true } }],
   ].map(([from, message]) => JSON.stringify({ from, message: { jsonrpc: '2.0', ...message } }));
   const files = { 'my traffic.jsonl': `\uFEFF${lines.join('\r\n')}\r\n\r\n` };
-  const { mapping, stdout } = draft(toolsWith(), { args: ['--recording', 'my traffic.jsonl'], files });
+  const { mapping, stdout } = await draft(toolsWith(), { args: ['--recording', 'my traffic.jsonl'], files });
   expect(mapping.mcp).toEqual(['2025-03-26', '2025-11-25']);
   expect(section(stdout, 'Guesses')).toContain('`colour` in TextContent');
   expect(section(stdout, 'Trial with my traffic')).toMatch(/2 of 3 messages[^]*\$\.params\.dryRun/);
 });
 
-test('a bad recording is named by its line, and nothing is written', () => {
-  const { status, stdout, stderr } = tryInit(toolsWith(), {
+test('a bad recording is named by its line, and nothing is written', async () => {
+  const { status, stdout, stderr } = await tryInit(toolsWith(), {
     args: ['--recording', 'a.jsonl'],
     files: { 'a.jsonl': '\n{}' },
   });
@@ -175,8 +181,8 @@ test("the trial's traffic is what the installed SDKs say", () => {
     );
 });
 
-test('an empty recording is not taken for one that passes', () => {
-  const { status, stderr } = tryInit(toolsWith(), {
+test('an empty recording is not taken for one that passes', async () => {
+  const { status, stderr } = await tryInit(toolsWith(), {
     args: ['--recording', 'a.jsonl'],
     files: { 'a.jsonl': '' },
   });

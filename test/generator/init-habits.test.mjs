@@ -4,16 +4,17 @@ import { loadMapping } from 'omcp-mapgen';
 import { formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
+import { command } from '../support/command.mjs';
 import { certifyBriefly } from '../support/harness.mjs';
 import { plainServer, streaming } from '../support/plain-grpc.mjs';
-import { cli, until } from '../support/processes.mjs';
+import { until } from '../support/processes.mjs';
 import { request, watch } from '../support/wires.mjs';
 
 // An unedited draft against a plain server, for each way in which protos answer a call.
 
 async function drafted(proto, handlers) {
   const cwd = cleanup.folder({ 'odd.proto': proto });
-  const { status, stdout, stderr } = cli(['init', '--name', 'odd', '--from', 'odd.proto'], { cwd });
+  const { status, stdout, stderr } = await command(['init', '--name', 'odd', '--from', 'odd.proto'], { cwd });
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   const loaded = await loadMapping(join(cwd, 'mappings/odd/mapping.yaml'));
   const binding = await loaded.transport();
@@ -164,7 +165,7 @@ test('a field that only has the name of a member does not keep the member from t
     message Frame { optional int64 id = 1; oneof body { string embedded = 2; CallToolRequest call_tool_request = 3; } }
     message CallToolRequest { string name = 1; repeated double arguments = 2; }`;
   const cwd = cleanup.folder({ 'odd.proto': proto });
-  const { status, stderr } = cli(['init', '--name', 'odd', '--from', 'odd.proto'], { cwd });
+  const { status, stderr } = await command(['init', '--name', 'odd', '--from', 'odd.proto'], { cwd });
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   const path = join(cwd, 'mappings/odd/mapping.yaml');
   expect(readFileSync(path, 'utf8')).toContain('extension: true');

@@ -5,15 +5,16 @@ import { loadMapping } from 'omcp-mapgen';
 import { formatReport, generatedSubject } from 'omcp-mapgen/harness';
 import { describe, expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
+import { command } from '../support/command.mjs';
 import { certifyBriefly } from '../support/harness.mjs';
 import { cli, fixture, ROOT, run } from '../support/processes.mjs';
 import { callText, connectClient, makeServer, text } from '../support/sdk.mjs';
 
 const LOOPBACK = 'grpc://127.0.0.1:0';
 
-function init(proto) {
+async function init(proto) {
   const cwd = cleanup.project();
-  const { status, stdout, stderr } = cli(
+  const { status, stdout, stderr } = await command(
     ['init', '--name', 'acme', ...(proto ? ['--from', fixture(`protos/${proto}.proto`)] : [])],
     { cwd },
   );
@@ -28,7 +29,7 @@ describe.each([
   ['tunnel', 'a JSON tunnel', ['legacy', 'modern']],
 ])('init --from %s.proto', (proto, shape, eras) => {
   test('writes an overlay that passes the harness and carries SDK calls', { timeout: 120_000 }, async () => {
-    const { stdout, path } = init(proto);
+    const { stdout, path } = await init(proto);
     expect(stdout).toContain(`The service is ${shape}.`);
     const { plan, codec, transport } = await loadMapping(path);
     const binding = await transport();
@@ -45,8 +46,8 @@ describe.each([
   });
 });
 
-test('the overlay points out what the proto gets wrong', () => {
-  const overlay = readFileSync(init('depot').path, 'utf8');
+test('the overlay points out what the proto gets wrong', async () => {
+  const overlay = readFileSync((await init('depot')).path, 'utf8');
   expect(overlay).toMatch(/absent destructiveHint as true.*\n.*\n\s+destructive_hint: \{ zero: value \}/);
   expect(overlay).toMatch(/cut a list short\.\n\s+'\*\*\.nextCursor'/);
   expect(overlay).toContain('completion.total: uint32 cannot hold negatives');
@@ -57,7 +58,7 @@ test('the overlay points out what the proto gets wrong', () => {
 test.each(['legacy', 'modern'])(
   'a %s client reaches a server that needs a handshake, over a wire that has none',
   async (era) => {
-    const { path } = init('depot');
+    const { path } = await init('depot');
     const { listen, clientTransport } = await (await loadMapping(path)).transport();
     const onTransport = (transport) => {
       const server = new ServerV1({ name: 'v1', version: '1' });
@@ -71,8 +72,8 @@ test.each(['legacy', 'modern'])(
   },
 );
 
-test('the starter builds, type-checks and passes its own tests in its own folder', () => {
-  const { cwd } = init();
+test('the starter builds, type-checks and passes its own tests in its own folder', async () => {
+  const { cwd } = await init();
   expect(cli(['build'], { cwd }).status).toBe(0);
   expect(
     run(process.execPath, [join(ROOT, 'node_modules/typescript/bin/tsc'), '--noEmit'], { cwd }).stdout,
@@ -85,10 +86,12 @@ test('the starter builds, type-checks and passes its own tests in its own folder
   expect(status, stdout + stderr).toBe(0);
 });
 
-test('init replaces nothing', () => {
-  const { cwd, path } = init('tunnel');
+test('init replaces nothing', async () => {
+  const { cwd, path } = await init('tunnel');
   writeFileSync(path, 'mine');
-  expect(cli(['init', '--name', 'acme', '--from', fixture('protos/tunnel.proto')], { cwd }).status).toBe(2);
+  expect(
+    (await command(['init', '--name', 'acme', '--from', fixture('protos/tunnel.proto')], { cwd })).status,
+  ).toBe(2);
   expect([readFileSync(path, 'utf8'), readFileSync(join(cwd, 'package.json'), 'utf8')]).toEqual([
     'mine',
     '{ "type": "module" }',
@@ -136,8 +139,8 @@ test.each([
   ],
 ])('init does not lose %s', async (_, proto, method, body) => {
   const cwd = cleanup.project({ 'odd.proto': proto });
-  expect(cli(['init', '--name', 'acme', '--from', 'odd.proto'], { cwd }).status).toBe(0);
-  expect(cli(['build'], { cwd }).status).toBe(0);
+  expect((await command(['init', '--name', 'acme', '--from', 'odd.proto'], { cwd })).status).toBe(0);
+  expect((await command(['build'], { cwd })).status).toBe(0);
   const { codec } = await loadMapping(join(cwd, 'mappings/acme/mapping.yaml'));
   const [message, context] = [
     { jsonrpc: '2.0', ...body },
@@ -146,10 +149,10 @@ test.each([
   expect(codec.fromFrame(codec.toFrame(message, context), context)).toMatchObject(message);
 });
 
-function initFrom(proto) {
+async function initFrom(proto) {
   const cwd = cleanup.folder({ 'odd.proto': `syntax = "proto3"; ${proto}` });
-  const again = () => cli(['init', 'acme', '--from', 'odd.proto'], { cwd });
-  const { status, stdout, stderr } = again();
+  const again = () => command(['init', 'acme', '--from', 'odd.proto'], { cwd });
+  const { status, stdout, stderr } = await again();
   expect({ status, stderr }).toEqual({ status: 0, stderr: '' });
   return { cwd, stdout, again, path: join(cwd, 'acme/mappings/acme/mapping.yaml') };
 }
@@ -191,9 +194,9 @@ test.each([
     message Done { repeated TextContent content = 1; google.protobuf.FileDescriptorSet types = 2; }`,
   ],
 ])('an SDK client works at once over a proto with %s', async (_, proto) => {
-  const { path, stdout } = initFrom(proto);
+  const { path, stdout } = await initFrom(proto);
   expect(stdout).toMatch(/Trial with the traffic of stock SDKs: [1-9]/);
-  expect(cli(['verify', path]).status).toBe(0);
+  expect((await command(['verify', path])).status).toBe(0);
   const { serve, clientTransport } = await (await loadMapping(path)).transport();
   const { url } = cleanup.closing(await serve(LOOPBACK, makeServer));
   const client = cleanup.closing(await connectClient(clientTransport(url), 'legacy'));
@@ -205,7 +208,7 @@ test.each([
 
 test('each arm of the content is taken for what it is called', async () => {
   const { path } =
-    initFrom(`${TOOLS} service S { rpc CallTool(CallToolRequest) returns (Done); } message Done { repeated Part content = 1; }
+    await initFrom(`${TOOLS} service S { rpc CallTool(CallToolRequest) returns (Done); } message Done { repeated Part content = 1; }
     message Part { oneof kind { TextContent text = 1; ResourceLink link = 2; Document resource = 3; } }
     message ResourceLink { string type = 1; Resource resource = 2; } message Resource { string uri = 1; string name = 2; }
     message Document { string uri = 1; oneof body { string text = 2; bytes blob = 3; } }`);
@@ -222,14 +225,14 @@ test('each arm of the content is taken for what it is called', async () => {
   expect(plan.revisions).toEqual(['2025-11-25']);
 });
 
-test('init says what its trial was refused, and a second run writes what is missing', () => {
-  const { cwd, stdout, path, again } = initFrom(
+test('init says what its trial was refused, and a second run writes what is missing', async () => {
+  const { cwd, stdout, path, again } = await initFrom(
     `${TOOLS} service S { rpc ListTools(Query) returns (Count); } message Count { int32 size = 1; }`,
   );
   expect(stdout).toMatch(/These are refused:\n {2}tools\/list: \$\.result\.tools: the wire has no field/);
   const edited = `# mine\n${readFileSync(path, 'utf8')}`;
   writeFileSync(path, edited);
   rmSync(join(cwd, 'acme/package.json'));
-  expect(again().stdout).toContain('wrote acme/package.json');
+  expect((await again()).stdout).toContain('wrote acme/package.json');
   expect(readFileSync(path, 'utf8')).toBe(edited);
 });

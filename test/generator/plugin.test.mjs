@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
-import { cli, ROOT, run, writeFiles } from '../support/processes.mjs';
+import { command } from '../support/command.mjs';
+import { ROOT, run, writeFiles } from '../support/processes.mjs';
 import { ANNOTATED } from '../support/protos.mjs';
 import { buf, PLUGIN, readTree, withoutCopies, WORKSPACE } from '../support/workspace.mjs';
 
@@ -20,8 +21,8 @@ function generate(cwd, settings = {}) {
   return buf(['generate', '--template', JSON.stringify({ version: 'v2', plugins })], cwd);
 }
 
-function expectSameAsBuild(cwd, mapping) {
-  expect(cli(['build', mapping, '--out', 'built'], { cwd })).toMatchObject({ status: 0 });
+async function expectSameAsBuild(cwd, mapping) {
+  expect(await command(['build', mapping, '--out', 'built'], { cwd })).toMatchObject({ status: 0 });
   const [generated, built] = ['generated', 'built'].map((folder) => readTree(join(cwd, folder)));
   expect(Object.keys(generated)).toEqual(Object.keys(built));
   expect(withoutCopies(generated)).toEqual(withoutCopies(built));
@@ -30,23 +31,23 @@ function expectSameAsBuild(cwd, mapping) {
 test.each([
   ['proto3', ANNOTATED],
   ['an edition', ANNOTATED.replace('syntax = "proto3"', 'edition = "2024"')],
-])('buf generate builds annotated %s as `build` does', (_, proto) => {
+])('buf generate builds annotated %s as `build` does', async (_, proto) => {
   const cwd = annotatedModule(proto);
   expect(generate(cwd)).toMatchObject({ status: 0, stderr: '' });
-  expectSameAsBuild(cwd, 'proto/acme/a.proto');
+  await expectSameAsBuild(cwd, 'proto/acme/a.proto');
 });
 
 test.each([
   ['a workspace', 'buf.yaml', 'all', /^$/],
   ['a workspace', 'buf.yaml', 'directory', /not in weather\/v1\/; set `strategy: all`/],
   ['a file', 'proto/acme/v1/mcp.proto', 'directory', /not in weather\/v1\//],
-])('an overlay of %s (%s) is built once with the strategy %s', (_, from, strategy, note) => {
+])('an overlay of %s (%s) is built once with the strategy %s', async (_, from, strategy, note) => {
   const cwd = cleanup.folder(WORKSPACE);
-  expect(cli(['init', 'acme', '--from', from], { cwd })).toMatchObject({ status: 0 });
+  expect(await command(['init', 'acme', '--from', from], { cwd })).toMatchObject({ status: 0 });
   const result = generate(cwd, { strategy, opt: `mapping=${OVERLAY}` });
   expect(result).toMatchObject({ status: 0, stderr: expect.stringMatching(note) });
   expect(result.stderr).not.toMatch(/duplicate/i);
-  expectSameAsBuild(cwd, OVERLAY);
+  await expectSameAsBuild(cwd, OVERLAY);
 });
 
 test("an overlay needs no `encoding`, and its channel is imported from the plugin's output", () => {

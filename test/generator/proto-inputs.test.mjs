@@ -4,7 +4,8 @@ import { build, formatDiagnostics } from 'omcp-mapgen';
 import { describe, expect, test } from 'vitest';
 import { repeatFrom } from '../../dist/generator/cli/from-paths.js';
 import { cleanup } from '../support/cleanup.mjs';
-import { cli, ROOT, writeFiles } from '../support/processes.mjs';
+import { command } from '../support/command.mjs';
+import { ROOT, writeFiles } from '../support/processes.mjs';
 import { ANNOTATED } from '../support/protos.mjs';
 import {
   buf,
@@ -27,7 +28,10 @@ async function buildIn(cwd, mapping) {
 }
 
 async function initAndBuild(cwd, from) {
-  expect(cli(['init', 'acme', '--from', ...from], { cwd })).toMatchObject({ status: 0, stderr: '' });
+  expect(await command(['init', 'acme', '--from', ...from], { cwd })).toMatchObject({
+    status: 0,
+    stderr: '',
+  });
   const { said, tree } = await buildIn(cwd, 'acme/mappings');
   expect(said).toBe('');
   return tree;

@@ -1,7 +1,4 @@
-import { afterEach } from 'vitest';
 import { Cleanup } from './processes.mjs';
 
-/** Undone after each test. */
+/** Undone after each test, by `setup.mjs`. */
 export const cleanup = new Cleanup();
-
-afterEach(() => cleanup.run());

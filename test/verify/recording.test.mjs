@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
+import { command } from '../support/command.mjs';
 import { blocksOf } from '../support/docs.mjs';
 import { cli } from '../support/processes.mjs';
 
@@ -11,9 +12,9 @@ const linesOf = (text) =>
     .split('\n')
     .map((each) => JSON.parse(each));
 
-function verify(mapping, lines, files = {}) {
+async function verify(mapping, lines, files = {}) {
   const cwd = cleanup.folder({ ...files, 'r.jsonl': textOf(lines) });
-  const { status, stdout } = cli(['verify', mapping, 'r.jsonl', '--format', 'json'], { cwd });
+  const { status, stdout } = await command(['verify', mapping, 'r.jsonl', '--format', 'json'], { cwd });
   const { passed, recordings, error } = JSON.parse(stdout);
   expect(error).toBeUndefined();
   expect(passed).toBe(status === 0);
@@ -30,7 +31,7 @@ const ROOTS = [
   line('client', { id: 1, result: { roots: [] } }),
 ];
 
-test("a tunnel of calls refuses a server's request, though its codec could write it", () => {
+test("a tunnel of calls refuses a server's request, though its codec could write it", async () => {
   const files = {
     'pipe.proto':
       'syntax = "proto3"; message Text { string json = 1; } service Pipe { rpc Send(Text) returns (stream Text); }',
@@ -42,7 +43,7 @@ methods: { '*': { rpc: Send } }
 messages: { Text: { fields: { json: { json: . } } } }`,
   };
   const ping = [line('client', { id: 1, method: 'ping' }), line('server', { id: 1, result: {} })];
-  expect(verify('pipe.yaml', [...ROOTS, ...ping], files)).toEqual({
+  expect(await verify('pipe.yaml', [...ROOTS, ...ping], files)).toEqual({
     status: 1,
     fates: { embedded: 2, refused: 2 },
     findings: [
@@ -50,10 +51,10 @@ messages: { Text: { fields: { json: { json: . } } } }`,
       { line: 2, message: 'refused: it answers a request that is refused' },
     ],
   });
-  expect(verify('grpc', ROOTS)).toEqual({ status: 0, fates: { typed: 2 }, findings: [] });
+  expect(await verify('grpc', ROOTS)).toEqual({ status: 0, fates: { typed: 2 }, findings: [] });
 });
 
-test('on a wire of calls, the fate of a message depends on the calls that are open', () => {
+test('on a wire of calls, the fate of a message depends on the calls that are open', async () => {
   const call = (id) =>
     line('client', { id, method: 'tools/call', params: { name: 'a', _meta: { progressToken: id } } });
   const progress = (progressToken) =>
@@ -61,7 +62,7 @@ test('on a wire of calls, the fate of a message depends on the calls that are op
   const result = (id) => line('server', { id, result: { content: [] } });
   const cancel = line('client', { method: 'notifications/cancelled', params: { requestId: 2 } });
   const batch = { from: 'client', message: [call(3).message] };
-  const { fates, findings } = verify('grpc-calls', [
+  const { fates, findings } = await verify('grpc-calls', [
     call(1),
     progress(1),
     result(1),
@@ -88,8 +89,8 @@ const INTERLEAVED = [
 
 test.each(['grpc', 'grpc-calls'])(
   '%s: verify, encode and decode keep interleaved connections apart',
-  (wire) => {
-    expect(verify(wire, INTERLEAVED)).toEqual({ status: 0, fates: { typed: 4 }, findings: [] });
+  async (wire) => {
+    expect(await verify(wire, INTERLEAVED)).toEqual({ status: 0, fates: { typed: 4 }, findings: [] });
     const { stdout: frames } = cli(['encode', wire], { input: textOf(INTERLEAVED) });
     expect(linesOf(frames)).toMatchObject(
       INTERLEAVED.map(({ connection }) => ({ connection, route: 'typed' })),
@@ -100,18 +101,18 @@ test.each(['grpc', 'grpc-calls'])(
 
 test("the page's recording gives the page's report", () => {
   const [, recording, report] = blocksOf('docs/verify.md', 'text');
-  const command = blocksOf('docs/verify.md', 'sh').at(-1).trim().split(' ').slice(1);
-  const { status, stdout, stderr } = cli(command, { cwd: cleanup.folder({ 'session.jsonl': recording }) });
+  const args = blocksOf('docs/verify.md', 'sh').at(-1).trim().split(' ').slice(1);
+  const { status, stdout, stderr } = cli(args, { cwd: cleanup.folder({ 'session.jsonl': recording }) });
   expect([status, stderr + stdout]).toEqual([1, report]);
 });
 
-test('a recording that is empty or missing does not pass', () => {
-  expect(verify('grpc', [])).toEqual({
+test('a recording that is empty or missing does not pass', async () => {
+  expect(await verify('grpc', [])).toEqual({
     status: 1,
     fates: {},
     findings: [{ message: 'the recording is empty' }],
   });
-  const { status, stdout } = cli(['verify', 'grpc', 'none.jsonl', '--format', 'json'], {
+  const { status, stdout } = await command(['verify', 'grpc', 'none.jsonl', '--format', 'json'], {
     cwd: cleanup.folder(),
   });
   expect(status).not.toBe(0);
