@@ -72,7 +72,8 @@ export function visit(root: unknown, visitor: (value: unknown, path: JsonPath) =
   const open: object[] = [];
   const step = (value: unknown): void => {
     visitor(value, path);
-    if (typeof value !== 'object' || value === null || open.includes(value) || path.length > MAX_DEPTH) return;
+    if (typeof value !== 'object' || value === null || open.includes(value) || path.length > MAX_DEPTH)
+      return;
     open.push(value);
     for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
       path.push(key);

@@ -6,7 +6,7 @@ import { TransportError, UsageError } from '../../runtime/errors.js';
 import type { RequestId } from '../../runtime/mcp/message.js';
 import { loadMapping } from '../pipeline/load.js';
 import type { Plan } from '../ir/plan.js';
-import { Connections } from '../../runtime/harness/recording/connections.js';
+import { RecordedConnections } from '../../runtime/harness/recording/connections.js';
 import { count } from '../../runtime/count.js';
 import { Exit } from './exit.js';
 import { LineReader, type Line } from '../../runtime/harness/recording/lines.js';
@@ -37,7 +37,7 @@ async function transcode(
   });
   const reader = new LineReader();
   const losses = new LossTally();
-  const replays = new Connections(() => new Replay(plan, losses.note));
+  const replays = new RecordedConnections(() => new Replay(plan, losses.note));
   let output = '';
   const flush = (): Promise<void> => {
     const text = output;

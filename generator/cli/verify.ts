@@ -1,7 +1,7 @@
 import { describeError } from '../../runtime/errors.js';
 import { formatReport, runChecks, type Report } from '../../runtime/harness/check.js';
 import { loadMapping } from '../pipeline/load.js';
-import { verifyRecording, type RecordingReport } from '../../runtime/harness/verify/recording/report.js';
+import { verifyRecording, type RecordingReport } from '../../runtime/harness/recording/verify.js';
 import { count } from '../../runtime/count.js';
 import type { LoadedMapping } from '../../runtime/harness/loaded-mapping.js';
 import { Exit } from './exit.js';

@@ -5,8 +5,13 @@ import { ODD_IDS, ODDITIES } from './oddities.js';
 import type { Random } from './random.js';
 import { errorSamples, methodSamples, type Sample, type Style } from './samples.js';
 
+/** Each check starts a session, and resolving the catalogue would be most of a short one. */
+const catalogues = new Map<string, Catalogue>();
+
 export function catalogueFor(revision: string, mapping?: Pick<DeclaredMapping, 'extensions'>): Catalogue {
-  return loadCatalogue([revision], mapping?.extensions);
+  const key = JSON.stringify([revision, mapping?.extensions]);
+  if (!catalogues.has(key)) catalogues.set(key, loadCatalogue([revision], mapping?.extensions));
+  return catalogues.get(key)!;
 }
 
 /** Every method, result and error of a revision. */

@@ -156,10 +156,14 @@ function describeFile(file: NamedFile, described: Set<string>): Descriptor {
   };
 }
 
+/** Kept, since `init` plans many drafts, and protobufjs compiles the type's encoder at its first use. */
+let fileDescriptor: protobuf.Type | undefined;
+
 /** Each file of the mapping, and each well-known file that they import, as base64. */
 export function describeFiles(protos: Protos): string[] {
-  const schema = createRequire(import.meta.url)('protobufjs/google/protobuf/descriptor.json');
-  const FileDescriptor = protobuf.Root.fromJSON(schema).lookupType('google.protobuf.FileDescriptorProto');
+  const FileDescriptor = (fileDescriptor ??= protobuf.Root.fromJSON(
+    createRequire(import.meta.url)('protobufjs/google/protobuf/descriptor.json'),
+  ).lookupType('google.protobuf.FileDescriptorProto'));
   const files = [...protos.wellKnown, ...protos.files];
   const described = new Set(files.map(({ name }) => name));
   return files.map((file) => {

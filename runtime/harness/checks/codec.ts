@@ -31,7 +31,7 @@ export interface CodecSubject {
 }
 
 /** Makes the inputs for a check, and may say what it has none for. */
-type Source = (leaveOut: (what: string) => void) => Iterable<Probe>;
+type ProbeSource = (leaveOut: (what: string) => void) => Iterable<Probe>;
 
 function once<T>(make: () => T): () => T {
   let value: T | undefined;
@@ -86,7 +86,7 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
     return [...samples, ...sideSamples(plan, samples)];
   });
   const sites = once((): Site[] => findSites(plan, [...everySample(), ...smallestOfAll()]));
-  const probing = (name: string, ...sources: Source[]): Check => ({
+  const probing = (name: string, ...sources: ProbeSource[]): Check => ({
     name: `codec: ${name}`,
     async run(attempt, leaveOut) {
       let count = 0;
@@ -99,7 +99,7 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
       if (count === 0) throw new NotApplicable('the mapping carries no such input');
     },
   });
-  const eachSite = ({ nodes }: ProtobufPlan, probes: (site: Site) => Iterable<Probe>): Source =>
+  const eachSite = ({ nodes }: ProtobufPlan, probes: (site: Site) => Iterable<Probe>): ProbeSource =>
     function* (leaveOut) {
       const reached = sites().map(({ node }) => node);
       const unreached = [...new Set(reached.flatMap((name) => childrenOf(nodes[name]!)))].filter(

@@ -20,7 +20,7 @@ import { revisionsOf, Session } from '../session.js';
 import { awkwardStyles, lookalikeStyles, mainStyles } from '../styles.js';
 import type { Subject } from '../subject.js';
 import { bulkSweeps, EDGE_TEXTS, sweeps } from '../sweeps.js';
-import { runTrials, type Trial } from '../trial.js';
+import { runTestCases, type TestCase } from '../test-cases.js';
 import {
   boundaries,
   cycle,
@@ -55,7 +55,12 @@ function maySend({ catalogue }: Session, method: string, from: Side): boolean {
 }
 
 /** A value in each kind of message that one side sends. */
-function* trialsHolding(session: Session, from: Side, name: string, value: JsonObject): Iterable<Trial> {
+function* testCasesHolding(
+  session: Session,
+  from: Side,
+  name: string,
+  value: JsonObject,
+): Iterable<TestCase> {
   const { revision } = session;
   const peer = otherSide(from);
   if (maySend(session, PLAIN_METHOD[from], from)) {
@@ -76,20 +81,20 @@ function* trialsHolding(session: Session, from: Side, name: string, value: JsonO
     yield { call: callSample(`${name}, in a notification`, from, revision, notification) };
 }
 
-function* freeForm(session: Session, random: Random, from: Side): Iterable<Trial> {
+function* freeForm(session: Session, random: Random, from: Side): Iterable<TestCase> {
   const levels = (session.subject.maxDepth ?? MAX_DEPTH) - LEVELS_AROUND;
-  for (const { name, value } of sweeps(random, levels)) yield* trialsHolding(session, from, name, value);
+  for (const { name, value } of sweeps(random, levels)) yield* testCasesHolding(session, from, name, value);
   for (const { name, value } of bulkSweeps(random)) {
-    const trials = [...trialsHolding(session, from, name, value)];
+    const testCases = [...testCasesHolding(session, from, name, value)];
     // The usual place for a client's data is a request, and for a server's a result.
-    const usual = trials.find(({ answer, call }) => (from === 'client' ? call : answer)?.from === from);
+    const usual = testCases.find(({ answer, call }) => (from === 'client' ? call : answer)?.from === from);
     if (usual) yield usual;
   }
   if (from === 'server') yield* contents(session, random);
 }
 
 /** Every awkward text, and binary data of many lengths, where a server usually puts them. */
-function* contents({ revision }: Session, random: Random): Iterable<Trial> {
+function* contents({ revision }: Session, random: Random): Iterable<TestCase> {
   const texts = [...EDGE_TEXTS, filler(70_000, '\n')];
   const noise = Buffer.from(new Uint8Array(2 ** 20 + 1).map(() => random.below(256)));
   const blobs = [...boundaries(2 ** 16 + 1), noise.length].map((length) =>
@@ -119,7 +124,7 @@ function* contents({ revision }: Session, random: Random): Iterable<Trial> {
   };
 }
 
-function* everyMember(session: Session, random: Random): Iterable<Trial> {
+function* everyMember(session: Session, random: Random): Iterable<TestCase> {
   const isFirstEra = session.revision === plainestRevision(revisionsOf(session.subject));
   // The eras share most of their types, and a wire with a call for each request is slow.
   if (isFirstEra && session.isStateless)
@@ -177,7 +182,7 @@ function unknownMethods({ catalogue }: Session, random: Random): string[] {
 }
 
 /** What a transport is likeliest to look at: ids, tokens, methods and errors. `from` makes the requests. */
-function* envelopes(session: Session, random: Random, from: Side): Iterable<Trial> {
+function* envelopes(session: Session, random: Random, from: Side): Iterable<TestCase> {
   const { revision } = session;
   const texts = ['', ...EDGE_TEXTS, filler(300), untidyText(random)];
   const ids = [...texts, ...EDGE_INTEGERS];
@@ -224,7 +229,7 @@ function* envelopes(session: Session, random: Random, from: Side): Iterable<Tria
     yield { call, answer: answerSample('an error with a code that has a meaning', call, { error }) };
   }
   for (let turn = 0; turn < 80; turn++) {
-    const notify = (name: string, params?: JsonObject): Trial => ({
+    const notify = (name: string, params?: JsonObject): TestCase => ({
       call: callSample('a drawn notification', from, revision, { method: name, ...(params && { params }) }),
     });
     yield notify(method(), random.pick([undefined, {}, { value: randomJson(random, { longest: 12 }) }]));
@@ -245,10 +250,12 @@ export function contentChecks(subject: Subject): Check[] {
   const seeded = (): Random => new Random(subject.seed ?? 1);
   const check = (
     name: string,
-    trials: (session: Session, random: Random) => Iterable<Trial>,
+    testCases: (session: Session, random: Random) => Iterable<TestCase>,
     revision?: string,
   ): Check =>
-    sessionCheck(subject, name, (session) => runTrials(session, trials(session, seeded())), { revision });
+    sessionCheck(subject, name, (session) => runTestCases(session, testCases(session, seeded())), {
+      revision,
+    });
   const revisions = revisionsOf(subject);
   const eras = new Set([plainestRevision(revisions), ...revisions.filter(isModern)]);
   return [

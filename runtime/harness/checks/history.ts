@@ -141,18 +141,18 @@ async function tokens(traffic: Traffic, from: Side): Promise<void> {
   }
 }
 
-type Call = [method: string, params: JsonObject];
+type MethodWithParams = [method: string, params: JsonObject];
 
 const UPDATED = 'notifications/resources/updated';
 
 /** Updates of a resource, of a part of it and of another one, and a log that is below any level. */
-const NEWS: Call[] = [
-  ...['file:///a', 'file:///a/part', 'file:///b'].map((uri): Call => [UPDATED, { uri }]),
+const NEWS: MethodWithParams[] = [
+  ...['file:///a', 'file:///a/part', 'file:///b'].map((uri): MethodWithParams => [UPDATED, { uri }]),
   [LOG, { level: 'debug', data: 'detail' }],
   [LOG, { level: 'error', logger: 'other', data: 'trouble' }],
 ];
 
-const WISHES: Call[] = [
+const WISHES: MethodWithParams[] = [
   ['resources/subscribe', { uri: 'file:///a' }],
   ['resources/subscribe', { uri: 'file:///b' }],
   ['resources/unsubscribe', { uri: 'file:///a' }],

@@ -1,4 +1,4 @@
-import { setMember, type JsonObject, type JsonPath } from '../../json-value.js';
+import { setMember, type JsonObject } from '../../json-value.js';
 import type { Route } from '../../codec/codec.js';
 import { base64Bytes, base64Of, entriesOf, exactInteger, parse, print, textOf } from './json.js';
 import { malformed, Rejection } from './verdict.js';
@@ -11,10 +11,10 @@ const [HALF, SINGLE, DOUBLE, INDEFINITE, BREAK] = [25, 26, 27, 31, 0xff];
 const EMBEDDED = Buffer.from([0xd9, 0x01, 0x06]);
 
 export function cborHead(major: number, argument: number | bigint): Buffer {
-  const size = [24, 2 ** 8, 2 ** 16, 2 ** 32, Infinity].findIndex((bound) => argument < bound);
-  if (size === 0) return Buffer.from([(major << 5) | Number(argument)]);
-  const digits = argument.toString(16).padStart(2 ** size, '0');
-  return Buffer.concat([Buffer.from([(major << 5) | (23 + size)]), Buffer.from(digits, 'hex')]);
+  if (argument < 24) return Buffer.from([(major << 5) | Number(argument)]);
+  const size = [2 ** 8, 2 ** 16, 2 ** 32, Infinity].findIndex((bound) => argument < bound);
+  const digits = argument.toString(16).padStart(2 * 2 ** size, '0');
+  return Buffer.concat([Buffer.from([(major << 5) | (24 + size)]), Buffer.from(digits, 'hex')]);
 }
 
 function stringItem(major: number, bytes: Buffer): Buffer {
@@ -45,27 +45,29 @@ function scalarItem(value: unknown, isBinary: boolean): Buffer | undefined {
 }
 
 export function writeCbor(message: unknown, binary: string[][]): { route: Route; bytes: Uint8Array } {
-  const isBinary = (path: JsonPath): boolean =>
-    binary.some(
-      (each) => each.length === path.length && each.every((step, at) => step === '*' || step === path[at]),
-    );
-  const items = (value: unknown, path: JsonPath): (Buffer | undefined)[] => {
-    if (typeof value !== 'object' || value === null) return [scalarItem(value, isBinary(path))];
-    if (Array.isArray(value))
-      return [
-        cborHead(Major.array, value.length),
-        ...value.flatMap((item, at) => items(item, [...path, at])),
-      ];
-    const entries = entriesOf(value);
-    if (path.length === 0) entries.sort(([a], [b]) => Number(b === 'id') - Number(a === 'id'));
-    const members = entries.flatMap(([name, member]) => [
-      scalarItem(name, false),
-      ...items(member, [...path, name]),
-    ]);
-    return [cborHead(Major.map, entries.length), ...members];
+  const items: (Buffer | undefined)[] = [];
+  // `paths` are what is left of those to binary members that lead through this value.
+  const add = (value: unknown, paths: string[][]): unknown => {
+    if (typeof value !== 'object' || value === null)
+      return items.push(
+        scalarItem(
+          value,
+          paths.some(({ length }) => length === 0),
+        ),
+      );
+    const entries = Array.isArray(value) ? [...value.entries()] : entriesOf(value);
+    if (value === message) entries.sort(([a], [b]) => Number(b === 'id') - Number(a === 'id'));
+    items.push(cborHead(Array.isArray(value) ? Major.array : Major.map, entries.length));
+    for (const [key, member] of entries) {
+      if (typeof key === 'string') items.push(scalarItem(key, false));
+      add(
+        member,
+        paths.filter(([step]) => step === '*' || step === key).map((path) => path.slice(1)),
+      );
+    }
   };
-  const all = items(message, []);
-  if (all.every((item) => item !== undefined)) return { route: 'typed', bytes: Buffer.concat(all) };
+  add(message, binary);
+  if (items.every((item) => item !== undefined)) return { route: 'typed', bytes: Buffer.concat(items) };
   return { route: 'embedded', bytes: embeddedCbor(message) };
 }
 

@@ -9,7 +9,7 @@ import {
   varint,
   VARINT,
   varintValue,
-  type Field,
+  type EncodedField,
 } from './fields.js';
 import { base64Bytes, base64Of, entriesOf, exactInteger, parse, parses, print, textOf } from './json.js';
 import { malformed } from './verdict.js';
@@ -25,7 +25,7 @@ export interface Setting {
 }
 
 /** A value that does not fit gives the path to the part that does not. */
-type Written = Field | JsonPath;
+type Written = EncodedField | JsonPath;
 
 const DIGITS = /^(0|-?[1-9]\d*)$/;
 const MISFIT: JsonPath = [];
@@ -39,7 +39,7 @@ function inRange(value: bigint, type: string): boolean {
   return value === (/^(uint|fixed)/.test(type) ? BigInt.asUintN(bits, value) : BigInt.asIntN(bits, value));
 }
 
-function fixed(number: number, size: 4 | 8, write: (bytes: Buffer) => unknown): Field {
+function fixed(number: number, size: 4 | 8, write: (bytes: Buffer) => unknown): EncodedField {
   const bytes = Buffer.alloc(8);
   write(bytes);
   return { number, wireType: size === 4 ? FIXED32 : FIXED64, payload: bytes.subarray(0, size) };
@@ -54,7 +54,7 @@ function writeInteger(number: number, value: bigint | undefined, type: string): 
   return varint(number, type.startsWith('sint') ? (value << 1n) ^ (value >> 63n) : value);
 }
 
-function readInteger({ payload }: Field, type: string): bigint {
+function readInteger({ payload }: EncodedField, type: string): bigint {
   const isFixed = type.includes('fixed');
   const raw = isFixed
     ? payload.reduceRight((sum, byte) => (sum << 8n) | BigInt(byte), 0n)
@@ -89,7 +89,7 @@ function nest(number: number, parts: [step: JsonPath, written: Written][]): Writ
     ? [...step, ...(misfit as JsonPath)]
     : delimited(
         number,
-        parts.map(([, field]) => field as Field),
+        parts.map(([, field]) => field as EncodedField),
       );
 }
 
@@ -126,8 +126,8 @@ function writeValue(number: number, value: unknown): Written {
 }
 
 /** The fields of a well-known type or a map entry, by number. `wireTypes` starts with that of field 1. */
-export function singularFields(bytes: Uint8Array, wireTypes: number[]): Map<number, Field> {
-  const fields = new Map<number, Field>();
+export function singularFields(bytes: Uint8Array, wireTypes: number[]): Map<number, EncodedField> {
+  const fields = new Map<number, EncodedField>();
   for (const field of split(bytes)) {
     if (wireTypes[field.number - 1] !== field.wireType || fields.has(field.number))
       malformed('a stray or repeated field');
@@ -136,14 +136,14 @@ export function singularFields(bytes: Uint8Array, wireTypes: number[]): Map<numb
   return fields;
 }
 
-function itemsOf({ payload }: Field): Field[] {
+function itemsOf({ payload }: EncodedField): EncodedField[] {
   const items = split(payload);
   return items.every(({ number, wireType }) => number === 1 && wireType === DELIMITED)
     ? items
     : malformed('a stray field');
 }
 
-function readStruct(field: Field): JsonObject {
+function readStruct(field: EncodedField): JsonObject {
   const object: JsonObject = {};
   for (const { payload } of itemsOf(field)) {
     const entry = singularFields(payload, [DELIMITED, DELIMITED]);
@@ -154,7 +154,7 @@ function readStruct(field: Field): JsonObject {
   return object;
 }
 
-function readValue({ payload }: Field): unknown {
+function readValue({ payload }: EncodedField): unknown {
   const [kind, second] = singularFields(payload, [
     VARINT,
     FIXED64,
@@ -184,7 +184,7 @@ function writeStructText(number: number, value: unknown, levels: number): Writte
   return value.isWellFormed() ? writeStruct(number, { $text: value }) : MISFIT;
 }
 
-function readTime(field: Field, as: 'duration-ms' | 'timestamp'): number | string | undefined {
+function readTime(field: EncodedField, as: 'duration-ms' | 'timestamp'): number | string | undefined {
   const parts = singularFields(field.payload, [VARINT, VARINT]);
   const [seconds, nanos] = (['int64', 'int32'] as const).map((type, index) =>
     parts.has(index + 1) ? Number(readInteger(parts.get(index + 1)!, type)) : 0,
@@ -301,7 +301,7 @@ export function writeScalar(
 export const UNLISTED = Symbol('unlisted enum value');
 
 /** Undefined for an enum's zero that stands for no value. */
-export function readScalar(item: Scalar, field: Field, { enums, levels }: Setting): unknown {
+export function readScalar(item: Scalar, field: EncodedField, { enums, levels }: Setting): unknown {
   const { payload } = field;
   switch (item.as) {
     case 'string':

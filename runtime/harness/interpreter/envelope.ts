@@ -3,7 +3,7 @@ import type { Frame, Loss } from '../../codec/codec.js';
 import { difference, type JsonPath } from '../../json-value.js';
 import { CANCELLED, cancelledId, withMember, type Message } from '../../mcp/message.js';
 import { readScalar, writeScalar, type Scalar } from './conversions.js';
-import { join, split, type Field } from './fields.js';
+import { join, split, type EncodedField } from './fields.js';
 import { Reading } from './read.js';
 import { Ruling } from './rules.js';
 import { caseFor, type Scene } from './scene.js';
@@ -30,7 +30,7 @@ function relatedField(name: string, { encoding }: Scene): RelatedField | undefin
   return (encoding.nodes[name] as CasesNode).related;
 }
 
-function writeRelated({ field, item }: RelatedField, id: unknown, scene: Scene): Field[] {
+function writeRelated({ field, item }: RelatedField, id: unknown, scene: Scene): EncodedField[] {
   const written = writeScalar(item as Scalar, field.path[0]!, item.as === 'string' ? String(id) : id, scene);
   return Array.isArray(written) ? [] : [written];
 }

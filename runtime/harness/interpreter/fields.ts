@@ -6,7 +6,7 @@ import { malformed, Rejection } from './verdict.js';
 
 export const [VARINT, FIXED64, DELIMITED, GROUP, FIXED32] = [0, 1, 2, 3, 5];
 
-export interface Field {
+export interface EncodedField {
   number: number;
   wireType: number;
   /** What follows the tag and any length. Read from a frame, it is a view of that frame. */
@@ -15,13 +15,13 @@ export interface Field {
 
 export const NOTHING: Uint8Array = new Uint8Array();
 
-export function delimited(number: number, content: Uint8Array | string | Field[]): Field {
+export function delimited(number: number, content: Uint8Array | string | EncodedField[]): EncodedField {
   const payload =
     typeof content === 'string' ? Buffer.from(content) : Array.isArray(content) ? join(content) : content;
   return { number, wireType: DELIMITED, payload };
 }
 
-export function varint(number: number, value: bigint | number): Field {
+export function varint(number: number, value: bigint | number): EncodedField {
   const bytes = [];
   let left = BigInt.asUintN(64, BigInt(value));
   for (; left > 127n; left >>= 7n) bytes.push(Number(left & 127n) | 128);
@@ -32,7 +32,7 @@ export function varintValue(bytes: Uint8Array): bigint {
   return bytes.reduceRight((value, byte) => (value << 7n) | BigInt(byte & 127), 0n);
 }
 
-export function join(fields: Field[]): Uint8Array {
+export function join(fields: EncodedField[]): Uint8Array {
   const writer = protobuf.Writer.create();
   for (const { number, wireType, payload } of fields) {
     writer.uint64(number * 8 + wireType);
@@ -43,9 +43,9 @@ export function join(fields: Field[]): Uint8Array {
 }
 
 /** With `packed`, the bytes are the items of that field, with no tags between them. */
-export function split(bytes: Uint8Array, packed?: Omit<Field, 'payload'>): Field[] {
+export function split(bytes: Uint8Array, packed?: Omit<EncodedField, 'payload'>): EncodedField[] {
   const reader = new protobuf.Reader(bytes);
-  const fields: Field[] = [];
+  const fields: EncodedField[] = [];
   try {
     while (reader.pos < reader.len) {
       const tag = packed ? packed.number * 8 + packed.wireType : reader.tag();
@@ -65,31 +65,31 @@ export function split(bytes: Uint8Array, packed?: Omit<Field, 'payload'>): Field
   return fields;
 }
 
-export function zeroOf(number: number, wireType: number): Field {
+export function zeroOf(number: number, wireType: number): EncodedField {
   const length = wireType === VARINT ? 1 : wireType === FIXED64 ? 8 : wireType === FIXED32 ? 4 : 0;
   return { number, wireType, payload: new Uint8Array(length) };
 }
 
-export function holdsZero({ wireType, payload }: Field): boolean {
+export function holdsZero({ wireType, payload }: EncodedField): boolean {
   if (wireType === DELIMITED) return payload.length === 0;
   return payload.every((byte) => (wireType === VARINT ? byte & 127 : byte) === 0);
 }
 
 /** The first field at a path of numbers. */
-export function find(fields: Field[], [number, ...deeper]: number[]): Field | undefined {
-  const found = fields.find((field) => field.number === number);
-  if (!found || deeper.length === 0) return found;
+export function find(fields: EncodedField[], path: number[]): EncodedField | undefined {
+  const found = fields.find((field) => field.number === path[0]);
+  if (!found || path.length === 1) return found;
   return found.wireType === DELIMITED
-    ? find(split(found.payload), deeper)
+    ? find(split(found.payload), path.slice(1))
     : malformed('a message of another wire type');
 }
 
-export function isSet(fields: Field[], { path, presence, cardinality }: WireField): boolean {
+export function isSet(fields: EncodedField[], { path, presence, cardinality }: WireField): boolean {
   const found = find(fields, path);
   return found !== undefined && (presence || cardinality !== undefined || !holdsZero(found));
 }
 
-export function passes(test: WireTest, fields: Field[]): boolean {
+export function passes(test: WireTest, fields: EncodedField[]): boolean {
   if ('of' in test) return test.of[test.test === 'all' ? 'every' : 'some']((each) => passes(each, fields));
   if (test.test !== 'holds') return isSet(fields, { ...test.field, presence: test.test === 'has' });
   const found = find(fields, test.field.path);

@@ -41,8 +41,11 @@ const PLAIN_LEVELS = 300;
 /** Whether the engine's parser and printer treat a value as MAPPING.md does: it has no huge number and no `toJSON`. */
 function isPlain(value: unknown, levels: number): boolean {
   if (typeof value === 'number') return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
-  if (typeof value !== 'object' || value === null) return typeof value === 'string' || typeof value === 'boolean' || value === null;
-  return levels > 0 && !('toJSON' in value) && Object.values(value).every((member) => isPlain(member, levels - 1));
+  if (typeof value !== 'object' || value === null)
+    return typeof value === 'string' || typeof value === 'boolean' || value === null;
+  return (
+    levels > 0 && !('toJSON' in value) && Object.values(value).every((member) => isPlain(member, levels - 1))
+  );
 }
 
 /** Once the text is known to parse, commas and colons say nothing more. */

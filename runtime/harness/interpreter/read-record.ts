@@ -1,7 +1,7 @@
-import type { MemberPlan, RecordNode, Scope } from '../../../generator/ir/nodes.js';
+import type { Carrier, MemberPlan, RecordNode, Scope } from '../../../generator/ir/nodes.js';
 import { difference, isObject, setMember, type JsonObject } from '../../json-value.js';
 import { readScalar, UNLISTED, type Scalar } from './conversions.js';
-import { delimited } from './fields.js';
+import { delimited, split } from './fields.js';
 import { memberOf, parse, startsWith, textOf } from './json.js';
 import { Gathered, type Reading, type Taker } from './read.js';
 import { allMembers, filled, holds, shareOneof } from './scene.js';
@@ -61,27 +61,27 @@ class RecordReading {
     const holderOf = (path: number[]): string =>
       node.groups.find(({ field }) => field.path.length === path.length - 1 && startsWith(path, field.path))
         ?.message ?? node.message;
-    const takers: Taker[] = [
-      ...members.flatMap((member) => {
-        const { carriers, flag, scope, selects, required, unknownValue } = member;
-        const emptyIsAbsent = (selects && !required) || undefined;
-        return [
-          ...carriers.map((carrier) =>
-            reading.carrier(carrier, into(member), emptyIsAbsent, unknownValue !== undefined),
-          ),
-          ...(flag ? [reading.single(flag, () => this.flagged.add(member), false)] : []),
-          ...(scope?.others ? [reading.carrier(scope.others, into(scope))] : []),
-        ];
-      }),
-      ...node.constants.map((each) => reading.constant(each)),
-      ...node.wireOnly.map((each) => reading.wireOnly(each, holderOf(each.field.path))),
-      ...node.groups.map(({ field, message }) =>
+    const takers: Taker[] = [];
+    // Most fields of a message are not set, and making takers for them all would be most of the work.
+    const numbers = split(bytes).map(({ number }) => number);
+    const isSet = ({ field }: Carrier): boolean => numbers.includes(field.path[0]!);
+    for (const member of members) {
+      const { carriers, flag, scope, selects, required, unknownValue } = member;
+      const emptyIsAbsent = (selects && !required) || undefined;
+      for (const carrier of carriers.filter(isSet))
+        takers.push(reading.carrier(carrier, into(member), emptyIsAbsent, unknownValue !== undefined));
+      if (flag) takers.push(reading.single(flag, () => this.flagged.add(member), false));
+      if (scope?.others) takers.push(reading.carrier(scope.others, into(scope)));
+    }
+    for (const each of node.constants) takers.push(reading.constant(each));
+    for (const each of node.wireOnly) takers.push(reading.wireOnly(each, holderOf(each.field.path)));
+    for (const { field, message } of node.groups)
+      takers.push(
         reading.single(field, ({ payload }) =>
           reading.fields(this.name, message, payload, takers, field.path),
         ),
-      ),
-      ...(node.rest ? [reading.single(node.rest, ({ payload }) => this.readRest(payload), false)] : []),
-    ];
+      );
+    if (node.rest) takers.push(reading.single(node.rest, ({ payload }) => this.readRest(payload), false));
     reading.fields(this.name, node.message, bytes, takers);
     for (const [owner, each] of gathered) this.onWire.set(owner, each.whole());
     for (const member of members.filter(({ carriers }) => carriers.length > 0)) this.settle(member);
@@ -95,8 +95,7 @@ class RecordReading {
   /** Applies what can only be judged once all of a member's fields are read. */
   private settle(member: MemberPlan): void {
     const value = this.onWire.get(member);
-    const items: unknown[] = typeof value === 'object' && value !== null ? Object.values(value) : [value];
-    if (member.unknownValue && items.includes(UNLISTED)) {
+    if (member.unknownValue && (value === UNLISTED || Object.values(value ?? {}).includes(UNLISTED))) {
       this.reading.losses.push(
         lossOnWire(`${this.node.message}.${member.carriers[0]!.field.name}`, member.unknownValue),
       );
@@ -134,11 +133,11 @@ class RecordReading {
   /** `rest` is the part of the record's that is for this object. */
   private assemble(scope: Scope, rest: JsonObject | undefined): JsonObject {
     const object: JsonObject = {};
-    const merged = new Set<string>();
+    const merged: string[] = [];
     for (const member of scope.members) {
       const part = memberOf(rest, member.name);
       const isThere = member.scope && (member.required || this.isShown(member));
-      if (isThere && isObject(part)) merged.add(member.name);
+      if (isThere && isObject(part)) merged.push(member.name);
       const value = isThere
         ? this.assemble(member.scope!, isObject(part) ? part : undefined)
         : this.valueOf(member);
@@ -151,7 +150,7 @@ class RecordReading {
         malformed('a member has two values');
       setMember(object, name, value);
     }
-    for (const [name, value] of Object.entries(rest ?? {}).filter(([each]) => !merged.has(each))) {
+    for (const [name, value] of Object.entries(rest ?? {}).filter(([each]) => !merged.includes(each))) {
       const member = scope.members.find((each) => each.name === name);
       const isMisfit = typeof value !== 'string' || !value.isWellFormed();
       const replacesFill =

@@ -2,7 +2,16 @@ import type { Carrier, Constant, EitherNode, WireField, WireOnly } from '../../.
 import type { Loss } from '../../codec/codec.js';
 import { setMember, type JsonObject } from '../../json-value.js';
 import { readScalar, singularFields, UNLISTED, type Scalar } from './conversions.js';
-import { DELIMITED, FIXED32, FIXED64, holdsZero, split, VARINT, zeroOf, type Field } from './fields.js';
+import {
+  DELIMITED,
+  FIXED32,
+  FIXED64,
+  holdsZero,
+  split,
+  VARINT,
+  zeroOf,
+  type EncodedField,
+} from './fields.js';
 import { textOf } from './json.js';
 import { readRecord } from './read-record.js';
 import { caseFor, type Scene } from './scene.js';
@@ -12,16 +21,17 @@ import { lossOnWire, malformed, Rejection } from './verdict.js';
 export interface Taker {
   field: WireField;
   wireTypes: number[];
-  take(field: Field): void;
+  take(field: EncodedField): void;
 }
 
 /** Collects what the fields for one value hold. */
 export class Gathered {
   value: unknown;
-  readonly collections = new Map<Carrier, unknown[] | JsonObject>();
+  collections: Map<Carrier, unknown[] | JsonObject> | undefined;
 
   /** Undefined if no field was set. */
   whole(): unknown {
+    if (!this.collections) return this.value;
     const lists = [...this.collections].map(([{ collect }, items]) =>
       collect === 'one-or-many' && items.length === 1 ? (items as unknown[])[0] : items,
     );
@@ -68,19 +78,20 @@ export class Reading {
   /** `isOpen` keeps an enum number that the table lacks, for the caller to deal with. */
   carrier(carrier: Carrier, into: Gathered, emptyIsAbsent = carrier.emptyIsAbsent, isOpen = false): Taker {
     const { field: own, item, collect, itemWireType } = carrier;
-    const read = (field: Field): unknown => {
+    const read = (field: EncodedField): unknown => {
       if (item.as === 'message') return this.node(item.node, field.payload);
       const value = readScalar(item, field, this.scene);
       if (value === UNLISTED && !isOpen) this.refuse('an enum value that the table lacks');
       return value;
     };
-    const readItem = (field: Field): unknown => {
+    const readItem = (field: EncodedField): unknown => {
       const value = read(field);
       return value === undefined ? malformed('an item holds a zero that stands for no value') : value;
     };
     const collection = <T extends unknown[] | JsonObject>(empty: T): T =>
-      (into.collections.get(carrier) ?? into.collections.set(carrier, empty).get(carrier)) as T;
-    const take = (field: Field): void => {
+      ((into.collections ??= new Map()).get(carrier) ??
+        into.collections.set(carrier, empty).get(carrier)) as T;
+    const take = (field: EncodedField): void => {
       if (collect === 'map') {
         const entry = singularFields(field.payload, [DELIMITED, itemWireType]);
         const [map, key] = [collection<JsonObject>({}), entry.has(1) ? textOf(entry.get(1)!.payload) : ''];
@@ -104,9 +115,9 @@ export class Reading {
   }
 
   /** A singular field that carries no member. Without presence, its zero is as if it were not there. */
-  single(field: WireField, use: (field: Field) => unknown, hasPresence = field.presence): Taker {
+  single(field: WireField, use: (field: EncodedField) => unknown, hasPresence = field.presence): Taker {
     let isTaken = false;
-    const take = (found: Field): void => {
+    const take = (found: EncodedField): void => {
       if (isTaken) malformed('a field is set twice');
       isTaken = hasPresence || !holdsZero(found);
       if (isTaken) use(found);
@@ -124,7 +135,7 @@ export class Reading {
   }
 
   wireOnly({ field, fate, reason, writes }: WireOnly, message: string): Taker {
-    const take = (found: Field): void => {
+    const take = (found: EncodedField): void => {
       if (writes !== undefined || (!field.presence && !field.cardinality && holdsZero(found))) return;
       if (fate === 'refuse') this.refuse(reason);
       else this.losses.push(lossOnWire(this.fieldName(message, found.number), reason));
@@ -154,7 +165,7 @@ export class Reading {
     return this.scene.encoding.schema.messages[message]!.some((field) => field.number === number);
   }
 
-  private isNewKind({ skipsNewKinds: message }: Carrier, { payload }: Field): boolean {
+  private isNewKind({ skipsNewKinds: message }: Carrier, { payload }: EncodedField): boolean {
     const isNew =
       message !== undefined &&
       payload.length > 0 &&

@@ -4,7 +4,7 @@ import type { Loss } from '../../codec/codec.js';
 import { isObject, type JsonObject } from '../../json-value.js';
 import { memberAt, withMember, type Message } from '../../mcp/message.js';
 import { readEnvelope, type Read } from './envelope.js';
-import { delimited, DELIMITED, find, join, passes, split, type Field } from './fields.js';
+import { delimited, DELIMITED, find, join, passes, split, type EncodedField } from './fields.js';
 import { caseFor, type Scene } from './scene.js';
 import { codeForStatus } from './status.js';
 import { lossOnWire, Rejection } from './verdict.js';
@@ -19,7 +19,7 @@ export function lacksItems(result: JsonObject, list: string): boolean {
 }
 
 /** The fields at `paths` or, without `isWanted`, all the others. A nested message that is left empty goes too. */
-function sift(fields: Field[], paths: number[][], isWanted: boolean): Field[] {
+function sift(fields: EncodedField[], paths: number[][], isWanted: boolean): EncodedField[] {
   return fields.flatMap((field) => {
     const deeper = paths.filter(([number]) => number === field.number).map((path) => path.slice(1));
     const isNamed = deeper.some(({ length }) => length === 0);
@@ -93,7 +93,7 @@ class ResponseReading {
     return message as Message;
   }
 
-  private side({ node, isStatus }: SideFieldsPlan, fields: Field[]): Message {
+  private side({ node, isStatus }: SideFieldsPlan, fields: EncodedField[]): Message {
     const message = this.envelope(node, join(fields));
     const code = memberAt(message.error, 'code');
     const isByTable = isStatus && typeof code === 'number' && code > 0 && code <= LAST_STATUS;

@@ -5,7 +5,7 @@ import type { Context } from '../../codec/codec.js';
 import { isObject, type JsonPath } from '../../json-value.js';
 import { copyOf } from '../copy.js';
 import type { Setting } from './conversions.js';
-import { passes, type Field } from './fields.js';
+import { passes, type EncodedField } from './fields.js';
 
 /** Lets the checks find every part of a plan that a message or a frame reaches. */
 export interface Tracer {
@@ -41,7 +41,7 @@ export function filled(fill: Fill | undefined, { revision }: Scene): unknown {
 }
 
 /** The index of the case that a reader takes. */
-export function caseFor({ cases, readOrder }: CasesNode, fields: Field[]): number | undefined {
+export function caseFor({ cases, readOrder }: CasesNode, fields: EncodedField[]): number | undefined {
   return readOrder.find((index) => passes(cases[index]!.wire, fields));
 }
 
@@ -53,13 +53,13 @@ export function allMembers({ members }: Scope): MemberPlan[] {
 
 /** Whether two of the members have fields in one `oneof`. */
 export function shareOneof(members: MemberPlan[]): boolean {
-  const owners = new Map<string, MemberPlan>();
-  for (const member of members)
-    for (const field of [member.flag, ...member.carriers.map(({ field }) => field)]) {
-      if (!field?.oneof) continue;
-      const oneof = `${field.path.slice(0, -1)} ${field.oneof}`;
-      if ((owners.get(oneof) ?? member) !== member) return true;
-      owners.set(oneof, member);
-    }
+  const oneofs: string[] = [];
+  for (const { carriers, flag } of members) {
+    if (!flag?.oneof && !carriers.some(({ field }) => field.oneof)) continue;
+    const fields = [flag, ...carriers.map(({ field }) => field)].filter((field) => field?.oneof);
+    const own = fields.map((field) => `${field!.path.slice(0, -1)} ${field!.oneof}`);
+    if (own.some((oneof) => oneofs.includes(oneof))) return true;
+    oneofs.push(...own);
+  }
   return false;
 }

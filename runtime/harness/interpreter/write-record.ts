@@ -2,7 +2,7 @@ import type { Fallback, MemberPlan, RecordNode, Scope } from '../../../generator
 import type { Rule } from '../../../generator/ir/rules.js';
 import { difference, isObject, setMember, type JsonObject, type JsonPath } from '../../json-value.js';
 import { shortestDecimal } from './conversions.js';
-import { delimited, isSet, NOTHING, varint, type Field } from './fields.js';
+import { delimited, isSet, NOTHING, varint, type EncodedField } from './fields.js';
 import { entriesOf, memberOf, print, startsWith } from './json.js';
 import { allMembers, filled, holds, shareOneof } from './scene.js';
 import { lossAt, refuse } from './verdict.js';
@@ -29,8 +29,8 @@ class RecordWriting {
   private readonly writing: Writing;
   private readonly node: RecordNode;
   private readonly path: JsonPath;
-  private readonly slots = new Map<MemberPlan, Slot>();
-  private readonly others = new Map<Scope, JsonObject>();
+  private readonly slots: Slot[] = [];
+  private others: Map<Scope, JsonObject> | undefined;
   private rest: JsonObject | undefined;
 
   constructor(writing: Writing, node: RecordNode, path: JsonPath) {
@@ -42,7 +42,7 @@ class RecordWriting {
   write(value: unknown): Fit {
     if (!isObject(value)) return this.writing.misfit(this.path);
     if (!this.sort(this.node.scope, value, [])) return undefined;
-    const slots = [...this.slots.values()];
+    const { slots } = this;
     if (shareOneof(slots.filter((slot) => slot.value !== undefined).map(({ member }) => member)))
       return this.writing.misfit(this.path);
     const bare = this.node.bare ? slots.find(({ member }) => member.carriers.length > 0) : undefined;
@@ -67,7 +67,7 @@ class RecordWriting {
     return scope.members.filter(isPlaced).every((member) => {
       const given = memberOf(object, member.name);
       const slot = { member, scope, names: [...outer, member.name], given, value: given };
-      this.slots.set(member, slot);
+      this.slots.push(slot);
       return this.check(slot);
     });
   }
@@ -93,7 +93,7 @@ class RecordWriting {
 
   /** The fields of the message at a path of field numbers. */
   private message(parent: number[]): Fit {
-    const fields: Field[] = [];
+    const fields: EncodedField[] = [];
     for (const path of this.node.writeOrder) {
       if (path.length !== parent.length + 1 || !startsWith(path, parent)) continue;
       const written = this.field(path);
@@ -108,7 +108,7 @@ class RecordWriting {
     const number = path.at(-1)!;
     const isHere = (other: number[] | undefined): boolean =>
       other?.length === path.length && startsWith(other, path);
-    for (const slot of this.slots.values()) {
+    for (const slot of this.slots) {
       const { carriers, scope, flag } = slot.member;
       if (isHere(carriers[0]?.field.path)) return this.member(slot);
       if (isHere(scope?.others?.field.path)) return this.otherMembers(slot);
@@ -123,7 +123,7 @@ class RecordWriting {
 
   private otherMembers({ member: { scope }, names, value }: Slot): Fit {
     const others =
-      this.others.get(scope!) ?? (isObject(value) && entriesOf(value).length === 0 ? {} : undefined);
+      this.others?.get(scope!) ?? (isObject(value) && entriesOf(value).length === 0 ? {} : undefined);
     return others ? this.writing.carrier(scope!.others!, others, [...this.path, ...names]) : [];
   }
 
@@ -159,7 +159,7 @@ class RecordWriting {
     return isEmptied ? this.readsAsAbsent(slot, fields) : fields;
   }
 
-  private readsAsAbsent(slot: Slot, fields: Field[]): Fit {
+  private readsAsAbsent(slot: Slot, fields: EncodedField[]): Fit {
     const { scene } = this.writing;
     if (slot.member.zero !== 'absent') return this.writing.misfit([...this.path, ...slot.names]);
     this.lose(slot, scene.plan.reasons.zero, filled(slot.member.fill, scene));
@@ -167,7 +167,7 @@ class RecordWriting {
   }
 
   /** An optional object that has no field of its own is there only if one of its members is on the wire. */
-  private isVisible(slot: Slot, fields: Field[]): boolean {
+  private isVisible(slot: Slot, fields: EncodedField[]): boolean {
     const { scope, required, flag } = slot.member;
     if (!scope || scope.others || required || flag || slot.value === undefined) return true;
     const traces = allMembers(scope).flatMap((member) => [
@@ -194,8 +194,8 @@ class RecordWriting {
       this.lose(slot, rule!.reason, filled(member?.fill, this.writing.scene));
       return true;
     }
-    if (fallback === 'others' && !this.others.has(scope)) this.others.set(scope, {});
-    let holder = fallback === 'others' ? this.others.get(scope)! : (this.rest ??= {});
+    if (fallback === 'others' && !this.others?.has(scope)) (this.others ??= new Map()).set(scope, {});
+    let holder = fallback === 'others' ? this.others!.get(scope)! : (this.rest ??= {});
     for (const name of fallback === 'rest' ? names.slice(0, -1) : [])
       holder = (holder[name] = memberOf(holder, name) ?? {}) as JsonObject;
     setMember(holder, names.at(-1)!, value);

@@ -11,14 +11,14 @@ import type {
 import type { Loss } from '../../codec/codec.js';
 import { difference, isObject, type JsonPath } from '../../json-value.js';
 import { writeScalar, type Scalar } from './conversions.js';
-import { delimited, split, type Field } from './fields.js';
+import { delimited, split, type EncodedField } from './fields.js';
 import { entriesOf } from './json.js';
 import { caseFor, holds, type Scene } from './scene.js';
 import { lossAt, refuse } from './verdict.js';
 import { writeRecord } from './write-record.js';
 
 /** The fields for a value, or undefined if it does not fit. */
-export type Fit = Field[] | undefined;
+export type Fit = EncodedField[] | undefined;
 
 export function isZeroOf({ zero }: Carrier, value: unknown): boolean {
   return zero !== undefined && !difference(zero, value);
@@ -83,14 +83,14 @@ export class Writing {
     return fields;
   }
 
-  constants(constants: Constant[], wireOnly: WireOnly[]): (Field & { at: number[] })[] {
+  constants(constants: Constant[], wireOnly: WireOnly[]): (EncodedField & { at: number[] })[] {
     const ignored = wireOnly.flatMap(({ field, writes, writesAs }) =>
       writesAs ? { field, value: writes, item: writesAs } : [],
     );
     return [...constants, ...ignored]
       .filter(({ field, value }) => value || field.presence)
       .map(({ field, value, item }) => ({
-        ...(writeScalar(item as Scalar, field.path.at(-1)!, value, this.scene) as Field),
+        ...(writeScalar(item as Scalar, field.path.at(-1)!, value, this.scene) as EncodedField),
         at: field.path,
       }));
   }
@@ -102,7 +102,7 @@ export class Writing {
     const isRightKind = collect === 'map' ? isObject(value) : Array.isArray(value);
     if (!isRightKind || (collect === 'one-or-many' && (value as unknown[]).length === 1))
       return this.misfit(path);
-    const fields: Field[] = [];
+    const fields: EncodedField[] = [];
     for (const [key, each] of Array.isArray(value) ? value.entries() : entriesOf(value as object)) {
       const isEntry = typeof key === 'string';
       if (isEntry && !key.isWellFormed()) return this.misfit([...path, key]);

@@ -14,7 +14,7 @@ import {
   varint,
   VARINT,
   zeroOf,
-  type Field,
+  type EncodedField,
 } from '../interpreter/fields.js';
 import { receive, send } from '../interpreter/index.js';
 import { print } from '../interpreter/json.js';
@@ -27,13 +27,13 @@ import type { Site } from './sites.js';
 // something else.
 
 /** A protobuf message within a frame. */
-interface Place {
+interface NestedMessage {
   message: string;
   /** The field numbers that lead to it from the node's own message. */
   path: number[];
-  fields: Field[];
+  fields: EncodedField[];
   /** The whole frame, with other fields in this message. */
-  frameWith(fields: Field[]): ReceivedFrame;
+  frameWith(fields: EncodedField[]): ReceivedFrame;
 }
 
 /** `outer` with other bytes in place of `inner`, which is a view of one of the messages inside it. */
@@ -47,27 +47,31 @@ function spliced(outer: Uint8Array, inner: Uint8Array, bytes: Uint8Array): Uint8
 }
 
 /** The messages that a node reads in the frame of `message`: its own, and those flattened into it. */
-function placesOf(plan: Plan, name: string, message: Message, context: Context): Place[] {
+function nestedMessages(plan: Plan, name: string, message: Message, context: Context): NestedMessage[] {
   const sent = send(plan, message, context);
   if (sent.outcome !== 'carried' || sent.frame.status) return [];
   const { rpc, parts, bytes: whole } = sent.frame;
   // A copy has a buffer of its own, by which views of it can be told from bytes that were put together.
   const frame = { rpc, bytes: Uint8Array.from(parts?.at(-1) ?? whole) };
-  const places: Place[] = [];
+  const found: NestedMessage[] = [];
   const reads = (node: string, type: string, bytes: Uint8Array, path: number[]): void => {
     if (node !== name || bytes.buffer !== frame.bytes.buffer) return;
-    const frameWith = (fields: Field[]): ReceivedFrame => ({
+    const frameWith = (fields: EncodedField[]): ReceivedFrame => ({
       rpc,
       bytes: spliced(frame.bytes, bytes, join(fields)),
     });
-    places.push({ message: type, path, fields: split(bytes), frameWith });
+    found.push({ message: type, path, fields: split(bytes), frameWith });
   };
   receive(plan, frame, context, { reads });
-  return places;
+  return found;
 }
 
-function oddContents({ number, wireType }: Field): Field[] {
-  const bytes = (...payload: number[]): Field => ({ number, wireType, payload: Uint8Array.from(payload) });
+function oddContents({ number, wireType }: EncodedField): EncodedField[] {
+  const bytes = (...payload: number[]): EncodedField => ({
+    number,
+    wireType,
+    payload: Uint8Array.from(payload),
+  });
   if (wireType === VARINT) return [2, 99, -1, 2 ** 31, 2 ** 32].map((value) => varint(number, value));
   if (wireType === FIXED64) return [bytes(0, 0, 0, 0, 0, 0, 0xf0, 0x7f), bytes(0, 0, 0, 0, 0, 0, 0, 0x80)];
   if (wireType === FIXED32) return [bytes(0, 0, 0xc0, 0x7f), bytes(0, 0, 0, 0x80)];
@@ -75,16 +79,16 @@ function oddContents({ number, wireType }: Field): Field[] {
 }
 
 /** `rest` with each member in it, whether or not its field is set too. */
-function restContents(node: Node, site: Site, { path }: Place): Field[] {
+function restContents(node: Node, site: Site, { path }: NestedMessage): EncodedField[] {
   if (node.kind !== 'record' || !node.rest || `${node.rest.path.slice(0, -1)}` !== `${path}`) return [];
-  const nested = (steps: (string | number)[], value: unknown): unknown =>
+  const wrapped = (steps: (string | number)[], value: unknown): unknown =>
     steps.reduceRight((inner, step) => replaceAt<JsonObject>({}, [step], inner), value);
   const names = [
     ...membersOf(node.scope).map((each) => each.path),
     ...namesIn(node.guard).map((name) => [name]),
   ];
   const edits = [...ordinaryEdits(node, site), ...names.map((steps) => [steps, null] as const)];
-  return edits.map(([steps, value]) => delimited(node.rest!.path.at(-1)!, print(nested(steps, value))));
+  return edits.map(([steps, value]) => delimited(node.rest!.path.at(-1)!, print(wrapped(steps, value))));
 }
 
 /** The fields of a node that rule each other out: those of one member, and those of one `oneof`. */
@@ -104,11 +108,12 @@ function* variants(
   encoding: ProtobufPlan,
   node: Node,
   site: Site,
-  place: Place,
-  examples: Map<number, Field>,
-): Generator<[string, Field[]]> {
-  const { fields, path } = place;
-  const others = (...numbers: number[]): Field[] => fields.filter(({ number }) => !numbers.includes(number));
+  nested: NestedMessage,
+  examples: Map<number, EncodedField>,
+): Generator<[string, EncodedField[]]> {
+  const { fields, path } = nested;
+  const others = (...numbers: number[]): EncodedField[] =>
+    fields.filter(({ number }) => !numbers.includes(number));
   yield ['its fields in reverse order', fields.toReversed()];
   for (const [number, field] of examples) {
     const zero = zeroOf(number, field.wireType);
@@ -137,7 +142,7 @@ function* variants(
           [...others(...set.map(({ number }) => number)), one, other],
         ];
   }
-  for (const rest of restContents(node, site, place)) {
+  for (const rest of restContents(node, site, nested)) {
     yield ['a member in `rest`', [...others(rest.number), rest]];
     yield ['a member in `rest`, and no other field', [rest]];
     yield [
@@ -145,7 +150,7 @@ function* variants(
       [...[...examples.values()].filter(({ number }) => number !== rest.number), rest],
     ];
   }
-  const known = encoding.schema.messages[place.message]!.map(({ number }) => number);
+  const known = encoding.schema.messages[nested.message]!.map(({ number }) => number);
   const { from = 1000, to = 2000 } = encoding.deployerFields ?? {};
   const unused = known.filter((number) => !examples.has(number));
   const strays = [
@@ -167,21 +172,21 @@ function* variants(
 export function* fieldProbes(plan: Plan, encoding: ProtobufPlan, site: Site): Generator<Probe> {
   const node = encoding.nodes[site.node]!;
   const context = contextOf(site.sample);
-  const byPath = new Map<string, { place: Place; examples: Map<number, Field> }>();
+  const byPath = new Map<string, { nested: NestedMessage; examples: Map<number, EncodedField> }>();
   const edits = [...ordinaryEdits(node, site), ...oddEdits(node, encoding)];
   for (const message of [site.sample.message, ...edits.map((edit) => edited(site, edit))]) {
-    for (const place of placesOf(plan, site.node, message, context)) {
+    for (const nested of nestedMessages(plan, site.node, message, context)) {
       const { examples } =
-        byPath.get(`${place.path}`) ??
-        byPath.set(`${place.path}`, { place, examples: new Map() }).get(`${place.path}`)!;
-      for (const field of place.fields)
+        byPath.get(`${nested.path}`) ??
+        byPath.set(`${nested.path}`, { nested, examples: new Map() }).get(`${nested.path}`)!;
+      for (const field of nested.fields)
         if (!examples.get(field.number)?.payload.some(Boolean)) examples.set(field.number, field);
     }
   }
-  for (const { place, examples } of byPath.values()) {
+  for (const { nested, examples } of byPath.values()) {
     const wireOnly = node.kind === 'cases' ? [] : node.wireOnly.map(({ field }) => field);
     for (const { path, wireType } of wireOnly.filter(
-      (field) => `${field.path.slice(0, -1)}` === `${place.path}`,
+      (field) => `${field.path.slice(0, -1)}` === `${nested.path}`,
     )) {
       const { number, payload } = zeroOf(path.at(-1)!, wireType);
       if (!examples.has(number))
@@ -191,11 +196,11 @@ export function* fieldProbes(plan: Plan, encoding: ProtobufPlan, site: Site): Ge
           payload: payload.length > 0 ? payload.fill(1) : join([varint(1, 1)]),
         });
     }
-    for (const [change, fields] of variants(encoding, node, site, place, examples))
+    for (const [change, fields] of variants(encoding, node, site, nested, examples))
       yield {
-        name: `${site.sample.name}, with ${change} in ${place.message}`,
+        name: `${site.sample.name}, with ${change} in ${nested.message}`,
         context,
-        frame: place.frameWith(fields),
+        frame: nested.frameWith(fields),
       };
   }
 }

@@ -6,7 +6,7 @@ import { MOST_IN_FLIGHT } from './replay.js';
 const MOST_CONNECTIONS = 10_000;
 
 /** The state of each connection of a recording, in bounded memory. */
-export class Connections<State extends { readonly inFlight: number }> {
+export class RecordedConnections<State extends { readonly inFlight: number }> {
   /** The one unused for longest is first. */
   private readonly states = new Map<unknown, State>();
   private readonly create: () => State;

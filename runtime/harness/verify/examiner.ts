@@ -7,7 +7,7 @@ import { MIRROR_TOOL } from './mirror.js';
 import { describeAnswer, hasResult, type Answer, type Faults, type RawClient } from './raw/client.js';
 import { connectRaw } from './raw/connect.js';
 import { greeting, HARMLESS, harmlessRequests } from './requests.js';
-import type { Target } from './target.js';
+import type { PeerUnderTest } from './target.js';
 
 /** How long a message that should not come is waited for. */
 export const QUIET_MS = 100;
@@ -20,7 +20,7 @@ export type LeaveOut = (what: string) => void;
 
 /** What the checks of one server share: a connection, and what has been learnt so far. */
 export class Examiner {
-  readonly target: Target;
+  readonly target: PeerUnderTest;
   readonly faults: Faults = new Set();
   /** The newest revision of each era of the mapping. */
   readonly eras: string[];
@@ -33,7 +33,7 @@ export class Examiner {
   private control: Promise<Request> | undefined;
   private listsMirror: Promise<boolean> | undefined;
 
-  constructor(target: Target) {
+  constructor(target: PeerUnderTest) {
     const { revisions } = target.plan;
     this.target = target;
     this.eras = [...new Set([plainestRevision(revisions), revisions.at(-1)!])];

@@ -1,5 +1,4 @@
-import protobuf from 'protobufjs/minimal.js';
-import { WireType } from '../../../generator/ir/protobuf.js';
+import { FIXED32, join, split, varint } from '../interpreter/fields.js';
 import {
   bytesOf,
   changed,
@@ -17,22 +16,9 @@ import {
 /** No schema has this field, and it is outside the numbers that deployers usually get. */
 const UNKNOWN_FIELD = 131_071;
 
-function varintField(number: number): Uint8Array {
-  return new protobuf.Writer()
-    .uint32(number * 8)
-    .uint32(1)
-    .finish();
-}
-
+/** The bytes of each field of a message, with its tag. */
 function fieldsOf(bytes: Uint8Array): Uint8Array[] {
-  const reader = new protobuf.Reader(bytes);
-  const fields: Uint8Array[] = [];
-  while (reader.pos < reader.len) {
-    const start = reader.pos;
-    reader.skipType(reader.uint32() & 7);
-    fields.push(bytes.subarray(start, reader.pos));
-  }
-  return fields;
+  return split(bytes).map((field) => join([field]));
 }
 
 /** The field with the last byte of its tag spelt as two. */
@@ -60,7 +46,7 @@ function withLastMember(member: string): Forge {
 
 function withField(number: number | undefined): Forge {
   return changed(['protobuf'], (bytes) =>
-    number === undefined ? undefined : bytesOf(bytes, varintField(number)),
+    number === undefined ? undefined : bytesOf(bytes, join([varint(number, 1)])),
   );
 }
 
@@ -98,14 +84,9 @@ export const AMBIGUOUS: Record<string, Forge> = {
   'a frame twice over': changed(['json', 'cbor', 'protobuf'], (bytes) => bytesOf(bytes, bytes)),
   'a field that the schema does not have': withField(UNKNOWN_FIELD),
   'a field with the wrong wire type': changed(['protobuf'], (bytes) => {
-    if (bytes.length === 0) return undefined;
-    const tag = new protobuf.Reader(bytes).uint32();
-    return bytesOf(
-      bytes,
-      new protobuf.Writer()
-        .uint32((tag & ~7) | WireType.fixed32)
-        .fixed32(1)
-        .finish(),
+    const [first] = split(bytes);
+    return (
+      first && bytesOf(bytes, join([{ ...first, wireType: FIXED32, payload: Uint8Array.of(1, 0, 0, 0) }]))
     );
   }),
   'typed fields beside the embedded form': besideEmbedded((fields) => fields),

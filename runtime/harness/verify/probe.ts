@@ -8,7 +8,7 @@ import type { Transport } from '../../transport/types.js';
 import { MIRROR_TOOL, type MirrorOrders } from './mirror.js';
 import { greeting } from './requests.js';
 import { cameEmbedded } from './route.js';
-import { transportWith, type Target } from './target.js';
+import { transportWith, type PeerUnderTest } from './target.js';
 
 /** A connection to someone else's implementation through our own client transport. */
 export class Probe extends Session {
@@ -16,9 +16,9 @@ export class Probe extends Session {
   readonly routes = new Map<string, Route>();
   /** The answer to `initialize` or `server/discover`. */
   openingAnswer: Message = {};
-  private readonly target: Target;
+  private readonly target: PeerUnderTest;
 
-  constructor(target: Target, revision: string) {
+  constructor(target: PeerUnderTest, revision: string) {
     const { binding, plan, timeoutMs } = target;
     super(
       { codec: binding.wire.codec, mapping: plan, timeoutMs, connect: () => ({ client: this.dial() }) },

@@ -3,7 +3,7 @@ import type { ClientOptions, Transport, Wire } from '../../transport/types.js';
 import type { Plan } from '../../../generator/ir/plan.js';
 
 /** The implementation under test, and the mapping that it claims to follow. */
-export interface Target {
+export interface PeerUnderTest {
   plan: Plan;
   binding: Binding & { wire: Wire };
   address: string;
@@ -15,7 +15,10 @@ export interface Target {
 }
 
 /** Our own client transport, with parts of its wire replaced. */
-export function transportWith({ binding, address, options }: Target, changes: Partial<Wire>): Transport {
+export function transportWith(
+  { binding, address, options }: PeerUnderTest,
+  changes: Partial<Wire>,
+): Transport {
   const original = { ...binding.wire };
   // A transport reads its wire once, as it is made.
   Object.assign(binding.wire, changes);

@@ -12,7 +12,7 @@ import { within } from '../../../transport/within.js';
 import type { BindingPlan } from '../../../../generator/ir/plan.js';
 import { isLegacy } from '../../../mcp/era.js';
 import { cameEmbedded, rpcNamed } from '../route.js';
-import type { Target } from '../target.js';
+import type { PeerUnderTest } from '../target.js';
 import { RawClient, type Answer, type Faults, type Question } from './client.js';
 import { accessError, describeStatus } from './grpc-link.js';
 
@@ -39,7 +39,7 @@ export class CallClient extends RawClient {
   private readonly calls = new Set<Call>();
 
   constructor(
-    target: Target,
+    target: PeerUnderTest,
     { rpcs, errors }: BindingPlan & { kind: 'grpc-calls' },
     revision: string,
     faults: Faults,

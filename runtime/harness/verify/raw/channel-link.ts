@@ -1,7 +1,7 @@
 import type { Codec } from '../../../codec/codec.js';
 import type { Message } from '../../../mcp/message.js';
-import { transportWith, type Target } from '../target.js';
-import type { Link, LinkEvents } from './link.js';
+import { transportWith, type PeerUnderTest } from '../target.js';
+import type { RawLink, RawLinkEvents } from './link.js';
 
 /** To the transport each frame is a notification, which it neither matches to a request nor answers. */
 function wrapped(bytes: Uint8Array): Message {
@@ -17,7 +17,7 @@ const PASS_THROUGH: Codec = {
 };
 
 /** A link over a channel that only our transport can open: a custom one, or SSH. It cannot read on after it has ended. */
-export async function openChannelLink(target: Target, events: LinkEvents): Promise<Link> {
+export async function openChannelLink(target: PeerUnderTest, events: RawLinkEvents): Promise<RawLink> {
   const bare = { codec: PASS_THROUGH, numbersIds: false, lifecycle: undefined, exchange: undefined };
   const transport = transportWith(target, bare);
   let failure: Error | undefined;

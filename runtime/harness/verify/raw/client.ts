@@ -5,7 +5,7 @@ import { NotApplicable } from '../../check.js';
 import { preview } from '../../expect.js';
 import { Session } from '../../session.js';
 import { memberAt, type Message, type Request, type Side } from '../../../mcp/message.js';
-import type { Target } from '../target.js';
+import type { PeerUnderTest } from '../target.js';
 
 /** An answer as it was on the wire. */
 export interface Answer {
@@ -52,14 +52,14 @@ export function describeAnswer(answer: Answer): string {
 
 /** A client that sends any bytes, and shows answers as they came. Our transports would repair or drop the wrong ones. */
 export abstract class RawClient {
-  readonly target: Target;
+  readonly target: PeerUnderTest;
   /** The one asked for, until the server agrees on another. */
   revision: string;
   private readonly faults: Faults;
   private readonly samples: Session;
   private lastId: number;
 
-  constructor(target: Target, revision: string, faults: Faults) {
+  constructor(target: PeerUnderTest, revision: string, faults: Faults) {
     this.target = target;
     this.revision = revision;
     this.faults = faults;

@@ -1,16 +1,18 @@
-import type { Target } from '../target.js';
+import type { PeerUnderTest } from '../target.js';
 import type { Faults, RawClient } from './client.js';
-import type { Link, LinkEvents } from './link.js';
+import type { RawLink, RawLinkEvents } from './link.js';
 import { StreamClient } from './stream-client.js';
 
 // Each binding's library is loaded only for that binding.
 
 /** Whether the link is our own transport's channel, which hides how the connection ends. */
-export function isChannelOnly({ plan: { binding }, address }: Target): boolean {
+export function isChannelOnly({ plan: { binding }, address }: PeerUnderTest): boolean {
   return binding.kind === 'custom' || (binding.kind === 'socket' && address.startsWith('ssh:'));
 }
 
-async function linkOpener(target: Target): Promise<(events: LinkEvents) => Link | Promise<Link>> {
+async function linkOpener(
+  target: PeerUnderTest,
+): Promise<(events: RawLinkEvents) => RawLink | Promise<RawLink>> {
   const { binding } = target.plan;
   if (binding.kind === 'grpc') {
     const { openGrpcLink } = await import('./grpc-link.js');
@@ -29,7 +31,11 @@ async function linkOpener(target: Target): Promise<(events: LinkEvents) => Link 
   return (events) => openChannelLink(target, events);
 }
 
-export async function connectRaw(target: Target, revision: string, faults: Faults): Promise<RawClient> {
+export async function connectRaw(
+  target: PeerUnderTest,
+  revision: string,
+  faults: Faults,
+): Promise<RawClient> {
   const { binding } = target.plan;
   if (binding.kind !== 'grpc-calls')
     return new StreamClient(target, revision, faults).connect(await linkOpener(target));

@@ -2,8 +2,8 @@ import * as grpc from '@grpc/grpc-js';
 import { dial } from '../../../bindings/grpc/client.js';
 import { asBuffer, statusError, writeMetadata } from '../../../bindings/grpc/shared.js';
 import type { TransportError } from '../../../errors.js';
-import type { Target } from '../target.js';
-import type { Link, LinkEvents } from './link.js';
+import type { PeerUnderTest } from '../target.js';
+import type { RawLink, RawLinkEvents } from './link.js';
 
 /** The error for a status which says that the address or the credential is wrong. */
 export function accessError(status: grpc.StatusObject): TransportError | undefined {
@@ -18,11 +18,11 @@ export function describeStatus({ code, details }: grpc.StatusObject): string {
 }
 
 export function openGrpcLink(
-  { address, options }: Target,
+  { address, options }: PeerUnderTest,
   path: string,
   constants: Record<string, string> | undefined,
-  events: LinkEvents,
-): Link {
+  events: RawLinkEvents,
+): RawLink {
   const { client, metadata } = dial(address, options);
   const call = client.makeBidiStreamRequest(path, asBuffer, asBuffer, writeMetadata(constants, metadata()));
   // The status says it all.

@@ -12,7 +12,7 @@ export interface Ending {
   denial?: TransportError;
 }
 
-export interface LinkEvents {
+export interface RawLinkEvents {
   onFrame(bytes: Uint8Array): void;
   /** The server broke a rule of the framing. */
   onFault(problem: string): void;
@@ -20,7 +20,7 @@ export interface LinkEvents {
 }
 
 /** One connection that carries frames, and neither checks nor repairs them. */
-export interface Link {
+export interface RawLink {
   send(frame: Uint8Array): void;
   /** Ends this side as the binding says, and goes on reading where the binding can. */
   end(): void;

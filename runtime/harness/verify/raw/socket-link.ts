@@ -2,14 +2,14 @@ import { createSplitter, framePieces, type Framing } from '../../../bindings/soc
 import { connectSocket } from '../../../bindings/socket/network.js';
 import { toTransportError } from '../../../errors.js';
 import { MAX_MESSAGE_BYTES } from '../../../limits.js';
-import type { Target } from '../target.js';
-import type { Link, LinkEvents } from './link.js';
+import type { PeerUnderTest } from '../target.js';
+import type { RawLink, RawLinkEvents } from './link.js';
 
 export async function openSocketLink(
-  { address, options }: Target,
+  { address, options }: PeerUnderTest,
   framing: Framing,
-  events: LinkEvents,
-): Promise<Link> {
+  events: RawLinkEvents,
+): Promise<RawLink> {
   const socket = await connectSocket(address, options).catch((error: unknown) => {
     throw toTransportError(error, 'connection', 'could not connect');
   });

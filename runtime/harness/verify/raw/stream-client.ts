@@ -14,7 +14,7 @@ import { within } from '../../../transport/within.js';
 import { HARMLESS } from '../requests.js';
 import { cameEmbedded } from '../route.js';
 import { RawClient, type Answer, type Question } from './client.js';
-import type { Ending, Link, LinkEvents } from './link.js';
+import type { Ending, RawLink, RawLinkEvents } from './link.js';
 
 /** A server that floods us must not fill the memory. */
 const MOST_UNCLAIMED = 1000;
@@ -23,7 +23,7 @@ const FAREWELL_MS = 1000;
 
 /** The raw client of every binding that has connections. */
 export class StreamClient extends RawClient {
-  link!: Link;
+  link!: RawLink;
   ending: Ending | undefined;
   /** Answers that no request has taken. */
   readonly unclaimed: Answer[] = [];
@@ -46,7 +46,7 @@ export class StreamClient extends RawClient {
     return this.ending?.denial;
   }
 
-  async connect(open: (events: LinkEvents) => Link | Promise<Link>): Promise<this> {
+  async connect(open: (events: RawLinkEvents) => RawLink | Promise<RawLink>): Promise<this> {
     const opening = (async () =>
       open({
         onFrame: (bytes) => this.receive(bytes),

@@ -5,8 +5,8 @@ import { CloseCode, type WebSocketSettings } from '../../../bindings/websocket/p
 import { toTransportError, TransportError } from '../../../errors.js';
 import { Violation } from '../../expect.js';
 import { hardLimit } from '../../../limits.js';
-import type { Target } from '../target.js';
-import type { Link, LinkEvents } from './link.js';
+import type { PeerUnderTest } from '../target.js';
+import type { RawLink, RawLinkEvents } from './link.js';
 
 const SWITCHING_PROTOCOLS = 101;
 
@@ -16,7 +16,11 @@ interface Handshake {
   selected?: string;
 }
 
-function dial({ address, options, timeoutMs }: Target, subprotocol: string, origin?: string): WebSocket {
+function dial(
+  { address, options, timeoutMs }: PeerUnderTest,
+  subprotocol: string,
+  origin?: string,
+): WebSocket {
   const parsed = parseAddress(address, 'ws', 'wss', [80, 443]);
   checkClient(parsed, options);
   return new WebSocket(parsed.url, subprotocol, {
@@ -40,16 +44,20 @@ function handshakeOf(websocket: WebSocket): Promise<Handshake> {
 }
 
 /** The HTTP status with which the server answers an opening request. */
-export async function openingStatus(target: Target, subprotocol: string, origin?: string): Promise<number> {
+export async function openingStatus(
+  target: PeerUnderTest,
+  subprotocol: string,
+  origin?: string,
+): Promise<number> {
   const websocket = dial(target, subprotocol, origin);
   return (await handshakeOf(websocket).finally(() => websocket.terminate())).status;
 }
 
 export async function openWebSocketLink(
-  target: Target,
+  target: PeerUnderTest,
   { subprotocol, binary }: WebSocketSettings,
-  events: LinkEvents,
-): Promise<Link> {
+  events: RawLinkEvents,
+): Promise<RawLink> {
   const websocket = dial(target, subprotocol);
   websocket.on('message', (data: Buffer, isBinary) => {
     if (isBinary !== binary)

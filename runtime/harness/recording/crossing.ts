@@ -1,12 +1,12 @@
-import type { Codec, Context, Loss } from '../../../codec/codec.js';
-import { TransportError } from '../../../errors.js';
-import { formatFailure } from '../../check.js';
-import { expectSame, Violation } from '../../expect.js';
-import { afterLosses } from '../../mutate.js';
-import { roundTrip } from '../../round-trip.js';
-import type { Message } from '../../../mcp/message.js';
-import type { Plan } from '../../../../generator/ir/plan.js';
-import type { LoadedMapping } from '../../loaded-mapping.js';
+import type { Codec, Context, Loss } from '../../codec/codec.js';
+import { TransportError } from '../../errors.js';
+import { formatFailure } from '../check.js';
+import { expectSame, Violation } from '../expect.js';
+import { afterLosses } from '../mutate.js';
+import { roundTrip } from '../round-trip.js';
+import type { Message } from '../../mcp/message.js';
+import type { Plan } from '../../../generator/ir/plan.js';
+import type { LoadedMapping } from '../loaded-mapping.js';
 
 export type Fate = 'typed' | 'embedded' | 'answered locally' | 'dropped' | 'refused' | 'changed';
 

@@ -1,6 +1,6 @@
-import { isObject } from '../../../json-value.js';
-import { carriesNotification, NO_STREAM } from '../../../codec/protobuf/calls.js';
-import { replaceAt } from '../../mutate.js';
+import { isObject } from '../../json-value.js';
+import { carriesNotification, NO_STREAM } from '../../codec/protobuf/calls.js';
+import { replaceAt } from '../mutate.js';
 import {
   cancelledId,
   isRequest,
@@ -10,12 +10,12 @@ import {
   PROGRESS,
   type Message,
   type Side,
-} from '../../../mcp/message.js';
-import { rulesFor } from '../../../../generator/ir/exchange.js';
-import { hideCapabilities } from '../../../transport/lifecycle/facts.js';
-import { MOST_IN_FLIGHT, Replay } from '../../recording/replay.js';
-import type { Plan } from '../../../../generator/ir/plan.js';
-import { isModern, withModernMeta } from '../../../mcp/era.js';
+} from '../../mcp/message.js';
+import { rulesFor } from '../../../generator/ir/exchange.js';
+import { hideCapabilities } from '../../transport/lifecycle/facts.js';
+import { MOST_IN_FLIGHT, Replay } from './replay.js';
+import type { Plan } from '../../../generator/ir/plan.js';
+import { isModern, withModernMeta } from '../../mcp/era.js';
 import { refused, type Crossing, type Judgement } from './crossing.js';
 import { OpenCalls } from './open-calls.js';
 

@@ -1,12 +1,12 @@
 import { createReadStream } from 'node:fs';
-import { TransportError } from '../../../errors.js';
-import type { LoadedMapping } from '../../loaded-mapping.js';
-import { Connections } from '../../recording/connections.js';
-import { LineReader, type Finding } from '../../recording/lines.js';
-import { LossTally, type CountedLoss } from '../../recording/losses.js';
-import { messageOf } from '../../recording/replay.js';
+import { TransportError } from '../../errors.js';
+import type { LoadedMapping } from '../loaded-mapping.js';
+import { RecordedConnections } from './connections.js';
+import { LineReader, type Finding } from './lines.js';
+import { LossTally, type CountedLoss } from './losses.js';
+import { messageOf } from './replay.js';
 import { Crossing, type Fate } from './crossing.js';
-import { SimulatedConnection } from './connection.js';
+import { SimulatedConnection } from './simulated-connection.js';
 
 export interface RecordingReport {
   path: string;
@@ -27,7 +27,7 @@ export async function verifyRecording(
   const reader = new LineReader();
   const losses = new LossTally();
   const crossing = new Crossing(loaded, losses.note, maxMessageBytes);
-  const connections = new Connections(() => new SimulatedConnection(loaded.plan, crossing));
+  const connections = new RecordedConnections(() => new SimulatedConnection(loaded.plan, crossing));
   const fates = { typed: 0, embedded: 0, 'answered locally': 0, dropped: 0, refused: 0, changed: 0 };
   await reader.read(path === '-' ? process.stdin : createReadStream(path), path, (line) => {
     const { fate, problem } = connections.of(line).send(messageOf(line), line.from);

@@ -7,20 +7,20 @@ import { Session, type OpenRequest } from './session.js';
 import { shrink } from './shrink.js';
 
 /** A notification, or a request and its answer. */
-export interface Trial {
+export interface TestCase {
   call: Sample;
   answer?: Sample | undefined;
-  /** The request's id, where that is what is on trial. */
+  /** The request's id, where that is what is being tested. */
   id?: RequestId;
 }
 
 /** While shrinking, a message that has not come by now is taken for lost. */
 const REPLAY_TIMEOUT_MS = 150;
 
-/** Runs trials one after the other on one connection. */
+/** Runs test cases one after the other on one connection. */
 class Runner {
   readonly session: Session;
-  /** Which message of the last trial was on its way. */
+  /** Which message of the last test case was on its way. */
   stage: 'call' | 'answer' = 'call';
   /** How many messages the mapping does not carry. */
   uncarried = 0;
@@ -30,7 +30,7 @@ class Runner {
     this.session = session;
   }
 
-  async run({ call, answer, id }: Trial): Promise<void> {
+  async run({ call, answer, id }: TestCase): Promise<void> {
     const { session } = this;
     this.stage = 'call';
     if (call.from === 'client') await this.finish();
@@ -68,15 +68,15 @@ function inAscii(text: string): string {
 }
 
 /** Sends ever smaller forms of the message that failed, each on a connection where nothing has gone wrong yet. */
-async function shrunk(failed: Runner, trial: Trial, violation: Violation): Promise<Violation> {
+async function shrunk(failed: Runner, testCase: TestCase, violation: Violation): Promise<Violation> {
   const { stage, session } = failed;
-  const sample = trial[stage]!;
-  const original = trial.id === undefined ? sample.message : { ...sample.message, id: trial.id };
+  const sample = testCase[stage]!;
+  const original = testCase.id === undefined ? sample.message : { ...sample.message, id: testCase.id };
   let runner: Runner | undefined;
   let last: Violation | undefined;
   const fails = async (message: Message): Promise<boolean> => {
     if (!isFair(message, original, session)) return false;
-    const id = trial.id === undefined ? undefined : (message.id as RequestId);
+    const id = testCase.id === undefined ? undefined : (message.id as RequestId);
     try {
       if (!runner) {
         runner = new Runner(new Session(session.subject, session.revision));
@@ -84,7 +84,7 @@ async function shrunk(failed: Runner, trial: Trial, violation: Violation): Promi
         await runner.session.open();
         if (violation instanceof Timeout) runner.session.timeoutMs = REPLAY_TIMEOUT_MS;
       }
-      await runner.run({ ...trial, id, [stage]: { ...sample, message: copyOf(message) } });
+      await runner.run({ ...testCase, id, [stage]: { ...sample, message: copyOf(message) } });
       return false;
     } catch (error) {
       const isSame = error instanceof Violation && runner?.stage === stage && !error.path === !violation.path;
@@ -106,15 +106,15 @@ async function shrunk(failed: Runner, trial: Trial, violation: Violation): Promi
   return new (violation instanceof Timeout ? Timeout : Violation)(subject, inAscii(detail), path);
 }
 
-/** Runs trials until one fails, and reports that one with its seed and as small as it can be made. */
-export async function runTrials(session: Session, trials: Iterable<Trial>): Promise<void> {
+/** Runs test cases until one fails, and reports that one with its seed and as small as it can be made. */
+export async function runTestCases(session: Session, testCases: Iterable<TestCase>): Promise<void> {
   const runner = new Runner(session);
-  for (const trial of trials) {
+  for (const testCase of testCases) {
     try {
-      // A transport that changes what it is given must not change the trial.
-      await runner.run(copyOf(trial));
+      // A transport that changes what it is given must not change the test case.
+      await runner.run(copyOf(testCase));
     } catch (error) {
-      throw error instanceof Violation ? await shrunk(runner, trial, error) : error;
+      throw error instanceof Violation ? await shrunk(runner, testCase, error) : error;
     }
   }
   await runner.finish();

@@ -7,7 +7,7 @@ import {
   subscriptionPath,
   type Message,
   type Request,
-} from '../../../mcp/message.js';
+} from '../../mcp/message.js';
 
 /** Of a client's calls in flight, how many of the newest can be found by a notification that names none. */
 const MOST_RECENT = 64;
