@@ -3,7 +3,7 @@ import type { Catalogue } from '../mcp/catalogue/types.js';
 import type { DeclaredMapping } from './declared.js';
 import { ODD_IDS, ODDITIES } from './oddities.js';
 import type { Random } from './random.js';
-import { errorSamples, methodSamples, type Sample, type Style } from './samples.js';
+import { allSamples, errorSamples, methodSamples, type Sample, type Style } from './samples.js';
 
 /** Each check starts a session, and resolving the catalogue would be most of a short one. */
 const catalogues = new Map<string, Catalogue>();
@@ -16,10 +16,7 @@ export function catalogueFor(revision: string, mapping?: Pick<DeclaredMapping, '
 
 /** Every method, result and error of a revision. */
 export function catalogueSamples(catalogue: Catalogue): Sample[] {
-  return [
-    ...methodSamples(catalogue).flatMap(({ calls, results }) => [...calls, ...results]),
-    ...errorSamples(catalogue),
-  ];
+  return [...allSamples(methodSamples(catalogue)), ...errorSamples(catalogue)];
 }
 
 export function randomSamples(catalogue: Catalogue, random: Random, rounds: number): Sample[] {
@@ -28,10 +25,7 @@ export function randomSamples(catalogue: Catalogue, random: Random, rounds: numb
     choose: (count) => random.below(count),
     length: () => random.below(3),
   };
-  return methodSamples(catalogue, Array<Style>(rounds).fill(style)).flatMap(({ calls, results }) => [
-    ...calls,
-    ...results,
-  ]);
+  return allSamples(methodSamples(catalogue, Array<Style>(rounds).fill(style)));
 }
 
 export function oddSamples(revision: string): Sample[] {

@@ -60,6 +60,11 @@ export function replaceAt<T>(root: T, [key, ...deeper]: JsonPath, value: unknown
   return copy as T;
 }
 
+/** A value inside an object for each step: `['a', 'b']` and 1 give `{ a: { b: 1 } }`. */
+export function wrapped(steps: JsonPath, value: unknown): unknown {
+  return steps.reduceRight((inner, step) => replaceAt({}, [step], inner), value);
+}
+
 /** The message as it arrives after its declared losses. */
 export function afterLosses(message: Message, losses: Loss[]): Message {
   // The deepest and last go first, as taking an item out moves those after it.

@@ -27,6 +27,14 @@ export function answerSample(name: string, { from, method, revision }: Sample, a
   return { name, from: otherSide(from), method, revision, message: { jsonrpc: '2.0', id: 1, ...answer } };
 }
 
+export function pingSample(name: string, from: Side): Omit<Sample, 'revision'> {
+  return { name, from, method: 'ping', message: { jsonrpc: '2.0', id: 1, method: 'ping' } };
+}
+
+export function pongSample({ name, from }: Pick<Sample, 'name' | 'from'>): Omit<Sample, 'revision'> {
+  return { name, from: otherSide(from), method: 'ping', message: { jsonrpc: '2.0', id: 1, result: {} } };
+}
+
 export function toolResultSample(name: string, revision: string, members: JsonObject): Sample {
   const result = { ...members, ...(isModern(revision) && { resultType: 'complete' }) };
   return { name, from: 'server', method: 'tools/call', revision, message: { jsonrpc: '2.0', id: 1, result } };

@@ -208,6 +208,16 @@ export function methodSamples(
   );
 }
 
+export function allSamples(methods: MethodSamples[]): Sample[] {
+  return methods.flatMap(({ calls, results }) => [...calls, ...results]);
+}
+
+/** Calls with results, so that each of both is used. The shorter list starts again, and a notification has no result. */
+export function pairsOf({ calls, results }: MethodSamples): [call: Sample, result: Sample | undefined][] {
+  const longer = calls.length > results.length ? calls : results;
+  return longer.map((_, index) => [calls[index % calls.length]!, results[index % results.length]]);
+}
+
 /** The catalogue with just these of its methods. */
 export function only(catalogue: Catalogue, names: readonly string[]): Catalogue {
   return { ...catalogue, methods: new Map([...catalogue.methods].filter(([name]) => names.includes(name))) };

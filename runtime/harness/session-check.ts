@@ -17,6 +17,8 @@ export interface SessionOptions {
   begin?(session: Session): Promise<void>;
 }
 
+export const DISRUPTS: SessionOptions = { disrupts: true };
+
 export function needsTap(session: Session): void {
   if (!session.tap.route) throw new NotApplicable('`connect` did not use the tap');
 }

@@ -3,7 +3,7 @@ import { otherSide, type Side } from '../../mcp/message.js';
 import { within } from '../../transport/within.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
-import { bothWays, needsOneStream, needsTap } from '../session-check.js';
+import { bothWays, DISRUPTS, needsOneStream, needsTap } from '../session-check.js';
 import type { Subject } from '../subject.js';
 import type { Outgoing, Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
@@ -134,20 +134,18 @@ async function waitingSend(traffic: Traffic, from: Side, closer?: Side): Promise
 export function backpressureChecks(subject: Subject): Check[] {
   return [
     ...bothWays(subject, 'a reader that stalls holds the sender back', stalledReader),
-    ...bothWays(subject, 'a waiting send ends with its connection', waitingSend, {
-      disrupts: true,
-    }),
+    ...bothWays(subject, 'a waiting send ends with its connection', waitingSend, DISRUPTS),
     ...bothWays(
       subject,
       'a waiting send ends after its own close',
       (traffic, from) => waitingSend(traffic, from, from),
-      { disrupts: true },
+      DISRUPTS,
     ),
     ...bothWays(
       subject,
       "a waiting send ends after the peer's close",
       (traffic, from) => waitingSend(traffic, from, otherSide(from)),
-      { disrupts: true },
+      DISRUPTS,
     ),
   ];
 }

@@ -4,9 +4,10 @@ import { isRequest, otherSide, type Message, type Side } from '../../mcp/message
 import { NotApplicable, type Check } from '../check.js';
 import { catchingEscapes } from '../escapes.js';
 import { expectSame, Violation } from '../expect.js';
-import { SIDES } from '../plain-samples.js';
+import { pingSample, pongSample, SIDES } from '../plain-samples.js';
 import {
   bothWays,
+  DISRUPTS,
   needsOneStream,
   sessionCheck,
   trafficCheck,
@@ -262,10 +263,9 @@ async function beginWithLateClient(session: Session): Promise<void> {
   await session.prepare(session.subject);
   const [server] = session.servers;
   if (!server) return session.startClient().then(() => session.open());
-  const message = { jsonrpc: '2.0', id: 1, method: 'ping' };
   const isPossible = !session.hasStreamPerRequest && session.catalogue.methods.has('ping');
   const early = times(isPossible ? 3 : 0, () =>
-    session.parcel({ name: 'a ping before start()', from: 'server', method: 'ping', message }),
+    session.parcel(pingSample('a ping before start()', 'server')),
   );
   await setTimeout(10);
   const taken = early.flatMap((parcel) =>
@@ -278,10 +278,7 @@ async function beginWithLateClient(session: Session): Promise<void> {
     if (await sent) continue;
     const arrival = await session.next('client', parcel.name);
     session.compare(parcel, arrival.message);
-    await session.answer(
-      { ...arrival, parcel },
-      { ...parcel, from: 'client', message: { jsonrpc: '2.0', id: 1, result: {} } },
-    );
+    await session.answer({ ...arrival, parcel }, pongSample(parcel));
   }
   await session.open();
 }
@@ -353,13 +350,11 @@ export function callerChecks(subject: Subject): Check[] {
     ...bothWays(subject, 'a message is not changed, then or later', leftAlone),
     ...bothWays(subject, 'sender and receiver share no object', notShared),
     ...bothWays(subject, 'a member that is undefined is left out', undefinedMembers),
-    ...bothWays(subject, 'a message that cannot be encoded fails alone', unsendable, { disrupts: true }),
+    ...bothWays(subject, 'a message that cannot be encoded fails alone', unsendable, DISRUPTS),
     ...bothWays(subject, 'a send from inside onmessage arrives', fromInside),
-    ...bothWays(subject, 'an onmessage that throws loses no other message', throwingReceiver, {
-      disrupts: true,
-    }),
-    ...bothWays(subject, 'an async onmessage holds up no other message', busyReceiver, { disrupts: true }),
-    trafficCheck(subject, 'callbacks can be replaced after start', replacedCallbacks, { disrupts: true }),
+    ...bothWays(subject, 'an onmessage that throws loses no other message', throwingReceiver, DISRUPTS),
+    ...bothWays(subject, 'an async onmessage holds up no other message', busyReceiver, DISRUPTS),
+    trafficCheck(subject, 'callbacks can be replaced after start', replacedCallbacks, DISRUPTS),
     sessionCheck(subject, "what is sent before the server's start is kept", exchange, {
       begin: beginWithLateServer,
     }),

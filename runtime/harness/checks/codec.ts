@@ -15,7 +15,7 @@ import { tryProbe, type Probe } from '../probes/probe.js';
 import { findSites, sideSamples, type Site } from '../probes/sites.js';
 import { spellingProbes } from '../probes/spellings.js';
 import { Random } from '../random.js';
-import { fullest, methodSamples, SMALLEST, type Sample, type Style } from '../samples.js';
+import { allSamples, fullest, methodSamples, SMALLEST, type Sample, type Style } from '../samples.js';
 import { parseVectors, runVector } from '../vectors.js';
 import { expectIdentified, expectNoLeak, expectPlainNumbers, expectTypedRoutes } from './codec-claims.js';
 
@@ -72,7 +72,7 @@ export function codecChecks({ codec, mapping, vectors, seed = 1, rounds = 2 }: C
   const { encoding, binding, revisions } = plan;
   const inStyle = (style: Style): Sample[] => {
     const all = revisions.flatMap((revision) => methodSamples(catalogueFor(revision, plan), [style]));
-    const samples = all.flatMap(({ calls, results }) => [...calls, ...results]);
+    const samples = allSamples(all);
     return [...new Map(samples.map((sample) => [`${sample.from} ${sample.name}`, sample])).values()];
   };
   const smallest = once((): Carried[] =>

@@ -14,8 +14,8 @@ import {
 } from '../plain-samples.js';
 import { withSeed } from '../expect.js';
 import { Random } from '../random.js';
-import { methodSamples, plainestRevision, SMALLEST, type Sample } from '../samples.js';
-import { sessionCheck } from '../session-check.js';
+import { methodSamples, pairsOf, plainestRevision, SMALLEST, type Sample } from '../samples.js';
+import { DISRUPTS, sessionCheck } from '../session-check.js';
 import { revisionsOf, Session } from '../session.js';
 import { awkwardStyles, lookalikeStyles, mainStyles } from '../styles.js';
 import type { Subject } from '../subject.js';
@@ -135,13 +135,9 @@ function* everyMember(session: Session, random: Random): Iterable<TestCase> {
       : mainStyles(random);
   for (const [what, style] of styles) {
     const named = (sample: Sample): Sample => ({ ...sample, name: `${sample.name}, with ${what}` });
-    for (const { method, calls, results } of methodSamples(session.catalogue, [style])) {
-      if (ELSEWHERE.includes(method.name) || !session.travels(method.name, calls[0]!.from)) continue;
-      for (let index = 0; index < Math.max(calls.length, results.length); index++) {
-        const result = results[index % results.length];
-        yield { call: named(calls[index % calls.length]!), answer: result && named(result) };
-      }
-    }
+    for (const [call, result] of methodSamples(session.catalogue, [style]).flatMap(pairsOf))
+      if (!ELSEWHERE.includes(call.method!) && session.travels(call.method!, call.from))
+        yield { call: named(call), answer: result && named(result) };
   }
 }
 
@@ -271,7 +267,7 @@ export function contentChecks(subject: Subject): Check[] {
       subject,
       'an opening takes any value of its type',
       (session) => openings(session, seeded()),
-      { disrupts: true },
+      DISRUPTS,
     ),
     ...SIDES.map((from) =>
       check(`ids, tokens, methods and errors are kept, when the ${from} asks`, (session, random) =>

@@ -3,7 +3,7 @@ import { otherSide, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
 import type { Random } from '../random.js';
-import { bothWays, needsOneStream, needsTap } from '../session-check.js';
+import { bothWays, DISRUPTS, needsOneStream, needsTap } from '../session-check.js';
 import type { Subject } from '../subject.js';
 import type { Shaper } from '../tap.js';
 import type { Traffic } from '../traffic.js';
@@ -153,8 +153,6 @@ async function badFrame(traffic: Traffic, from: Side): Promise<void> {
 export function framingChecks(subject: Subject): Check[] {
   return [
     ...bothWays(subject, 'partial writes change nothing', partialWrites),
-    ...bothWays(subject, 'a bad frame is reported, and loses no other in silence', badFrame, {
-      disrupts: true,
-    }),
+    ...bothWays(subject, 'a bad frame is reported, and loses no other in silence', badFrame, DISRUPTS),
   ];
 }

@@ -1,8 +1,8 @@
 import { otherSide, type Message, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { expectSame, preview } from '../expect.js';
-import { SIDES } from '../plain-samples.js';
-import { bothWays, needsOneStream, needsTap, sessionCheck } from '../session-check.js';
+import { pingSample, pongSample, SIDES } from '../plain-samples.js';
+import { bothWays, DISRUPTS, needsOneStream, needsTap, sessionCheck } from '../session-check.js';
 import type { Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import type { Traffic } from '../traffic.js';
@@ -61,20 +61,21 @@ async function beginWithPings(session: Session): Promise<void> {
   if (!session.catalogue.methods.has('ping') || session.subject.mapping?.lifecycle)
     throw new NotApplicable('the wire has no ping before its opening');
   for (const from of SIDES) {
-    const sample = { name: 'a ping before the opening', from, method: 'ping' };
-    const ping = session.parcel({ ...sample, message: { jsonrpc: '2.0', id: 1, method: 'ping' } });
+    const ping = session.parcel(pingSample('a ping before the opening', from));
     if (!ping) throw new NotApplicable(`the mapping does not carry the ${from}'s ping`);
-    const pong = { ...sample, from: otherSide(from), message: { jsonrpc: '2.0', id: 1, result: {} } };
-    await session.answer(await session.deliver(ping), pong);
+    await session.answer(await session.deliver(ping), pongSample(ping));
   }
   await session.open();
 }
 
 export function marginChecks(subject: Subject): Check[] {
   return [
-    ...bothWays(subject, 'a message outside MCP arrives as it was sent, or is reported', outsideMcp, {
-      disrupts: true,
-    }),
+    ...bothWays(
+      subject,
+      'a message outside MCP arrives as it was sent, or is reported',
+      outsideMcp,
+      DISRUPTS,
+    ),
     sessionCheck(
       subject,
       'a ping before the opening arrives',

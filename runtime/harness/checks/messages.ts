@@ -2,28 +2,24 @@ import { CANCELLED, cancellation, cancelledId, type RequestId } from '../../mcp/
 import { NotApplicable, type Attempt, type Check } from '../check.js';
 import { expectSame } from '../expect.js';
 import { ODD_IDS, ODDITIES } from '../oddities.js';
-import { answerSample } from '../plain-samples.js';
-import { errorSamples, methodSamples, type MethodSamples } from '../samples.js';
-import { sessionCheck } from '../session-check.js';
+import { answerSample, pingSample, pongSample } from '../plain-samples.js';
+import { errorSamples, methodSamples, pairsOf, type MethodSamples } from '../samples.js';
+import { DISRUPTS, sessionCheck } from '../session-check.js';
 import { revisionsOf, type OpenRequest, type Session } from '../session.js';
 import type { Subject } from '../subject.js';
 
 /** These have their turn when a session opens, or in a check of their own. */
 export const ELSEWHERE = ['initialize', 'notifications/initialized', CANCELLED];
 
-async function exercise(
-  session: Session,
-  { calls, results }: MethodSamples,
-  attempt: Attempt,
-): Promise<void> {
+async function exercise(session: Session, samples: MethodSamples, attempt: Attempt): Promise<void> {
+  const { calls, results } = samples;
   const fromServer = calls[0]!.from === 'server';
   // A server speaks while a request is open, which is the only time that every transport lets it.
   const during = fromServer ? await session.deliver(session.toolCall('a call to hold open')) : undefined;
-  for (let index = 0; index < Math.max(calls.length, results.length); index++) {
-    const parcel = session.parcel(calls[index % calls.length]!);
+  for (const [call, result] of pairsOf(samples)) {
+    const parcel = session.parcel(call);
     const request = parcel && (await session.deliver(parcel, during, attempt));
-    if (request && results.length > 0)
-      await session.answer(request, results[index % results.length]!, attempt);
+    if (request && result) await session.answer(request, result, attempt);
   }
   const failing = results.length > 0 && session.parcel(calls[0]!);
   if (failing) {
@@ -86,24 +82,10 @@ async function ids(session: Session, attempt: Attempt): Promise<void> {
   }
   // Each direction has ids of its own.
   const during = open.find(({ message }) => typeof message.id === 'number');
-  const ping = {
-    name: "a server's request with an id that the client is using",
-    from: 'server' as const,
-    method: 'ping',
-  };
+  const ping = pingSample("a server's request with an id that the client is using", 'server');
   const parcel =
-    session.catalogue.methods.has('ping') &&
-    during &&
-    session.parcel(
-      { ...ping, message: { jsonrpc: '2.0', id: 1, method: 'ping' } },
-      during.message.id as RequestId,
-    );
-  if (parcel)
-    await session.answer(await session.deliver(parcel, during), {
-      ...ping,
-      from: 'client',
-      message: { jsonrpc: '2.0', id: 1, result: {} },
-    });
+    session.catalogue.methods.has('ping') && during && session.parcel(ping, during.message.id as RequestId);
+  if (parcel) await session.answer(await session.deliver(parcel, during), pongSample(ping));
   for (const request of open.reverse()) {
     await session.answer(
       request,
@@ -140,6 +122,6 @@ export function messageChecks(subject: Subject): Check[] {
     ),
     sessionCheck(subject, 'unusual messages arrive as they were sent', oddities),
     sessionCheck(subject, 'ids keep their type and value, and answers may come in any order', ids),
-    sessionCheck(subject, 'a cancellation names its request', cancelling, { disrupts: true }),
+    sessionCheck(subject, 'a cancellation names its request', cancelling, DISRUPTS),
   ];
 }

@@ -1,10 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { cancelledId, isRequest, otherSide, type Side } from '../../mcp/message.js';
-import { NotApplicable, type Check } from '../check.js';
+import type { Check } from '../check.js';
 import { Violation } from '../expect.js';
 import { SIDES } from '../plain-samples.js';
 import {
   bothWays,
+  DISRUPTS,
   expectNoErrors,
   needsOneStream,
   needsTap,
@@ -242,7 +243,7 @@ async function diesInFrame(traffic: Traffic, from: Side): Promise<void> {
 async function connectionBreaks(traffic: Traffic): Promise<void> {
   const { session } = traffic;
   needsTap(session);
-  if (session.hasStreamPerRequest) throw new NotApplicable('each request has a stream of its own');
+  needsOneStream(session);
   await traffic.finish();
   session.tap.reset();
   for (const side of SIDES) await expectOnclose(traffic, side, 'a connection that is reset');
@@ -254,23 +255,22 @@ async function connectionBreaks(traffic: Traffic): Promise<void> {
 }
 
 export function shutdownChecks(subject: Subject): Check[] {
-  const options = { disrupts: true };
   return [
-    trafficCheck(subject, 'shutdown by the client', clientCloses, options),
-    trafficCheck(subject, 'shutdown by the server', serverCloses, options),
-    ...bothWays(subject, 'an orderly close reaches both ends once', orderlyClose, options),
-    trafficCheck(subject, 'both ends can close at once', bothClose, options),
-    ...bothWays(subject, 'nothing is delivered after onclose', closeUnderTraffic, options),
-    ...bothWays(subject, 'a close inside onmessage ends the deliveries', closeFromInside, options),
+    trafficCheck(subject, 'shutdown by the client', clientCloses, DISRUPTS),
+    trafficCheck(subject, 'shutdown by the server', serverCloses, DISRUPTS),
+    ...bothWays(subject, 'an orderly close reaches both ends once', orderlyClose, DISRUPTS),
+    trafficCheck(subject, 'both ends can close at once', bothClose, DISRUPTS),
+    ...bothWays(subject, 'nothing is delivered after onclose', closeUnderTraffic, DISRUPTS),
+    ...bothWays(subject, 'a close inside onmessage ends the deliveries', closeFromInside, DISRUPTS),
     sessionCheck(subject, 'a connection that carried nothing closes', closeUnused, {
-      ...options,
+      disrupts: true,
       begin: (session) => session.connect(subject),
     }),
-    trafficCheck(subject, 'an answer sent just before close arrives', lastAnswer, options),
-    ...bothWays(subject, 'what was sent before close arrives', lastWords(true), options),
-    ...bothWays(subject, 'a send that close overtakes arrives or fails', lastWords(false), options),
-    trafficCheck(subject, 'a peer that dies fails the requests in flight', peerDies, options),
-    ...bothWays(subject, 'half a message is not delivered', diesInFrame, options),
-    trafficCheck(subject, 'a connection that is reset closes both ends', connectionBreaks, options),
+    trafficCheck(subject, 'an answer sent just before close arrives', lastAnswer, DISRUPTS),
+    ...bothWays(subject, 'what was sent before close arrives', lastWords(true), DISRUPTS),
+    ...bothWays(subject, 'a send that close overtakes arrives or fails', lastWords(false), DISRUPTS),
+    trafficCheck(subject, 'a peer that dies fails the requests in flight', peerDies, DISRUPTS),
+    ...bothWays(subject, 'half a message is not delivered', diesInFrame, DISRUPTS),
+    trafficCheck(subject, 'a connection that is reset closes both ends', connectionBreaks, DISRUPTS),
   ];
 }

@@ -2,7 +2,7 @@ import { isRequest, otherSide, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
 import { SIDES } from '../plain-samples.js';
-import { bothWays, trafficCheck } from '../session-check.js';
+import { bothWays, DISRUPTS, trafficCheck } from '../session-check.js';
 import type { Subject } from '../subject.js';
 import type { Outgoing, Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
@@ -128,9 +128,7 @@ export function sizeChecks(subject: Subject): Check[] {
     ...bothWays(subject, 'a message of any size arrives', everySize),
     ...bothWays(subject, 'a large message arrives whole', large),
     trafficCheck(subject, 'a connection lasts for many bytes', volume),
-    ...bothWays(subject, 'a very large message arrives whole, or fails clearly', veryLarge, {
-      disrupts: true,
-    }),
+    ...bothWays(subject, 'a very large message arrives whole, or fails clearly', veryLarge, DISRUPTS),
     ...bothWays(subject, 'an oversized message fails alone', oversized, { maxMessageBytes, disrupts: true }),
   ];
 }

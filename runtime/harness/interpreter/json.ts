@@ -26,13 +26,17 @@ export function checkNesting(value: unknown, levels: number): void {
   if (!isWithin(value, levels)) throw new Rejection('too-large', 'it is nested too deep');
 }
 
-export function parses(text: string): boolean {
+/** What the engine reads in a text. Undefined if it is not JSON. */
+function engineValue(text: string): unknown {
   try {
-    JSON.parse(text);
-    return true;
+    return JSON.parse(text);
   } catch {
-    return false;
+    return undefined;
   }
+}
+
+export function parses(text: string): boolean {
+  return engineValue(text) !== undefined;
 }
 
 /** Deeper values take the slow way, which reports their depth. */
@@ -52,12 +56,8 @@ function isPlain(value: unknown, levels: number): boolean {
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|[^\s,:{}[\]"]+/g;
 
 export function parse(text: string, levels: number): unknown {
-  let quick: unknown;
-  try {
-    quick = JSON.parse(text);
-  } catch {
-    malformed('JSON text does not parse');
-  }
+  const quick = engineValue(text);
+  if (quick === undefined) malformed('JSON text does not parse');
   // A text that prints back as it was has no repeated name, so the engine has read it rightly.
   if (isPlain(quick, Math.min(levels, PLAIN_LEVELS)) && JSON.stringify(quick) === text) return quick;
   const tokens = text.match(TOKEN)!;

@@ -1,7 +1,6 @@
 import { membersOf, type Node, type WireField } from '../../../generator/ir/nodes.js';
 import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
 import type { Context, ReceivedFrame } from '../../codec/codec.js';
-import type { JsonObject } from '../../json-value.js';
 import type { Message } from '../../mcp/message.js';
 import { contextOf } from '../fates.js';
 import {
@@ -18,7 +17,7 @@ import {
 } from '../interpreter/fields.js';
 import { receive, send } from '../interpreter/index.js';
 import { print } from '../interpreter/json.js';
-import { replaceAt } from '../mutate.js';
+import { wrapped } from '../mutate.js';
 import { edited, namesIn, oddEdits, ordinaryEdits } from './members.js';
 import type { Probe } from './probe.js';
 import type { Site } from './sites.js';
@@ -81,8 +80,6 @@ function oddContents({ number, wireType }: EncodedField): EncodedField[] {
 /** `rest` with each member in it, whether or not its field is set too. */
 function restContents(node: Node, site: Site, { path }: NestedMessage): EncodedField[] {
   if (node.kind !== 'record' || !node.rest || `${node.rest.path.slice(0, -1)}` !== `${path}`) return [];
-  const wrapped = (steps: (string | number)[], value: unknown): unknown =>
-    steps.reduceRight((inner, step) => replaceAt<JsonObject>({}, [step], inner), value);
   const names = [
     ...membersOf(node.scope).map((each) => each.path),
     ...namesIn(node.guard).map((name) => [name]),

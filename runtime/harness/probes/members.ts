@@ -12,7 +12,7 @@ import type { Message } from '../../mcp/message.js';
 import { valueAt } from '../expect.js';
 import { contextOf } from '../fates.js';
 import { print } from '../interpreter/json.js';
-import { replaceAt } from '../mutate.js';
+import { replaceAt, wrapped } from '../mutate.js';
 import type { Probe } from './probe.js';
 import type { Site } from './sites.js';
 
@@ -145,8 +145,7 @@ export function edited({ sample, path }: Site, ...edits: Edit[]): Message {
       (_, depth) => !isObject(valueAt(message, [...path, ...steps.slice(0, depth)])),
     );
     if (missing === -1 || value === undefined) return replaceAt(message, [...path, ...steps], value);
-    const nested = steps.slice(missing).reduceRight((inner, step) => replaceAt({}, [step], inner), value);
-    return replaceAt(message, [...path, ...steps.slice(0, missing)], nested);
+    return replaceAt(message, [...path, ...steps.slice(0, missing)], wrapped(steps.slice(missing), value));
   }, sample.message);
 }
 

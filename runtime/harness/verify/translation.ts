@@ -4,7 +4,7 @@ import { oddSamples } from '../corpus.js';
 import { Violation } from '../expect.js';
 import { carriedPart } from '../fates.js';
 import { replaceAt } from '../mutate.js';
-import { errorSamples, methodSamples, type Sample } from '../samples.js';
+import { errorSamples, methodSamples, pairsOf, type Sample } from '../samples.js';
 import type { Parcel } from '../session.js';
 import {
   CANCELLED,
@@ -78,21 +78,13 @@ async function fromServer(probe: Probe, call: Sample, answer: Sample | undefined
 export async function checkTranslation(probe: Probe, attempt: Attempt): Promise<void> {
   if (!(await probe.mirror({})))
     throw new NotApplicable('the mapping does not carry a call of the mirror, or its result');
-  const pairs: [Sample, Sample | undefined][] = methodSamples(probe.catalogue)
+  const pairs = methodSamples(probe.catalogue)
     .filter(
       ({ method, calls }) =>
         !ACTED_ON.includes(method.name) &&
         !(probe.isStateless && (calls[0]!.from === 'server' || !method.result)),
     )
-    .flatMap(({ calls, results }) =>
-      Array.from(
-        { length: Math.max(calls.length, results.length) },
-        (_, index): [Sample, Sample | undefined] => [
-          calls[index % calls.length]!,
-          results[index % results.length],
-        ],
-      ),
-    );
+    .flatMap(pairsOf);
   const call = pairs.find(([{ method }]) => method === 'tools/call')![0];
   for (const error of errorSamples(probe.catalogue)) pairs.push([call, error]);
   const odd = oddSamples(probe.revision);
