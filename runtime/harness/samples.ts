@@ -2,6 +2,8 @@ import { armsOf, type Catalogue, type Method, type Shape, type Type } from '../m
 import type { JsonObject } from '../json-value.js';
 import { isLegacy } from '../mcp/era.js';
 import { otherSide, type Message, type Side } from '../mcp/message.js';
+import { copyOf } from './copy.js';
+import { times } from './values.js';
 
 /** One message, and what a codec needs to know of it. */
 export interface Sample {
@@ -78,7 +80,7 @@ class Sampler {
     if (name === 'supportedVersions') return [this.revision];
     const styled = this.style.value?.(type, name);
     if (styled !== undefined) return styled;
-    if (type.example !== undefined) return structuredClone(type.example);
+    if (type.example !== undefined) return copyOf(type.example);
     switch (type.kind) {
       case 'const':
         return type.value;
@@ -131,15 +133,10 @@ class Sampler {
     const arms = live(type);
     const length = depth > MAX_SAMPLE_DEPTH ? 0 : this.style.length(arms.length, depth, name);
     const first = this.style.choose(arms.length);
+    const isText = (arm: Type): boolean => arm.kind === 'shape' && arm.name.startsWith('Text');
     // Text comes first, even where the catalogue has to test for something else before it.
-    const ordered = arms.toSorted(
-      (a, b) =>
-        Number(b.kind === 'shape' && /^Text/.test(b.name)) -
-        Number(a.kind === 'shape' && /^Text/.test(a.name)),
-    );
-    return Array.from({ length }, (_, index) =>
-      this.value(ordered[(first + index) % arms.length]!, name, depth + 1),
-    );
+    const ordered = arms.toSorted((a, b) => Number(isText(b)) - Number(isText(a)));
+    return times(length, (index) => this.value(ordered[(first + index) % arms.length]!, name, depth + 1));
   }
 
   private shape({ members, when }: Shape, depth: number): JsonObject {
@@ -165,7 +162,7 @@ export interface MethodSamples {
 
 export function methodSamples(
   catalogue: Catalogue,
-  styles = [SMALLEST, ...Array.from({ length: TURNS }, (_, turn) => fullest(turn))],
+  styles = [SMALLEST, ...times(TURNS, fullest)],
 ): MethodSamples[] {
   const revision = catalogue.revisions.at(-1)!;
   const samplers = styles.map((style) => new Sampler(style, revision));

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { isObject, visit, type JsonObject } from '../../json-value.js';
 import { isRequest, otherSide, type Message, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
+import { copyOf } from '../copy.js';
 import { catchingEscapes } from '../escapes.js';
 import { expectSame, Violation } from '../expect.js';
 import { pingSample, pongSample, SIDES } from '../plain-samples.js';
@@ -47,18 +48,14 @@ async function leftAlone(traffic: Traffic, from: Side): Promise<void> {
   const kept: [name: string, now: Message, then: Message][] = [];
   for (const isFrozen of [false, true]) {
     for (const parcel of await traffic.oneOfEach(from, filler(isFrozen ? 10 : 70_000))) {
-      kept.push([`${parcel.name}, as its sender holds it`, parcel.message, structuredClone(parcel.message)]);
+      kept.push([`${parcel.name}, as its sender holds it`, parcel.message, copyOf(parcel.message)]);
       if (isFrozen) eachHolder(parcel.message, Object.freeze);
       const [arrival] = await traffic.pass([parcel]);
       if (!isFrozen) {
         expectUnfrozen(`${parcel.name}, as its sender holds it`, parcel.message);
         expectUnfrozen(`${parcel.name}, as its receiver holds it`, arrival!.message);
       }
-      kept.push([
-        `${parcel.name}, as its receiver holds it`,
-        arrival!.message,
-        structuredClone(arrival!.message),
-      ]);
+      kept.push([`${parcel.name}, as its receiver holds it`, arrival!.message, copyOf(arrival!.message)]);
       await traffic.answerAll([arrival!]);
     }
   }
@@ -95,7 +92,7 @@ async function notShared(traffic: Traffic, from: Side): Promise<void> {
   // A receiver changes what it got, and then gets the same again. After that, the sender fills its object anew.
   const reused = traffic.notification(from);
   for (let count = 0; count < 2; count++) {
-    const before = structuredClone(reused.message);
+    const before = copyOf(reused.message);
     const [{ message }] = (await traffic.pass([reused])) as [OpenRequest];
     scribbleOn(message);
     expectSame(

@@ -1,5 +1,6 @@
 import { otherSide, type Message, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
+import { copyOf } from '../copy.js';
 import { expectSame, preview } from '../expect.js';
 import { pingSample, pongSample, SIDES } from '../plain-samples.js';
 import { bothWays, DISRUPTS, needsOneStream, needsTap, sessionCheck } from '../session-check.js';
@@ -32,11 +33,8 @@ async function outsideMcp(traffic: Traffic, from: Side): Promise<void> {
   ];
   for (const make of makers) {
     const message = { jsonrpc: '2.0', ...(await make()) };
-    const [name, expected, earlierErrors] = [
-      preview(message),
-      structuredClone(message),
-      session.errors.length,
-    ];
+    const [name, expected] = [preview(message), copyOf(message)];
+    const earlierErrors = session.errors.length;
     void session.post(traffic.end(from), message);
     const isRefused = (): boolean =>
       session.errors.length > earlierErrors || session.closes.size > 0 || session.inbox[from].length > 0;

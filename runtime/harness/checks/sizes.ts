@@ -61,10 +61,10 @@ async function volume(traffic: Traffic): Promise<void> {
   });
 }
 
-type Fate = 'arrived' | 'failed' | 'closed';
+type Delivery = 'arrived' | 'failed' | 'closed';
 
 /** Sends a message that the transport may turn away. It must arrive whole, or somebody must be told. */
-async function fateOf(traffic: Traffic, parcel: Outgoing): Promise<Fate> {
+async function fateOf(traffic: Traffic, parcel: Outgoing): Promise<Delivery> {
   const { session } = traffic;
   const { name, from, via, message, options } = parcel;
   const isAnswer = message.method === undefined;
@@ -75,7 +75,7 @@ async function fateOf(traffic: Traffic, parcel: Outgoing): Promise<Fate> {
   const fate = await session.until(
     name,
     'it neither arrived nor failed, and the connection stayed open',
-    (): Fate | false => {
+    (): Delivery | false => {
       if (session.inbox[asker].some((arrival) => arrival.message.error)) return 'failed';
       if (session.inbox[otherSide(from)].length > 0) return 'arrived';
       if (session.closes.has(session.client)) return 'closed';

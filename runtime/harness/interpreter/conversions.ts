@@ -40,7 +40,7 @@ function inRange(value: bigint, type: string): boolean {
 }
 
 function fixed(number: number, size: 4 | 8, write: (bytes: Buffer) => unknown): EncodedField {
-  const bytes = Buffer.alloc(8);
+  const bytes = Buffer.allocUnsafe(8);
   write(bytes);
   return { number, wireType: size === 4 ? FIXED32 : FIXED64, payload: bytes.subarray(0, size) };
 }
@@ -82,37 +82,32 @@ function writeDouble(number: number, value: unknown): Written {
   return Number.isFinite(value) ? fixed(number, 8, (bytes) => bytes.writeDoubleLE(value as number)) : MISFIT;
 }
 
-/** A message of the fields written for each part, unless one does not fit. */
-function nest(number: number, parts: [step: JsonPath, written: Written][]): Written {
-  const [step, misfit] = parts.find(([, written]) => Array.isArray(written)) ?? [];
-  return step
-    ? [...step, ...(misfit as JsonPath)]
-    : delimited(
-        number,
-        parts.map(([, field]) => field as EncodedField),
-      );
+/** A message with a field for each entry, unless one does not fit. */
+function nest<Key extends string | number>(
+  number: number,
+  entries: Iterable<[Key, unknown]>,
+  write: (value: unknown, key: Key) => Written,
+): Written {
+  const fields: EncodedField[] = [];
+  for (const [key, value] of entries) {
+    const written = write(value, key);
+    if (Array.isArray(written)) return [key, ...written];
+    fields.push(written);
+  }
+  return delimited(number, fields);
+}
+
+function writeEntry(member: unknown, name: string): Written {
+  const value = name.isWellFormed() ? writeValue(2, member) : MISFIT;
+  return Array.isArray(value) ? value : delimited(1, [delimited(1, name), value]);
 }
 
 function writeStruct(number: number, value: unknown): Written {
-  if (!isObject(value)) return MISFIT;
-  const entry = (name: string, member: unknown): Written =>
-    nest(1, [
-      [[], writeText(1, name)],
-      [[], writeValue(2, member)],
-    ]);
-  return nest(
-    number,
-    entriesOf(value).map(([name, member]) => [[name], entry(name, member)]),
-  );
+  return isObject(value) ? nest(number, entriesOf(value), writeEntry) : MISFIT;
 }
 
 function writeList(number: number, value: unknown): Written {
-  return Array.isArray(value)
-    ? nest(
-        number,
-        value.map((item, index) => [[index], writeValue(1, item)]),
-      )
-    : MISFIT;
+  return Array.isArray(value) ? nest(number, value.entries(), (item) => writeValue(1, item)) : MISFIT;
 }
 
 function writeValue(number: number, value: unknown): Written {
@@ -122,7 +117,7 @@ function writeValue(number: number, value: unknown): Written {
   else if (typeof value === 'boolean') kind = varint(4, Number(value));
   else if (typeof value === 'object')
     kind = Array.isArray(value) ? writeList(6, value) : writeStruct(5, value);
-  return nest(number, [[[], kind]]);
+  return Array.isArray(kind) ? kind : delimited(number, [kind]);
 }
 
 /** The fields of a well-known type or a map entry, by number. `wireTypes` starts with that of field 1. */

@@ -26,11 +26,7 @@ class RecordReading {
   read(bytes: Uint8Array): JsonObject {
     const { node, reading } = this;
     const members = allMembers(node.scope);
-    if (node.bare)
-      this.readBare(
-        members.find(({ carriers }) => carriers.length > 0)!,
-        bytes,
-      );
+    if (node.bare) this.readBare(members, bytes);
     else this.readFields(members, bytes);
     const isSet = (member: MemberPlan): boolean =>
       member.carriers.length > 0 ? this.onWire.get(member) !== undefined : this.flagged.has(member);
@@ -41,7 +37,8 @@ class RecordReading {
     return value;
   }
 
-  private readBare(member: MemberPlan, bytes: Uint8Array): void {
+  private readBare(members: MemberPlan[], bytes: Uint8Array): void {
+    const member = members.find(({ carriers }) => carriers.length > 0)!;
     const { item } = member.carriers[0]!;
     if (bytes.length === 0 && !member.required) return;
     const { reading } = this;

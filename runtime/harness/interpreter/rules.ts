@@ -44,21 +44,19 @@ export class Ruling {
     const object: JsonObject = {};
     for (const [key, value] of entriesOf(left as object)) {
       const isUnknown = table.unknown?.known.includes(key) === false;
-      setMember(
-        object,
-        key,
-        isUnknown
-          ? this.obey(table.unknown!, [...path, key])
-          : this.table(table.values, value, [...path, key]),
-      );
+      const kept = isUnknown
+        ? this.obey(table.unknown!, [...path, key])
+        : this.table(table.values, value, [...path, key]);
+      if (kept !== undefined) setMember(object, key, kept);
     }
-    for (const member of table.members ?? [])
-      setMember(
-        object,
-        member.name,
-        this.member(member, memberOf(object, member.name), [...path, member.name]),
-      );
-    return Object.fromEntries(entriesOf(object));
+    for (const member of table.members ?? []) {
+      const value = memberOf(object, member.name);
+      if (value === undefined && !member.supplied) continue;
+      const kept = this.member(member, value, [...path, member.name]);
+      if (kept === undefined) delete object[member.name];
+      else setMember(object, member.name, kept);
+    }
+    return object;
   }
 
   /** The path in the given message of what is at `path` in what was left of it. */
@@ -81,7 +79,7 @@ export class Ruling {
     path: JsonPath,
   ): unknown {
     const becomes = filled(fill, this.scene);
-    if (!difference(value, becomes) || (value === undefined && !supplied)) return value;
+    if (!difference(value, becomes)) return value;
     if (supplied) {
       const isRefused = rule?.fate === 'refuse' && value !== undefined && difference(value, fill!.value);
       return this.obey(isRefused ? rule : { fate: 'drop', reason: supplied }, path, becomes);

@@ -1,6 +1,6 @@
 import type { Plan } from '../../../generator/ir/plan.js';
 import type { Context } from '../../codec/codec.js';
-import { CANCELLED, type Message } from '../../mcp/message.js';
+import { CANCELLED, otherSide, type Message } from '../../mcp/message.js';
 import { contextOf, type Carried } from '../fates.js';
 import { send } from '../interpreter/index.js';
 import { ODD_IDS } from '../oddities.js';
@@ -18,7 +18,7 @@ export function withoutRules(plan: Plan): Plan {
 }
 
 /** A message, and the frame that a sender without rules makes of it. */
-function* bothWays(plan: Plan, name: string, message: Message, context: Context): Generator<Probe> {
+function* messageAndFrame(plan: Plan, name: string, message: Message, context: Context): Generator<Probe> {
   yield { name, context, message };
   const sent = send(withoutRules(plan), message, context);
   if (sent.outcome === 'carried')
@@ -30,20 +30,14 @@ export function* routeProbes(plan: Plan, samples: Sample[]): Generator<Probe> {
   for (const sample of samples) {
     const { name, message } = sample;
     const context = contextOf(sample);
-    yield* bothWays(
-      plan,
-      `${name}, with a member that JSON-RPC lacks`,
-      { ...message, other: 1 } as Message,
-      context,
-    );
-    yield* bothWays(
-      plan,
-      `${name}, in a batch`,
-      [{ jsonrpc: '2.0', id: 2, method: 'ping' }, message] as Message,
-      context,
-    );
+    const forms = {
+      'with a member that JSON-RPC lacks': { ...message, other: 1 },
+      'in a batch': [{ jsonrpc: '2.0', id: 2, method: 'ping' }, message],
+    };
+    for (const [form, each] of Object.entries(forms))
+      yield* messageAndFrame(plan, `${name}, ${form}`, each as Message, context);
     if (message.result !== undefined)
-      yield* bothWays(plan, `${name}, as the result of a task`, message, {
+      yield* messageAndFrame(plan, `${name}, as the result of a task`, message, {
         ...context,
         method: 'tasks/result',
       });
@@ -67,7 +61,7 @@ export function* methodProbes(plan: Plan): Generator<Probe> {
     for (const from of ['client', 'server'] as const) {
       for (const id of [1, undefined]) {
         const name = `${method} as a ${id ? 'request' : 'notification'} of the ${from}`;
-        yield* bothWays(plan, name, { jsonrpc: '2.0', id, method }, { from, id });
+        yield* messageAndFrame(plan, name, { jsonrpc: '2.0', id, method }, { from, id });
       }
     }
   }
@@ -84,7 +78,7 @@ export function* contextProbes(smallest: Carried[]): Generator<Probe> {
     yield { name: `${name}, with no id given`, context: { ...context, id: undefined }, frame };
     yield {
       name: `${name}, from the other side`,
-      context: { ...context, from: sample.from === 'client' ? 'server' : 'client' },
+      context: { ...context, from: otherSide(sample.from) },
       frame,
     };
   }
@@ -115,10 +109,8 @@ export function* limitProbes(plan: Plan, smallest: Carried[]): Generator<Probe> 
     for (const by of ['objects', 'lists'] as const) {
       const name = `${levels} levels of ${by}`;
       const params = { name: 'probe', arguments: { value: nested(levels - 3, by) } };
-      const [message, context] = [
-        { jsonrpc: '2.0', id: 1, method: 'tools/call', params },
-        { from: 'client' as const, id: 1 },
-      ];
+      const message = { jsonrpc: '2.0', id: 1, method: 'tools/call', params };
+      const context: Context = { from: 'client', id: 1 };
       yield { name, context, message };
       const sent = send(lenient, message, context);
       if (sent.outcome === 'carried') yield { name, context, frame: sent.frame };
@@ -127,14 +119,10 @@ export function* limitProbes(plan: Plan, smallest: Carried[]): Generator<Probe> 
   for (const { sample, frame } of smallest.slice(0, 4)) {
     const size = Buffer.concat(frame.parts ?? [frame.bytes]).length;
     for (const maxMessageBytes of [size, size - 1]) {
-      const [name, context] = [
-        `${sample.name}, with a limit of ${maxMessageBytes} bytes`,
-        { ...contextOf(sample), maxMessageBytes },
-      ];
-      yield* [
-        { name, context, message: sample.message },
-        { name, context, frame },
-      ];
+      const name = `${sample.name}, with a limit of ${maxMessageBytes} bytes`;
+      const context = { ...contextOf(sample), maxMessageBytes };
+      yield { name, context, message: sample.message };
+      yield { name, context, frame };
     }
   }
 }

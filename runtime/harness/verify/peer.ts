@@ -11,7 +11,7 @@ import { framingChecks, serverFramesCheck } from './checks/framing.js';
 import { shutdownChecks } from './checks/shutdown.js';
 import { checkStockClient } from './checks/stock.js';
 import { Examiner } from './examiner.js';
-import { Probe } from './probe.js';
+import { PeerSession } from './peer-session.js';
 import { checkTranslation } from './translation.js';
 
 const TIMEOUT_MS = 5000;
@@ -44,21 +44,24 @@ function openingChecks(examiner: Examiner): Check[] {
 
 /** The checks that go through our own client transport, and see what a client on top of it would. */
 function transportChecks(examiner: Examiner): Check[] {
-  const withProbe = async (revision: string, run: (probe: Probe) => Promise<void>): Promise<void> => {
+  const withSession = async (
+    revision: string,
+    run: (session: PeerSession) => Promise<void>,
+  ): Promise<void> => {
     if (!examiner.spoken.includes(revision))
       throw new NotApplicable(`the server did not open in ${revision}`);
     await examiner.close();
-    const probe = new Probe(examiner.target, revision);
+    const session = new PeerSession(examiner.target, revision);
     try {
-      await probe.open();
-      await run(probe);
+      await session.open();
+      await run(session);
     } finally {
-      await probe.dispose();
+      await session.dispose();
     }
   };
   const accepts = (revision: string): Check =>
     examiner.check(`Lifecycle: a stock ${revision} client accepts the answers`, (_, attempt) =>
-      withProbe(revision, (probe) => checkStockClient(probe, attempt)),
+      withSession(revision, (session) => checkStockClient(session, attempt)),
     );
   const translates = (revision: string): Check =>
     examiner.check(
@@ -68,7 +71,7 @@ function transportChecks(examiner: Examiner): Check[] {
           throw new NotApplicable(
             'the server is not `omcp-mapgen mirror`, so only its side of the wire can be seen',
           );
-        await withProbe(revision, (probe) => checkTranslation(probe, attempt));
+        await withSession(revision, (session) => checkTranslation(session, attempt));
       },
     );
   return [...examiner.eras.map(accepts), ...examiner.eras.map(translates)];

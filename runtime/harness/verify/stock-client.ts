@@ -106,13 +106,9 @@ function objectionsBeyondCatalogue(method: string, result: JsonObject, revision:
 export function objectionsToEnvelope(answer: Message): Objection[] {
   const { jsonrpc, result, error } = answer;
   if (jsonrpc !== '2.0') return unlike(['jsonrpc'], '"2.0"', jsonrpc);
+  const amount = result === undefined ? 'neither' : 'both';
   if ((result === undefined) === (error === undefined))
-    return [
-      {
-        path: '$',
-        problem: `an answer has a result or an error, but this has ${result === undefined ? 'neither' : 'both'}`,
-      },
-    ];
+    return [{ path: '$', problem: `an answer has a result or an error, but this has ${amount}` }];
   if (error === undefined) return objectionsTo({ kind: 'object' }, result, ['result']);
   return [
     ...objectionsTo({ kind: 'integer' }, memberAt(error, 'code'), ['error', 'code']),

@@ -17,89 +17,84 @@ import {
 } from '../../mcp/message.js';
 import type { Plan } from '../../../generator/ir/plan.js';
 import { isModern, withModernMeta } from '../../mcp/era.js';
-import type { Probe } from './probe.js';
+import type { PeerSession } from './peer-session.js';
 
 // With the mirror behind the peer, each message is compared on both sides of it.
 
 /** A proxy acts on these, and need not pass them on as they are. */
 const ACTED_ON = ['initialize', 'notifications/initialized', CANCELLED];
 
-async function expectHeard(probe: Probe, parcel: Parcel): Promise<void> {
-  const heard = (await probe.mirror({}))?.at(-1);
+async function expectHeard(session: PeerSession, parcel: Parcel): Promise<void> {
+  const heard = (await session.mirror({}))?.at(-1);
   if (!heard) throw new Violation(parcel.name, 'it did not reach the server behind the peer');
   // A proxy for a stateless wire shares its server, and has to rename progress tokens.
-  const token = probe.isStateless ? memberAt(parcel.expected, ...PROGRESS_TOKEN) : undefined;
+  const token = session.isStateless ? memberAt(parcel.expected, ...PROGRESS_TOKEN) : undefined;
   const seen = token === undefined ? heard : withMember(heard, PROGRESS_TOKEN, token);
-  probe.compare(
+  session.compare(
     { ...parcel, name: `${parcel.name}, as the peer decoded it` },
-    probe.isStateless ? { ...seen, id: parcel.expected.id } : seen,
+    session.isStateless ? { ...seen, id: parcel.expected.id } : seen,
   );
 }
 
-function expectSent(probe: Probe, parcel: Parcel, arrived: Message): void {
+function expectSent(session: PeerSession, parcel: Parcel, arrived: Message): void {
   const name = `${parcel.name}, as the peer encoded it`;
-  probe.compare({ ...parcel, name }, arrived);
-  const planned = carriedPart(probe.subject.mapping as Plan, { ...parcel, revision: probe.revision });
-  const route = probe.routes.get(printJson(arrived));
-  if (route === 'embedded' && planned?.frame.route === 'typed' && !probe.isStateless) {
+  session.compare({ ...parcel, name }, arrived);
+  const planned = carriedPart(session.subject.mapping as Plan, { ...parcel, revision: session.revision });
+  const route = session.routes.get(printJson(arrived));
+  if (route === 'embedded' && planned?.frame.route === 'typed' && !session.isStateless) {
     throw new Violation(name, 'it came embedded, but it fits its typed case');
   }
 }
 
-async function fromClient(probe: Probe, call: Sample, answer: Sample | undefined): Promise<void> {
+async function fromClient(session: PeerSession, call: Sample, answer: Sample | undefined): Promise<void> {
   // A proxy for a stateless wire may give a request for logs a server of its own, which is then not our mirror.
-  if (probe.isStateless)
+  if (session.isStateless)
     call = { ...call, message: replaceAt(call.message, ['params', '_meta', Meta.logLevel], undefined) };
-  const parcel = probe.parcel(
+  const parcel = session.parcel(
     call,
     typeof call.message.id === 'number' && call.message.id === 1 ? undefined : (call.message.id as RequestId),
   );
   if (!parcel) return;
-  const reply = answer && probe.parcel(answer, parcel.message.id as RequestId);
-  await probe.mirror({ answer: reply && printJson(reply.message) });
-  if (!answer) await probe.post(probe.client, parcel.message);
-  const arrived = answer && (await probe.ask(parcel.name, parcel.message));
-  await expectHeard(probe, parcel);
-  if (reply && arrived) expectSent(probe, reply, arrived);
+  const reply = answer && session.parcel(answer, parcel.message.id as RequestId);
+  await session.mirror({ answer: reply && printJson(reply.message) });
+  if (!answer) await session.post(session.client, parcel.message);
+  const arrived = answer && (await session.ask(parcel.name, parcel.message));
+  await expectHeard(session, parcel);
+  if (reply && arrived) expectSent(session, reply, arrived);
 }
 
-async function fromServer(probe: Probe, call: Sample, answer: Sample | undefined): Promise<void> {
-  const parcel = probe.parcel(call);
+async function fromServer(session: PeerSession, call: Sample, answer: Sample | undefined): Promise<void> {
+  const parcel = session.parcel(call);
   if (!parcel) return;
-  await probe.mirror({ send: printJson(parcel.message) });
-  const { message } = await probe.next('client', parcel.name);
-  expectSent(probe, parcel, message);
-  const reply = answer && probe.parcel(answer, message.id as RequestId);
+  await session.mirror({ send: printJson(parcel.message) });
+  const { message } = await session.next('client', parcel.name);
+  expectSent(session, parcel, message);
+  const reply = answer && session.parcel(answer, message.id as RequestId);
   if (!reply) return;
-  await probe.post(probe.client, reply.message);
-  await expectHeard(probe, { ...reply, expected: { ...reply.expected, id: parcel.message.id } });
+  await session.post(session.client, reply.message);
+  await expectHeard(session, { ...reply, expected: { ...reply.expected, id: parcel.message.id } });
 }
 
-export async function checkTranslation(probe: Probe, attempt: Attempt): Promise<void> {
-  if (!(await probe.mirror({})))
+export async function checkTranslation(session: PeerSession, attempt: Attempt): Promise<void> {
+  if (!(await session.mirror({})))
     throw new NotApplicable('the mapping does not carry a call of the mirror, or its result');
-  const pairs = methodSamples(probe.catalogue)
+  const pairs = methodSamples(session.catalogue)
     .filter(
       ({ method, calls }) =>
         !ACTED_ON.includes(method.name) &&
-        !(probe.isStateless && (calls[0]!.from === 'server' || !method.result)),
+        !(session.isStateless && (calls[0]!.from === 'server' || !method.result)),
     )
     .flatMap(pairsOf);
   const call = pairs.find(([{ method }]) => method === 'tools/call')![0];
-  for (const error of errorSamples(probe.catalogue)) pairs.push([call, error]);
-  const odd = oddSamples(probe.revision);
+  for (const error of errorSamples(session.catalogue)) pairs.push([call, error]);
+  const odd = oddSamples(session.revision);
   for (let index = 0; index < odd.length; index += 2) {
     const { message } = odd[index]!;
-    pairs.push([
-      {
-        ...odd[index]!,
-        message: isModern(probe.revision)
-          ? withModernMeta(message, { name: 'verify', version: '1' })
-          : message,
-      },
-      odd[index + 1],
-    ]);
+    const sent = isModern(session.revision)
+      ? withModernMeta(message, { name: 'verify', version: '1' })
+      : message;
+    pairs.push([{ ...odd[index]!, message: sent }, odd[index + 1]]);
   }
   for (const [sample, answer] of pairs)
-    await attempt(() => (sample.from === 'client' ? fromClient : fromServer)(probe, sample, answer));
+    await attempt(() => (sample.from === 'client' ? fromClient : fromServer)(session, sample, answer));
 }

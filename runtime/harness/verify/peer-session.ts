@@ -11,7 +11,7 @@ import { cameEmbedded } from './route.js';
 import { transportWith, type PeerUnderTest } from './target.js';
 
 /** A connection to someone else's implementation through our own client transport. */
-export class Probe extends Session {
+export class PeerSession extends Session {
   /** How each message that has arrived was framed, by its JSON text. */
   readonly routes = new Map<string, Route>();
   /** The answer to `initialize` or `server/discover`. */
