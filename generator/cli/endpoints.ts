@@ -26,9 +26,8 @@ export async function bindingFor(
   const address = typeof endpoint === 'string' ? endpoint : 'stdio';
   const http = mapping === undefined ? /^(sse\+)?https?:/.exec(address) : null;
   if (http) {
-    const { httpClientTransport, listenHttp, sseClientTransport } =
-      await import('../../runtime/entries/proxy.js');
-    if (!http[1]) return { clientTransport: httpClientTransport, listen: listenHttp };
+    const { httpBinding, sseClientTransport } = await import('../../runtime/bindings/http/binding.js');
+    if (!http[1]) return httpBinding;
     return {
       clientTransport: (url: string, options) => sseClientTransport(url.slice('sse+'.length), options),
       listen: () => Promise.reject(new UsageError('HTTP+SSE is deprecated, and is for connecting only')),

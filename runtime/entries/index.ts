@@ -8,7 +8,7 @@ export { TransportError, type TransportErrorKind } from '../errors.js';
 export { MAX_DEPTH, MAX_MESSAGE_BYTES, tooLarge } from '../limits.js';
 export type { Message, RequestId, Side } from '../mcp/message.js';
 export type { Binding } from '../transport/binding.js';
-export type { ClientFactory } from '../transport/framed/client.js';
+export type { ClientFactory } from '../transport/client.js';
 export type { ListenFunction } from '../transport/listener.js';
 export type { RunningServer, ServeFunction, ServerFactory } from '../transport/sdk/serve.js';
 export type * from '../transport/types.js';

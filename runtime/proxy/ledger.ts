@@ -8,6 +8,7 @@ import {
   type Message,
   type Side,
 } from '../mcp/message.js';
+import { InFlight } from '../transport/in-flight.js';
 import type { Call, ProxyOptions } from './types.js';
 
 const LONGEST_NAME = 200;
@@ -33,22 +34,22 @@ function outcomeOf({ error, result }: Message): Call['outcome'] {
   return failureKind(error) === undefined ? 'error' : 'failed';
 }
 
+interface Logged {
+  method: string;
+  name: string | undefined;
+  start: number;
+}
+
 /** The requests in flight on one client's connection. It reports each as it ends, and each message as it passes. */
 export class Ledger {
   readonly connection: number;
   private readonly options: ProxyOptions;
-  private readonly inFlight: Record<Side, Map<unknown, { method: string; name?: string; start: number }>> = {
-    client: new Map(),
-    server: new Map(),
-  };
+  /** By sender. */
+  readonly inFlight: Record<Side, InFlight<Logged>> = { client: new InFlight(), server: new InFlight() };
 
   constructor(connection: number, options: ProxyOptions) {
     this.connection = connection;
     this.options = options;
-  }
-
-  owed(side: Side): ReadonlyMap<unknown, unknown> {
-    return this.inFlight[side];
   }
 
   note(from: Side, message: Message): void {
@@ -81,9 +82,8 @@ export class Ledger {
   }
 
   private end(from: Side, id: unknown, outcome: Call['outcome'], code?: unknown): void {
-    const open = this.inFlight[from].get(id);
+    const open = this.inFlight[from].take(id);
     if (!open) return;
-    this.inFlight[from].delete(id);
     const ms = Math.round(10 * (performance.now() - open.start)) / 10;
     const method = open.method.slice(0, LONGEST_NAME);
     this.options.oncall?.({

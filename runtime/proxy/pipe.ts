@@ -59,13 +59,13 @@ export class Pipe {
         failureResponse(isId(message.id) ? message.id : undefined, error, ErrorCode.invalidRequest),
       );
     }
-    if (isRequest(message) && this.ledger.owed('client').has(message.id)) {
+    if (isRequest(message) && this.ledger.inFlight.client.has(message.id)) {
       // With the id, this would pass for the answer to the first request.
       const error = new TransportError('malformed', `a request with the id ${message.id} is in flight`);
       return this.toClient(failureResponse(undefined, error, ErrorCode.invalidRequest));
     }
     this.ledger.note('client', message);
-    if (isRequest(message) && this.ledger.owed('client').size > this.maxInFlight)
+    if (isRequest(message) && this.ledger.inFlight.client.size > this.maxInFlight)
       return this.fail(message.id, tooManyInFlight(this.maxInFlight));
     // Connecting at the first message gives a failure a request to answer.
     this.upstream ??= this.upstreams.add(this.client.authInfo, {
@@ -81,7 +81,7 @@ export class Pipe {
 
   private fromUpstream(message: Message): void {
     // A second answer, or one to a cancelled request, would find no one waiting.
-    if (!isResponse(message) || !isId(message.id) || this.ledger.owed('client').has(message.id))
+    if (!isResponse(message) || !isId(message.id) || this.ledger.inFlight.client.has(message.id))
       this.toClient(message);
   }
 
@@ -97,11 +97,11 @@ export class Pipe {
   }
 
   private fail(id: RequestId, error: TransportError): void {
-    if (this.ledger.owed('client').has(id)) this.toClient(unsentAnswer(id, error));
+    if (this.ledger.inFlight.client.has(id)) this.toClient(unsentAnswer(id, error));
   }
 
   private lose(error: TransportError): void {
-    for (const id of [...this.ledger.owed('client').keys()]) this.fail(id as RequestId, error);
+    for (const id of [...this.ledger.inFlight.client.keys()]) this.fail(id as RequestId, error);
     void this.client.close();
   }
 }

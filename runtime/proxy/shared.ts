@@ -11,14 +11,12 @@ import {
   isResponse,
   memberAt,
   Meta,
-  PROGRESS_TOKEN,
-  subscriptionPath,
-  withMember,
   type Message,
   type Request,
 } from '../mcp/message.js';
 import { unsentAnswer } from '../transport/answers.js';
 import { Opener } from '../transport/lifecycle/opener.js';
+import { Renamer } from '../transport/renamer.js';
 import type { AuthInfo, ServerTransport } from '../transport/types.js';
 import { TEARDOWN_MS, type Ledger } from './ledger.js';
 import type { ProxyOptions } from './types.js';
@@ -30,14 +28,13 @@ const MOST_UNSENT = 1024;
 interface Caller {
   client: ServerTransport;
   ledger: Ledger;
-  id: Request['id'];
-  token: unknown;
   unsent: number;
 }
 
 /** An upstream for requests that belong to no session. Ids and tokens are renamed, so that those of two clients never meet. */
 class SharedUpstream {
-  private readonly callers = new Map<unknown, Caller>();
+  private readonly renamer = new Renamer<Caller>(true);
+  private readonly inFlight = this.renamer.inFlight;
   private readonly upstream: Upstream;
   private readonly opener: Opener | undefined;
   private readonly idle: NodeJS.Timeout;
@@ -45,7 +42,6 @@ class SharedUpstream {
   /** It serves one request, which therefore owns all that it says. */
   private readonly isPrivate: boolean;
   private readonly forget: () => void;
-  private lastId = 0;
 
   constructor(
     upstreams: Upstreams,
@@ -65,7 +61,7 @@ class SharedUpstream {
         (message) => this.route(message),
       );
     this.idle = setTimeout(
-      () => (this.callers.size > 0 ? this.idle.refresh() : this.close()),
+      () => (this.inFlight.size > 0 ? this.idle.refresh() : this.close()),
       options.idleMs ?? IDLE_MS,
     ).unref();
     this.upstream = upstreams.add(caller, {
@@ -73,7 +69,7 @@ class SharedUpstream {
       onerror: (error) => options.onerror?.(error),
       onlost: (error) => {
         this.close();
-        for (const number of [...this.callers.keys()]) this.route(failureResponse(number as number, error));
+        for (const number of [...this.inFlight.keys()]) this.route(failureResponse(number as number, error));
       },
     });
   }
@@ -81,15 +77,10 @@ class SharedUpstream {
   /** Returns what cancels the request. */
   call(request: Request, client: ServerTransport, ledger: Ledger): () => void {
     const { maxInFlight = MAX_IN_FLIGHT } = this.options;
-    const number = ++this.lastId;
-    const token = memberAt(request, ...PROGRESS_TOKEN);
-    this.callers.set(number, { client, ledger, id: request.id, token, unsent: 0 });
-    if (this.callers.size > maxInFlight) this.route(failureResponse(number, tooManyInFlight(maxInFlight)));
-    else
-      this.send({
-        ...(token === undefined ? request : withMember(request, PROGRESS_TOKEN, number)),
-        id: number,
-      });
+    const renamed = this.renamer.rename(request, { client, ledger, unsent: 0 });
+    const number = renamed.id;
+    if (this.inFlight.size > maxInFlight) this.route(failureResponse(number, tooManyInFlight(maxInFlight)));
+    else this.send(renamed);
     return () => this.cancel(number, 'the client has gone');
   }
 
@@ -108,20 +99,20 @@ class SharedUpstream {
   }
 
   private cancel(number: number, reason: string): void {
-    if (!this.callers.has(number)) return;
+    if (!this.inFlight.has(number)) return;
     this.send(cancellation(number, reason));
     this.conclude(number);
   }
 
   private tearDown(number: unknown): void {
-    const caller = this.callers.get(number);
+    const caller = this.inFlight.get(number)?.owner;
     if (!caller) return;
     this.conclude(number);
     void caller.client.close();
   }
 
   private conclude(number: unknown): void {
-    this.callers.delete(number);
+    this.inFlight.take(number);
     if (this.isPrivate) this.close();
     else this.idle.refresh();
   }
@@ -143,23 +134,13 @@ class SharedUpstream {
         message.method === 'ping' ? { jsonrpc: '2.0', id: message.id, result: {} } : refusal,
       );
     }
-    const subscription = subscriptionPath(message);
-    const quotes = [
-      subscription,
-      ['params', 'progressToken'],
-      ...(cancelledId(message) === undefined ? [] : [['params', 'requestId']]),
-    ];
-    const quoted = isResponse(message)
-      ? message.id
-      : quotes.map((path) => memberAt(message, ...path)).find((value) => value !== undefined);
     // What names no request could be about anyone's, and reaches no one.
-    const number = quoted ?? (this.isPrivate && !isResponse(message) ? this.lastId : undefined);
-    const caller = this.callers.get(number);
-    if (!caller) return;
-    let restored = isResponse(message) ? { ...message, id: caller.id } : message;
-    for (const path of quotes.filter((each) => memberAt(message, ...each) === number)) {
-      restored = withMember(restored, path, path[1] === 'progressToken' ? caller.token : caller.id);
-    }
+    const [sole] = this.isPrivate && !isResponse(message) ? this.inFlight.keys() : [];
+    const number = this.renamer.numberIn(message) ?? sole;
+    const request = this.inFlight.get(number);
+    if (!request) return;
+    const caller = request.owner;
+    const restored = this.renamer.restore(message, number);
     if (isResponse(message)) this.conclude(number);
     this.toClient(caller, restored);
     if (cancelledId(message) !== undefined) setTimeout(() => this.tearDown(number), TEARDOWN_MS).unref();
@@ -167,7 +148,7 @@ class SharedUpstream {
     this.cancel(number as number, 'the client does not read');
     this.toClient(
       caller,
-      failureResponse(caller.id, new TransportError('overloaded', 'the call was ended before its answer')),
+      failureResponse(request.id, new TransportError('overloaded', 'the call was ended before its answer')),
     );
   }
 

@@ -1,18 +1,26 @@
 import type { Message } from '../mcp/message.js';
-import type { MessageExtra, SendOptions, Transport } from './types.js';
+import type { AuthInfo, MessageExtra, SendOptions, ServerTransport, Transport } from './types.js';
 
 /** A transport in front of another. It passes everything on, until a subclass says otherwise. */
-export class Adapter<Inner extends Transport = Transport> implements Transport {
+export class Adapter implements ServerTransport {
   onmessage?: Transport['onmessage'];
   onerror?: Transport['onerror'];
   onclose?: Transport['onclose'];
+  onshutdown?: () => Promise<void>;
   readonly hasPerRequestStream: boolean | undefined;
-  protected readonly inner: Inner;
+  readonly authInfo: AuthInfo | undefined;
+  readonly isCall: boolean | undefined;
+  readonly namedRevision: string | undefined;
+  protected readonly inner: Transport;
   protected isClosed = false;
 
-  constructor(inner: Inner) {
+  constructor(inner: ServerTransport) {
     this.inner = inner;
     this.hasPerRequestStream = inner.hasPerRequestStream;
+    this.authInfo = inner.authInfo;
+    this.isCall = inner.isCall;
+    this.namedRevision = inner.namedRevision;
+    inner.onshutdown = async () => this.onshutdown?.();
     inner.onmessage = (message, extra) => this.receive(message, extra);
     inner.onerror = (error) => this.onerror?.(error);
     inner.onclose = () => {

@@ -2,7 +2,7 @@ import { FRAME_ERRORS } from '../../generator/ir/constants.js';
 import type { Codec, Context, Frame } from '../codec/codec.js';
 import { METADATA_MISMATCH } from '../codec/header-value.js';
 import { TransportError } from '../errors.js';
-import { failureResponse, type Message, type RequestId } from '../mcp/message.js';
+import { ErrorCode, failureResponse, type Message, type RequestId } from '../mcp/message.js';
 
 function isMethodRefusal({ kind, path }: TransportError): boolean {
   return kind === 'refused' && path === '$.method';
@@ -49,4 +49,10 @@ export function roundedIdError(): TransportError {
   return new TransportError('refused', 'an integer id past 2^53 needs the option exactIntegers', {
     path: '$.id',
   });
+}
+
+/** The answer to a request that arrived after the listener began to close. */
+export function shutdownAnswer(id: RequestId): Message {
+  const error = new TransportError('closed', 'the server is shutting down');
+  return failureResponse(id, error, ErrorCode.connectionClosed);
 }

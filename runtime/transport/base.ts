@@ -2,7 +2,7 @@ import { nextTurn } from '#platform';
 import type { Context } from '../codec/codec.js';
 import { toTransportError } from '../errors.js';
 import type { Message, RequestId, Side } from '../mcp/message.js';
-import type { CommonOptions, MessageExtra, SendOptions, Transport } from './types.js';
+import type { AuthInfo, CommonOptions, MessageExtra, SendOptions, Transport } from './types.js';
 
 export function contextFor(from: Side, options: CommonOptions): Context {
   const { maxMessageBytes, onLoss, verbatim } = options;
@@ -34,11 +34,17 @@ export abstract class BaseTransport implements Transport {
   onmessage?: Transport['onmessage'];
   onerror?: Transport['onerror'];
   onclose?: Transport['onclose'];
-  protected extra: MessageExtra | undefined;
+  /** At a server's end: who the peer is, and what to call when the listener shuts down. */
+  readonly authInfo: AuthInfo | undefined;
+  onshutdown?: () => Promise<void>;
+  /** Resolves when the connection is over, whoever ended it. */
+  readonly ended: Promise<void>;
   protected isStarted = false;
-  protected isPaused = false;
-  /** More has been read than has been delivered, and reading should wait. */
-  protected isBehind = false;
+  private isPaused = false;
+  /** More has been read than has been delivered. */
+  private isBehind = false;
+  private readonly extra: MessageExtra | undefined;
+  private markEnded!: () => void;
   private inbox: Message[] = [];
   private relatedIds: WeakMap<Message, RequestId> | undefined;
   private delivered = 0;
@@ -46,6 +52,12 @@ export abstract class BaseTransport implements Transport {
   private isFlushing = false;
   private notifiedThisTurn = false;
   private ending: 'no' | 'soon' | 'done' = 'no';
+
+  constructor(authInfo?: AuthInfo) {
+    this.authInfo = authInfo;
+    this.extra = authInfo && { authInfo };
+    this.ended = new Promise((resolve) => (this.markEnded = resolve));
+  }
 
   abstract send(message: Message, options?: SendOptions): Promise<void>;
   abstract close(): Promise<void>;
@@ -65,6 +77,11 @@ export abstract class BaseTransport implements Transport {
     this.isPaused = false;
     this.flush();
     this.regulate();
+  }
+
+  /** Whether reading should wait. */
+  protected get isFull(): boolean {
+    return this.isPaused || this.isBehind;
   }
 
   /** Tells the source to stop or go on, after a change in whether messages are wanted. */
@@ -87,6 +104,7 @@ export abstract class BaseTransport implements Transport {
     this.ending = 'soon';
     if (now) this.inbox.length = this.delivered;
     this.flush();
+    this.markEnded();
   }
 
   private flush(): void {

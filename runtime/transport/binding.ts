@@ -1,5 +1,7 @@
-import { framedClient, type ClientFactory } from './framed/client.js';
-import { framedListen, type ListenFunction } from './listener.js';
+import type { ClientFactory } from './client.js';
+import { framedClient } from './framed/client.js';
+import { framedListen } from './framed/server.js';
+import type { ListenFunction } from './listener.js';
 import { serveOver, type ServeFunction } from './sdk/serve.js';
 import type { ChannelDefinition, Wire } from './types.js';
 

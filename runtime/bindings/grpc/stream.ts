@@ -3,7 +3,7 @@ import * as grpc from '@grpc/grpc-js';
 import { checkConstant } from '../../codec/protobuf/metadata.js';
 import { TransportError } from '../../errors.js';
 import { framedBinding, type Binding } from '../../transport/binding.js';
-import { CONNECT_TIMEOUT_MS } from '../../transport/framed/client.js';
+import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
 import type { Accept, AuthInfo, Channel, ClientOptions, Receiver, Wire } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import { drained } from '../writable.js';

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isObject } from '../../json-value.js';
 import type { TransportError } from '../../errors.js';
 import { IDLE_MS, MAX_MESSAGE_BYTES } from '../../limits.js';
-import { isModernMessage, MODERN_REVISION, REVISIONS } from '../../mcp/era.js';
+import { isKnownRevision, isModernMessage, MODERN_REVISION } from '../../mcp/era.js';
 import {
   ErrorCode,
   errorResponse,
@@ -16,14 +16,16 @@ import {
 } from '../../mcp/message.js';
 import { rejection } from '../../transport/answers.js';
 import { contextFor } from '../../transport/base.js';
+import { ServedCall } from '../../transport/calls/served-call.js';
+import type { IncomingCall } from '../../transport/calls/types.js';
 import type { Connections } from '../../transport/connections.js';
 import type { AuthInfo, ListenOptions } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import { readBody } from './body.js';
-import { Exchange } from './exchange.js';
 import { PARAM_PREFIX, SESSION_HEADER, ToolHeaders, VERSION_HEADER } from './headers.js';
 import { accepts, Reply, sendMessage } from './reply.js';
-import { httpCodec } from './server-end.js';
+import { httpCodec } from './codec.js';
+import { HttpIncomingCall } from './incoming-call.js';
 import { HttpSession } from './session.js';
 
 const LIST_TOOLS_MS = 5000;
@@ -31,6 +33,9 @@ const MOST_CALLERS = 1000;
 
 /** The code that the SDKs give. */
 const NO_SUCH_SESSION = -32001;
+
+/** A call to which no client is listening. */
+const UNHEARD: IncomingCall = { takes: () => false, write() {}, end() {}, abort() {} };
 
 /** Turns a request away, with a JSON-RPC error as its body. */
 export class Refusal extends Error {
@@ -51,7 +56,7 @@ export interface Visit {
 }
 
 function checkRevision(header: unknown, own: unknown, id: unknown): void {
-  if (header === undefined || header === own || REVISIONS.some((known) => known === header)) return;
+  if (header === undefined || header === own || isKnownRevision(header)) return;
   throw new Refusal(400, `the header ${VERSION_HEADER} names an unknown revision`, undefined, id);
 }
 
@@ -165,7 +170,9 @@ export class Endpoint {
     const { headers } = request;
     if (!isRequest(message)) {
       response.writeHead(202).end();
-      return this.connections.add(new Exchange(message, undefined, this.options, authInfo));
+      const served = this.served(UNHEARD, message, authInfo);
+      served.endAfter(queueMicrotask);
+      return this.connections.add(served);
     }
     const id: RequestId = message.id;
     if (!isModernMessage(message) || !isObject(memberAt(message.params, '_meta', Meta.clientCapabilities))) {
@@ -188,9 +195,14 @@ export class Endpoint {
     }
     if (mismatch) throw new Refusal(400, mismatch, ErrorCode.headerMismatch, id);
     if (response.destroyed) return;
-    const exchange = new Exchange(message, new Reply(request, response, 1), this.options, authInfo);
-    if (message.method === 'tools/list') exchange.onanswer = ({ result }) => tools.learn(result);
-    this.connections.add(exchange);
+    const reply = new Reply(request, response, 1);
+    const served = this.served(new HttpIncomingCall(message, reply, tools, this.options), message, authInfo);
+    reply.ongone = () => served.cancel('the client closed the stream');
+    this.connections.add(served);
+  }
+
+  private served(incoming: IncomingCall, message: Message, authInfo: AuthInfo | undefined): ServedCall {
+    return new ServedCall(incoming, message, httpCodec, contextFor('server', this.options), authInfo);
   }
 
   private toolsOf(caller: AuthInfo | undefined): ToolHeaders {
@@ -203,12 +215,11 @@ export class Endpoint {
 
   /** A request of our own to the server. */
   private async ask(request: Message, authInfo: AuthInfo | undefined): Promise<Message | undefined> {
-    const exchange = new Exchange(request, undefined, this.options, authInfo);
     let answer: Message | undefined;
-    exchange.onanswer = (message) => (answer = message);
-    this.connections.add(exchange);
-    await within(LIST_TOOLS_MS, exchange.ended);
-    await exchange.close();
+    const served = this.served({ ...UNHEARD, end: (_, message) => (answer = message) }, request, authInfo);
+    this.connections.add(served);
+    await within(LIST_TOOLS_MS, served.ended);
+    await served.close();
     return answer;
   }
 }

@@ -1,8 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { toTransportError, TransportError } from '../../errors.js';
 import { IDLE_MS, LONGEST_TIMER_MS } from '../../limits.js';
-import type { Message } from '../../mcp/message.js';
-import { hasType, statusError, type HttpResponse } from './client-end.js';
+import { statusError } from './codec.js';
+import { hasType, type HttpResponse } from './connector.js';
 
 export const EVENT_STREAM = 'text/event-stream';
 
@@ -16,7 +16,7 @@ export interface EventSource {
   /** Opens a GET stream, after the event with this id. */
   get(lastEventId: string | undefined): Promise<HttpResponse>;
   /** Reads a stream to its end, and keeps `cursor` up to date. */
-  read(response: HttpResponse, cursor: Cursor, take: (message: Message) => void): Promise<void>;
+  read(response: HttpResponse, cursor: Cursor, take: (bytes: Uint8Array) => void): Promise<void>;
 }
 
 /** Where a stream has got to, so that it can be taken up again. */
@@ -33,11 +33,11 @@ function isPassing({ statusCode }: HttpResponse): boolean {
   return [408, 409, 429, 500, 502, 503, 504].includes(statusCode);
 }
 
-/** The messages of one event stream, across the connections that it may take. */
+/** The frames of one event stream, across the connections that it may take. */
 export class EventStream {
   private readonly cursor: Cursor = {};
   private readonly source: EventSource;
-  private readonly take: (message: Message) => void;
+  private readonly take: (bytes: Uint8Array) => void;
   private readonly signal: AbortSignal;
   /** How many attempts in a row have opened no stream. */
   private failures = 0;
@@ -45,7 +45,7 @@ export class EventStream {
   private unreached = 0;
   private hasOpened = false;
 
-  constructor(source: EventSource, take: (message: Message) => void, signal: AbortSignal) {
+  constructor(source: EventSource, take: (bytes: Uint8Array) => void, signal: AbortSignal) {
     this.source = source;
     this.take = take;
     this.signal = signal;
@@ -91,7 +91,7 @@ export class EventStream {
     if (response instanceof TransportError) return response;
     if (isEventStream(response)) return this.read(response);
     await response.body.dump();
-    return isPassing(response) ? statusError(response) : response.statusCode;
+    return isPassing(response) ? statusError(response.statusCode) : response.statusCode;
   }
 
   /** Resolves to the error if the connection broke. What is wrong with the events themselves, it throws. */

@@ -1,7 +1,7 @@
 import { decodeHeaderValue, encodeHeaderValue, mirroredText } from '../../codec/header-value.js';
 import { isObject } from '../../json-value.js';
 import { claimedRevision } from '../../mcp/era.js';
-import { memberAt, type Message } from '../../mcp/message.js';
+import { memberAt, type Message, type Request } from '../../mcp/message.js';
 
 // The headers in which a request of the 2026 era mirrors its body.
 
@@ -52,7 +52,7 @@ export class ToolHeaders {
   }
 
   /** Lists the tools through `ask`, in the name of whoever sent `call`. */
-  async refresh(call: Message, ask: (request: Message) => Promise<Message | undefined>): Promise<void> {
+  async refresh(call: Message, ask: (request: Request) => Promise<Message | undefined>): Promise<void> {
     const _meta = { ...(memberAt(call.params, '_meta') as object), progressToken: undefined };
     let cursor: unknown;
     for (let page = 0; page === 0 || (cursor !== undefined && page < MOST_PAGES); page++) {

@@ -1,9 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { toTransportError } from '../../errors.js';
 import { ErrorCode } from '../../mcp/message.js';
-import { Connections } from '../../transport/connections.js';
-import { checkOptions } from '../../transport/options.js';
-import type { Listener, ListenOptions, OnTransport } from '../../transport/types.js';
+import type { Connections } from '../../transport/connections.js';
+import type { ChannelListener, ListenOptions } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import { checkListener, parseAddress } from '../address.js';
 import { createServer, guardFor, pathOf, peerOfRequest, type HttpGuardOptions } from '../http-server.js';
@@ -11,7 +10,7 @@ import { bind, demandsCredential, identifyPeer } from '../server.js';
 import { Endpoint, Refusal } from './endpoint.js';
 import { SESSION_HEADER } from './headers.js';
 import { sendJson, sendMessage } from './reply.js';
-import { httpCodec, type HttpServerOptions } from './server-end.js';
+import type { HttpServerOptions } from './codec.js';
 
 export interface HttpListenOptions extends ListenOptions, HttpGuardOptions, HttpServerOptions {
   /** A session with no request and no stream open for this long is closed. 10 minutes by default. */
@@ -43,17 +42,15 @@ function allowPage({ method, headers }: IncomingMessage, response: ServerRespons
 }
 
 /** Listens for Streamable HTTP. Each 2025 session is a transport, and so is each 2026 request. */
-export async function listenHttp(
+export async function listenForHttp(
   where: string,
-  onTransport: OnTransport,
-  given: HttpListenOptions = {},
-): Promise<Listener> {
-  const options = checkOptions(given);
+  connections: Connections,
+  options: HttpListenOptions,
+): Promise<ChannelListener> {
   const address = parseAddress(where, 'http', 'https', [80, 443]);
   if (address.url.pathname === '/') address.url.pathname = '/mcp';
   checkListener(address, options);
   const guard = guardFor(address, options);
-  const connections = new Connections({ name: 'http', codec: httpCodec }, onTransport, options);
   const endpoint = new Endpoint(connections, options);
   const paths = [address.url.pathname, `${address.url.pathname}/`];
   let isDraining = false;
@@ -91,15 +88,12 @@ export async function listenHttp(
       else sendMessage(response, status, answer);
     });
   });
-  const url = await bind(server, address, options).catch((error: unknown) =>
-    Promise.reject(toTransportError(error, 'connection', 'could not listen')),
-  );
-  return connections.listener({
-    url,
+  return {
+    url: await bind(server, address, options),
     stop: () => void (isDraining = true),
     async close() {
       await within(FAREWELL_MS, new Promise((resolve) => server.close(resolve)));
       server.closeAllConnections();
     },
-  });
+  };
 }

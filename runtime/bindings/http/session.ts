@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import type { Context } from '../../codec/codec.js';
+import { printJsonBytes } from '../../codec/json/text.js';
 import { TransportError } from '../../errors.js';
 import {
   CANCELLED,
@@ -6,41 +8,59 @@ import {
   closedError,
   ErrorCode,
   failureResponse,
+  isId,
   isRequest,
   isResponse,
   memberAt,
+  PROGRESS,
+  PROGRESS_TOKEN,
   SPONTANEOUS,
   type Message,
+  type RequestId,
 } from '../../mcp/message.js';
+import { shutdownAnswer } from '../../transport/answers.js';
+import { BaseTransport, contextFor } from '../../transport/base.js';
+import type { Accepted } from '../../transport/connections.js';
+import { InFlight } from '../../transport/in-flight.js';
 import type { AuthInfo, SendOptions } from '../../transport/types.js';
-import { within } from '../../transport/within.js';
 import type { Reply } from './reply.js';
-import { HttpServerEnd, statusForFailure, type HttpServerOptions } from './server-end.js';
+import {
+  abortStatus,
+  httpCodec,
+  serverClosedError,
+  upstreamStatus,
+  type HttpServerOptions,
+} from './codec.js';
 
 /** What a server says while the client has no stream open waits, up to this size. */
 const MOST_WAITING_BYTES = 4 * 1024 * 1024;
 
-interface Open {
+interface AwaitedReply {
   reply: Reply;
   method: string;
   token: unknown;
 }
 
 /** A session of the 2025 era: many requests and one GET stream, as one connection. */
-export class HttpSession extends HttpServerEnd {
+export class HttpSession extends BaseTransport implements Accepted {
   readonly id = randomUUID();
   /** The revision that `initialize` agreed on. */
   revision: unknown;
-  private readonly open = new Map<unknown, Open>();
+  private readonly options: HttpServerOptions;
+  private readonly context: Context;
+  private readonly open = new InFlight<AwaitedReply>();
   private stream: Reply | undefined;
   private waiting: Uint8Array[] = [];
   private waitingBytes = 0;
   private readonly idle: NodeJS.Timeout;
   private wanted: { promise: Promise<void>; resolve: () => void } | undefined;
-  private drained: (() => void) | undefined;
+  private isDraining = false;
+  private isOver = false;
 
   constructor(options: HttpServerOptions, authInfo: AuthInfo | undefined, idleMs: number) {
-    super(options, authInfo);
+    super(authInfo);
+    this.options = options;
+    this.context = contextFor('server', options);
     const isInUse = (): boolean =>
       Boolean(this.stream?.isOpen) || [...this.open.values()].some(({ reply }) => reply.isOpen);
     this.idle = setTimeout(() => (isInUse() ? this.idle.refresh() : void this.close()), idleMs).unref();
@@ -66,7 +86,7 @@ export class HttpSession extends HttpServerEnd {
         this.open.set(message.id, {
           reply: reply!,
           method: message.method,
-          token: memberAt(message.params, '_meta', 'progressToken'),
+          token: memberAt(message, ...PROGRESS_TOKEN),
         });
       }
       this.deliver(message);
@@ -89,7 +109,7 @@ export class HttpSession extends HttpServerEnd {
     if (isResponse(message)) {
       const isOpening = this.open.get(message.id)?.method === 'initialize' && !this.revision;
       if (isOpening) this.revision = memberAt(message.result, 'protocolVersion') ?? 'unknown';
-      this.conclude(message.id, bytes, this.statusOf(message));
+      this.conclude(message.id, bytes, upstreamStatus(message, this.options));
       if (isOpening && message.error) void this.close();
       return;
     }
@@ -102,28 +122,33 @@ export class HttpSession extends HttpServerEnd {
     this.waitingBytes += bytes.length;
   }
 
+  async close(): Promise<void> {
+    this.abort(serverClosedError());
+  }
+
   abort(error: TransportError): void {
     if (this.isOver) return;
+    this.isOver = true;
     for (const [id, { reply }] of this.open)
       reply.answer(
         this.encode(failureResponse(id as number, error, ErrorCode.connectionClosed)),
-        statusForFailure(error),
+        abortStatus(error),
       );
     this.open.clear();
     this.stream?.end();
     clearTimeout(this.idle);
-    this.drained?.();
-    this.end();
+    this.open.stopWaiting();
+    this.finish();
     this.regulate();
   }
 
-  async settle(ms: number): Promise<void> {
-    const done = new Promise<void>((resolve) => (this.drained = resolve));
-    if (this.open.size > 0) await within(ms, done);
+  settle(ms: number): Promise<void> {
+    this.isDraining = true;
+    return this.open.settle(ms);
   }
 
   protected override regulate(): void {
-    if ((this.isPaused || this.isBehind) && !this.isOver) {
+    if (this.isFull && !this.isOver) {
       let resolve!: () => void;
       this.wanted ??= { promise: new Promise((done) => (resolve = done)), resolve };
     } else {
@@ -132,33 +157,34 @@ export class HttpSession extends HttpServerEnd {
     }
   }
 
-  private objection(id: Message['id']): Message | undefined {
-    if (this.drained || this.isOver)
-      return failureResponse(
-        id as number,
-        new TransportError('closed', 'the server is shutting down'),
-        ErrorCode.connectionClosed,
-      );
+  /** An answer that cannot be sent is replaced by the reason. */
+  private encode(message: Message): Uint8Array {
+    try {
+      return httpCodec.encode(message, this.context);
+    } catch (error) {
+      if (!isResponse(message) || !isId(message.id)) throw error;
+      this.report(error as Error);
+      return printJsonBytes(failureResponse(message.id, error as TransportError));
+    }
+  }
+
+  private objection(id: RequestId): Message | undefined {
+    if (this.isDraining || this.isOver) return shutdownAnswer(id);
     if (!this.open.has(id)) return undefined;
-    return failureResponse(
-      id as number,
-      new TransportError('malformed', 'a request with this id is already in flight'),
-      ErrorCode.invalidRequest,
-    );
+    const error = new TransportError('malformed', 'a request with this id is already in flight');
+    return failureResponse(id, error, ErrorCode.invalidRequest);
   }
 
   private conclude(id: unknown, answer: Uint8Array | undefined, status?: number): void {
-    this.open.get(id)?.reply.answer(answer, status);
-    this.open.delete(id);
+    this.open.take(id)?.reply.answer(answer, status);
     this.idle.refresh();
-    if (this.open.size === 0) this.drained?.();
   }
 
   /** A server behind another wire does not say which request it speaks about, but all streams lead to the same client. */
   private streamFor({ method, params }: Message): Reply | undefined {
     const usable = [...this.open.values()].filter(({ reply }) => reply.canStream && reply.isOpen);
     const standing = this.stream?.isOpen ? this.stream : undefined;
-    if (method === 'notifications/progress') {
+    if (method === PROGRESS) {
       return usable.find(({ token }) => token === memberAt(params, 'progressToken'))?.reply ?? standing;
     }
     // Only a ping may come before the answer to `initialize`.

@@ -4,7 +4,7 @@ import { WebSocket, WebSocketServer } from 'ws';
 import { TransportError } from '../../errors.js';
 import { hardLimit } from '../../limits.js';
 import { framedBinding, type Binding } from '../../transport/binding.js';
-import { CONNECT_TIMEOUT_MS } from '../../transport/framed/client.js';
+import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
 import type {
   Accept,
   Channel,

@@ -12,9 +12,9 @@ import {
 } from '../../mcp/message.js';
 import { Conversation } from '../../transport/conversation.js';
 import { Exchange } from '../../transport/exchange/exchange.js';
-import { Numbering } from '../../transport/numbering.js';
 import type { Plan } from '../../../generator/ir/plan.js';
 import { claimedRevision, LAST_LEGACY_REVISION } from '../../mcp/era.js';
+import { Numbering } from '../../transport/framed/numbering.js';
 import type { Line } from './lines.js';
 
 /** A recording can hold any number of requests that are never answered. */
@@ -114,7 +114,7 @@ export class Replay {
     const inFlight = this.conversation.inFlight[from];
     if (!isRequest(message) || inFlight.size <= MOST_IN_FLIGHT) return;
     for (const id of [...inFlight.keys()].slice(0, MOST_IN_FLIGHT / 2)) {
-      inFlight.delete(id);
+      inFlight.take(id);
       this.exchange?.forget(this.numberings?.[from].original(id) ?? id, from);
       this.numberings?.[from].forget(id);
     }

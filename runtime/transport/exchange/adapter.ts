@@ -1,23 +1,17 @@
 import { MAX_MESSAGE_BYTES } from '../../limits.js';
 import { closedError, isRequest, otherSide, type Message, type Side } from '../../mcp/message.js';
 import { Adapter } from '../adapter.js';
-import type {
-  AuthInfo,
-  CommonOptions,
-  MessageExtra,
-  SendOptions,
-  ServerTransport,
-  Transport,
-} from '../types.js';
+import type { CommonOptions, MessageExtra, SendOptions, ServerTransport, Transport } from '../types.js';
 import { Exchange } from './exchange.js';
 import { Pages } from './pages.js';
 import type { ExchangeRules } from '../../../generator/ir/exchange.js';
 
-class ExchangeEnd<Inner extends Transport> extends Adapter<Inner> {
+/** Applies exchange rules to what one end sends and receives. */
+class ExchangeAdapter extends Adapter {
   private readonly side: Side;
   private readonly exchange: Exchange;
 
-  constructor(inner: Inner, side: Side, rules: ExchangeRules, { onLoss }: CommonOptions) {
+  constructor(inner: Transport, side: Side, rules: ExchangeRules, { onLoss }: CommonOptions) {
     super(inner);
     this.side = side;
     this.exchange = new Exchange(rules, onLoss);
@@ -52,20 +46,13 @@ class ExchangeEnd<Inner extends Transport> extends Adapter<Inner> {
   }
 }
 
-class ServerEnd extends ExchangeEnd<ServerTransport> implements ServerTransport {
-  readonly authInfo: AuthInfo | undefined;
-  readonly isCall: boolean | undefined;
-  readonly namedRevision: string | undefined;
-  onshutdown?: () => Promise<void>;
+/** A server's end also gathers pages. */
+class PagingAdapter extends ExchangeAdapter {
   private readonly pages: Pages;
 
   constructor(inner: ServerTransport, rules: ExchangeRules, options: CommonOptions) {
     super(inner, 'server', rules, options);
     const { authInfo } = inner;
-    this.authInfo = authInfo;
-    this.isCall = inner.isCall;
-    this.namedRevision = inner.namedRevision;
-    inner.onshutdown = async () => this.onshutdown?.();
     this.pages = new Pages(rules, options.maxMessageBytes ?? MAX_MESSAGE_BYTES, (request) =>
       super.pass(request, authInfo && { authInfo }),
     );
@@ -86,7 +73,7 @@ export function clientExchange(
   rules: ExchangeRules | undefined,
   options: CommonOptions,
 ): Transport {
-  return rules ? new ExchangeEnd(transport, 'client', rules, options) : transport;
+  return rules ? new ExchangeAdapter(transport, 'client', rules, options) : transport;
 }
 
 export function serverExchange(
@@ -94,5 +81,5 @@ export function serverExchange(
   rules: ExchangeRules | undefined,
   options: CommonOptions,
 ): ServerTransport {
-  return rules ? new ServerEnd(transport, rules, options) : transport;
+  return rules ? new PagingAdapter(transport, rules, options) : transport;
 }

@@ -24,6 +24,7 @@ import {
 } from './members.js';
 import { OpenRequests, type OpenRequest } from './open-requests.js';
 import { rulesFor, UNATTRIBUTED, type ExchangeRules } from '../../../generator/ir/exchange.js';
+import { nextNumber } from '../renamer.js';
 
 export interface Outbound {
   message: Message;
@@ -82,7 +83,7 @@ export class Exchange {
     const rules = rulesFor(this.rules, received.method);
     let message = rules ? paramsFromWire(received, rules) : received;
     if (rules?.unanswered && message.id === undefined)
-      message = { ...message, id: UNANSWERED_ID + this.nextNumber() };
+      message = { ...message, id: UNANSWERED_ID + this.newNumber() };
     if (isRequest(message)) return this.requestFromWire(message, from);
     this.forget(cancelledId(message), from);
     return this.isProgress(message) ? this.progressFromWire(message, from, relatedId) : message;
@@ -93,8 +94,8 @@ export class Exchange {
     this.open[sender].abandon(id);
   }
 
-  private nextNumber(): number {
-    return (this.lastNumber = (this.lastNumber % 0x7fffffff) + 1);
+  private newNumber(): number {
+    return (this.lastNumber = nextNumber(this.lastNumber));
   }
 
   private isProgress({ method, params }: Message): boolean {
@@ -116,7 +117,7 @@ export class Exchange {
   private requestToWire(request: Request, from: Side): Outbound {
     const { progressTokens } = this.rules;
     const token = progressTokens && memberAt(request, ...PROGRESS_TOKEN);
-    const wireToken = token !== undefined && progressTokens === 'numbered' ? this.nextNumber() : undefined;
+    const wireToken = token !== undefined && progressTokens === 'numbered' ? this.newNumber() : undefined;
     const message =
       token === undefined
         ? request

@@ -1,4 +1,5 @@
 import type { RequestId } from '../../mcp/message.js';
+import { InFlight } from '../in-flight.js';
 
 export interface OpenRequest {
   id: RequestId;
@@ -18,7 +19,7 @@ const STRAGGLER_MS = 60_000;
 
 /** The requests that one side has in flight, by id and by progress token. */
 export class OpenRequests {
-  private readonly byId = new Map<unknown, OpenRequest>();
+  private readonly byId = new InFlight<OpenRequest>();
   private readonly byToken = new Map<unknown, OpenRequest>();
   private readonly byWireToken = new Map<unknown, OpenRequest>();
   private readonly toolCalls = new Set<OpenRequest>();
@@ -59,9 +60,8 @@ export class OpenRequests {
   }
 
   close(id: unknown, becomesTask = false): void {
-    const request = this.byId.get(id);
+    const request = this.byId.take(id);
     if (!request) return;
-    this.byId.delete(id);
     this.toolCalls.delete(request);
     if (!becomesTask) return this.forgetTokens(request);
     this.tasks.add(request);

@@ -13,8 +13,11 @@ import {
   type Request,
 } from '../../mcp/message.js';
 import { rulesFor, type ExchangeRules } from '../../../generator/ir/exchange.js';
+import { InFlight } from '../in-flight.js';
+import { CANCELLED_ID } from '../renamer.js';
 
 interface Gathering {
+  method: string;
   request: Request;
   list: string;
   maxPages: number;
@@ -48,8 +51,8 @@ export class Pages {
   private readonly rules: ExchangeRules;
   private readonly maxBytes: number;
   private readonly toServer: (request: Message) => void;
-  private readonly byClientId = new Map<unknown, Gathering>();
-  private readonly byServerId = new Map<unknown, Gathering>();
+  private readonly byClientId = new InFlight<Gathering>();
+  private readonly byServerId = new InFlight<Gathering>();
   private lastId = 0;
 
   constructor(rules: ExchangeRules, maxBytes: number, toServer: (request: Message) => void) {
@@ -62,19 +65,20 @@ export class Pages {
   fromClient(message: Message): Message {
     const gather = rulesFor(this.rules, message.method)?.gather;
     if (gather && isRequest(message)) {
-      const gathering = { ...gather, request: message, pages: [], bytes: 0, asked: message.id };
-      this.byClientId.set(message.id, gathering);
-      this.byServerId.set(message.id, gathering);
+      const { id, method } = message;
+      const gathering = { ...gather, method, request: message, pages: [], bytes: 0, asked: id };
+      this.byClientId.set(id, gathering);
+      this.byServerId.set(id, gathering);
     }
     const cancelled = this.byClientId.get(cancelledId(message));
     if (!cancelled) return message;
     this.end(cancelled);
-    return withMember(message, ['params', 'requestId'], cancelled.asked);
+    return withMember(message, CANCELLED_ID, cancelled.asked);
   }
 
   /** The message as the client is to get it. Undefined for a page that is not the last. */
   fromServer(message: Message): Message | undefined {
-    const gathering = isResponse(message) ? this.byServerId.get(message.id) : undefined;
+    const gathering = isResponse(message) && this.byServerId.answeredBy(message);
     if (!gathering) return message;
     const { request, list, maxPages, pages } = gathering;
     const cursor = memberAt(message.result, 'nextCursor');
@@ -110,7 +114,7 @@ export class Pages {
   }
 
   private end({ request, asked }: Gathering): void {
-    this.byClientId.delete(request.id);
-    this.byServerId.delete(asked);
+    this.byClientId.take(request.id);
+    this.byServerId.take(asked);
   }
 }

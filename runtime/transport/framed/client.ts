@@ -9,30 +9,15 @@ import {
   type Message,
   type RequestId,
 } from '../../mcp/message.js';
-import { adaptClient } from '../lifecycle/client.js';
-import { clientExchange } from '../exchange/adapter.js';
+import { clientWith, CONNECT_TIMEOUT_MS, connectTimeout, type ClientFactory } from '../client.js';
 import { FramedTransport } from './transport.js';
-import { checkOptions } from '../options.js';
-import type {
-  Channel,
-  ChannelDefinition,
-  ClientOptions,
-  Receiver,
-  SendOptions,
-  Transport,
-  Wire,
-} from '../types.js';
+import type { Channel, ChannelDefinition, ClientOptions, Receiver, SendOptions, Wire } from '../types.js';
 import { within } from '../within.js';
 
-export const CONNECT_TIMEOUT_MS = 10_000;
 const DISCOVER_TIMEOUT_MS = 5000;
 
 /** How many more such periods a child gets while it answers nothing at all, as under a cold `npx`. */
 const STARTING_PERIODS = 5;
-
-export function connectTimeout(ms: number): TransportError {
-  return new TransportError('timeout', `no connection within ${ms} ms (connectTimeoutMs)`);
-}
 
 const PROBE_ID = 'omcp-mapgen:started';
 
@@ -108,13 +93,19 @@ class FramedClient extends FramedTransport {
   /** Some 2025 servers ignore what they do not know. The SDK would wait for them, and then give up. */
   private watchDiscovery({ params }: Message): void {
     const inFlight = this.conversation.inFlight.client;
-    const [id, method] = [...inFlight].at(-1) ?? [];
-    if (method !== 'server/discover') return;
-    const isSilent = (): boolean => inFlight.get(id!) === method;
+    const [id, request] = [...inFlight].at(-1) ?? [];
+    if (request?.method !== 'server/discover') return;
+    const isSilent = (): boolean => inFlight.get(id) === request;
     const ms = this.options.discoverTimeoutMs ?? DISCOVER_TIMEOUT_MS;
     this.giveUp = (): void => {
       if (!isSilent()) return;
-      super.accept(errorResponse(id, ErrorCode.methodNotFound, 'the server does not answer server/discover'));
+      super.accept(
+        errorResponse(
+          id as RequestId,
+          ErrorCode.methodNotFound,
+          'the server does not answer server/discover',
+        ),
+      );
       this.givenUp.add(id);
     };
     const judge = (): void => {
@@ -128,17 +119,13 @@ class FramedClient extends FramedTransport {
   }
 }
 
-export type ClientFactory<Target, Options> = (target: Target, options?: ClientOptions & Options) => Transport;
-
 /** The `clientTransport` of a framed binding. */
 export function framedClient<Options, Target>(
   wire: Wire,
   open: ChannelDefinition<Options, object, Target>['open'],
 ): ClientFactory<Target, Options> {
-  const clientTransport: ClientFactory<Target, Options> = (target, given = {} as ClientOptions & Options) => {
-    const options = checkOptions(given);
-    const client = new FramedClient(wire, options, (receiver) => open(target, receiver, options));
-    return adaptClient(clientExchange(client, wire.exchange, options), wire.lifecycle);
-  };
-  return clientTransport;
+  return clientWith(
+    wire,
+    (target, options) => new FramedClient(wire, options, (receiver) => open(target, receiver, options)),
+  );
 }

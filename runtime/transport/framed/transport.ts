@@ -3,6 +3,7 @@ import type { Codec, Context } from '../../codec/codec.js';
 import { toTransportError, TransportError } from '../../errors.js';
 import { DRAIN_MS } from '../../limits.js';
 import {
+  cancelledId,
   closedError,
   ErrorCode,
   failureResponse,
@@ -17,12 +18,12 @@ import {
   type RequestId,
   type Side,
 } from '../../mcp/message.js';
-import { frameOfFailure, isRounded, rejection, roundedIdError } from '../answers.js';
+import { frameOfFailure, isRounded, rejection, roundedIdError, shutdownAnswer } from '../answers.js';
 import { BaseTransport, contextFor } from '../base.js';
 import { Conversation } from '../conversation.js';
-import { Numbering } from '../numbering.js';
-import type { Channel, CommonOptions, Receiver, SendOptions, Wire } from '../types.js';
+import type { AuthInfo, Channel, CommonOptions, Receiver, SendOptions, Wire } from '../types.js';
 import { within } from '../within.js';
+import { Numbering } from './numbering.js';
 
 /** With this much unsent, a server takes no more requests from a client that is not reading. */
 const BACKLOG_PAUSE_BYTES = 16 * 1024 * 1024;
@@ -39,7 +40,7 @@ export abstract class FramedTransport extends BaseTransport {
   /** Set once nothing more can be sent. */
   protected failure: TransportError | undefined;
   /** Set while the last answers go out. */
-  private drained: (() => void) | undefined;
+  private isDraining = false;
   private peerHasEnded = false;
   private backlog = 0;
   private isReading = true;
@@ -55,8 +56,8 @@ export abstract class FramedTransport extends BaseTransport {
   /** Whether the frame being read is a batch from which the codec has taken an item. */
   private hasRefusedItem = false;
 
-  constructor(side: Side, wire: Wire, options: CommonOptions) {
-    super();
+  constructor(side: Side, wire: Wire, options: CommonOptions, authInfo?: AuthInfo) {
+    super(authInfo);
     this.side = side;
     this.peer = otherSide(side);
     this.codec = wire.codec;
@@ -93,7 +94,8 @@ export abstract class FramedTransport extends BaseTransport {
         `over ${BACKLOG_LIMIT_BYTES} bytes are waiting for the peer to read them`,
       );
     }
-    const message = this.numbering ? this.numbering.outbound(original) : original;
+    const message =
+      this.numbering && !this.endsSubscription(original) ? this.numbering.outbound(original) : original;
     if (!message) return;
     this.sending.method = this.conversation.answered(message, this.side);
     this.sending.revision = this.conversation.revision;
@@ -110,7 +112,6 @@ export abstract class FramedTransport extends BaseTransport {
     }
     this.conversation.observe(message, this.side);
     const pending = bytes && this.write(bytes);
-    this.checkDrained();
     if (pending) await pending;
   }
 
@@ -128,22 +129,14 @@ export abstract class FramedTransport extends BaseTransport {
   }
 
   /** Turns new requests away, and waits until those in flight are answered. */
-  protected async drain(ms: number): Promise<void> {
-    const earlier = this.drained;
-    const done = new Promise<void>((resolve) => {
-      this.drained = () => {
-        earlier?.();
-        resolve();
-      };
-    });
-    this.checkDrained();
-    await within(ms, done);
+  async settle(ms: number): Promise<void> {
+    this.isDraining = true;
+    if (!this.failure) await this.conversation.inFlight[this.peer].settle(ms);
   }
 
   protected override regulate(): void {
     const isSwamped = this.side === 'server' && this.backlog > BACKLOG_PAUSE_BYTES;
-    const wanted =
-      this.failure !== undefined || (this.isStarted && !this.isPaused && !this.isBehind && !isSwamped);
+    const wanted = this.failure !== undefined || (this.isStarted && !this.isFull && !isSwamped);
     if (wanted === this.isReading || !this.channel) return;
     this.isReading = wanted;
     if (wanted) this.channel.resume?.();
@@ -154,7 +147,6 @@ export abstract class FramedTransport extends BaseTransport {
     this.conversation.observe(message, this.peer);
     const restored = this.numbering ? this.numbering.inbound(message) : message;
     if (restored) this.deliver(restored, relatedId);
-    this.checkDrained();
   }
 
   /** The request that the frame just read is about, by the id that its sender gave it. A field of text holds an integer as its digits. */
@@ -167,11 +159,9 @@ export abstract class FramedTransport extends BaseTransport {
     return id === undefined ? ENDED_REQUEST : (this.numbering?.original(id) ?? id);
   }
 
-  private checkDrained(): void {
-    if (!this.drained) return;
-    // A subscription is answered only when it ends.
-    const owed = [...this.conversation.inFlight[this.peer].values()].some((method) => method !== LISTEN);
-    if (!owed || this.failure) this.drained();
+  /** A server ends a subscription by cancelling the client's request, so that id is not ours to rename. */
+  private endsSubscription(message: Message): boolean {
+    return this.conversation.inFlight[this.peer].get(cancelledId(message))?.method === LISTEN;
   }
 
   private write(bytes: Uint8Array): Promise<void> | undefined {
@@ -201,7 +191,6 @@ export abstract class FramedTransport extends BaseTransport {
     // On a wire with no place for an error, only the end of the connection can fail the request.
     else if (response.id !== undefined)
       this.lose(new TransportError('refused', 'a request failed, and the wire cannot carry an error'));
-    this.checkDrained();
   }
 
   private receive(bytes: Uint8Array): void {
@@ -228,14 +217,8 @@ export abstract class FramedTransport extends BaseTransport {
   private admit(message: Message, bytes: Uint8Array): void {
     if (isRequest(message) && this.receiving.plainNumbers && isRounded(message.id)) {
       this.reject(roundedIdError(), bytes, bytes);
-    } else if (isRequest(message) && this.drained) {
-      this.sendFailure(
-        failureResponse(
-          message.id,
-          new TransportError('closed', 'the server is shutting down'),
-          ErrorCode.connectionClosed,
-        ),
-      );
+    } else if (isRequest(message) && this.isDraining) {
+      this.sendFailure(shutdownAnswer(message.id));
     } else this.accept(message, this.relatedRequest());
   }
 
@@ -271,7 +254,7 @@ export abstract class FramedTransport extends BaseTransport {
     if (this.side === 'client') return this.lose(undefined);
     this.peerHasEnded = true;
     this.failInFlight(this.closedByPeer());
-    await this.drain(graceMs);
+    await this.settle(graceMs);
     this.lose(undefined);
   }
 
@@ -279,7 +262,6 @@ export abstract class FramedTransport extends BaseTransport {
     if (this.failure) return;
     const failure = (this.failure = error ?? this.closedByPeer());
     this.closing ??= this.release();
-    this.checkDrained();
     // A `send` that is waiting fails first, as it has the better error to give.
     nextTurn(() => {
       if (error) this.report(error);
@@ -289,7 +271,7 @@ export abstract class FramedTransport extends BaseTransport {
   }
 
   private async release(reason?: TransportError): Promise<void> {
-    this.checkDrained();
+    this.conversation.inFlight[this.peer].stopWaiting();
     this.regulate();
     try {
       await within(DRAIN_MS, this.channel?.close(this.conversation.inFlight[this.side].size > 0, reason));

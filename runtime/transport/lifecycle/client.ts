@@ -18,12 +18,13 @@ import {
   type Request,
 } from '../../mcp/message.js';
 import { Adapter } from '../adapter.js';
+import { InFlight } from '../in-flight.js';
 import { hideCapabilities } from './facts.js';
 import type { MessageExtra, SendOptions, Transport } from '../types.js';
 
 class ClientAdapter extends Adapter {
   private readonly facts: LifecycleFacts;
-  private readonly inFlight = new Map<unknown, { method: string; isModern: boolean }>();
+  private readonly inFlight = new InFlight<{ method: string; isModern: boolean }>();
   /** Set where a 2025 client talks over a wire that knows only the 2026 era. */
   private legacyClient: unknown;
 
@@ -35,24 +36,23 @@ class ClientAdapter extends Adapter {
   override async send(message: Message, options?: SendOptions): Promise<void> {
     const isLocal = this.facts.local.includes(message.method as string);
     if (!isRequest(message)) {
-      this.inFlight.delete(memberAt(message.params, 'requestId'));
+      this.inFlight.takeCancelled(message);
       return isLocal ? undefined : super.send(message, options);
     }
     const { id, method } = message;
     this.inFlight.set(id, { method, isModern: isModernMessage(message) });
     if (isLocal) return queueMicrotask(() => this.receive(this.answer(message)));
-    options?.requestSignal?.addEventListener('abort', () => this.inFlight.delete(id), { once: true });
+    options?.requestSignal?.addEventListener('abort', () => this.inFlight.take(id), { once: true });
     const request = this.legacyClient ? withModernMeta(message, this.legacyClient) : message;
     await super.send(hideCapabilities(request, method, this.facts), options).catch((error: unknown) => {
-      this.inFlight.delete(id);
+      this.inFlight.take(id);
       throw error;
     });
   }
 
   protected override receive(message: Message, extra?: MessageExtra): void {
-    const request = message.method === undefined ? this.inFlight.get(message.id) : undefined;
+    const request = this.inFlight.takeAnswered(message);
     if (!request) return super.receive(message, extra);
-    this.inFlight.delete(message.id);
     const answer = hideCapabilities(message, request.method, this.facts);
     // We told the client that the server is of the 2026 era, or the server stands on gRPC alone, without an SDK.
     const mayBePlain = this.facts.local.includes('server/discover') || this.hasPerRequestStream;

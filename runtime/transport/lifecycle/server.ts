@@ -1,26 +1,20 @@
 import type { LifecycleFacts } from '../../../generator/ir/lifecycle.js';
 import type { Message } from '../../mcp/message.js';
 import { Adapter } from '../adapter.js';
+import { InFlight } from '../in-flight.js';
 import { hideCapabilities } from './facts.js';
 import { Opener } from './opener.js';
-import type { AuthInfo, SendOptions, ServerTransport } from '../types.js';
+import type { SendOptions, ServerTransport } from '../types.js';
 
-class ServerAdapter extends Adapter<ServerTransport> implements ServerTransport {
-  readonly authInfo: AuthInfo | undefined;
-  readonly isCall: boolean | undefined;
-  readonly namedRevision: string | undefined;
-  onshutdown?: () => Promise<void>;
+class ServerAdapter extends Adapter {
   private readonly facts: LifecycleFacts;
   private opener: Opener | undefined;
-  private readonly openings = new Map<unknown, string>();
+  /** Only `initialize` and `server/discover`, whose answers have capabilities to hide. */
+  private readonly openings = new InFlight();
 
   constructor(inner: ServerTransport, facts: LifecycleFacts, handshake: boolean) {
     super(inner);
     this.facts = facts;
-    this.authInfo = inner.authInfo;
-    this.isCall = inner.isCall;
-    this.namedRevision = inner.namedRevision;
-    inner.onshutdown = async () => this.onshutdown?.();
     if (!handshake || !(inner.isCall || facts.local.includes('initialize'))) return;
     const toClient = (message: Message): void =>
       void this.send(message).catch((error: Error) => this.onerror?.(error));
@@ -33,8 +27,7 @@ class ServerAdapter extends Adapter<ServerTransport> implements ServerTransport 
     if (message.method === 'ping' && (this.isCall || local.includes('ping'))) {
       return queueMicrotask(() => this.toServer({ jsonrpc: '2.0', id: message.id, result: {} }));
     }
-    const answered = message.method === undefined ? this.openings.get(message.id) : undefined;
-    if (answered) this.openings.delete(message.id);
+    const answered = this.openings.takeAnswered(message)?.method;
     await super.send(hideCapabilities(message, answered, this.facts), options);
     if (
       answered === 'initialize' &&
@@ -48,7 +41,7 @@ class ServerAdapter extends Adapter<ServerTransport> implements ServerTransport 
 
   protected override receive(message: Message): void {
     const { method } = message;
-    if (method === 'initialize' || method === 'server/discover') this.openings.set(message.id, method);
+    if (method === 'initialize' || method === 'server/discover') this.openings.set(message.id, { method });
     // A client that brings its own handshake needs none of ours.
     if (method === 'initialize') this.opener = undefined;
     if (this.opener) this.opener.fromClient(message, this.namedRevision);

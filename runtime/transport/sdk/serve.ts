@@ -1,4 +1,5 @@
 import { toTransportError } from '../../errors.js';
+import type { Era } from '../../mcp/era.js';
 import type { Message } from '../../mcp/message.js';
 import type { ListenFunction } from '../listener.js';
 import { checkOptions } from '../options.js';
@@ -12,10 +13,7 @@ export interface SdkServer {
 }
 
 /** Makes a server for one connection or, on a stateless wire, for one call. */
-export type ServerFactory = (context: {
-  era: 'legacy' | 'modern';
-  authInfo?: AuthInfo;
-}) => SdkServer | Promise<SdkServer>;
+export type ServerFactory = (context: { era: Era; authInfo?: AuthInfo }) => SdkServer | Promise<SdkServer>;
 
 export interface RunningServer extends Listener {
   /** Tells every client that wants to know. A server made for one call has no other way to reach them. */
@@ -51,16 +49,12 @@ export function serveOver<Address, Options>(
   listen: ListenFunction<Address, Options>,
   isStateless = false,
 ): ServeFunction<Address, Options> {
-  const serve: ServeFunction<Address, Options> = async (
-    address,
-    factory,
-    given = {} as ListenOptions & Options,
-  ) => {
+  return async (address, factory, given = {} as ListenOptions & Options) => {
     const options = checkOptions(given);
     const { serveStdio } = await loadSdk();
-    const live = new Map<Transport, 'legacy' | 'modern'>();
+    const live = new Map<Transport, Era>();
 
-    async function instanceFor(transport: ServerTransport, era: 'legacy' | 'modern'): Promise<SdkServer> {
+    async function instanceFor(transport: ServerTransport, era: Era): Promise<SdkServer> {
       const { authInfo } = transport;
       const instance = await factory(authInfo ? { era, authInfo } : { era });
       const connect = instance.connect.bind(instance) as (channel: Transport) => Promise<void>;
@@ -105,5 +99,4 @@ export function serveOver<Address, Options>(
     };
     return { ...listener, notify };
   };
-  return serve;
 }

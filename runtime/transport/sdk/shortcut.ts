@@ -1,4 +1,5 @@
-import { cancelledId, isRequest, LISTEN, type Message } from '../../mcp/message.js';
+import { isRequest, LISTEN, type Message, type Request } from '../../mcp/message.js';
+import { InFlight } from '../in-flight.js';
 import type { ServerTransport, Transport } from '../types.js';
 
 /** The SDK's entry acts on these itself. */
@@ -14,8 +15,10 @@ export function addShortcut(transport: ServerTransport, channel: Transport): voi
   const toEntry = transport.onmessage!;
   const toServer = channel.onmessage!;
   const sendThroughEntry = channel.send.bind(channel);
-  const isOrdinary = (message: Message): boolean => isRequest(message) && !FOR_THE_ENTRY.has(message.method);
-  const direct = new Set<unknown>();
+  const isOrdinary = (message: Message): message is Request =>
+    isRequest(message) && !FOR_THE_ENTRY.has(message.method);
+  /** The requests that went past the entry, whose answers must do so too. */
+  const direct = new InFlight();
   let lastQueued: Message | undefined;
   let isClear = false;
 
@@ -27,15 +30,13 @@ export function addShortcut(transport: ServerTransport, channel: Transport): voi
   };
   transport.onmessage = (message, extra) => {
     if (isClear && isOrdinary(message)) {
-      direct.add(message.id);
+      direct.set(message.id, { method: message.method });
       return toServer(message, extra);
     }
-    direct.delete(cancelledId(message));
+    direct.takeCancelled(message);
     [isClear, lastQueued] = [false, message];
     toEntry(message, extra);
   };
   channel.send = (message, options) =>
-    message.method === undefined && direct.delete(message.id)
-      ? transport.send(message, options)
-      : sendThroughEntry(message, options);
+    direct.takeAnswered(message) ? transport.send(message, options) : sendThroughEntry(message, options);
 }

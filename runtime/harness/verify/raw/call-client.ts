@@ -1,6 +1,6 @@
 import * as grpc from '@grpc/grpc-js';
 import type { ErrorTables } from '../../../../generator/ir/calls.js';
-import { Caller, type Call } from '../../../bindings/grpc/caller.js';
+import { RetryingClient } from '../../../bindings/grpc/retrying-client.js';
 import { readMetadata } from '../../../bindings/grpc/shared.js';
 import type { ReceivedFrame } from '../../../codec/codec.js';
 import type { Calls } from '../../../codec/protobuf/calls.js';
@@ -10,7 +10,6 @@ import { preview, Violation } from '../../expect.js';
 import type { Message, Request } from '../../../mcp/message.js';
 import { within } from '../../../transport/within.js';
 import type { BindingPlan } from '../../../../generator/ir/plan.js';
-import { isLegacy } from '../../../mcp/era.js';
 import { cameEmbedded, rpcNamed } from '../route.js';
 import type { Target } from '../target.js';
 import { RawClient, type Answer, type Faults, type Question } from './client.js';
@@ -35,8 +34,7 @@ export class CallClient extends RawClient {
   isOpen = true;
   denial: TransportError | undefined;
   private readonly errors: ErrorTables;
-  private readonly caller: Caller;
-  private readonly calls = new Set<Call>();
+  private readonly caller: RetryingClient;
 
   constructor(
     target: Target,
@@ -46,10 +44,9 @@ export class CallClient extends RawClient {
   ) {
     super(target, revision, faults);
     this.errors = errors;
-    // A unary call is the same on the wire, and as a stream it shows us every response. `Caller` reads no envelope.
+    // A unary call is the same on the wire, and as a stream it shows us every response. `RetryingClient` reads no envelope.
     const streams = { rpcs: rpcs.map((rpc) => ({ ...rpc, streaming: true })) } as unknown as Calls;
-    const vouches = target.plan.lifecycle?.local.includes('server/discover') ?? false;
-    this.caller = new Caller(streams, target.address, target.options, (each) => isLegacy(each) || vouches);
+    this.caller = new RetryingClient(streams, target.address, target.options, target.plan.lifecycle);
   }
 
   async ask(question: Question): Promise<Answer> {
@@ -89,8 +86,7 @@ export class CallClient extends RawClient {
 
   drop(): void {
     this.isOpen = false;
-    for (const call of this.calls) call.cancel();
-    this.caller.client.close();
+    this.caller.close();
   }
 
   private start(frame: ReceivedFrame): Promise<CallOutcome> {
@@ -99,14 +95,12 @@ export class CallClient extends RawClient {
       const call = this.caller.start(frame, undefined, {
         onBytes: (bytes) => void (parts.push(bytes) > MOST_PARTS && call.cancel()),
         onEnd: (status) => {
-          this.calls.delete(call);
           this.denial = hasExactError(this.errors, readMetadata(status.metadata))
             ? undefined
             : accessError(status);
           resolve({ parts, status });
         },
       });
-      this.calls.add(call);
     });
   }
 

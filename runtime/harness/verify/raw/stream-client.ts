@@ -9,7 +9,7 @@ import {
   type Request,
   type RequestId,
 } from '../../../mcp/message.js';
-import { connectTimeout } from '../../../transport/framed/client.js';
+import { connectTimeout } from '../../../transport/client.js';
 import { within } from '../../../transport/within.js';
 import { HARMLESS } from '../requests.js';
 import { cameEmbedded } from '../route.js';

@@ -1,9 +1,10 @@
 import * as grpc from '@grpc/grpc-js';
 import { REVISION_KEY } from '../../../generator/ir/constants.js';
+import type { LifecycleFacts } from '../../../generator/ir/lifecycle.js';
 import type { ReceivedFrame } from '../../codec/codec.js';
 import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
 import { keysFrom } from '../../codec/protobuf/metadata.js';
-import { isLegacy } from '../../mcp/era.js';
+import { isLegacy, isModern } from '../../mcp/era.js';
 import type { ClientOptions } from '../../transport/types.js';
 import { dial, type Dialled, type GrpcClientOptions } from './client.js';
 import { asBuffer, writeMetadata } from './shared.js';
@@ -30,48 +31,49 @@ function isRefusedStream({ code, details, metadata }: grpc.StatusObject): boolea
   );
 }
 
-export interface CallEvents {
+export interface RpcEvents {
   onBytes(bytes: Buffer): void;
   /** The server has let the call in. */
   onAdmitted?(): void;
   /** Comes once, after the last message. */
   onEnd(status: grpc.StatusObject): void;
+  /** Set for a notification that is on its way, which `close` must not cut short. */
+  outlivesClient?: boolean;
 }
 
-export interface Call {
+export interface RpcCall {
   cancel(): void;
-  pause(): void;
-  resume(): void;
 }
 
 type Attempt = grpc.ClientUnaryCall & Partial<Pick<grpc.ClientReadableStream<Buffer>, 'pause' | 'resume'>>;
 
 /** Makes a client's gRPC calls. It keeps what a server says in metadata, and repeats a call only if the server never ran it. */
-export class Caller {
+export class RetryingClient {
   private readonly rpcs: Map<string | undefined, Rpc>;
   private readonly key: string | undefined;
   private readonly target: string;
   private readonly options: ClientOptions & GrpcClientOptions;
-  private readonly mayFallBack: (revision: string) => boolean;
+  /** A 2026 client could not ask the server for its era and has only our word for it, so the server may be older. */
+  private readonly vouchesForEra: boolean;
   /** By key, the value that the server last issued. */
   private readonly issued: Record<string, string> = {};
   /** By revision that the server refused, the one that it offered in its place. */
   private readonly offered = new Map<string, string>();
   private dialled: Dialled;
-  private open = 0;
+  private readonly open = new Map<RpcEvents, RpcCall & { regulate(): void }>();
+  private isPaused = false;
 
-  /** `mayFallBack` says whether a call of some revision may be sent as one of the revision that the server offers. */
   constructor(
     calls: Calls,
     target: string,
     options: ClientOptions & GrpcClientOptions,
-    mayFallBack: (revision: string) => boolean,
+    lifecycle: LifecycleFacts | undefined,
   ) {
     this.rpcs = new Map(calls.rpcs.map((rpc) => [rpc.name, rpc]));
     this.key = notificationStream(calls) && crypto.randomUUID();
     this.target = target;
     this.options = options;
-    this.mayFallBack = mayFallBack;
+    this.vouchesForEra = lifecycle?.local.includes('server/discover') ?? false;
     this.dialled = dial(target, options);
   }
 
@@ -83,12 +85,12 @@ export class Caller {
     return this.rpcs.get(rpc)!;
   }
 
-  start(frame: ReceivedFrame, deadlineMs: number | undefined, events: CallEvents): Call {
+  start(frame: ReceivedFrame, deadlineMs: number | undefined, events: RpcEvents): RpcCall {
     const rpc = this.rpcOf(frame);
     const wanted = frame.metadata?.[REVISION_KEY];
     const options =
       deadlineMs === undefined ? {} : { deadline: Date.now() + Math.min(deadlineMs, LONGEST_DEADLINE_MS) };
-    let [attempts, isPaused, isCancelled, hasAnswered] = [0, false, false, false];
+    let [attempts, isCancelled, hasAnswered] = [0, false, false];
     let current: Attempt;
     const onBytes = (bytes: Buffer): void => {
       hasAnswered = true;
@@ -109,7 +111,7 @@ export class Caller {
           const mayRepeat = !hasAnswered && !isCancelled && ++attempts < MOST_ATTEMPTS;
           if (mayRepeat && (wasNotRun || (sent === wanted && this.takeOffer(wanted, status, headers))))
             return attempt();
-          this.open--;
+          this.open.delete(events);
           events.onEnd(status);
         },
       );
@@ -118,30 +120,36 @@ export class Caller {
         this.noteIssued(rpc, received);
         events.onAdmitted?.();
       });
-      if (isPaused) current.pause?.();
+      if (this.isPaused) current.pause?.();
     };
     this.redialIfDown();
     attempt();
-    this.open++;
-    const setPaused = (paused: boolean): void => {
-      isPaused = paused;
-      current[paused ? 'pause' : 'resume']?.();
-    };
-    return {
-      cancel() {
+    const call = {
+      cancel(): void {
         isCancelled = true;
         current.cancel();
       },
-      pause: () => setPaused(true),
-      resume: () => setPaused(false),
+      regulate: (): void => void current[this.isPaused ? 'pause' : 'resume']?.(),
     };
+    this.open.set(events, call);
+    return call;
+  }
+
+  setPaused(isPaused: boolean): void {
+    this.isPaused = isPaused;
+    for (const call of this.open.values()) call.regulate();
+  }
+
+  close(): void {
+    for (const [events, call] of this.open) if (!events.outlivesClient) call.cancel();
+    this.client.close();
   }
 
   /** After a failure, grpc-js fails every call for seconds without trying, though the server may be back. */
   private redialIfDown(): void {
     const state = this.client.getChannel().getConnectivityState(false);
     // A call in flight may be one that waits for this very channel.
-    if (state !== grpc.connectivityState.TRANSIENT_FAILURE || this.open > 0) return;
+    if (state !== grpc.connectivityState.TRANSIENT_FAILURE || this.open.size > 0) return;
     this.client.close();
     this.dialled = dial(this.target, this.options);
   }
@@ -169,8 +177,8 @@ export class Caller {
     status: grpc.StatusObject,
     headers: grpc.Metadata | undefined,
   ): boolean {
-    if (status.code !== grpc.status.UNIMPLEMENTED || wanted === undefined || !this.mayFallBack(wanted))
-      return false;
+    if (status.code !== grpc.status.UNIMPLEMENTED || wanted === undefined) return false;
+    if (isModern(wanted) && !this.vouchesForEra) return false;
     const [offer] = [...(headers?.get(REVISION_KEY) ?? []), ...status.metadata.get(REVISION_KEY)];
     const isTaken = typeof offer === 'string' && offer !== wanted && isLegacy(offer);
     if (isTaken) this.offered.set(wanted, offer);
