@@ -2,10 +2,13 @@ import type { Context, Loss } from '../../codec/codec.js';
 import { isObject } from '../../json-value.js';
 import { TransportError } from '../../errors.js';
 import {
+  cancelledId,
   isId,
   isRequest,
   isResponse,
+  LISTEN,
   otherSide,
+  withMember,
   type Message,
   type RequestId,
   type Side,
@@ -15,6 +18,7 @@ import { Exchange } from '../../transport/exchange/exchange.js';
 import type { Plan } from '../../../generator/ir/plan.js';
 import { claimedRevision, LAST_LEGACY_REVISION } from '../../mcp/era.js';
 import { Numbering } from '../../transport/framed/numbering.js';
+import { CANCELLED_ID } from '../../transport/renamer.js';
 import type { Line } from './lines.js';
 
 /** A recording can hold any number of requests that are never answered. */
@@ -85,6 +89,9 @@ export class Replay {
     const theirs = this.numberings?.[otherSide(from)];
     this.relatedId = relatedId !== undefined && theirs ? theirs.numberOf(relatedId) : relatedId;
     if (!message || !theirs) return message;
+    const ended = theirs.numberOf(cancelledId(message));
+    if (this.conversation.inFlight[otherSide(from)].get(ended)?.method === LISTEN)
+      return withMember(message, CANCELLED_ID, ended);
     return isResponse(message) ? theirs.renumberAnswer(message) : this.numberings![from].outbound(message);
   }
 
