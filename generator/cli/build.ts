@@ -16,7 +16,7 @@ import { UsageError } from '../../runtime/errors.js';
 import { coverageLine } from './coverage.js';
 import { Exit } from './exit.js';
 
-interface Arguments extends BuildOptions {
+interface BuildArguments extends BuildOptions {
   watch?: boolean;
   format: Format;
 }
@@ -24,7 +24,7 @@ interface Arguments extends BuildOptions {
 /** Editors save in several steps. */
 const SETTLE_MS = 15;
 
-function printResult({ ok, diagnostics, built }: BuildResult, { format, check }: Arguments): void {
+function printResult({ ok, diagnostics, built }: BuildResult, { format, check }: BuildArguments): void {
   (format === 'text' ? process.stderr : process.stdout).write(formatDiagnostics(diagnostics, format));
   if (format === 'json') return;
   for (const { plan, folder, changed } of built) {
@@ -35,7 +35,7 @@ function printResult({ ok, diagnostics, built }: BuildResult, { format, check }:
   if (!ok) console.error(`${count(errors, 'error')}${check ? '' : '; nothing was written'}`);
 }
 
-function watchAndBuild(options: Arguments): Promise<never> {
+function watchAndBuild(options: BuildArguments): Promise<never> {
   const cache: BuildCache = new Map();
   const out = resolve(options.out!) + sep;
   const watchers = new Map<string, FSWatcher>();
@@ -79,7 +79,7 @@ function watchAndBuild(options: Arguments): Promise<never> {
   return new Promise(() => {});
 }
 
-export async function runBuild(argv: Arguments): Promise<number> {
+export async function runBuild(argv: BuildArguments): Promise<number> {
   const mappings =
     argv.mappings?.map((name) => (isShipped(name) ? packagePath('mappings', name) : name)) ?? [];
   const missing = [...(mappings.length > 0 ? mappings : [DEFAULT_FOLDER]), ...(argv.include ?? [])].find(

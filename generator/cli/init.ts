@@ -16,7 +16,7 @@ import { LineReader } from '../../runtime/harness/recording/lines.js';
 import { messageOf } from '../../runtime/harness/recording/replay.js';
 import { isBygone } from '../../runtime/mcp/era.js';
 
-interface Arguments {
+interface InitArguments {
   dir: string;
   from?: string[];
   name?: string;
@@ -81,7 +81,7 @@ export async function runInit({
   service,
   include = [],
   recording: recordingPaths = [],
-}: Arguments): Promise<number> {
+}: InitArguments): Promise<number> {
   const folder = resolve(dir);
   const name = nameFor(given ?? basename(folder));
   const missing = from.find((file) => !['.', ...include].some((base) => existsSync(resolve(base, file))));

@@ -10,14 +10,14 @@ import { bindingFor } from './endpoints.js';
 import { Exit } from './exit.js';
 import type { ProxyArguments } from './options.js';
 import { createLog, recorder, serveHealth } from './proxy-operations.js';
-import { readTarget, type Target } from './servers-config.js';
+import { readUpstream, type UpstreamSettings } from './servers-config.js';
 
 const MAX_CONNECTIONS = 1000;
 const HURRIED_MS = 200;
 
 type StopCause = 'signal' | 'client' | 'listener';
 
-function targetOf(argv: ProxyArguments): Target {
+function upstreamOf(argv: ProxyArguments): UpstreamSettings {
   const [command, ...args] = ((argv['--'] ?? []) as unknown[]).map(String);
   if ([command, argv.connect, argv.config].filter((each) => each !== undefined).length !== 1) {
     throw new UsageError('name one upstream: --connect ENDPOINT, --config FILE, or a command after --');
@@ -26,7 +26,7 @@ function targetOf(argv: ProxyArguments): Target {
   const target =
     argv.config === undefined
       ? { endpoint: argv.connect ?? { command: command!, args } }
-      : readTarget(argv.config, argv.server);
+      : readUpstream(argv.config, argv.server);
   const headers = (argv.header ?? []).map((header) => {
     const [, name, value] = /^([\w-]+):\s*([\x20-\x7e]*)$/.exec(header) ?? [];
     if (!name) throw new UsageError('--header takes "Name: value", in ASCII');
@@ -36,7 +36,7 @@ function targetOf(argv: ProxyArguments): Target {
 }
 
 /** A mistake in the upstream's address is told now, and not at the first call. */
-function checkEndpoint({ endpoint }: Target, options: ClientOptions): void {
+function checkEndpoint({ endpoint }: UpstreamSettings, options: ClientOptions): void {
   if (typeof endpoint !== 'string') return;
   if (endpoint.startsWith('ssh:')) return void sshCommand(endpoint);
   const plain = /^(?:sse\+)?(http|grpc|ws)s?:/.exec(endpoint)?.[1];
@@ -96,7 +96,7 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
     { ...listenOptions(argv), ...common },
     { ...clientOptions(argv), ...common },
   ];
-  const target = targetOf(argv);
+  const target = upstreamOf(argv);
   const { endpoint, headers } = target;
   const forwards = argv['forward-authorization'] === true;
   const sendsOtherCredential = forwards || headers?.authorization !== undefined;

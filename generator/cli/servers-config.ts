@@ -6,7 +6,7 @@ import { describeError, UsageError } from '../../runtime/errors.js';
 import { memberAt } from '../../runtime/mcp/message.js';
 import { suggest } from '../diagnostics/suggest.js';
 
-export interface Target {
+export interface UpstreamSettings {
   endpoint: string | Command;
   headers?: Record<string, string>;
 }
@@ -29,7 +29,7 @@ function readServers(path: string): JsonObject {
 }
 
 /** One entry of the config file that MCP hosts share. `${NAME}` and `${NAME:-default}` come from the environment. */
-export function readTarget(path: string, wanted: string | undefined): Target {
+export function readUpstream(path: string, wanted: string | undefined): UpstreamSettings {
   const servers = readServers(path);
   const names = Object.keys(servers);
   const name = wanted ?? (names.length === 1 ? names[0] : undefined);

@@ -13,7 +13,7 @@ import { LineReader, type Line } from '../../runtime/harness/recording/lines.js'
 import { describeLoss, LossTally } from '../../runtime/harness/recording/losses.js';
 import { messageOf, Replay } from '../../runtime/harness/recording/replay.js';
 
-interface Arguments {
+interface TranscodeArguments {
   mapping: string;
   include?: string[];
 }
@@ -55,7 +55,7 @@ async function transcode(
   return reader.problems > 0 ? Exit.findings : Exit.fine;
 }
 
-export async function runEncode({ mapping, include }: Arguments): Promise<number> {
+export async function runEncode({ mapping, include }: TranscodeArguments): Promise<number> {
   const { plan, codec } = await loadMapping(mapping, include);
   return transcode(plan, (line, replay) => {
     const { from } = line;
@@ -82,7 +82,7 @@ function bytesOf(text: unknown): Uint8Array {
   return bytes;
 }
 
-export async function runDecode({ mapping, include }: Arguments): Promise<number> {
+export async function runDecode({ mapping, include }: TranscodeArguments): Promise<number> {
   const { plan, codec } = await loadMapping(mapping, include);
   return transcode(plan, (line, replay) => {
     const { from, frame, parts, call, rpc, metadata, status } = line;

@@ -63,14 +63,18 @@ export function checkClient(address: Address, options: ClientOptions): void {
 
 /** Refuses a listener that strangers could reach, unless that was asked for. */
 export function checkListener(address: Address, options: ListenOptions, hasOwnTls = false): void {
-  const { tls, token, authenticate, insecure } = options;
+  const { tls, insecure } = options;
   checkCommon(address, options);
   if (address.isSecure && !hasOwnTls && !(tls?.cert && tls.key)) {
     throw misconfigured(`${address.url.protocol}// needs a TLS certificate and key`);
   }
-  const isGuarded = (address.isSecure || hasOwnTls) && (token ?? authenticate ?? tls?.ca) !== undefined;
+  const isGuarded = (address.isSecure || hasOwnTls) && demandsCredential(options);
   if (isGuarded || insecure || isLoopback(address.host)) return;
   throw misconfigured(
     `listening on ${address.host} needs TLS and a credential (a token, a client CA or \`authenticate\`), or an explicit \`insecure\``,
   );
+}
+
+export function demandsCredential({ token, authenticate, tls }: ListenOptions): boolean {
+  return (token ?? authenticate ?? tls?.ca) !== undefined;
 }

@@ -61,10 +61,6 @@ function isSameSecret(given: string, expected: string): boolean {
   return timingSafeEqual(digest(given), digest(expected));
 }
 
-export function demandsCredential({ token, authenticate, tls }: ListenOptions): boolean {
-  return (token ?? authenticate ?? tls?.ca) !== undefined;
-}
-
 /** Who the peer is, if the listener asks. The error says no more than a stranger may know. */
 export async function identifyPeer(
   peer: Peer,

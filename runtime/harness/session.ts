@@ -15,7 +15,7 @@ import {
 } from '../mcp/message.js';
 import { withRelated, withStructuredAsText } from '../transport/exchange/members.js';
 import { rulesFor, type MethodExchange } from '../../generator/ir/exchange.js';
-import { hideCapabilities } from '../transport/lifecycle/facts.js';
+import { hideCapabilities } from '../transport/lifecycle/capabilities.js';
 import { NotApplicable, type Attempt } from './check.js';
 import { copyOf } from './copy.js';
 import { catalogueFor } from './corpus.js';

@@ -10,9 +10,9 @@ import {
   type Message,
   type RequestId,
 } from '../mcp/message.js';
-import { rejection, unsentAnswer } from '../transport/answers.js';
+import { rejection, unsentAnswer } from '../transport/failures.js';
 import type { ServerTransport } from '../transport/types.js';
-import type { Ledger } from './ledger.js';
+import type { CallLog } from './call-log.js';
 import type { ProxyOptions } from './types.js';
 import { MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
 import { Valve } from './valve.js';
@@ -22,16 +22,16 @@ export class Pipe {
   private upstream: Upstream | undefined;
   private readonly client: ServerTransport;
   private readonly upstreams: Upstreams;
-  private readonly ledger: Ledger;
+  private readonly log: CallLog;
   private readonly maxInFlight: number;
   private readonly up: Valve;
   private readonly down: Valve;
 
-  constructor(client: ServerTransport, upstreams: Upstreams, ledger: Ledger, options: ProxyOptions) {
+  constructor(client: ServerTransport, upstreams: Upstreams, log: CallLog, options: ProxyOptions) {
     const { maxInFlight = MAX_IN_FLIGHT, idleMs = IDLE_MS } = options;
     this.client = client;
     this.upstreams = upstreams;
-    this.ledger = ledger;
+    this.log = log;
     this.maxInFlight = maxInFlight;
     const stalled =
       (reader: string): (() => void) =>
@@ -40,14 +40,14 @@ export class Pipe {
           'timeout',
           `the ${reader} has read nothing for ${idleMs} ms (--idle-timeout)`,
         );
-        ledger.warn(error);
+        log.warn(error);
         this.lose(error);
       };
     this.up = new Valve(() => client, idleMs, stalled('upstream'));
     this.down = new Valve(() => this.upstream, idleMs, stalled('client'));
     client.onmessage = (message) => this.fromClient(message);
     client.onclose = () => {
-      ledger.close();
+      log.close();
       void this.upstream?.close();
     };
   }
@@ -59,49 +59,49 @@ export class Pipe {
         failureResponse(isId(message.id) ? message.id : undefined, error, ErrorCode.invalidRequest),
       );
     }
-    if (isRequest(message) && this.ledger.inFlight.client.has(message.id)) {
-      // With the id, this would pass for the answer to the first request.
+    if (isRequest(message) && this.log.inFlight.client.has(message.id)) {
+      // The error has no id, or the client would take it for the answer to its first request.
       const error = new TransportError('malformed', `a request with the id ${message.id} is in flight`);
       return this.toClient(failureResponse(undefined, error, ErrorCode.invalidRequest));
     }
-    this.ledger.note('client', message);
-    if (isRequest(message) && this.ledger.inFlight.client.size > this.maxInFlight)
+    this.log.note('client', message);
+    if (isRequest(message) && this.log.inFlight.client.size > this.maxInFlight)
       return this.fail(message.id, tooManyInFlight(this.maxInFlight));
-    // Connecting at the first message gives a failure a request to answer.
+    // Connecting waits for the first message, so that a failure can be sent as the answer to it.
     this.upstream ??= this.upstreams.add(this.client.authInfo, {
       onmessage: (each) => this.fromUpstream(each),
-      onerror: this.ledger.warn,
+      onerror: this.log.warn,
       onlost: (error) => this.lose(error),
     });
     this.up.pass(this.upstream.send(message), (error) => {
       if (isRequest(message)) this.fail(message.id, toTransportError(error, 'connection'));
-      else this.ledger.warn(error as Error);
+      else this.log.warn(error as Error);
     });
   }
 
   private fromUpstream(message: Message): void {
     // A second answer, or one to a cancelled request, would find no one waiting.
-    if (!isResponse(message) || !isId(message.id) || this.ledger.inFlight.client.has(message.id))
+    if (!isResponse(message) || !isId(message.id) || this.log.inFlight.client.has(message.id))
       this.toClient(message);
   }
 
   private toClient(message: Message): void {
-    this.ledger.note('server', message);
+    this.log.note('server', message);
     this.down.pass(this.client.send(message), (error) => {
-      this.ledger.warn(error as Error);
+      this.log.warn(error as Error);
       if (!isRequest(message)) return;
       const answer = rejection(message.id, toTransportError(error, 'connection'));
-      this.ledger.note('client', answer);
-      this.upstream?.send(answer).catch(this.ledger.warn);
+      this.log.note('client', answer);
+      this.upstream?.send(answer).catch(this.log.warn);
     });
   }
 
   private fail(id: RequestId, error: TransportError): void {
-    if (this.ledger.inFlight.client.has(id)) this.toClient(unsentAnswer(id, error));
+    if (this.log.inFlight.client.has(id)) this.toClient(unsentAnswer(id, error));
   }
 
   private lose(error: TransportError): void {
-    for (const id of [...this.ledger.inFlight.client.keys()]) this.fail(id as RequestId, error);
+    for (const id of [...this.log.inFlight.client.keys()]) this.fail(id as RequestId, error);
     void this.client.close();
   }
 }

@@ -1,7 +1,7 @@
 import type { Listener } from '../transport/types.js';
-import { Ledger } from './ledger.js';
+import { CallLog } from './call-log.js';
 import { Pipe } from './pipe.js';
-import { SharedUpstreams } from './shared.js';
+import { SharedUpstreams } from './shared-upstream.js';
 import type { ProxyOptions } from './types.js';
 import { Upstreams } from './upstreams.js';
 
@@ -11,10 +11,10 @@ export async function startProxy(options: ProxyOptions): Promise<Listener> {
   const shared = new SharedUpstreams(upstreams, options);
   let connections = 0;
   const listener = await options.listen((client) => {
-    const ledger = new Ledger(++connections, options);
-    client.onerror = ledger.warn;
-    if (client.isCall) shared.serve(client, ledger);
-    else new Pipe(client, upstreams, ledger, options);
+    const log = new CallLog(++connections, options);
+    client.onerror = log.warn;
+    if (client.isCall) shared.serve(client, log);
+    else new Pipe(client, upstreams, log, options);
     return client.start();
   });
   return { url: listener.url, close: () => listener.close().finally(() => upstreams.close()) };

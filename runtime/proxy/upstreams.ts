@@ -58,7 +58,7 @@ export class Upstream {
     this.transport?.resume();
   }
 
-  /** What was sent before goes out first. Its place is free only once it is really gone. */
+  /** What was sent before goes out first. The upstream counts against the limit until it has closed. */
   close(): Promise<void> {
     return (this.closing ??= (async () => {
       await this.starting?.catch(() => {});

@@ -4,6 +4,7 @@ import { toTransportError } from '../errors.js';
 import type { Message, RequestId, Side } from '../mcp/message.js';
 import type { AuthInfo, CommonOptions, MessageExtra, SendOptions, Transport } from './types.js';
 
+/** What a codec is told about the messages that `from` sends. Every member is set, so that all contexts have one shape for V8. */
 export function contextFor(from: Side, options: CommonOptions): Context {
   const { maxMessageBytes, onLoss, verbatim } = options;
   const plainNumbers = !options.exactIntegers;
@@ -27,6 +28,7 @@ export function contextFor(from: Side, options: CommonOptions): Context {
  */
 const BURST = 16;
 
+/** With more messages than this read and not yet delivered, reading pauses. */
 const MOST_WAITING = 256;
 
 /** The receiving half that every transport shares: messages in order, held until wanted, and one `onclose` last. */
@@ -84,7 +86,7 @@ export abstract class BaseTransport implements Transport {
     return this.isPaused || this.isBehind;
   }
 
-  /** Tells the source to stop or go on, after a change in whether messages are wanted. */
+  /** Called when `isFull` may have changed. A subclass pauses or resumes its reading here. */
   protected regulate(): void {}
 
   protected deliver(message: Message, relatedId?: RequestId): void {

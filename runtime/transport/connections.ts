@@ -15,7 +15,7 @@ import { within } from './within.js';
 const MAX_CONNECTIONS = 10_000;
 
 /** A server's transport as its listener sees it. */
-export interface Accepted extends ServerTransport {
+export interface AcceptedTransport extends ServerTransport {
   /** Resolves when the connection is over, whoever ended it. */
   readonly ended: Promise<void>;
   /** Resolves when the answers in flight are out, or after `ms`. */
@@ -26,7 +26,7 @@ export interface Accepted extends ServerTransport {
 
 /** The open connections of one listener. */
 export class Connections {
-  private readonly open = new Set<Accepted>();
+  private readonly open = new Set<AcceptedTransport>();
   private readonly wire: Wire;
   private readonly onTransport: OnTransport;
   private readonly options: ListenOptions;
@@ -38,13 +38,13 @@ export class Connections {
     this.options = options;
   }
 
-  add(transport: Accepted): void {
+  add(transport: AcceptedTransport): void {
     const { maxConnections = MAX_CONNECTIONS, handshake, onerror } = this.options;
     const turnAway = (error: TransportError): void => {
       onerror?.(error);
       transport.abort(error);
     };
-    // A channel that knows nothing of `authenticate` must not leave the door open in silence.
+    // A custom channel may never call `authenticate`. Its peers are turned away, and not let in unchecked.
     if (this.options.authenticate && !transport.authInfo) {
       return turnAway(new TransportError('unauthenticated', 'this channel does not call `authenticate`'));
     }
@@ -77,13 +77,13 @@ export class Connections {
   private async shutDown(source: ChannelListener): Promise<void> {
     await source.stop?.();
     const deadline = Date.now() + (this.options.drainMs ?? DRAIN_MS);
-    const finish = async (transport: Accepted): Promise<void> => {
+    const finish = async (transport: AcceptedTransport): Promise<void> => {
       await transport.settle(Math.max(0, deadline - Date.now()));
       await within(1000, transport.onshutdown?.());
       await transport.close();
       this.open.delete(transport);
     };
-    // One that was being authenticated may still arrive.
+    // A peer that was still being authenticated may be added meanwhile, so look again.
     while (this.open.size > 0) await Promise.all([...this.open].map(finish));
     await source.close();
   }

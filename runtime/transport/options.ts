@@ -21,8 +21,8 @@ function flatten(options: object): Record<string, unknown> {
 }
 
 /**
- * A copy that is safe to act on. Options often come from a file or the environment, and a `null` token would
- * open the door, as `Infinity` or a string would fire a timer at once.
+ * A copy that is safe to act on. Options often come from a file or the environment, where a `null` token would
+ * let everyone in, and a time of `Infinity` or a string would fire its timer at once.
  */
 export function checkOptions<Options extends object>(options: Options): Options {
   const checked = flatten(options);
@@ -39,7 +39,7 @@ export function checkOptions<Options extends object>(options: Options): Options 
     if ((checked[name] as number) > LONGEST_TIMER_MS) checked[name] = LONGEST_TIMER_MS;
   }
   const { onerror } = options as ListenOptions;
-  // Any stranger can cause a call of it, so its own failure must neither end the process nor reach them.
+  // Any stranger can make a listener call `onerror`. If it throws, that must neither end the process nor reach the stranger.
   if (onerror) checked.onerror = (error: Error): void => void (async () => onerror(error))().catch(() => {});
   return checked as Options;
 }

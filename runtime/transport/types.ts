@@ -44,7 +44,7 @@ export interface Transport {
 /** A server's end of a connection. */
 export interface ServerTransport extends Transport {
   readonly authInfo?: AuthInfo;
-  /** Set where the transport stands for one call, and ends with it. */
+  /** Set if this transport serves one call and ends with it, as on `grpc-calls` and 2026 HTTP. */
   readonly isCall?: boolean;
   /** For a call: the revision that its metadata names. */
   readonly namedRevision?: string;
@@ -142,14 +142,14 @@ export interface Channel {
   close(abandon: boolean, reason?: TransportError): void | Promise<void>;
   pause?(): void;
   resume?(): void;
-  /** Set where being open does not show that the server is running yet, as with a child. */
+  /** Set if the channel can be open before its server is running, as with a child process. */
   readonly mayBeStarting?: boolean;
 }
 
 /** Where a channel reports what happens. */
 export interface Receiver {
   receive(frame: Uint8Array): void;
-  /** A frame that was skipped, with its two ends if they are at hand, so that it can still be answered. */
+  /** Reports a frame that was skipped. Pass its first and last bytes, so that the transport can find its id and send an error. */
   reject(error: Error, head?: Uint8Array, tail?: Uint8Array): void;
   /** The peer will send no more, but may still be reading for up to `graceMs`. */
   end(graceMs?: number): void;

@@ -16,7 +16,7 @@ import type {
 import { CONNECT_TIMEOUT_MS, connectTimeout } from '../../transport/client.js';
 import type { ClientOptions, Wire } from '../../transport/types.js';
 import { RetryingClient, type RpcEvents } from './retrying-client.js';
-import { ifStillConnecting, verdict, type GrpcClientOptions } from './client.js';
+import { admission, ifStillConnecting, type GrpcClientOptions } from './client.js';
 import { isWireFailure, readMetadata, statusError } from './shared.js';
 
 export interface CallsClientOptions extends GrpcClientOptions {
@@ -26,8 +26,8 @@ export interface CallsClientOptions extends GrpcClientOptions {
 
 const REOPEN_MS = 1000;
 
-/** Lets `verdict` hear of a call's fate too. */
-function watching(events: RpcEvents): Parameters<typeof verdict>[0] {
+/** Lets `admission` hear when the call is let in or ends, beside `events`. */
+function watching(events: RpcEvents): Parameters<typeof admission>[0] {
   const { onEnd } = events;
   return (onAdmitted, alsoOnEnd) => {
     events.onAdmitted = onAdmitted;
@@ -84,7 +84,7 @@ export class GrpcCallChannel implements CallChannel {
     );
     if (this.isAdmitted) return { cancel };
     // A call that this end cancelled has a better reason, which comes as its answer.
-    const heard = verdict(
+    const heard = admission(
       watching(watched),
       (status) => isWireFailure(status) && status.code !== grpc.status.CANCELLED,
     );
@@ -146,6 +146,6 @@ export class GrpcCallChannel implements CallChannel {
     };
     const metadata = writeMetadata(stream, {}, this.receiver.revision(), []);
     this.client.start({ rpc, bytes: new Uint8Array(), metadata }, undefined, events);
-    await verdict(watching(events), () => false);
+    await admission(watching(events), () => false);
   }
 }

@@ -60,13 +60,13 @@ export function ifStillConnecting(client: grpc.Client, ms: number, then: () => v
 }
 
 /** Some servers send no headers until they have an answer. */
-const VERDICT_MS = 1000;
+const ADMISSION_MS = 1000;
 
 /**
  * Settles once the server has let a call in or turned it away, so that the first `send` can fail with
  * the reason. `watch` says whom to tell of each, and `isRefusal` which statuses count.
  */
-export async function verdict(
+export async function admission(
   watch: (onAdmitted: () => void, onEnd: (status: grpc.StatusObject) => void) => void,
   isRefusal: (status: grpc.StatusObject) => boolean,
 ): Promise<void> {
@@ -77,6 +77,6 @@ export async function verdict(
       resolve();
     });
   });
-  await within(VERDICT_MS, heard);
+  await within(ADMISSION_MS, heard);
   if (refusal) throw statusError(refusal);
 }

@@ -3,16 +3,8 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import * as grpc from '@grpc/grpc-js';
 import type { AuthInfo, ChannelListener, ListenOptions } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
-import { checkListener, parseAddress } from '../address.js';
-import {
-  bearerToken,
-  bind,
-  demandsCredential,
-  describeCertificate,
-  identifyPeer,
-  pem,
-  trackSockets,
-} from '../server.js';
+import { checkListener, demandsCredential, parseAddress } from '../address.js';
+import { bearerToken, bind, describeCertificate, identifyPeer, pem, trackSockets } from '../server.js';
 import { grpcOptions, readMetadata } from './shared.js';
 
 export interface GrpcListenOptions {
@@ -40,10 +32,10 @@ const ARRIVAL_MS = 100;
 const FAREWELL_MS = 2000;
 const QUEUE_MS = 1000;
 
-type Call = Pick<grpc.ServerUnaryCall<unknown, unknown>, 'metadata' | 'getPeer' | 'getAuthContext'>;
+type CallHead = Pick<grpc.ServerUnaryCall<unknown, unknown>, 'metadata' | 'getPeer' | 'getAuthContext'>;
 
 /** Undefined if the listener asks nothing of its peers, so that a call need not wait. */
-export function identifyCaller(call: Call, options: Options): Promise<AuthInfo | undefined> | undefined {
+export function identifyCaller(call: CallHead, options: Options): Promise<AuthInfo | undefined> | undefined {
   if (!demandsCredential(options)) return undefined;
   const headers = readMetadata(call.metadata);
   const certificate = describeCertificate(call.getAuthContext().sslPeerCertificate);

@@ -15,7 +15,7 @@ export const CLIENT_KEY = 'mcp-client';
 /** A grpc-js server keeps a deadline in 32 bits, and would take a longer one for past. */
 const LONGEST_DEADLINE_MS = 24 * 86_400_000;
 
-/** A connection that is being replaced refuses the calls that reach it too late, and so may the next. */
+/** A server that replaces a connection refuses the calls that reach it too late. Under load, one call can meet several of those. */
 const MOST_ATTEMPTS = 50;
 
 /**
@@ -45,7 +45,7 @@ export interface RpcCall {
   cancel(): void;
 }
 
-type Attempt = grpc.ClientUnaryCall & Partial<Pick<grpc.ClientReadableStream<Buffer>, 'pause' | 'resume'>>;
+type RpcAttempt = grpc.ClientUnaryCall & Partial<Pick<grpc.ClientReadableStream<Buffer>, 'pause' | 'resume'>>;
 
 /** Makes a client's gRPC calls. It keeps what a server says in metadata, and repeats a call only if the server never ran it. */
 export class RetryingClient {
@@ -91,7 +91,7 @@ export class RetryingClient {
     const options =
       deadlineMs === undefined ? {} : { deadline: Date.now() + Math.min(deadlineMs, LONGEST_DEADLINE_MS) };
     let [attempts, isCancelled, hasAnswered] = [0, false, false];
-    let current: Attempt;
+    let current: RpcAttempt;
     const onBytes = (bytes: Buffer): void => {
       hasAnswered = true;
       events.onBytes(bytes);
@@ -148,7 +148,7 @@ export class RetryingClient {
   /** After a failure, grpc-js fails every call for seconds without trying, though the server may be back. */
   private redialIfDown(): void {
     const state = this.client.getChannel().getConnectivityState(false);
-    // A call in flight may be one that waits for this very channel.
+    // A call in flight may be waiting for this channel to reconnect, so it must stay.
     if (state !== grpc.connectivityState.TRANSIENT_FAILURE || this.open.size > 0) return;
     this.client.close();
     this.dialled = dial(this.target, this.options);
@@ -192,7 +192,7 @@ export class RetryingClient {
     options: grpc.CallOptions,
     onBytes: (bytes: Buffer) => void,
     onEnd: (status: grpc.StatusObject) => void,
-  ): Attempt {
+  ): RpcAttempt {
     if (!streaming) {
       const onReply = (_: unknown, reply?: Buffer): void => reply && onBytes(reply);
       return this.client

@@ -1,4 +1,5 @@
 import * as grpc from '@grpc/grpc-js';
+import { view } from '#platform';
 import { STATUS_NAMES, WIRE_FAILURES } from '../../codec/protobuf/status.js';
 import { TransportError } from '../../errors.js';
 import { hardLimit } from '../../limits.js';
@@ -17,10 +18,8 @@ export function grpcOptions({ maxMessageBytes }: CommonOptions = {}): grpc.Chann
   };
 }
 
-/** The codec has already made bytes of every message. */
-export function asBuffer(bytes: Uint8Array): Buffer {
-  return bytes instanceof Buffer ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-}
+/** The codec has already made bytes of every message, so grpc-js has nothing to convert. */
+export const asBuffer = view as (bytes: Uint8Array) => Buffer;
 
 export function rawMethod(
   path: string,
@@ -36,7 +35,7 @@ export function rawMethod(
   return { path, requestStream, responseStream, ...codec };
 }
 
-/** Binary values are base64 in the record. Repeated ones are joined, so that they equal neither. */
+/** Binary values become base64. A repeated key's values are joined, so that a check against the body passes for neither. */
 export function readMetadata(metadata: grpc.Metadata): Record<string, string> {
   const spell = (value: grpc.MetadataValue): string =>
     typeof value === 'string' ? value : value.toString('base64');

@@ -7,7 +7,7 @@ import { CONNECT_TIMEOUT_MS } from '../../transport/client.js';
 import type { Accept, AuthInfo, Channel, ClientOptions, Receiver, Wire } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import { drained } from '../writable.js';
-import { dial, verdict, type GrpcClientOptions } from './client.js';
+import { admission, dial, type GrpcClientOptions } from './client.js';
 import { host, identifyCaller, type GrpcAddress, type GrpcListenOptions } from './host.js';
 import { asBuffer, rawMethod, readMetadata, statusError, statusFor, writeMetadata } from './shared.js';
 
@@ -41,7 +41,7 @@ async function open(
   const { client, metadata } = dial(target, options);
   const call = client.makeBidiStreamRequest(path, asBuffer, asBuffer, writeMetadata(constants, metadata()));
   const ended = new Promise<grpc.StatusObject>((resolve) => call.once('status', resolve));
-  // The status says it all.
+  // The `status` event gives the same failure, and is handled below.
   call.on('error', () => {});
   call.on('data', receiver.receive);
 
@@ -59,15 +59,15 @@ async function open(
     receiver.close(status.code === grpc.status.OK ? undefined : statusError(status));
   });
 
-  let admission: Promise<void> | undefined = verdict(
+  let admitted: Promise<void> | undefined = admission(
     (onAdmitted, onEnd) => call.once('metadata', onAdmitted).once('status', onEnd),
     ({ code }) => code !== grpc.status.OK,
   );
-  admission.then(() => (admission = undefined)).catch(() => {});
+  admitted.then(() => (admitted = undefined)).catch(() => {});
   const channel: Channel = {
     send(frame) {
       const room = call.write(frame) ? undefined : drained(call, 'status');
-      return admission ? Promise.all([admission, room]).then(() => {}) : room;
+      return admitted ? Promise.all([admitted, room]).then(() => {}) : room;
     },
     async close(abandon) {
       await within(

@@ -14,7 +14,7 @@ import {
   type Message,
   type RequestId,
 } from '../../mcp/message.js';
-import { rejection } from '../../transport/answers.js';
+import { rejection } from '../../transport/failures.js';
 import { contextFor } from '../../transport/base.js';
 import { ServedCall } from '../../transport/calls/served-call.js';
 import type { IncomingCall } from '../../transport/calls/types.js';
@@ -38,7 +38,7 @@ const NO_SUCH_SESSION = -32001;
 const UNHEARD: IncomingCall = { takes: () => false, write() {}, end() {}, abort() {} };
 
 /** Turns a request away, with a JSON-RPC error as its body. */
-export class Refusal extends Error {
+export class HttpRefusal extends Error {
   readonly status: number;
   readonly answer: Message;
 
@@ -49,7 +49,7 @@ export class Refusal extends Error {
   }
 }
 
-export interface Visit {
+export interface IncomingHttp {
   request: IncomingMessage;
   response: ServerResponse;
   authInfo: AuthInfo | undefined;
@@ -57,7 +57,7 @@ export interface Visit {
 
 function checkRevision(header: unknown, own: unknown, id: unknown): void {
   if (header === undefined || header === own || isKnownRevision(header)) return;
-  throw new Refusal(400, `the header ${VERSION_HEADER} names an unknown revision`, undefined, id);
+  throw new HttpRefusal(400, `the header ${VERSION_HEADER} names an unknown revision`, undefined, id);
 }
 
 /** Streamable HTTP, for both eras on one path. */
@@ -73,41 +73,47 @@ export class Endpoint {
     this.options = options;
   }
 
-  /** Throws a `Refusal`. */
-  async handle(visit: Visit): Promise<void> {
-    const { request, response } = visit;
-    if (request.method === 'POST') return this.post(visit);
+  /** Throws an `HttpRefusal`. */
+  async handle(incoming: IncomingHttp): Promise<void> {
+    const { request, response } = incoming;
+    if (request.method === 'POST') return this.post(incoming);
     if (
       request.headers[SESSION_HEADER] === undefined ||
       (request.method !== 'GET' && request.method !== 'DELETE')
     ) {
       response.setHeader('allow', 'POST, GET, DELETE');
-      throw new Refusal(405, 'without a session, the only method is POST');
+      throw new HttpRefusal(405, 'without a session, the only method is POST');
     }
-    const session = this.sessionOf(visit);
+    const session = this.sessionOf(incoming);
     if (request.method === 'DELETE') return session.close().then(() => void response.writeHead(200).end());
-    if (!accepts(request, 'text/event-stream')) throw new Refusal(406, 'a GET must accept text/event-stream');
+    if (!accepts(request, 'text/event-stream'))
+      throw new HttpRefusal(406, 'a GET must accept text/event-stream');
     session.listen(new Reply(request, response, Infinity));
   }
 
-  private sessionOf({ request: { headers }, authInfo }: Visit, id?: unknown): HttpSession {
+  private sessionOf({ request: { headers }, authInfo }: IncomingHttp, id?: unknown): HttpSession {
     if (headers[SESSION_HEADER] === undefined)
-      throw new Refusal(400, `the header ${SESSION_HEADER} is missing: send initialize first`, undefined, id);
+      throw new HttpRefusal(
+        400,
+        `the header ${SESSION_HEADER} is missing: send initialize first`,
+        undefined,
+        id,
+      );
     const session = this.sessions.get(headers[SESSION_HEADER]);
     // Knowing a session's id does not make it one's own.
     if (!session || session.authInfo?.clientId !== authInfo?.clientId)
-      throw new Refusal(404, 'there is no such session', NO_SUCH_SESSION, id);
+      throw new HttpRefusal(404, 'there is no such session', NO_SUCH_SESSION, id);
     checkRevision(headers[VERSION_HEADER], session.revision, id);
     return session;
   }
 
-  private async post(visit: Visit): Promise<void> {
-    const { request, response } = visit;
+  private async post(incoming: IncomingHttp): Promise<void> {
+    const { request, response } = incoming;
     const { headers } = request;
     if (!/^application\/json\s*(;|$)/i.test(headers['content-type'] ?? ''))
-      throw new Refusal(415, 'the body must be application/json');
+      throw new HttpRefusal(415, 'the body must be application/json');
     if (!accepts(request, 'application/json') && !accepts(request, 'text/event-stream')) {
-      throw new Refusal(406, 'a POST must accept application/json and text/event-stream');
+      throw new HttpRefusal(406, 'a POST must accept application/json and text/event-stream');
     }
     const room = this.sessions.get(headers[SESSION_HEADER])?.room;
     if (room) await room;
@@ -132,17 +138,17 @@ export class Endpoint {
     }
     const messages = Array.isArray(body) ? body : [body];
     if (messages.length === 0 || !messages.every(isWellFormed))
-      throw new Refusal(400, 'the body is not a JSON-RPC message', undefined, memberAt(body, 'id'));
+      throw new HttpRefusal(400, 'the body is not a JSON-RPC message', undefined, memberAt(body, 'id'));
     const isModern =
       messages.some((message) => isModernMessage(message)) || headers[VERSION_HEADER] === MODERN_REVISION;
-    if (!isModern) return this.postToSession(visit, messages, Array.isArray(body));
+    if (!isModern) return this.postToSession(incoming, messages, Array.isArray(body));
     if (Array.isArray(body) || body.method === undefined)
-      throw new Refusal(400, `from ${MODERN_REVISION}, a POST holds one request or notification`);
-    return this.postAlone(visit, body);
+      throw new HttpRefusal(400, `from ${MODERN_REVISION}, a POST holds one request or notification`);
+    return this.postAlone(incoming, body);
   }
 
-  private postToSession(visit: Visit, messages: Message[], isBatch: boolean): void {
-    const { request, response, authInfo } = visit;
+  private postToSession(incoming: IncomingHttp, messages: Message[], isBatch: boolean): void {
+    const { request, response, authInfo } = incoming;
     const [first] = messages;
     const opens =
       !isBatch &&
@@ -153,7 +159,7 @@ export class Endpoint {
       checkRevision(request.headers[VERSION_HEADER], memberAt(first!.params, 'protocolVersion'), first!.id);
     const session = opens
       ? new HttpSession(this.options, authInfo, this.options.idleMs ?? IDLE_MS)
-      : this.sessionOf(visit, first!.id);
+      : this.sessionOf(incoming, first!.id);
     if (opens) response.setHeader(SESSION_HEADER, session.id);
     const requests = messages.filter(isRequest).length;
     session.post(messages, requests > 0 ? new Reply(request, response, requests, isBatch) : undefined);
@@ -166,7 +172,7 @@ export class Endpoint {
     this.connections.add(session);
   }
 
-  private async postAlone({ request, response, authInfo }: Visit, message: Message): Promise<void> {
+  private async postAlone({ request, response, authInfo }: IncomingHttp, message: Message): Promise<void> {
     const { headers } = request;
     if (!isRequest(message)) {
       response.writeHead(202).end();
@@ -176,7 +182,7 @@ export class Endpoint {
     }
     const id: RequestId = message.id;
     if (!isModernMessage(message) || !isObject(memberAt(message.params, '_meta', Meta.clientCapabilities))) {
-      throw new Refusal(
+      throw new HttpRefusal(
         400,
         `_meta must have ${Meta.protocolVersion} and ${Meta.clientCapabilities}`,
         ErrorCode.invalidParams,
@@ -193,7 +199,7 @@ export class Endpoint {
       await tools.refresh(message, (list) => this.ask(list, authInfo));
       mismatch = tools.mismatch(message, headers);
     }
-    if (mismatch) throw new Refusal(400, mismatch, ErrorCode.headerMismatch, id);
+    if (mismatch) throw new HttpRefusal(400, mismatch, ErrorCode.headerMismatch, id);
     if (response.destroyed) return;
     const reply = new Reply(request, response, 1);
     const served = this.served(new HttpIncomingCall(message, reply, tools, this.options), message, authInfo);

@@ -4,10 +4,10 @@ import { ErrorCode } from '../../mcp/message.js';
 import type { Connections } from '../../transport/connections.js';
 import type { ChannelListener, ListenOptions } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
-import { checkListener, parseAddress } from '../address.js';
+import { checkListener, demandsCredential, parseAddress } from '../address.js';
 import { createServer, guardFor, pathOf, peerOfRequest, type HttpGuardOptions } from '../http-server.js';
-import { bind, demandsCredential, identifyPeer } from '../server.js';
-import { Endpoint, Refusal } from './endpoint.js';
+import { bind, identifyPeer } from '../server.js';
+import { Endpoint, HttpRefusal } from './endpoint.js';
 import { SESSION_HEADER } from './headers.js';
 import { sendJson, sendMessage } from './reply.js';
 import type { HttpServerOptions } from './codec.js';
@@ -59,19 +59,19 @@ export async function listenForHttp(
     const path = pathOf(request);
     if (path === HEALTH_PATH) return sendHealth(response, isDraining);
     const objection = guard(request);
-    if (objection) throw new Refusal(403, objection);
-    if (!paths.includes(path)) throw new Refusal(404, `the MCP endpoint is ${paths[0]}`);
+    if (objection) throw new HttpRefusal(403, objection);
+    if (!paths.includes(path)) throw new HttpRefusal(404, `the MCP endpoint is ${paths[0]}`);
     if (request.headers.origin !== undefined && allowPage(request, response)) return;
     const turnAway = (error: Error): never => {
       response.setHeader('www-authenticate', 'Bearer');
-      throw new Refusal(401, error.message);
+      throw new HttpRefusal(401, error.message);
     };
     const authInfo = demandsCredential(options)
       ? await identifyPeer(peerOfRequest(request), options).catch(turnAway)
       : undefined;
     // A session may still need to answer its server before its own requests can end.
     if (isDraining && request.headers[SESSION_HEADER] === undefined)
-      throw new Refusal(503, 'the server is shutting down', ErrorCode.connectionClosed);
+      throw new HttpRefusal(503, 'the server is shutting down', ErrorCode.connectionClosed);
     return endpoint.handle({ request, response, authInfo });
   }
 
@@ -79,11 +79,11 @@ export async function listenForHttp(
   server.keepAliveTimeout = KEEPALIVE_MS;
   server.on('request', (request, response) => {
     handle(request, response).catch((error: unknown) => {
-      if (!(error instanceof Refusal)) options.onerror?.(toTransportError(error, 'connection'));
+      if (!(error instanceof HttpRefusal)) options.onerror?.(toTransportError(error, 'connection'));
       const { status, answer } =
-        error instanceof Refusal
+        error instanceof HttpRefusal
           ? error
-          : new Refusal(500, 'the request could not be handled', ErrorCode.internal);
+          : new HttpRefusal(500, 'the request could not be handled', ErrorCode.internal);
       if (response.headersSent) response.destroy();
       else sendMessage(response, status, answer);
     });

@@ -18,9 +18,9 @@ import {
   type Message,
   type RequestId,
 } from '../../mcp/message.js';
-import { shutdownAnswer } from '../../transport/answers.js';
+import { shutdownAnswer } from '../../transport/failures.js';
 import { BaseTransport, contextFor } from '../../transport/base.js';
-import type { Accepted } from '../../transport/connections.js';
+import type { AcceptedTransport } from '../../transport/connections.js';
 import { InFlight } from '../../transport/in-flight.js';
 import type { AuthInfo, SendOptions } from '../../transport/types.js';
 import type { Reply } from './reply.js';
@@ -42,7 +42,7 @@ interface AwaitedReply {
 }
 
 /** A session of the 2025 era: many requests and one GET stream, as one connection. */
-export class HttpSession extends BaseTransport implements Accepted {
+export class HttpSession extends BaseTransport implements AcceptedTransport {
   readonly id = randomUUID();
   /** The revision that `initialize` agreed on. */
   revision: unknown;

@@ -18,7 +18,7 @@ const EMPTY = Buffer.alloc(0);
 const NEWLINE = 0x0a;
 const PREFIX_BYTES = 4;
 
-/** A frame that spans chunks. Past the limit only its two ends are kept. */
+/** A frame that spans chunks. Past the limit, only its first and last bytes are kept, in which its id may be found. */
 class Unfinished {
   size = 0;
   private buffer = EMPTY;

@@ -18,7 +18,7 @@ import { bind, clientTls, identifyPeer, peerOf, serverTls, trackSockets } from '
 import type { Framing } from './framing.js';
 import { channelOver, flushed, receiveFrom } from './streams.js';
 
-/** A socket's end of input looks the same whether the peer is listening or dead, so answers get only this long. */
+/** When a peer's input ends, it may still be reading or it may be dead. The answers in flight get this long. */
 export const HALF_CLOSE_MS = 1000;
 const CLOSE_MS = 5000;
 const SOCKET_OPTIONS = { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
@@ -87,7 +87,7 @@ async function clearStaleSocket(path: string): Promise<void> {
 }
 
 async function bindUnix(server: net.Server, path: string): Promise<string> {
-  // Node would call this a lack of permission.
+  // Node would report a missing folder as EACCES.
   if (process.platform !== 'win32' && !existsSync(dirname(path)))
     throw misconfigured(`there is no folder ${dirname(path)}`);
   await clearStaleSocket(path);

@@ -9,7 +9,7 @@ import {
   withModernMeta,
 } from '../../mcp/era.js';
 import { ErrorCode, errorResponse, isId, isRequest, type Message } from '../../mcp/message.js';
-import { isRounded, rejection, roundedIdError } from '../answers.js';
+import { isRounded, rejection, roundedIdError } from '../failures.js';
 import type { ListenOptions, Wire } from '../types.js';
 import { endWithFailure } from './served-call.js';
 import type { IncomingCall } from './types.js';

@@ -1,5 +1,4 @@
 import { nextTurn } from '#platform';
-import type { Side } from '../../../generator/ir/definitions.js';
 import type { Codec, Context, Frame } from '../../codec/codec.js';
 import { toTransportError, TransportError } from '../../errors.js';
 import { isObject } from '../../json-value.js';
@@ -15,8 +14,9 @@ import {
   type Message,
   type Request,
   type RequestId,
+  type Side,
 } from '../../mcp/message.js';
-import { rejection } from '../answers.js';
+import { rejection } from '../failures.js';
 import { BaseTransport, contextFor } from '../base.js';
 import { InFlight } from '../in-flight.js';
 import { withRequestId } from '../renamer.js';

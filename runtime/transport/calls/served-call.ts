@@ -10,15 +10,15 @@ import {
   LISTEN,
   type Message,
 } from '../../mcp/message.js';
-import { frameOfFailure } from '../answers.js';
+import { frameOfFailure } from '../failures.js';
 import { BaseTransport } from '../base.js';
-import type { Accepted } from '../connections.js';
+import type { AcceptedTransport } from '../connections.js';
 import type { AuthInfo } from '../types.js';
 import { within } from '../within.js';
 import type { IncomingCall } from './types.js';
 
 /** A server's end of one call, on every wire with a call per request. It delivers one message, and ends with the answer. */
-export class ServedCall extends BaseTransport implements Accepted {
+export class ServedCall extends BaseTransport implements AcceptedTransport {
   readonly isCall = true;
   namedRevision: string | undefined;
   private readonly incoming: IncomingCall;

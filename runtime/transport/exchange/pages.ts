@@ -105,7 +105,7 @@ export class Pages {
     const id = (gathering.asked = pageId(++this.lastId));
     this.byClientId.set(request.id, gathering);
     this.byServerId.set(id, gathering);
-    // The server may still be inside its `send`.
+    // Not at once: this runs inside the server's `send`, and it must not get a request from there.
     queueMicrotask(
       () =>
         this.byServerId.has(id) &&

@@ -16,18 +16,20 @@ import { within } from '../within.js';
 
 const DISCOVER_TIMEOUT_MS = 5000;
 
-/** How many more such periods a child gets while it answers nothing at all, as under a cold `npx`. */
+/** A child that answers nothing at all may still be starting, as under a cold `npx`. It gets this many more timeouts. */
 const STARTING_PERIODS = 5;
 
+/** The id of the ping that asks a silent child whether it has started. */
 const PROBE_ID = 'omcp-mapgen:started';
 
-/** Answers need not come in order. */
+/** The answer to that ping may overtake the one to `server/discover`, which gets this much longer. */
 const OVERTAKEN_MS = 250;
 
 function later(task: () => void, ms: number): void {
   setTimeout(task, Math.min(ms, LONGEST_TIMER_MS)).unref?.();
 }
 
+/** The client's end of one connection. */
 class FramedClient extends FramedTransport {
   private readonly open: (receiver: Receiver) => Promise<Channel>;
   private readonly options: ClientOptions;
@@ -63,7 +65,7 @@ class FramedClient extends FramedTransport {
       super.accept(message, relatedId);
   }
 
-  /** A proxy says why in its last answer. The SDK drops that if it was to `server/discover`, and tries again. */
+  /** A proxy that closes gives the reason in its last answer. The SDK hides an error for `server/discover`, so the reason is repeated here. */
   protected override closedByPeer(): TransportError {
     const closed = super.closedByPeer();
     if (failureKind(this.lastError) === undefined) return closed;
@@ -90,7 +92,7 @@ class FramedClient extends FramedTransport {
     await super.start();
   }
 
-  /** Some 2025 servers ignore what they do not know. The SDK would wait for them, and then give up. */
+  /** Some 2025 servers never answer `server/discover`. This answers for them, so that the SDK falls back to `initialize`. */
   private watchDiscovery({ params }: Message): void {
     const inFlight = this.conversation.inFlight.client;
     const [id, request] = [...inFlight].at(-1) ?? [];
@@ -111,7 +113,7 @@ class FramedClient extends FramedTransport {
     const judge = (): void => {
       if (this.hasBeenAnswered || !isSilent()) return;
       if (!this.channel?.mayBeStarting) return this.giveUp();
-      // One that has started answers a ping. With the same `_meta`, that does not settle a server's era as 2025.
+      // A child that has started answers a ping. The ping has the same `_meta`, or a server of both eras would settle on 2025.
       super.send({ jsonrpc: '2.0', id: PROBE_ID, method: 'ping', params }).catch(() => {});
       later(this.giveUp, STARTING_PERIODS * ms);
     };

@@ -1,11 +1,11 @@
 import type { TransportError } from '../../errors.js';
-import type { Accepted } from '../connections.js';
+import type { AcceptedTransport } from '../connections.js';
 import { listenWith, type ListenFunction } from '../listener.js';
 import type { Accept, AuthInfo, Channel, ChannelDefinition, ListenOptions, Wire } from '../types.js';
 import { FramedTransport } from './transport.js';
 
 /** The server's end of one connection. */
-class FramedServer extends FramedTransport implements Accepted {
+class FramedServer extends FramedTransport implements AcceptedTransport {
   constructor(wire: Wire, options: ListenOptions, channel: Channel, authInfo: AuthInfo | undefined) {
     super('server', wire, options, authInfo);
     this.channel = channel;

@@ -18,7 +18,7 @@ import {
   type RequestId,
   type Side,
 } from '../../mcp/message.js';
-import { frameOfFailure, isRounded, rejection, roundedIdError, shutdownAnswer } from '../answers.js';
+import { frameOfFailure, isRounded, rejection, roundedIdError, shutdownAnswer } from '../failures.js';
 import { BaseTransport, contextFor } from '../base.js';
 import { Conversation } from '../conversation.js';
 import type { AuthInfo, Channel, CommonOptions, Receiver, SendOptions, Wire } from '../types.js';
@@ -31,6 +31,7 @@ const BACKLOG_PAUSE_BYTES = 16 * 1024 * 1024;
 /** With this much unsent, notifications are refused: nothing else holds back a sender that does not wait. */
 const BACKLOG_LIMIT_BYTES = 64 * 1024 * 1024;
 
+/** Stands for the id of a request that is over, and equals no real one. */
 const ENDED_REQUEST = 'omcp-mapgen:ended';
 
 /** MCP over a channel of frames: encoding, correlation, backpressure and shutdown for every framed binding. */
@@ -51,9 +52,9 @@ export abstract class FramedTransport extends BaseTransport {
   private readonly numbering: Numbering | undefined;
   private readonly sending: Context;
   private readonly receiving: Context;
-  /** What the frame being read has in its field for a related id. */
+  /** The id of the request that the frame being read says it is about, on a wire with a field for that. */
   private relatedId: RequestId | undefined;
-  /** Whether the frame being read is a batch from which the codec has taken an item. */
+  /** Whether the frame being read is a batch of which the codec has refused an item, so that it may be left empty. */
   private hasRefusedItem = false;
 
   constructor(side: Side, wire: Wire, options: CommonOptions, authInfo?: AuthInfo) {
@@ -149,13 +150,12 @@ export abstract class FramedTransport extends BaseTransport {
     if (restored) this.deliver(restored, relatedId);
   }
 
-  /** The request that the frame just read is about, by the id that its sender gave it. A field of text holds an integer as its digits. */
+  /** Our request that the frame just read is about, by its original id. A `string` field gives the id 7 as "7", so both are tried. */
   private relatedRequest(): RequestId | undefined {
     const { relatedId } = this;
     if (relatedId === undefined) return undefined;
     const inFlight = this.conversation.inFlight[this.side];
     const id = [relatedId, Number(relatedId)].find((each) => inFlight.has(each));
-    // The id of a request that is over must name no other one.
     return id === undefined ? ENDED_REQUEST : (this.numbering?.original(id) ?? id);
   }
 
@@ -230,10 +230,10 @@ export abstract class FramedTransport extends BaseTransport {
   private fail(error: TransportError, { kind, id }: Identity): void {
     this.report(error);
     const isOurs = id !== undefined && this.conversation.inFlight[this.side].has(id);
-    // Where the kind is lost, a client's bad frame is most likely a request, and a server's an answer.
+    // If the frame does not show its kind, one from a client is most likely a request, and one from a server an answer.
     const role = kind ?? (this.side === 'client' ? 'response' : 'request');
     if (role === 'response' && isOurs) this.accept(failureResponse(id, error));
-    // A client never answers mere noise, which could start a loop.
+    // A client does not answer a frame without an id. The server might answer that answer, and so on for ever.
     else if (role === 'request' && (id !== undefined || this.side === 'server'))
       this.sendFailure(rejection(id, error));
   }

@@ -19,13 +19,14 @@ import {
 } from '../../mcp/message.js';
 import { Adapter } from '../adapter.js';
 import { InFlight } from '../in-flight.js';
-import { hideCapabilities } from './facts.js';
+import { hideCapabilities } from './capabilities.js';
 import type { MessageExtra, SendOptions, Transport } from '../types.js';
 
+/** Answers the lifecycle methods that the wire lacks, and hides the capabilities that it cannot carry. */
 class ClientAdapter extends Adapter {
   private readonly facts: LifecycleFacts;
   private readonly inFlight = new InFlight<{ method: string; isModern: boolean }>();
-  /** Set where a 2025 client talks over a wire that knows only the 2026 era. */
+  /** The `clientInfo` of a 2025 client, if the wire knows only the 2026 era. Each request then gets it in `_meta`. */
   private legacyClient: unknown;
 
   constructor(inner: Transport, facts: LifecycleFacts) {
@@ -54,7 +55,7 @@ class ClientAdapter extends Adapter {
     const request = this.inFlight.takeAnswered(message);
     if (!request) return super.receive(message, extra);
     const answer = hideCapabilities(message, request.method, this.facts);
-    // We told the client that the server is of the 2026 era, or the server stands on gRPC alone, without an SDK.
+    // The server may lack what 2026 demands: we answered `server/discover` for it, or it is a plain gRPC server with no SDK.
     const mayBePlain = this.facts.local.includes('server/discover') || this.hasPerRequestStream;
     super.receive(request.isModern && mayBePlain ? inModernForm(answer, request.method) : answer);
   }

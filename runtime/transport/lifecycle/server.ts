@@ -2,13 +2,14 @@ import type { LifecycleFacts } from '../../../generator/ir/lifecycle.js';
 import type { Message } from '../../mcp/message.js';
 import { Adapter } from '../adapter.js';
 import { InFlight } from '../in-flight.js';
-import { hideCapabilities } from './facts.js';
-import { Opener } from './opener.js';
+import { hideCapabilities } from './capabilities.js';
+import { Handshaker } from './handshaker.js';
 import type { SendOptions, ServerTransport } from '../types.js';
 
+/** Gives a server the handshake and the pongs that the wire lacks, and hides the capabilities that it cannot carry. */
 class ServerAdapter extends Adapter {
   private readonly facts: LifecycleFacts;
-  private opener: Opener | undefined;
+  private handshaker: Handshaker | undefined;
   /** Only `initialize` and `server/discover`, whose answers have capabilities to hide. */
   private readonly openings = new InFlight();
 
@@ -18,12 +19,12 @@ class ServerAdapter extends Adapter {
     if (!handshake || !(inner.isCall || facts.local.includes('initialize'))) return;
     const toClient = (message: Message): void =>
       void this.send(message).catch((error: Error) => this.onerror?.(error));
-    this.opener = new Opener(facts, (message) => this.toServer(message), toClient);
+    this.handshaker = new Handshaker(facts, (message) => this.toServer(message), toClient);
   }
 
   override async send(message: Message, options?: SendOptions): Promise<void> {
     const { local } = this.facts;
-    if (this.opener?.fromServer(message)) return;
+    if (this.handshaker?.fromServer(message)) return;
     if (message.method === 'ping' && (this.isCall || local.includes('ping'))) {
       return queueMicrotask(() => this.toServer({ jsonrpc: '2.0', id: message.id, result: {} }));
     }
@@ -43,8 +44,8 @@ class ServerAdapter extends Adapter {
     const { method } = message;
     if (method === 'initialize' || method === 'server/discover') this.openings.set(message.id, { method });
     // A client that brings its own handshake needs none of ours.
-    if (method === 'initialize') this.opener = undefined;
-    if (this.opener) this.opener.fromClient(message, this.namedRevision);
+    if (method === 'initialize') this.handshaker = undefined;
+    if (this.handshaker) this.handshaker.fromClient(message, this.namedRevision);
     else this.toServer(hideCapabilities(message, method, this.facts));
   }
 

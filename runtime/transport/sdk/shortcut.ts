@@ -6,9 +6,10 @@ import type { ServerTransport, Transport } from '../types.js';
 const FOR_THE_ENTRY = new Set(['initialize', 'server/discover', LISTEN]);
 
 /**
- * Joins a server to its transport past the SDK's entry, which chooses the era and then validates each message
- * several more times only to pass it on. `channel` is what the entry gave the server. The way round is taken
- * only while the entry has nothing queued, so order is kept.
+ * A speed-up. The SDK's entry (`serveStdio`) stands between a transport and its server to choose the era, and validates
+ * each message several more times on the way. Once the era is chosen, this passes ordinary requests straight to the
+ * server. It does so only while the entry has nothing queued, which keeps the order. `channel` is the transport that
+ * the entry gave the server.
  */
 export function addShortcut(transport: ServerTransport, channel: Transport): void {
   const { authInfo } = transport;

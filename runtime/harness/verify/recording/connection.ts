@@ -12,7 +12,7 @@ import {
   type Side,
 } from '../../../mcp/message.js';
 import { rulesFor } from '../../../../generator/ir/exchange.js';
-import { hideCapabilities } from '../../../transport/lifecycle/facts.js';
+import { hideCapabilities } from '../../../transport/lifecycle/capabilities.js';
 import { MOST_IN_FLIGHT, Replay } from '../../recording/replay.js';
 import type { Plan } from '../../../../generator/ir/plan.js';
 import { isModern, withModernMeta } from '../../../mcp/era.js';

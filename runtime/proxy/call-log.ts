@@ -41,7 +41,7 @@ interface Logged {
 }
 
 /** The requests in flight on one client's connection. It reports each as it ends, and each message as it passes. */
-export class Ledger {
+export class CallLog {
   readonly connection: number;
   private readonly options: ProxyOptions;
   /** By sender. */

@@ -4,11 +4,13 @@ import { METADATA_MISMATCH } from '../codec/header-value.js';
 import { TransportError } from '../errors.js';
 import { ErrorCode, failureResponse, type Message, type RequestId } from '../mcp/message.js';
 
+// The JSON-RPC errors with which a transport answers in the place of a peer.
+
 function isMethodRefusal({ kind, path }: TransportError): boolean {
   return kind === 'refused' && path === '$.method';
 }
 
-/** The answer to a request that could not be passed on. */
+/** The answer to a request that could not be sent on to its server. */
 export function unsentAnswer(id: RequestId | undefined, error: TransportError): Message {
   return failureResponse(id, error, isMethodRefusal(error) ? FRAME_ERRORS.refusedMethod : undefined);
 }
@@ -24,7 +26,7 @@ export function rejection(id: RequestId | undefined, error: TransportError): Mes
   );
 }
 
-/** The frame of an error that we made, without its data if the mapping has no place for that. */
+/** Encodes an error of the transport's own. If the mapping refuses it, this tries again without `data` and with a short message. */
 export function frameOfFailure(codec: Codec, failure: Message, context: Context): Frame | undefined {
   const { code, message } = failure.error as { code: number; message: string };
   for (const candidate of [
@@ -34,7 +36,7 @@ export function frameOfFailure(codec: Codec, failure: Message, context: Context)
     try {
       return codec.toFrame(candidate, { ...context, onLoss: undefined });
     } catch {
-      // The plainer one may fit.
+      // The next candidate has less in it, and may fit.
     }
   }
   return undefined;

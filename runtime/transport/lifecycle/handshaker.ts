@@ -4,12 +4,13 @@ import { isRequest, type Message } from '../../mcp/message.js';
 
 const OWN_ID = 'omcp-mapgen:open';
 
-/** Opens a server, of whichever era, for clients that bring no handshake. */
-export class Opener {
+/** Does the handshake with a server, of either era, for clients whose wire has none. Their messages wait until it is done. */
+export class Handshaker {
   private state: 'new' | 'discovering' | 'initializing' | 'open' = 'new';
   private waiting: Message[] = [];
   /** The server refused `initialize`, so it is of the 2026 era alone. */
   private needsModernMeta = false;
+  /** The server's answer to our `initialize`. A client that sends its own gets this one. */
   private greeting: Message | undefined;
   private readonly facts: LifecycleFacts;
   private readonly toServer: (message: Message) => void;
@@ -31,7 +32,7 @@ export class Opener {
     this.waiting.push(message);
     if (this.state !== 'new') return;
     if (!isModernMessage(message)) return this.initialize(revision);
-    // A client that could not ask has only our word that the server is of its era.
+    // A client that can send `server/discover` checks the server's era itself. For any other, we do.
     if (!this.facts.local.includes('server/discover')) return this.open();
     this.state = 'discovering';
     this.toServer(
@@ -39,7 +40,7 @@ export class Opener {
     );
   }
 
-  /** True if the message was for the opener, and goes no further. */
+  /** True if the message was for the handshaker, and goes no further. */
   fromServer(message: Message): boolean {
     if (message.id !== OWN_ID || message.method !== undefined || this.state === 'open') return false;
     const failed = message.error !== undefined;
@@ -52,7 +53,7 @@ export class Opener {
       this.needsModernMeta = failed;
       if (!failed) this.toServer({ jsonrpc: '2.0', method: 'notifications/initialized' });
     }
-    // The server may still be inside its `send`.
+    // Not at once: this runs inside the server's `send`, and it must not get a request from there.
     queueMicrotask(() => this.open());
     return true;
   }

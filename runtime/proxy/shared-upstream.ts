@@ -14,11 +14,11 @@ import {
   type Message,
   type Request,
 } from '../mcp/message.js';
-import { unsentAnswer } from '../transport/answers.js';
-import { Opener } from '../transport/lifecycle/opener.js';
+import { unsentAnswer } from '../transport/failures.js';
+import { Handshaker } from '../transport/lifecycle/handshaker.js';
 import { Renamer } from '../transport/renamer.js';
 import type { AuthInfo, ServerTransport } from '../transport/types.js';
-import { TEARDOWN_MS, type Ledger } from './ledger.js';
+import { TEARDOWN_MS, type CallLog } from './call-log.js';
 import type { ProxyOptions } from './types.js';
 import { MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
 
@@ -27,7 +27,7 @@ const MOST_UNSENT = 1024;
 
 interface Caller {
   client: ServerTransport;
-  ledger: Ledger;
+  log: CallLog;
   unsent: number;
 }
 
@@ -36,10 +36,10 @@ class SharedUpstream {
   private readonly renamer = new Renamer<Caller>(true);
   private readonly inFlight = this.renamer.inFlight;
   private readonly upstream: Upstream;
-  private readonly opener: Opener | undefined;
+  private readonly handshaker: Handshaker | undefined;
   private readonly idle: NodeJS.Timeout;
   private readonly options: ProxyOptions;
-  /** It serves one request, which therefore owns all that it says. */
+  /** Set for an upstream that serves one request only. All that it sends is then about that request. */
   private readonly isPrivate: boolean;
   private readonly forget: () => void;
 
@@ -53,9 +53,9 @@ class SharedUpstream {
     this.options = options;
     this.isPrivate = isPrivate;
     this.forget = forget;
-    this.opener =
+    this.handshaker =
       options.lifecycle &&
-      new Opener(
+      new Handshaker(
         options.lifecycle,
         (message) => this.transmit(message),
         (message) => this.route(message),
@@ -65,7 +65,7 @@ class SharedUpstream {
       options.idleMs ?? IDLE_MS,
     ).unref();
     this.upstream = upstreams.add(caller, {
-      onmessage: (message) => void (this.opener?.fromServer(message) || this.route(message)),
+      onmessage: (message) => void (this.handshaker?.fromServer(message) || this.route(message)),
       onerror: (error) => options.onerror?.(error),
       onlost: (error) => {
         this.close();
@@ -75,9 +75,9 @@ class SharedUpstream {
   }
 
   /** Returns what cancels the request. */
-  call(request: Request, client: ServerTransport, ledger: Ledger): () => void {
+  call(request: Request, client: ServerTransport, log: CallLog): () => void {
     const { maxInFlight = MAX_IN_FLIGHT } = this.options;
-    const renamed = this.renamer.rename(request, { client, ledger, unsent: 0 });
+    const renamed = this.renamer.rename(request, { client, log, unsent: 0 });
     const number = renamed.id;
     if (this.inFlight.size > maxInFlight) this.route(failureResponse(number, tooManyInFlight(maxInFlight)));
     else this.send(renamed);
@@ -85,7 +85,7 @@ class SharedUpstream {
   }
 
   send(message: Message): void {
-    if (this.opener) this.opener.fromClient(message);
+    if (this.handshaker) this.handshaker.fromClient(message);
     else this.transmit(message);
   }
 
@@ -94,7 +94,7 @@ class SharedUpstream {
       const failure = toTransportError(error, 'connection');
       if (!isRequest(message)) return this.options.onerror?.(failure);
       const answer = unsentAnswer(message.id, failure);
-      if (!this.opener?.fromServer(answer)) this.route(answer);
+      if (!this.handshaker?.fromServer(answer)) this.route(answer);
     });
   }
 
@@ -153,9 +153,9 @@ class SharedUpstream {
   }
 
   private toClient(caller: Caller, message: Message): void {
-    caller.ledger.note('server', message);
+    caller.log.note('server', message);
     caller.unsent++;
-    caller.client.send(message).then(() => caller.unsent--, caller.ledger.warn);
+    caller.client.send(message).then(() => caller.unsent--, caller.log.warn);
   }
 }
 
@@ -170,16 +170,15 @@ export class SharedUpstreams {
     this.options = options;
   }
 
-  serve(client: ServerTransport, ledger: Ledger): void {
+  serve(client: ServerTransport, log: CallLog): void {
     let cancel: (() => void) | undefined;
     client.onclose = () => {
       cancel?.();
-      ledger.close();
+      log.close();
     };
     client.onmessage = (message) => {
-      ledger.note('client', message);
-      if (isRequest(message))
-        cancel = this.upstreamFor(message, client.authInfo).call(message, client, ledger);
+      log.note('client', message);
+      if (isRequest(message)) cancel = this.upstreamFor(message, client.authInfo).call(message, client, log);
       // On its own, a notification that names a request could be naming another client's.
       else if (cancelledId(message) !== undefined) cancel?.();
       else if (!/^notifications\/(progress|cancelled|initialized)$/.test(String(message.method)))
@@ -189,9 +188,9 @@ export class SharedUpstreams {
 
   private upstreamFor(message: Message, caller: AuthInfo | undefined): SharedUpstream {
     const { upstreams, options, byKey } = this;
-    // A log entry does not say which request it is about.
+    // A log entry does not say which request it is about, so a request that wants logs cannot share an upstream.
     const wantsLogs = isRequest(message) && memberAt(message.params, '_meta', Meta.logLevel) !== undefined;
-    // A stdio server checks the revision only until its first request, so another client's would answer for this one.
+    // A stdio server checks the revision of its first request only, so on a shared one a wrong revision would pass.
     const isOtherRevision =
       (claimedRevision(message) ?? MODERN_REVISION) !== MODERN_REVISION && isRequest(message);
     if (wantsLogs || isOtherRevision) return new SharedUpstream(upstreams, caller, options, true, () => {});
