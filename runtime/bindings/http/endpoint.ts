@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isObject } from '../../json-value.js';
 import type { TransportError } from '../../errors.js';
 import { IDLE_MS, MAX_MESSAGE_BYTES } from '../../limits.js';
-import { isModernMessage, MODERN_REVISION, REVISIONS } from '../../mcp/era.js';
+import { isKnownRevision, isModernMessage, MODERN_REVISION } from '../../mcp/era.js';
 import {
   ErrorCode,
   errorResponse,
@@ -14,16 +14,18 @@ import {
   type Message,
   type RequestId,
 } from '../../mcp/message.js';
-import { rejection } from '../../transport/answers.js';
+import { rejection } from '../../transport/failures.js';
 import { contextFor } from '../../transport/base.js';
+import { ServedCall } from '../../transport/calls/served-call.js';
+import type { IncomingCall } from '../../transport/calls/types.js';
 import type { Connections } from '../../transport/connections.js';
 import type { AuthInfo, ListenOptions } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
 import { readBody } from './body.js';
-import { Exchange } from './exchange.js';
 import { PARAM_PREFIX, SESSION_HEADER, ToolHeaders, VERSION_HEADER } from './headers.js';
 import { accepts, Reply, sendMessage } from './reply.js';
-import { httpCodec } from './server-end.js';
+import { httpCodec } from './codec.js';
+import { HttpIncomingCall } from './incoming-call.js';
 import { HttpSession } from './session.js';
 
 const LIST_TOOLS_MS = 5000;
@@ -32,8 +34,11 @@ const MOST_CALLERS = 1000;
 /** The code that the SDKs give. */
 const NO_SUCH_SESSION = -32001;
 
+/** A call to which no client is listening. */
+const UNHEARD: IncomingCall = { takes: () => false, write() {}, end() {}, abort() {} };
+
 /** Turns a request away, with a JSON-RPC error as its body. */
-export class Refusal extends Error {
+export class HttpRefusal extends Error {
   readonly status: number;
   readonly answer: Message;
 
@@ -44,15 +49,15 @@ export class Refusal extends Error {
   }
 }
 
-export interface Visit {
+export interface IncomingHttp {
   request: IncomingMessage;
   response: ServerResponse;
   authInfo: AuthInfo | undefined;
 }
 
 function checkRevision(header: unknown, own: unknown, id: unknown): void {
-  if (header === undefined || header === own || REVISIONS.some((known) => known === header)) return;
-  throw new Refusal(400, `the header ${VERSION_HEADER} names an unknown revision`, undefined, id);
+  if (header === undefined || header === own || isKnownRevision(header)) return;
+  throw new HttpRefusal(400, `the header ${VERSION_HEADER} names an unknown revision`, undefined, id);
 }
 
 /** Streamable HTTP, for both eras on one path. */
@@ -68,41 +73,47 @@ export class Endpoint {
     this.options = options;
   }
 
-  /** Throws a `Refusal`. */
-  async handle(visit: Visit): Promise<void> {
-    const { request, response } = visit;
-    if (request.method === 'POST') return this.post(visit);
+  /** Throws an `HttpRefusal`. */
+  async handle(incoming: IncomingHttp): Promise<void> {
+    const { request, response } = incoming;
+    if (request.method === 'POST') return this.post(incoming);
     if (
       request.headers[SESSION_HEADER] === undefined ||
       (request.method !== 'GET' && request.method !== 'DELETE')
     ) {
       response.setHeader('allow', 'POST, GET, DELETE');
-      throw new Refusal(405, 'without a session, the only method is POST');
+      throw new HttpRefusal(405, 'without a session, the only method is POST');
     }
-    const session = this.sessionOf(visit);
+    const session = this.sessionOf(incoming);
     if (request.method === 'DELETE') return session.close().then(() => void response.writeHead(200).end());
-    if (!accepts(request, 'text/event-stream')) throw new Refusal(406, 'a GET must accept text/event-stream');
+    if (!accepts(request, 'text/event-stream'))
+      throw new HttpRefusal(406, 'a GET must accept text/event-stream');
     session.listen(new Reply(request, response, Infinity));
   }
 
-  private sessionOf({ request: { headers }, authInfo }: Visit, id?: unknown): HttpSession {
+  private sessionOf({ request: { headers }, authInfo }: IncomingHttp, id?: unknown): HttpSession {
     if (headers[SESSION_HEADER] === undefined)
-      throw new Refusal(400, `the header ${SESSION_HEADER} is missing: send initialize first`, undefined, id);
+      throw new HttpRefusal(
+        400,
+        `the header ${SESSION_HEADER} is missing: send initialize first`,
+        undefined,
+        id,
+      );
     const session = this.sessions.get(headers[SESSION_HEADER]);
     // Knowing a session's id does not make it one's own.
     if (!session || session.authInfo?.clientId !== authInfo?.clientId)
-      throw new Refusal(404, 'there is no such session', NO_SUCH_SESSION, id);
+      throw new HttpRefusal(404, 'there is no such session', NO_SUCH_SESSION, id);
     checkRevision(headers[VERSION_HEADER], session.revision, id);
     return session;
   }
 
-  private async post(visit: Visit): Promise<void> {
-    const { request, response } = visit;
+  private async post(incoming: IncomingHttp): Promise<void> {
+    const { request, response } = incoming;
     const { headers } = request;
     if (!/^application\/json\s*(;|$)/i.test(headers['content-type'] ?? ''))
-      throw new Refusal(415, 'the body must be application/json');
+      throw new HttpRefusal(415, 'the body must be application/json');
     if (!accepts(request, 'application/json') && !accepts(request, 'text/event-stream')) {
-      throw new Refusal(406, 'a POST must accept application/json and text/event-stream');
+      throw new HttpRefusal(406, 'a POST must accept application/json and text/event-stream');
     }
     const room = this.sessions.get(headers[SESSION_HEADER])?.room;
     if (room) await room;
@@ -127,17 +138,17 @@ export class Endpoint {
     }
     const messages = Array.isArray(body) ? body : [body];
     if (messages.length === 0 || !messages.every(isWellFormed))
-      throw new Refusal(400, 'the body is not a JSON-RPC message', undefined, memberAt(body, 'id'));
+      throw new HttpRefusal(400, 'the body is not a JSON-RPC message', undefined, memberAt(body, 'id'));
     const isModern =
       messages.some((message) => isModernMessage(message)) || headers[VERSION_HEADER] === MODERN_REVISION;
-    if (!isModern) return this.postToSession(visit, messages, Array.isArray(body));
+    if (!isModern) return this.postToSession(incoming, messages, Array.isArray(body));
     if (Array.isArray(body) || body.method === undefined)
-      throw new Refusal(400, `from ${MODERN_REVISION}, a POST holds one request or notification`);
-    return this.postAlone(visit, body);
+      throw new HttpRefusal(400, `from ${MODERN_REVISION}, a POST holds one request or notification`);
+    return this.postAlone(incoming, body);
   }
 
-  private postToSession(visit: Visit, messages: Message[], isBatch: boolean): void {
-    const { request, response, authInfo } = visit;
+  private postToSession(incoming: IncomingHttp, messages: Message[], isBatch: boolean): void {
+    const { request, response, authInfo } = incoming;
     const [first] = messages;
     const opens =
       !isBatch &&
@@ -148,7 +159,7 @@ export class Endpoint {
       checkRevision(request.headers[VERSION_HEADER], memberAt(first!.params, 'protocolVersion'), first!.id);
     const session = opens
       ? new HttpSession(this.options, authInfo, this.options.idleMs ?? IDLE_MS)
-      : this.sessionOf(visit, first!.id);
+      : this.sessionOf(incoming, first!.id);
     if (opens) response.setHeader(SESSION_HEADER, session.id);
     const requests = messages.filter(isRequest).length;
     session.post(messages, requests > 0 ? new Reply(request, response, requests, isBatch) : undefined);
@@ -161,15 +172,17 @@ export class Endpoint {
     this.connections.add(session);
   }
 
-  private async postAlone({ request, response, authInfo }: Visit, message: Message): Promise<void> {
+  private async postAlone({ request, response, authInfo }: IncomingHttp, message: Message): Promise<void> {
     const { headers } = request;
     if (!isRequest(message)) {
       response.writeHead(202).end();
-      return this.connections.add(new Exchange(message, undefined, this.options, authInfo));
+      const served = this.served(UNHEARD, message, authInfo);
+      served.endAfter(queueMicrotask);
+      return this.connections.add(served);
     }
     const id: RequestId = message.id;
     if (!isModernMessage(message) || !isObject(memberAt(message.params, '_meta', Meta.clientCapabilities))) {
-      throw new Refusal(
+      throw new HttpRefusal(
         400,
         `_meta must have ${Meta.protocolVersion} and ${Meta.clientCapabilities}`,
         ErrorCode.invalidParams,
@@ -186,11 +199,16 @@ export class Endpoint {
       await tools.refresh(message, (list) => this.ask(list, authInfo));
       mismatch = tools.mismatch(message, headers);
     }
-    if (mismatch) throw new Refusal(400, mismatch, ErrorCode.headerMismatch, id);
+    if (mismatch) throw new HttpRefusal(400, mismatch, ErrorCode.headerMismatch, id);
     if (response.destroyed) return;
-    const exchange = new Exchange(message, new Reply(request, response, 1), this.options, authInfo);
-    if (message.method === 'tools/list') exchange.onanswer = ({ result }) => tools.learn(result);
-    this.connections.add(exchange);
+    const reply = new Reply(request, response, 1);
+    const served = this.served(new HttpIncomingCall(message, reply, tools, this.options), message, authInfo);
+    reply.ongone = () => served.cancel('the client closed the stream');
+    this.connections.add(served);
+  }
+
+  private served(incoming: IncomingCall, message: Message, authInfo: AuthInfo | undefined): ServedCall {
+    return new ServedCall(incoming, message, httpCodec, contextFor('server', this.options), authInfo);
   }
 
   private toolsOf(caller: AuthInfo | undefined): ToolHeaders {
@@ -203,12 +221,11 @@ export class Endpoint {
 
   /** A request of our own to the server. */
   private async ask(request: Message, authInfo: AuthInfo | undefined): Promise<Message | undefined> {
-    const exchange = new Exchange(request, undefined, this.options, authInfo);
     let answer: Message | undefined;
-    exchange.onanswer = (message) => (answer = message);
-    this.connections.add(exchange);
-    await within(LIST_TOOLS_MS, exchange.ended);
-    await exchange.close();
+    const served = this.served({ ...UNHEARD, end: (_, message) => (answer = message) }, request, authInfo);
+    this.connections.add(served);
+    await within(LIST_TOOLS_MS, served.ended);
+    await served.close();
     return answer;
   }
 }

@@ -1,17 +1,16 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { toTransportError } from '../../errors.js';
 import { ErrorCode } from '../../mcp/message.js';
-import { Connections } from '../../transport/connections.js';
-import { checkOptions } from '../../transport/options.js';
-import type { Listener, ListenOptions, OnTransport } from '../../transport/types.js';
+import type { Connections } from '../../transport/connections.js';
+import type { ChannelListener, ListenOptions } from '../../transport/types.js';
 import { within } from '../../transport/within.js';
-import { checkListener, parseAddress } from '../address.js';
+import { checkListener, demandsCredential, parseAddress } from '../address.js';
 import { createServer, guardFor, pathOf, peerOfRequest, type HttpGuardOptions } from '../http-server.js';
-import { bind, demandsCredential, identifyPeer } from '../server.js';
-import { Endpoint, Refusal } from './endpoint.js';
+import { bind, identifyPeer } from '../server.js';
+import { Endpoint, HttpRefusal } from './endpoint.js';
 import { SESSION_HEADER } from './headers.js';
 import { sendJson, sendMessage } from './reply.js';
-import { httpCodec, type HttpServerOptions } from './server-end.js';
+import type { HttpServerOptions } from './codec.js';
 
 export interface HttpListenOptions extends ListenOptions, HttpGuardOptions, HttpServerOptions {
   /** A session with no request and no stream open for this long is closed. 10 minutes by default. */
@@ -43,17 +42,15 @@ function allowPage({ method, headers }: IncomingMessage, response: ServerRespons
 }
 
 /** Listens for Streamable HTTP. Each 2025 session is a transport, and so is each 2026 request. */
-export async function listenHttp(
+export async function listenForHttp(
   where: string,
-  onTransport: OnTransport,
-  given: HttpListenOptions = {},
-): Promise<Listener> {
-  const options = checkOptions(given);
+  connections: Connections,
+  options: HttpListenOptions,
+): Promise<ChannelListener> {
   const address = parseAddress(where, 'http', 'https', [80, 443]);
   if (address.url.pathname === '/') address.url.pathname = '/mcp';
   checkListener(address, options);
   const guard = guardFor(address, options);
-  const connections = new Connections({ name: 'http', codec: httpCodec }, onTransport, options);
   const endpoint = new Endpoint(connections, options);
   const paths = [address.url.pathname, `${address.url.pathname}/`];
   let isDraining = false;
@@ -62,19 +59,19 @@ export async function listenHttp(
     const path = pathOf(request);
     if (path === HEALTH_PATH) return sendHealth(response, isDraining);
     const objection = guard(request);
-    if (objection) throw new Refusal(403, objection);
-    if (!paths.includes(path)) throw new Refusal(404, `the MCP endpoint is ${paths[0]}`);
+    if (objection) throw new HttpRefusal(403, objection);
+    if (!paths.includes(path)) throw new HttpRefusal(404, `the MCP endpoint is ${paths[0]}`);
     if (request.headers.origin !== undefined && allowPage(request, response)) return;
     const turnAway = (error: Error): never => {
       response.setHeader('www-authenticate', 'Bearer');
-      throw new Refusal(401, error.message);
+      throw new HttpRefusal(401, error.message);
     };
     const authInfo = demandsCredential(options)
       ? await identifyPeer(peerOfRequest(request), options).catch(turnAway)
       : undefined;
     // A session may still need to answer its server before its own requests can end.
     if (isDraining && request.headers[SESSION_HEADER] === undefined)
-      throw new Refusal(503, 'the server is shutting down', ErrorCode.connectionClosed);
+      throw new HttpRefusal(503, 'the server is shutting down', ErrorCode.connectionClosed);
     return endpoint.handle({ request, response, authInfo });
   }
 
@@ -82,24 +79,21 @@ export async function listenHttp(
   server.keepAliveTimeout = KEEPALIVE_MS;
   server.on('request', (request, response) => {
     handle(request, response).catch((error: unknown) => {
-      if (!(error instanceof Refusal)) options.onerror?.(toTransportError(error, 'connection'));
+      if (!(error instanceof HttpRefusal)) options.onerror?.(toTransportError(error, 'connection'));
       const { status, answer } =
-        error instanceof Refusal
+        error instanceof HttpRefusal
           ? error
-          : new Refusal(500, 'the request could not be handled', ErrorCode.internal);
+          : new HttpRefusal(500, 'the request could not be handled', ErrorCode.internal);
       if (response.headersSent) response.destroy();
       else sendMessage(response, status, answer);
     });
   });
-  const url = await bind(server, address, options).catch((error: unknown) =>
-    Promise.reject(toTransportError(error, 'connection', 'could not listen')),
-  );
-  return connections.listener({
-    url,
+  return {
+    url: await bind(server, address, options),
     stop: () => void (isDraining = true),
     async close() {
       await within(FAREWELL_MS, new Promise((resolve) => server.close(resolve)));
       server.closeAllConnections();
     },
-  });
+  };
 }

@@ -3,6 +3,7 @@ import type { Codec, Context } from '../../codec/codec.js';
 import { toTransportError, TransportError } from '../../errors.js';
 import { DRAIN_MS } from '../../limits.js';
 import {
+  cancelledId,
   closedError,
   ErrorCode,
   failureResponse,
@@ -17,12 +18,12 @@ import {
   type RequestId,
   type Side,
 } from '../../mcp/message.js';
-import { frameOfFailure, isRounded, rejection, roundedIdError } from '../answers.js';
+import { frameOfFailure, isRounded, rejection, roundedIdError, shutdownAnswer } from '../failures.js';
 import { BaseTransport, contextFor } from '../base.js';
 import { Conversation } from '../conversation.js';
-import { Numbering } from '../numbering.js';
-import type { Channel, CommonOptions, Receiver, SendOptions, Wire } from '../types.js';
+import type { AuthInfo, Channel, CommonOptions, Receiver, SendOptions, Wire } from '../types.js';
 import { within } from '../within.js';
+import { Numbering } from './numbering.js';
 
 /** With this much unsent, a server takes no more requests from a client that is not reading. */
 const BACKLOG_PAUSE_BYTES = 16 * 1024 * 1024;
@@ -30,6 +31,7 @@ const BACKLOG_PAUSE_BYTES = 16 * 1024 * 1024;
 /** With this much unsent, notifications are refused: nothing else holds back a sender that does not wait. */
 const BACKLOG_LIMIT_BYTES = 64 * 1024 * 1024;
 
+/** Stands for the id of a request that is over, and equals no real one. */
 const ENDED_REQUEST = 'omcp-mapgen:ended';
 
 /** MCP over a channel of frames: encoding, correlation, backpressure and shutdown for every framed binding. */
@@ -39,7 +41,7 @@ export abstract class FramedTransport extends BaseTransport {
   /** Set once nothing more can be sent. */
   protected failure: TransportError | undefined;
   /** Set while the last answers go out. */
-  private drained: (() => void) | undefined;
+  private isDraining = false;
   private peerHasEnded = false;
   private backlog = 0;
   private isReading = true;
@@ -50,13 +52,13 @@ export abstract class FramedTransport extends BaseTransport {
   private readonly numbering: Numbering | undefined;
   private readonly sending: Context;
   private readonly receiving: Context;
-  /** What the frame being read has in its field for a related id. */
+  /** The id of the request that the frame being read says it is about, on a wire with a field for that. */
   private relatedId: RequestId | undefined;
-  /** Whether the frame being read is a batch from which the codec has taken an item. */
+  /** Whether the frame being read is a batch of which the codec has refused an item, so that it may be left empty. */
   private hasRefusedItem = false;
 
-  constructor(side: Side, wire: Wire, options: CommonOptions) {
-    super();
+  constructor(side: Side, wire: Wire, options: CommonOptions, authInfo?: AuthInfo) {
+    super(authInfo);
     this.side = side;
     this.peer = otherSide(side);
     this.codec = wire.codec;
@@ -93,7 +95,8 @@ export abstract class FramedTransport extends BaseTransport {
         `over ${BACKLOG_LIMIT_BYTES} bytes are waiting for the peer to read them`,
       );
     }
-    const message = this.numbering ? this.numbering.outbound(original) : original;
+    const message =
+      this.numbering && !this.endsSubscription(original) ? this.numbering.outbound(original) : original;
     if (!message) return;
     this.sending.method = this.conversation.answered(message, this.side);
     this.sending.revision = this.conversation.revision;
@@ -110,7 +113,6 @@ export abstract class FramedTransport extends BaseTransport {
     }
     this.conversation.observe(message, this.side);
     const pending = bytes && this.write(bytes);
-    this.checkDrained();
     if (pending) await pending;
   }
 
@@ -128,22 +130,14 @@ export abstract class FramedTransport extends BaseTransport {
   }
 
   /** Turns new requests away, and waits until those in flight are answered. */
-  protected async drain(ms: number): Promise<void> {
-    const earlier = this.drained;
-    const done = new Promise<void>((resolve) => {
-      this.drained = () => {
-        earlier?.();
-        resolve();
-      };
-    });
-    this.checkDrained();
-    await within(ms, done);
+  async settle(ms: number): Promise<void> {
+    this.isDraining = true;
+    if (!this.failure) await this.conversation.inFlight[this.peer].settle(ms);
   }
 
   protected override regulate(): void {
     const isSwamped = this.side === 'server' && this.backlog > BACKLOG_PAUSE_BYTES;
-    const wanted =
-      this.failure !== undefined || (this.isStarted && !this.isPaused && !this.isBehind && !isSwamped);
+    const wanted = this.failure !== undefined || (this.isStarted && !this.isFull && !isSwamped);
     if (wanted === this.isReading || !this.channel) return;
     this.isReading = wanted;
     if (wanted) this.channel.resume?.();
@@ -154,24 +148,20 @@ export abstract class FramedTransport extends BaseTransport {
     this.conversation.observe(message, this.peer);
     const restored = this.numbering ? this.numbering.inbound(message) : message;
     if (restored) this.deliver(restored, relatedId);
-    this.checkDrained();
   }
 
-  /** The request that the frame just read is about, by the id that its sender gave it. A field of text holds an integer as its digits. */
+  /** Our request that the frame just read is about, by its original id. A `string` field gives the id 7 as "7", so both are tried. */
   private relatedRequest(): RequestId | undefined {
     const { relatedId } = this;
     if (relatedId === undefined) return undefined;
     const inFlight = this.conversation.inFlight[this.side];
     const id = [relatedId, Number(relatedId)].find((each) => inFlight.has(each));
-    // The id of a request that is over must name no other one.
     return id === undefined ? ENDED_REQUEST : (this.numbering?.original(id) ?? id);
   }
 
-  private checkDrained(): void {
-    if (!this.drained) return;
-    // A subscription is answered only when it ends.
-    const owed = [...this.conversation.inFlight[this.peer].values()].some((method) => method !== LISTEN);
-    if (!owed || this.failure) this.drained();
+  /** A server ends a subscription by cancelling the client's request, so that id is not ours to rename. */
+  private endsSubscription(message: Message): boolean {
+    return this.conversation.inFlight[this.peer].get(cancelledId(message))?.method === LISTEN;
   }
 
   private write(bytes: Uint8Array): Promise<void> | undefined {
@@ -201,7 +191,6 @@ export abstract class FramedTransport extends BaseTransport {
     // On a wire with no place for an error, only the end of the connection can fail the request.
     else if (response.id !== undefined)
       this.lose(new TransportError('refused', 'a request failed, and the wire cannot carry an error'));
-    this.checkDrained();
   }
 
   private receive(bytes: Uint8Array): void {
@@ -228,14 +217,8 @@ export abstract class FramedTransport extends BaseTransport {
   private admit(message: Message, bytes: Uint8Array): void {
     if (isRequest(message) && this.receiving.plainNumbers && isRounded(message.id)) {
       this.reject(roundedIdError(), bytes, bytes);
-    } else if (isRequest(message) && this.drained) {
-      this.sendFailure(
-        failureResponse(
-          message.id,
-          new TransportError('closed', 'the server is shutting down'),
-          ErrorCode.connectionClosed,
-        ),
-      );
+    } else if (isRequest(message) && this.isDraining) {
+      this.sendFailure(shutdownAnswer(message.id));
     } else this.accept(message, this.relatedRequest());
   }
 
@@ -247,10 +230,10 @@ export abstract class FramedTransport extends BaseTransport {
   private fail(error: TransportError, { kind, id }: Identity): void {
     this.report(error);
     const isOurs = id !== undefined && this.conversation.inFlight[this.side].has(id);
-    // Where the kind is lost, a client's bad frame is most likely a request, and a server's an answer.
+    // If the frame does not show its kind, one from a client is most likely a request, and one from a server an answer.
     const role = kind ?? (this.side === 'client' ? 'response' : 'request');
     if (role === 'response' && isOurs) this.accept(failureResponse(id, error));
-    // A client never answers mere noise, which could start a loop.
+    // A client does not answer a frame without an id. The server might answer that answer, and so on for ever.
     else if (role === 'request' && (id !== undefined || this.side === 'server'))
       this.sendFailure(rejection(id, error));
   }
@@ -271,7 +254,7 @@ export abstract class FramedTransport extends BaseTransport {
     if (this.side === 'client') return this.lose(undefined);
     this.peerHasEnded = true;
     this.failInFlight(this.closedByPeer());
-    await this.drain(graceMs);
+    await this.settle(graceMs);
     this.lose(undefined);
   }
 
@@ -279,7 +262,6 @@ export abstract class FramedTransport extends BaseTransport {
     if (this.failure) return;
     const failure = (this.failure = error ?? this.closedByPeer());
     this.closing ??= this.release();
-    this.checkDrained();
     // A `send` that is waiting fails first, as it has the better error to give.
     nextTurn(() => {
       if (error) this.report(error);
@@ -289,7 +271,7 @@ export abstract class FramedTransport extends BaseTransport {
   }
 
   private async release(reason?: TransportError): Promise<void> {
-    this.checkDrained();
+    this.conversation.inFlight[this.peer].stopWaiting();
     this.regulate();
     try {
       await within(DRAIN_MS, this.channel?.close(this.conversation.inFlight[this.side].size > 0, reason));
