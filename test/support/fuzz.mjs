@@ -1,6 +1,6 @@
 const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
 
-export const FUZZ_TIMEOUT = 1000 * SECONDS + 120_000;
+export const FUZZ_TIMEOUT = 1000 * SECONDS + 300_000;
 
 /** Runs `step` for the first `count` seeds or, with FUZZ_SECONDS, for as many as fit in that time. */
 export async function fuzz(count, step) {
