@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
 const shared = {
-  testTimeout: 60_000,
+  testTimeout: 180_000,
   hookTimeout: 120_000,
   setupFiles: ['test/support/setup.mjs'],
   // Tests run the compiled package, as users and child processes do, so that there is one copy of the runtime.

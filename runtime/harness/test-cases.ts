@@ -84,7 +84,7 @@ async function shrunk(failed: Runner, testCase: TestCase, violation: Violation):
         await runner.session.open();
         if (violation instanceof Timeout) runner.session.timeoutMs = REPLAY_TIMEOUT_MS;
       }
-      await runner.run({ ...testCase, id, [stage]: { ...sample, message: copyOf(message) } });
+      await runner.run({ ...testCase, id, [stage]: { ...sample, message: copyOf(message, new Map()) } });
       return false;
     } catch (error) {
       const isSame = error instanceof Violation && runner?.stage === stage && !error.path === !violation.path;
@@ -112,7 +112,7 @@ export async function runTestCases(session: Session, testCases: Iterable<TestCas
   for (const testCase of testCases) {
     try {
       // A transport that changes what it is given must not change the test case.
-      await runner.run(copyOf(testCase));
+      await runner.run(copyOf(testCase, new Map()));
     } catch (error) {
       throw error instanceof Violation ? await shrunk(runner, testCase, error) : error;
     }

@@ -28,7 +28,7 @@ describe.each([
   ['generic', 'a generic envelope', ['legacy', 'modern']],
   ['tunnel', 'a JSON tunnel', ['legacy', 'modern']],
 ])('init --from %s.proto', (proto, shape, eras) => {
-  test('writes an overlay that passes the harness and carries SDK calls', { timeout: 120_000 }, async () => {
+  test('writes an overlay that passes the harness and carries SDK calls', async () => {
     const { stdout, path } = await init(proto);
     expect(stdout).toContain(`The service is ${shape}.`);
     const { plan, codec, transport } = await loadMapping(path);

@@ -26,7 +26,7 @@ const subjectThat = (what) => {
 };
 
 // These two spend a third of their time waiting, so they run side by side.
-test.concurrent('the transport that the faults are put into is sound', { timeout: 180_000 }, async () => {
+test.concurrent('the transport that the faults are put into is sound', async () => {
   const report = await certify({ ...SOUND['lines over pipes'], ...BRIEF, enduranceMs: 200 });
   expect(report.passed, formatReport(report)).toBe(true);
   const skipped = report.outcomes.filter(({ status }) => status === 'skipped').map(({ name }) => name);
@@ -35,7 +35,7 @@ test.concurrent('the transport that the faults are put into is sound', { timeout
   );
 });
 
-test.concurrent("the proxy's Streamable HTTP passes", { timeout: 180_000 }, async () => {
+test.concurrent("the proxy's Streamable HTTP passes", async () => {
   async function connect({ accept, tap, maxMessageBytes }) {
     const listener = await listenHttp('http://127.0.0.1:0', accept, { maxMessageBytes, drainMs: 10 });
     return {
