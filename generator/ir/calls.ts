@@ -61,3 +61,15 @@ export interface RpcPlan {
   each?: string;
   comment?: string;
 }
+
+/** A binding that makes a call for each request. The others send frames over one connection. */
+export interface CallsBinding {
+  kind: 'grpc-calls';
+  service: string;
+  rpcs: RpcPlan[];
+  /** A server-streaming RPC for the notifications that belong to no call. */
+  notifications?: Pick<RpcPlan, 'name' | 'path' | 'otherMetadata'> & { response: string };
+  errors: ErrorTables;
+  /** The descriptors that gRPC reflection serves, as base64. */
+  descriptors: string[];
+}

@@ -1,4 +1,4 @@
-import type { ErrorTables, RpcPlan } from './calls.js';
+import type { CallsBinding } from './calls.js';
 import type { FrameErrors } from './constants.js';
 import type { Definitions, Side } from './definitions.js';
 import type { ExchangeRules } from './exchange.js';
@@ -14,15 +14,7 @@ export const PLAN_SCHEMA = `published-v${PLAN_FORMAT}.schema.json`;
 
 export type BindingPlan =
   | { kind: 'grpc'; path: string; comment?: string; metadata?: Record<string, string> }
-  | {
-      kind: 'grpc-calls';
-      service: string;
-      rpcs: RpcPlan[];
-      notifications?: Pick<RpcPlan, 'name' | 'path' | 'otherMetadata'> & { response: string };
-      errors: ErrorTables;
-      /** The descriptors that gRPC reflection serves, as base64. */
-      descriptors: string[];
-    }
+  | CallsBinding
   | { kind: 'websocket'; subprotocol: string; binary: boolean }
   | { kind: 'socket'; framing: 'lines' | 'length-prefix' }
   | { kind: 'custom'; connecting?: string; framing?: string; shutdown?: string; credentials?: string };
@@ -162,10 +154,15 @@ export type DraftPlan = Omit<
 
 /** Whether the wire has a way for a method, and with `from`, for that sender. */
 export function travels(
-  method: { fate: string; unsupportedFrom?: Side[] } | undefined,
+  method: Pick<MethodPlan, 'fate' | 'unsupportedFrom'> | undefined,
   from?: Side,
 ): boolean {
   return (
     (method?.fate === 'typed' || method?.fate === 'embedded') && !method.unsupportedFrom?.includes(from!)
   );
+}
+
+/** The plan's binding, if it makes a call for each request. */
+export function callsOf(plan: Pick<Plan, 'binding'> | undefined): CallsBinding | undefined {
+  return plan?.binding.kind === 'grpc-calls' ? plan.binding : undefined;
 }

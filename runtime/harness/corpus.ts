@@ -1,11 +1,11 @@
+import type { Plan } from '../../generator/ir/plan.js';
 import { loadCatalogue } from '../mcp/catalogue/load.js';
 import type { Catalogue } from '../mcp/catalogue/types.js';
-import type { DeclaredMapping } from './declared.js';
 import { ODD_IDS, ODDITIES } from './oddities.js';
 import type { Random } from './random.js';
 import { errorSamples, methodSamples, type Sample, type Style } from './samples.js';
 
-export function catalogueFor(revision: string, mapping?: Pick<DeclaredMapping, 'extensions'>): Catalogue {
+export function catalogueFor(revision: string, mapping?: Pick<Plan, 'extensions'>): Catalogue {
   return loadCatalogue([revision], mapping?.extensions);
 }
 

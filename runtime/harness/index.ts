@@ -16,7 +16,7 @@ import type { Subject } from './subject.js';
 export { formatReport, runCheck, runChecks } from './check.js';
 export type { Check, Failure, Outcome, Report, Untested } from './check.js';
 export { codecChecks, type CodecSubject } from './checks/codec.js';
-export type { DeclaredMapping } from './declared.js';
+export type { Plan as DeclaredMapping } from '../../generator/ir/plan.js';
 export { generatedSubject } from './subject.js';
 export type { AnyTransport, Connection, Generated, Setup, Subject } from './subject.js';
 

@@ -1,5 +1,5 @@
 import { migratePlan } from '../../generator/ir/migrate.js';
-import { travels, type Plan } from '../../generator/ir/plan.js';
+import { callsOf, travels, type Plan } from '../../generator/ir/plan.js';
 import { setTimeout } from 'node:timers/promises';
 import type { Catalogue } from '../mcp/catalogue/types.js';
 import { isModern, REVISIONS } from '../mcp/era.js';
@@ -106,9 +106,10 @@ export class Session extends Ends {
     const declared = mapping?.methods.find(({ name }) => name === method);
     if (!mapping) return true;
     // What a server says, it says here during a tool call.
-    const call = mapping.binding?.notifications
+    const calls = callsOf(mapping);
+    const call = calls?.notifications
       ? undefined
-      : mapping.binding?.rpcs?.find(({ methods }) => methods.includes('tools/call'));
+      : calls?.rpcs.find(({ methods }) => methods.includes('tools/call'));
     const fitsCall =
       from === 'client' || (call?.notifications.some((each) => each === method || each === '*') ?? true);
     // A client's progress is about a server's request, and none is open when it is sent here.

@@ -1,6 +1,6 @@
+import type { Plan } from '../../generator/ir/plan.js';
 import type { Codec } from '../codec/codec.js';
 import type { Binding } from '../transport/binding.js';
-import type { DeclaredMapping } from './declared.js';
 import type { Tap } from './tap.js';
 
 /** The `Transport` of any MCP SDK. */
@@ -40,7 +40,7 @@ export interface Subject {
   /** The mapping's by default, or else all five. */
   revisions?: string[];
   /** With it, a message is expected to have the fate that the mapping declares. Without, to arrive as sent. */
-  mapping?: DeclaredMapping;
+  mapping?: Plan;
   /** With it and `mapping`, `certify` checks the codec too. */
   codec?: Codec;
   /** The text of `vectors.jsonl`, which `certify` runs on the codec. */
@@ -68,7 +68,7 @@ export interface Subject {
 export type Generated = Pick<Binding, 'clientTransport' | 'listen'> & { codec: Codec };
 
 /** A generated transport as a subject. `address` is where it listens, such as `grpc://127.0.0.1:0`. */
-export function generatedSubject(generated: Generated, mapping: DeclaredMapping, address: string): Subject {
+export function generatedSubject(generated: Generated, mapping: Plan, address: string): Subject {
   return {
     codec: generated.codec,
     mapping,

@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { callsOf } from '../../generator/ir/plan.js';
 import { findPath, type JsonPath } from '../json-value.js';
 import {
   isRequest,
@@ -94,7 +95,7 @@ export class Traffic {
   keepsOrder(from: Side): boolean {
     return from === 'client'
       ? !this.session.hasStreamPerRequest
-      : !this.session.subject.mapping?.binding?.notifications;
+      : !callsOf(this.session.subject.mapping)?.notifications;
   }
 
   /** Whether `from` opens a stream for each of its messages. */

@@ -4,7 +4,6 @@ import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
 import type { Codec } from '../../codec/codec.js';
 import { NotApplicable, type Attempt, type Check } from '../check.js';
 import { catalogueFor, catalogueSamples, oddSamples, randomSamples } from '../corpus.js';
-import type { DeclaredMapping } from '../declared.js';
 import { carriedPart, contextOf, type Carried } from '../fates.js';
 import { damage, mutate } from '../mutate.js';
 import { callProbes } from '../probes/calls.js';
@@ -22,7 +21,7 @@ import { expectIdentified, expectNoLeak, expectPlainNumbers, expectTypedRoutes }
 export interface CodecSubject {
   codec: Codec;
   /** The contents of `mapping.json`. */
-  mapping: DeclaredMapping;
+  mapping: Plan;
   /** The text of `vectors.jsonl`. */
   vectors?: string;
   seed?: number;

@@ -1,4 +1,5 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
+import { callsOf } from '../../../generator/ir/plan.js';
 import {
   CANCELLED,
   isRequest,
@@ -82,7 +83,7 @@ async function order(traffic: Traffic, from: Side): Promise<void> {
 }
 
 async function resultComesLast(session: Session): Promise<void> {
-  const { rpcs = [], notifications } = session.subject.mapping?.binding ?? {};
+  const { rpcs = [], notifications } = callsOf(session.subject.mapping) ?? {};
   const call = rpcs.find(({ methods }) => methods.includes('tools/call'));
   if (notifications && call?.notifications.length === 0)
     throw new NotApplicable('notifications have a stream of their own, which keeps no order with a call');

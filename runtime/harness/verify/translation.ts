@@ -15,7 +15,6 @@ import {
   type Message,
   type RequestId,
 } from '../../mcp/message.js';
-import type { Plan } from '../../../generator/ir/plan.js';
 import { isModern, withModernMeta } from '../../mcp/era.js';
 import type { Probe } from './probe.js';
 
@@ -39,7 +38,7 @@ async function expectHeard(probe: Probe, parcel: Parcel): Promise<void> {
 function expectSent(probe: Probe, parcel: Parcel, arrived: Message): void {
   const name = `${parcel.name}, as the peer encoded it`;
   probe.compare({ ...parcel, name }, arrived);
-  const planned = carriedPart(probe.subject.mapping as Plan, { ...parcel, revision: probe.revision });
+  const planned = carriedPart(probe.subject.mapping!, { ...parcel, revision: probe.revision });
   const route = probe.routes.get(printJson(arrived));
   if (route === 'embedded' && planned?.frame.route === 'typed' && !probe.isStateless) {
     throw new Violation(name, 'it came embedded, but it fits its typed case');
