@@ -3,7 +3,7 @@ import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import type { Shape } from '../../runtime/mcp/catalogue/types.js';
 import { REVISIONS } from '../../runtime/mcp/era.js';
 import type { FieldRule } from '../../spec/mapping.js';
-import { tagOf } from '../plan/protobuf/arms.js';
+import { tagOf } from '../plan/protobuf/match/arms.js';
 import { isSingular, plainMessageOf } from '../plan/protobuf/fields.js';
 import { fullName, type Protos } from '../read/protos.js';
 import { guess, labelOf, type Draft } from './draft.js';

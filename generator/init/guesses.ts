@@ -3,8 +3,8 @@ import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import { armsOf, type Member, type Shape, type Type } from '../../runtime/mcp/catalogue/types.js';
 import { REVISIONS } from '../../runtime/mcp/era.js';
 import type { FieldRule } from '../../spec/mapping.js';
-import { guardedArms, mergedShape } from '../plan/protobuf/arms.js';
-import { namesakes } from '../plan/protobuf/leaves.js';
+import { guardedArms, mergedShape } from '../plan/protobuf/match/arms.js';
+import { namesakes } from '../plan/protobuf/match/mapped-fields.js';
 import { own } from '../plan/protobuf/rules.js';
 import {
   enumOf,

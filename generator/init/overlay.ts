@@ -16,7 +16,7 @@ import { nameArms } from './arms.js';
 import { Draft } from './draft.js';
 import type { ServiceShape } from './envelopes.js';
 import { Settler } from './settle.js';
-import { readShape } from './shape.js';
+import { readShape } from './service.js';
 import { markTokens, tokensFor, writeTokens } from './tokens.js';
 import { revisionsIn, runTrial, settleRefusal, type Recording } from './trial.js';
 

@@ -3,7 +3,7 @@ import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import { REVISIONS } from '../../runtime/mcp/era.js';
 import { CANCELLED, PROGRESS } from '../../runtime/mcp/message.js';
 import { memberFate } from '../ir/member-fate.js';
-import { fieldAt } from '../plan/idle/uses.js';
+import { fieldAt } from '../plan/unused-rules/uses.js';
 import {
   membersOf,
   type Carrier,
@@ -13,7 +13,7 @@ import {
   type Scope,
 } from '../ir/nodes.js';
 import { travels, type Plan } from '../ir/plan.js';
-import { testsField } from '../plan/protobuf/related-field.js';
+import { testsField } from '../plan/protobuf/envelope/related-field.js';
 import { UNKNOWN } from '../plan/protobuf/rules.js';
 import { oneofOf, plainMessageOf } from '../plan/protobuf/fields.js';
 import { named } from '../read/names.js';

@@ -6,7 +6,7 @@ import { Report, type Diagnostic } from '../diagnostics/report.js';
 import { planMapping } from '../plan/index.js';
 import { scopesOf } from '../ir/nodes.js';
 import type { Plan } from '../ir/plan.js';
-import { pathOfField } from '../plan/protobuf/paths.js';
+import { pathOfField } from '../plan/protobuf/match/paths.js';
 import { FATES, own } from '../plan/protobuf/rules.js';
 import { plainMessageOf } from '../plan/protobuf/fields.js';
 import type { Model } from '../read/mapping.js';

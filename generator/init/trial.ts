@@ -7,7 +7,7 @@ import { Conversation } from '../../runtime/transport/conversation.js';
 import { loadCodec } from '../pipeline/in-memory.js';
 import { Replay } from '../../runtime/harness/recording/replay.js';
 import { MODERN_REVISION, REVISIONS } from '../../runtime/mcp/era.js';
-import { siteOf } from '../ir/member-site.js';
+import { siteOf } from './rule-owner.js';
 import { travels, type Plan } from '../ir/plan.js';
 import { UNKNOWN } from '../plan/protobuf/rules.js';
 import { guess, type Draft } from './draft.js';

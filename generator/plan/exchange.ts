@@ -8,7 +8,7 @@ import type { Report } from '../diagnostics/report.js';
 import type { Definitions, Schema } from '../ir/definitions.js';
 import { memberFate, type MemberFate } from '../ir/member-fate.js';
 import type { Model } from '../read/mapping.js';
-import { mergedShape } from './protobuf/arms.js';
+import { mergedShape } from './protobuf/match/arms.js';
 import { travels, type MethodPlan, type Plan } from '../ir/plan.js';
 import { own } from './protobuf/rules.js';
 

@@ -10,21 +10,21 @@ import { findNamed } from '../read/names.js';
 import { binaryPaths } from './cbor.js';
 import { planStreamMetadata } from './bindings/metadata.js';
 import { planCalls } from './bindings/calls.js';
-import { checkPlanning, openGaps } from './protobuf/checks.js';
+import { checkPlanning, openGaps } from './protobuf/finish/checks.js';
 import { Planning } from './protobuf/context.js';
-import { planEnvelope, routeOf } from './protobuf/envelope.js';
+import { planEnvelope, routeOf } from './protobuf/envelope/index.js';
 import { OWN_NUMBER, planExchange, tokenDefinitions } from './exchange.js';
 import { checkedExtensions } from './extensions.js';
-import { checkIdleSettings } from './idle/settings.js';
+import { checkIdleSettings } from './unused-rules/settings.js';
 import { planLifecycle } from './lifecycle.js';
 import { listLosses } from './losses.js';
 import { planMethods, type Routes } from './methods.js';
 import type { BindingPlan, DraftPlan, EncodingPlan, Plan } from '../ir/plan.js';
 import type { Rule } from '../ir/rules.js';
-import { planEvolution } from './protobuf/evolution.js';
-import { planRuleTables } from './protobuf/rule-tables.js';
-import { settleSharedFields } from './protobuf/shared-fields.js';
-import { describeSchema } from './protobuf/schema.js';
+import { planEvolution } from './protobuf/finish/evolution.js';
+import { planRuleTables } from './protobuf/rule-tables/index.js';
+import { settleSharedFields } from './protobuf/finish/shared-fields.js';
+import { describeSchema } from './protobuf/finish/schema.js';
 import { findStream, invalidBinding, rpcPath, type PlannedBinding } from './bindings/services.js';
 
 interface Wire {

@@ -5,7 +5,7 @@ import type { Report } from '../diagnostics/report.js';
 import { ADAPTED_METHODS } from '../ir/lifecycle.js';
 import type { Model } from '../read/mapping.js';
 import { travels, type MethodPlan, type Plan } from '../ir/plan.js';
-import type { RouteKind } from './protobuf/routes.js';
+import type { RouteKind } from './protobuf/envelope/routes.js';
 import { own } from './protobuf/rules.js';
 import { joinComments } from './protobuf/fields.js';
 

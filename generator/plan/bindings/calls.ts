@@ -8,7 +8,7 @@ import { planCallMetadata } from './metadata.js';
 import { ignorableFields, isBareResponse, planBareResponse } from './responses.js';
 import type { Planning } from '../protobuf/context.js';
 import { describeFiles } from './descriptors.js';
-import { isEnvelope, planBare, planEnvelope, routeOf, type Envelope } from '../protobuf/envelope.js';
+import { isEnvelope, planBare, planEnvelope, routeOf, type Envelope } from '../protobuf/envelope/index.js';
 import type { Routes } from '../methods.js';
 import type { CasesNode, RecordNode } from '../../ir/nodes.js';
 import type { BindingPlan } from '../../ir/plan.js';

@@ -4,7 +4,7 @@ import type { MetadataSource, RpcPlan } from '../../ir/calls.js';
 import { REVISION_KEY } from '../../ir/constants.js';
 import { listOf } from '../../read/mapping.js';
 import type { Planning } from '../protobuf/context.js';
-import { followPath } from '../protobuf/paths.js';
+import { followPath } from '../protobuf/match/paths.js';
 
 type CallMetadata = Pick<RpcPlan, 'metadata' | 'otherMetadata'>;
 

@@ -3,10 +3,10 @@ import { armsOf, type Method, type Shape, type Type } from '../../../runtime/mcp
 import type { MethodRule } from '../../../spec/mapping.js';
 import type { RpcPlan, SideFieldsPlan } from '../../ir/calls.js';
 import { memberFate } from '../../ir/member-fate.js';
-import { guardedArms, type ShapeArm } from '../protobuf/arms.js';
+import { guardedArms, type ShapeArm } from '../protobuf/match/arms.js';
 import type { Planning } from '../protobuf/context.js';
-import { isEnvelope, planBare, type Envelope } from '../protobuf/envelope.js';
-import { isCatchAll, isFlattened, leavesOf } from '../protobuf/leaves.js';
+import { isEnvelope, planBare, type Envelope } from '../protobuf/envelope/index.js';
+import { isCatchAll, isFlattened, leavesOf } from '../protobuf/match/mapped-fields.js';
 import {
   carriersOf,
   combine,
@@ -17,9 +17,9 @@ import {
   type WireField,
   type WireTest,
 } from '../../ir/nodes.js';
-import { pathOfField } from '../protobuf/paths.js';
+import { pathOfField } from '../protobuf/match/paths.js';
 import { planRecord } from '../protobuf/fit/record.js';
-import { findRoutes, routeTargets } from '../protobuf/routes.js';
+import { findRoutes, routeTargets } from '../protobuf/envelope/routes.js';
 import { describeField, messageOf, plainMessageOf, plainName } from '../protobuf/fields.js';
 
 // Responses that are the result itself, with perhaps a notification or an error beside it, or a part of it.

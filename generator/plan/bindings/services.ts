@@ -3,7 +3,7 @@ import type { Side } from '../../../runtime/mcp/message.js';
 import { findNamed } from '../../read/names.js';
 import { fullName } from '../../read/protos.js';
 import type { Planning } from '../protobuf/context.js';
-import type { Envelope } from '../protobuf/envelope.js';
+import type { Envelope } from '../protobuf/envelope/index.js';
 import type { Routes } from '../methods.js';
 import type { BindingPlan } from '../../ir/plan.js';
 

@@ -4,7 +4,7 @@ import type { Catalogue, Shape, Type } from '../../../runtime/mcp/catalogue/type
 import type { Report } from '../../diagnostics/report.js';
 import type { Model } from '../../read/mapping.js';
 import { fullName, type Protos } from '../../read/protos.js';
-import type { Leaf } from './leaves.js';
+import type { Leaf } from './match/mapped-fields.js';
 import type { EnumPlan, MemberPlan, Node } from '../../ir/nodes.js';
 import { Rules } from './rules.js';
 

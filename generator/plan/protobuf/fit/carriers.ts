@@ -1,14 +1,14 @@
 import protobuf from 'protobufjs';
 import { armsOf, typeName, type Type } from '../../../../runtime/mcp/catalogue/types.js';
 import type { CaseRule } from '../../../../spec/mapping.js';
-import { armsName, guardedArms, isShapeArm, type Arm } from '../arms.js';
+import { armsName, guardedArms, isShapeArm, type Arm } from '../match/arms.js';
 import type { Planning } from '../context.js';
-import type { Leaf } from '../leaves.js';
-import { armsForField, armsWanted } from '../matching.js';
+import type { Leaf } from '../match/mapped-fields.js';
+import { armsForField, armsWanted } from '../match/unions.js';
 import { fitMessage } from './messages.js';
 import type { Carrier, ExcludedArm } from '../../../ir/nodes.js';
 import { WireType } from '../../../ir/protobuf.js';
-import { fitScalar, type Fit } from '../scalars.js';
+import { fitScalar, type Fit } from '../values/scalars.js';
 import { itemWireType, plainMessageOf, wireTypeName } from '../fields.js';
 
 /** Where a value is being placed, which decides who answers for the arms that nothing carries. */

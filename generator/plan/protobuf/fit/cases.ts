@@ -1,8 +1,8 @@
 import type protobuf from 'protobufjs';
 import type { Type } from '../../../../runtime/mcp/catalogue/types.js';
-import type { Arm } from '../arms.js';
+import type { Arm } from '../match/arms.js';
 import type { Planning } from '../context.js';
-import type { Leaf } from '../leaves.js';
+import type { Leaf } from '../match/mapped-fields.js';
 import { planEither } from './messages.js';
 import {
   combine,

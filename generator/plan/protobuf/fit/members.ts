@@ -1,14 +1,14 @@
 import { armsOf, typeName, type Shape, type Type } from '../../../../runtime/mcp/catalogue/types.js';
-import { mergedShape } from '../arms.js';
+import { mergedShape } from '../match/arms.js';
 import { placeValue } from './carriers.js';
-import { draftOf, unlessCovered, type Draft, type DraftMember, type RecordSite } from '../drafts.js';
-import type { Leaf } from '../leaves.js';
+import { draftOf, unlessCovered, type Draft, type DraftMember, type RecordSite } from './claims.js';
+import type { Leaf } from '../match/mapped-fields.js';
 import type { Carrier, MemberPlan, Scope } from '../../../ir/nodes.js';
 import { WireType } from '../../../ir/protobuf.js';
-import { spellPath } from '../paths.js';
+import { spellPath } from '../match/paths.js';
 import { UNKNOWN } from '../rules.js';
 import { hasRequired, isSingular, oneofOf, wellKnown, wireTypeName } from '../fields.js';
-import { planDefault, planZero } from '../zero.js';
+import { planDefault, planZero } from './zero.js';
 
 const JSON_KINDS: Partial<Record<Type['kind'], string>> = {
   const: 'string',

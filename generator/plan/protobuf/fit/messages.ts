@@ -1,17 +1,17 @@
 import type protobuf from 'protobufjs';
 import { typeName, type Type } from '../../../../runtime/mcp/catalogue/types.js';
-import { armKey, armsName, guardedArms, isShapeArm, type Arm } from '../arms.js';
+import { armKey, armsName, guardedArms, isShapeArm, type Arm } from '../match/arms.js';
 import { placeValue, type Placement, type Site } from './carriers.js';
 import { planCases } from './cases.js';
-import { placeholder, wireConstant } from '../constants.js';
+import { placeholder, wireConstant } from '../values/constants.js';
 import type { Planning } from '../context.js';
-import { inferShape, inferType } from '../infer.js';
-import { isCatchAll, type Leaf } from '../leaves.js';
-import { isEither, shapesCarried } from '../matching.js';
+import { inferShape, inferType } from '../match/infer.js';
+import { isCatchAll, type Leaf } from '../match/mapped-fields.js';
+import { isEither, shapesCarried } from '../match/unions.js';
 import type { EitherNode, ExcludedArm, WireOnly } from '../../../ir/nodes.js';
 import { planRecord } from './record.js';
 import { FATES } from '../rules.js';
-import type { Fit } from '../scalars.js';
+import type { Fit } from '../values/scalars.js';
 import { describeField } from '../fields.js';
 
 export function ownLeaves(planning: Planning, message: protobuf.Type): Leaf[] {

@@ -1,17 +1,17 @@
 import type protobuf from 'protobufjs';
 import type { Member, Shape } from '../../../../runtime/mcp/catalogue/types.js';
 import { fullName } from '../../../read/protos.js';
-import { mergedShape, tagOf } from '../arms.js';
-import { wireConstant } from '../constants.js';
+import { mergedShape, tagOf } from '../match/arms.js';
+import { wireConstant } from '../values/constants.js';
 import type { Planning } from '../context.js';
-import { draftOf, type Draft, type DraftMember } from '../drafts.js';
-import { enumNumber } from '../enums.js';
-import { inferType } from '../infer.js';
-import { leavesOf, type Leaf, type Target } from '../leaves.js';
+import { draftOf, type Draft, type DraftMember } from './claims.js';
+import { enumNumber } from '../values/enums.js';
+import { inferType } from '../match/infer.js';
+import { leavesOf, type Leaf, type Target } from '../match/mapped-fields.js';
 import { planScope } from './members.js';
 import { wireOnlyRule } from './messages.js';
 import { combine, constantOf, type RecordNode, type WireField, type WireTest } from '../../../ir/nodes.js';
-import { followPath, pathOfField, type MemberPath } from '../paths.js';
+import { followPath, pathOfField, type MemberPath } from '../match/paths.js';
 import { enumOf, isSingular, wireTypeName } from '../fields.js';
 
 export interface RecordTarget extends Target {

@@ -1,8 +1,8 @@
 import type protobuf from 'protobufjs';
-import type { WireSchema } from '../../ir/protobuf.js';
-import { fullName } from '../../read/protos.js';
-import type { Planning } from './context.js';
-import { enumOf, messageOf } from './fields.js';
+import type { WireSchema } from '../../../ir/protobuf.js';
+import { fullName } from '../../../read/protos.js';
+import type { Planning } from '../context.js';
+import { enumOf, messageOf } from '../fields.js';
 
 /** The messages and enums that the plan uses, and all that those use, as plain data. */
 export function describeSchema({ protos, nodes }: Planning): WireSchema {

@@ -1,6 +1,6 @@
-import type { Planning } from './context.js';
-import { REASONS } from '../../ir/complete.js';
-import { membersOf, type MemberPlan } from '../../ir/nodes.js';
+import type { Planning } from '../context.js';
+import { REASONS } from '../../../ir/complete.js';
+import { membersOf, type MemberPlan } from '../../../ir/nodes.js';
 
 // What a reader does when a peer's .proto has gained an enum value, or a kind of item.
 

@@ -1,12 +1,12 @@
 import type protobuf from 'protobufjs';
-import type { FieldRule } from '../../../spec/mapping.js';
-import { listOf } from '../../read/mapping.js';
+import type { FieldRule } from '../../../../spec/mapping.js';
+import { listOf } from '../../../read/mapping.js';
 import { isCalled, isShapeArm, tagOf, type Arm, type ShapeArm } from './arms.js';
-import type { Planning } from './context.js';
-import type { WireField } from '../../ir/nodes.js';
+import type { Planning } from '../context.js';
+import type { WireField } from '../../../ir/nodes.js';
 import { pathOfField } from './paths.js';
-import type { Rules } from './rules.js';
-import { describeField, isSingular, oneofOf, plainMessageOf, plainName } from './fields.js';
+import type { Rules } from '../rules.js';
+import { describeField, isSingular, oneofOf, plainMessageOf, plainName } from '../fields.js';
 
 export const ROUTE_KEYS = ['request', 'result', 'notification'] as const;
 

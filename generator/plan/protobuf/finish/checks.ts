@@ -1,11 +1,11 @@
 import type protobuf from 'protobufjs';
-import { fullName } from '../../read/protos.js';
-import type { Planning } from './context.js';
-import type { Envelope } from './envelope.js';
-import { describeShapes } from '../idle/members.js';
-import { checkIdleRules } from '../idle/messages.js';
-import { ROUTE_KEYS } from './leaves.js';
-import { childrenOf } from '../../ir/nodes.js';
+import { fullName } from '../../../read/protos.js';
+import type { Planning } from '../context.js';
+import type { Envelope } from '../envelope/index.js';
+import { describeShapes } from '../../unused-rules/members.js';
+import { checkIdleRules } from '../../unused-rules/index.js';
+import { ROUTE_KEYS } from '../match/mapped-fields.js';
+import { childrenOf } from '../../../ir/nodes.js';
 
 /** The gaps of every node that `roots` reach with no `rest` and no field that takes anything above it. */
 export function openGaps(planning: Planning, roots: string[]): (() => void)[] {

@@ -1,7 +1,7 @@
-import type { Shape } from '../../../runtime/mcp/catalogue/types.js';
-import type { Planning } from './context.js';
-import { membersOf, scopesOf, type ExcludedArm, type Scope } from '../../ir/nodes.js';
-import type { Rule } from '../../ir/rules.js';
+import type { Shape } from '../../../../runtime/mcp/catalogue/types.js';
+import type { Planning } from '../context.js';
+import { membersOf, scopesOf, type ExcludedArm, type Scope } from '../../../ir/nodes.js';
+import type { Rule } from '../../../ir/rules.js';
 
 /** The first of `rules` if every one is a rule. A refusal goes before a drop. */
 export function unanimous(rules: (Rule | undefined)[]): Rule | undefined {

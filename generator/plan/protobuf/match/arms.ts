@@ -1,6 +1,6 @@
-import { armsOf, typeName, type Shape, type Type } from '../../../runtime/mcp/catalogue/types.js';
-import type { Guard } from '../../ir/rules.js';
-import { plainName } from './fields.js';
+import { armsOf, typeName, type Shape, type Type } from '../../../../runtime/mcp/catalogue/types.js';
+import type { Guard } from '../../../ir/rules.js';
+import { plainName } from '../fields.js';
 
 /** One kind of value that a type allows, and how to tell it from the others. */
 export interface Arm {

@@ -1,13 +1,13 @@
 import type protobuf from 'protobufjs';
-import { armsOf, typeName, type Type } from '../../../runtime/mcp/catalogue/types.js';
-import { INTEGERS } from '../../../runtime/codec/protobuf/scalars.js';
-import type { FieldRule } from '../../../spec/mapping.js';
-import type { Arm } from './arms.js';
-import type { Planning } from './context.js';
+import { armsOf, typeName, type Type } from '../../../../runtime/mcp/catalogue/types.js';
+import { INTEGERS } from '../../../../runtime/codec/protobuf/scalars.js';
+import type { FieldRule } from '../../../../spec/mapping.js';
+import type { Arm } from '../match/arms.js';
+import type { Planning } from '../context.js';
 import { planEnum } from './enums.js';
-import type { Conversion } from '../../ir/nodes.js';
-import type { IntegerType } from '../../ir/protobuf.js';
-import { enumOf, isSingular, wellKnown } from './fields.js';
+import type { Conversion } from '../../../ir/nodes.js';
+import type { IntegerType } from '../../../ir/protobuf.js';
+import { enumOf, isSingular, wellKnown } from '../fields.js';
 
 /** How one value goes into a field's type. */
 export interface Fit {

@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs';
-import { pascalCase } from '../../../runtime/mcp/catalogue/resolve.js';
+import { pascalCase } from '../../../../runtime/mcp/catalogue/resolve.js';
 import {
   anyMethod,
   armsOf,
@@ -7,16 +7,16 @@ import {
   type Method,
   type Shape,
   type Type,
-} from '../../../runtime/mcp/catalogue/types.js';
-import type { MessageKind } from '../../../runtime/mcp/message.js';
-import type { Guard } from '../../ir/rules.js';
-import { listOf } from '../../read/mapping.js';
-import type { ShapeArm } from './arms.js';
-import type { CasesRequest } from './fit/cases.js';
-import type { Planning } from './context.js';
-import { isFlattened, isRoute, ROUTE_KEYS } from './leaves.js';
-import { own } from './rules.js';
-import { plainMessageOf } from './fields.js';
+} from '../../../../runtime/mcp/catalogue/types.js';
+import type { MessageKind } from '../../../../runtime/mcp/message.js';
+import type { Guard } from '../../../ir/rules.js';
+import { listOf } from '../../../read/mapping.js';
+import type { ShapeArm } from '../match/arms.js';
+import type { CasesRequest } from '../fit/cases.js';
+import type { Planning } from '../context.js';
+import { isFlattened, isRoute, ROUTE_KEYS } from '../match/mapped-fields.js';
+import { own } from '../rules.js';
+import { plainMessageOf } from '../fields.js';
 
 export type RouteKind = (typeof ROUTE_KEYS)[number];
 

@@ -1,8 +1,8 @@
 import type protobuf from 'protobufjs';
-import { guardedArms } from '../protobuf/arms.js';
+import { guardedArms } from '../protobuf/match/arms.js';
 import type { Planning } from '../protobuf/context.js';
 import type { MemberPlan, RecordNode, WireOnly } from '../../ir/nodes.js';
-import { fitScalar } from '../protobuf/scalars.js';
+import { fitScalar } from '../protobuf/values/scalars.js';
 import { plainName } from '../protobuf/fields.js';
 import { hasFallback } from './patterns.js';
 import type { Uses } from './uses.js';

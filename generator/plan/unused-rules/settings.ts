@@ -4,7 +4,7 @@ import type { Report } from '../../diagnostics/report.js';
 import { listOf, type Model } from '../../read/mapping.js';
 import { named } from '../../read/names.js';
 import { fullName } from '../../read/protos.js';
-import { followPath } from '../protobuf/paths.js';
+import { followPath } from '../protobuf/match/paths.js';
 import { travels, type DraftPlan } from '../../ir/plan.js';
 import { FATES, own } from '../protobuf/rules.js';
 import { IdleRules } from './report.js';

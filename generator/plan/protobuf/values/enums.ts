@@ -1,9 +1,9 @@
 import type protobuf from 'protobufjs';
-import type { FieldRule } from '../../../spec/mapping.js';
-import { fullName } from '../../read/protos.js';
-import type { Planning } from './context.js';
-import type { EnumPlan } from '../../ir/nodes.js';
-import { enumOf, plainName } from './fields.js';
+import type { FieldRule } from '../../../../spec/mapping.js';
+import { fullName } from '../../../read/protos.js';
+import type { Planning } from '../context.js';
+import type { EnumPlan } from '../../../ir/nodes.js';
+import { enumOf, plainName } from '../fields.js';
 
 const NO_VALUE = /(^|_)(UNSPECIFIED|UNKNOWN|UNSET|INVALID|UNDEFINED)$/i;
 

@@ -1,12 +1,12 @@
-import { pascalCase } from '../../../runtime/mcp/catalogue/resolve.js';
-import { typeName, type Method, type Shape, type Type } from '../../../runtime/mcp/catalogue/types.js';
-import { fillOf, REASONS } from '../../ir/complete.js';
-import { armKey, armsName, guardedArms, isShapeArm, type ShapeArm } from './arms.js';
-import type { Planning } from './context.js';
-import type { Envelope } from './envelope.js';
-import type { Carrier, ExcludedArm, MemberPlan, Node, RuleTablePlan, Scope } from '../../ir/nodes.js';
-import type { BindingPlan } from '../../ir/plan.js';
-import type { Guard, Rule } from '../../ir/rules.js';
+import { pascalCase } from '../../../../runtime/mcp/catalogue/resolve.js';
+import { typeName, type Method, type Shape, type Type } from '../../../../runtime/mcp/catalogue/types.js';
+import { fillOf, REASONS } from '../../../ir/complete.js';
+import { armKey, armsName, guardedArms, isShapeArm, type ShapeArm } from '../match/arms.js';
+import type { Planning } from '../context.js';
+import type { Envelope } from '../envelope/index.js';
+import type { Carrier, ExcludedArm, MemberPlan, Node, RuleTablePlan, Scope } from '../../../ir/nodes.js';
+import type { BindingPlan } from '../../../ir/plan.js';
+import type { Guard, Rule } from '../../../ir/rules.js';
 import { TypeRules, unanimous } from './type-rules.js';
 
 // A value is *exposed* where it may travel as JSON, because it or something around it has a fallback. The rules for

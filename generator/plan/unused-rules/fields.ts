@@ -1,9 +1,9 @@
 import type protobuf from 'protobufjs';
 import type { FieldRule } from '../../../spec/mapping.js';
 import { listOf } from '../../read/mapping.js';
-import { isCalled } from '../protobuf/arms.js';
+import { isCalled } from '../protobuf/match/arms.js';
 import type { Planning } from '../protobuf/context.js';
-import { ROUTE_KEYS } from '../protobuf/leaves.js';
+import { ROUTE_KEYS } from '../protobuf/match/mapped-fields.js';
 import type { MemberPlan } from '../../ir/nodes.js';
 import { FATES } from '../protobuf/rules.js';
 import { enumOf, isSingular } from '../protobuf/fields.js';

@@ -1,8 +1,8 @@
-import { armsOf } from '../../../runtime/mcp/catalogue/types.js';
-import { difference } from '../../../runtime/json-value.js';
-import { unlessCovered, type DraftMember, type RecordSite } from './drafts.js';
-import type { Carrier, MemberPlan } from '../../ir/nodes.js';
-import { oneofOf } from './fields.js';
+import { armsOf } from '../../../../runtime/mcp/catalogue/types.js';
+import { difference } from '../../../../runtime/json-value.js';
+import { unlessCovered, type DraftMember, type RecordSite } from './claims.js';
+import type { Carrier, MemberPlan } from '../../../ir/nodes.js';
+import { oneofOf } from '../fields.js';
 
 /**
  * A field with `[default = X]` says X to a peer when it is unset, so where MCP's default is another, that one is sent.

@@ -1,10 +1,10 @@
 import type protobuf from 'protobufjs';
-import type { Member, Shape } from '../../../runtime/mcp/catalogue/types.js';
-import type { CaseRule } from '../../../spec/mapping.js';
-import type { Planning } from './context.js';
-import type { Leaf } from './leaves.js';
-import type { RecordNode } from '../../ir/nodes.js';
-import type { RecordTarget } from './fit/record.js';
+import type { Member, Shape } from '../../../../runtime/mcp/catalogue/types.js';
+import type { CaseRule } from '../../../../spec/mapping.js';
+import type { Planning } from '../context.js';
+import type { Leaf } from '../match/mapped-fields.js';
+import type { RecordNode } from '../../../ir/nodes.js';
+import type { RecordTarget } from './record.js';
 
 export interface DraftMember {
   member: Member;

@@ -11,7 +11,7 @@ import {
   type WireField,
   type WireOnly,
 } from '../../ir/nodes.js';
-import { spellPath } from '../protobuf/paths.js';
+import { spellPath } from '../protobuf/match/paths.js';
 import { messageOf } from '../protobuf/fields.js';
 
 // The finished nodes say what each field and member does. A rule of which they show no trace does nothing.

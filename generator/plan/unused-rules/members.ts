@@ -2,7 +2,7 @@ import type protobuf from 'protobufjs';
 import type { Shape } from '../../../runtime/mcp/catalogue/types.js';
 import type { CaseRule } from '../../../spec/mapping.js';
 import type { Planning } from '../protobuf/context.js';
-import { followPath } from '../protobuf/paths.js';
+import { followPath } from '../protobuf/match/paths.js';
 import { FATES, own, UNKNOWN } from '../protobuf/rules.js';
 import type { IdleRules } from './report.js';
 import type { Layer, MemberUse } from './uses.js';

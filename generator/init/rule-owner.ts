@@ -1,4 +1,4 @@
-import type { Carrier, Node, RecordNode, Scope } from './nodes.js';
+import type { Carrier, Node, RecordNode, Scope } from '../ir/nodes.js';
 
 type JsonPath = (string | number)[];
 

@@ -1,8 +1,8 @@
 import type protobuf from 'protobufjs';
-import type { Planning } from './context.js';
-import type { Leaf } from './leaves.js';
-import { REASONS } from '../../ir/complete.js';
-import { carriersOf, membersOf, type Node } from '../../ir/nodes.js';
+import type { Planning } from '../context.js';
+import type { Leaf } from '../match/mapped-fields.js';
+import { REASONS } from '../../../ir/complete.js';
+import { carriersOf, membersOf, type Node } from '../../../ir/nodes.js';
 
 // A message that is used in several places may have a field that carries a member in some of them, and none in others.
 

@@ -1,9 +1,9 @@
-import { INTEGERS } from '../../../runtime/codec/protobuf/scalars.js';
-import type { Planning } from './context.js';
-import type { Leaf } from './leaves.js';
-import { constantOf, type Constant } from '../../ir/nodes.js';
-import { WireType } from '../../ir/protobuf.js';
-import { enumOf, hasRequired, isSingular } from './fields.js';
+import { INTEGERS } from '../../../../runtime/codec/protobuf/scalars.js';
+import type { Planning } from '../context.js';
+import type { Leaf } from '../match/mapped-fields.js';
+import { constantOf, type Constant } from '../../../ir/nodes.js';
+import { WireType } from '../../../ir/protobuf.js';
+import { enumOf, hasRequired, isSingular } from '../fields.js';
 
 /** The value to write for `const`. Annotations give every constant as text. */
 export function wireConstant(planning: Planning, { field, rule }: Leaf): Constant['value'] | undefined {

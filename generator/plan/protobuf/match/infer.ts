@@ -1,9 +1,9 @@
 import type protobuf from 'protobufjs';
-import type { Shape, Type } from '../../../runtime/mcp/catalogue/types.js';
-import type { FieldRule } from '../../../spec/mapping.js';
-import { fullName } from '../../read/protos.js';
-import type { Planning } from './context.js';
-import { enumOf, isWrapper, messageOf, oneofOf, wellKnown } from './fields.js';
+import type { Shape, Type } from '../../../../runtime/mcp/catalogue/types.js';
+import type { FieldRule } from '../../../../spec/mapping.js';
+import { fullName } from '../../../read/protos.js';
+import type { Planning } from '../context.js';
+import { enumOf, isWrapper, messageOf, oneofOf, wellKnown } from '../fields.js';
 
 // Where MCP allows any JSON, or says nothing, the .proto itself gives the type.
 

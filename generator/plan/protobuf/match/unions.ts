@@ -1,9 +1,9 @@
 import type protobuf from 'protobufjs';
-import type { FieldRule } from '../../../spec/mapping.js';
-import { listOf } from '../../read/mapping.js';
+import type { FieldRule } from '../../../../spec/mapping.js';
+import { listOf } from '../../../read/mapping.js';
 import { armNames, isCalled, isShapeArm, tagOf, type Arm, type ShapeArm } from './arms.js';
-import type { Planning } from './context.js';
-import { enumNumber } from './enums.js';
+import type { Planning } from '../context.js';
+import { enumNumber } from '../values/enums.js';
 import { wrapsValue } from './infer.js';
 import {
   carriesNoMember,
@@ -14,10 +14,10 @@ import {
   armsNamed,
   namesakes,
   selectedArms,
-} from './leaves.js';
+} from './mapped-fields.js';
 import { pathOfField } from './paths.js';
-import { FATES, own } from './rules.js';
-import { enumOf, oneofOf, plainMessageOf, plainName } from './fields.js';
+import { FATES, own } from '../rules.js';
+import { enumOf, oneofOf, plainMessageOf, plainName } from '../fields.js';
 
 // Which arms of a union a protobuf message stands for.
 

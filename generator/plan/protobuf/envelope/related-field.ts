@@ -1,12 +1,12 @@
 import type protobuf from 'protobufjs';
-import { INTEGERS } from '../../../runtime/codec/protobuf/scalars.js';
-import { CANCELLED } from '../../../runtime/mcp/message.js';
-import { memberFate } from '../../ir/member-fate.js';
-import type { Planning } from './context.js';
-import { ownLeaves } from './fit/messages.js';
-import type { CasesNode, RelatedField, WireTest } from '../../ir/nodes.js';
-import type { IntegerType } from '../../ir/protobuf.js';
-import { isSingular, oneofOf } from './fields.js';
+import { INTEGERS } from '../../../../runtime/codec/protobuf/scalars.js';
+import { CANCELLED } from '../../../../runtime/mcp/message.js';
+import { memberFate } from '../../../ir/member-fate.js';
+import type { Planning } from '../context.js';
+import { ownLeaves } from '../fit/messages.js';
+import type { CasesNode, RelatedField, WireTest } from '../../../ir/nodes.js';
+import type { IntegerType } from '../../../ir/protobuf.js';
+import { isSingular, oneofOf } from '../fields.js';
 
 export function testsField(test: WireTest, number: number): boolean {
   return 'of' in test ? test.of.some((each) => testsField(each, number)) : test.field.path[0] === number;

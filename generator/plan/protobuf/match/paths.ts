@@ -1,8 +1,8 @@
 import type protobuf from 'protobufjs';
-import type { Member, Shape } from '../../../runtime/mcp/catalogue/types.js';
-import type { FieldRule } from '../../../spec/mapping.js';
+import type { Member, Shape } from '../../../../runtime/mcp/catalogue/types.js';
+import type { FieldRule } from '../../../../spec/mapping.js';
 import { mergedShape } from './arms.js';
-import { oneofOf, plainName } from './fields.js';
+import { oneofOf, plainName } from '../fields.js';
 
 /** The way to a member: for each step its name, and the member if MCP defines it. */
 export type MemberPath = { name: string; member?: Member }[];

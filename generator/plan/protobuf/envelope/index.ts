@@ -1,17 +1,17 @@
 import protobuf from 'protobufjs';
-import type { Method, Shape } from '../../../runtime/mcp/catalogue/types.js';
-import { guardedArms, type ShapeArm } from './arms.js';
-import { excludeArms } from './fit/carriers.js';
-import { planCases } from './fit/cases.js';
-import type { Planning } from './context.js';
-import { isCatchAll, type Leaf } from './leaves.js';
-import { shapesCarried } from './matching.js';
-import { ownLeaves } from './fit/messages.js';
-import type { Route } from '../methods.js';
-import { carriersOf, childrenOf, type ExcludedArm, type RecordNode } from '../../ir/nodes.js';
-import { WireType } from '../../ir/protobuf.js';
+import type { Method, Shape } from '../../../../runtime/mcp/catalogue/types.js';
+import { guardedArms, type ShapeArm } from '../match/arms.js';
+import { excludeArms } from '../fit/carriers.js';
+import { planCases } from '../fit/cases.js';
+import type { Planning } from '../context.js';
+import { isCatchAll, type Leaf } from '../match/mapped-fields.js';
+import { shapesCarried } from '../match/unions.js';
+import { ownLeaves } from '../fit/messages.js';
+import type { Route } from '../../methods.js';
+import { carriersOf, childrenOf, type ExcludedArm, type RecordNode } from '../../../ir/nodes.js';
+import { WireType } from '../../../ir/protobuf.js';
 import { planRelatedField } from './related-field.js';
-import { planRecord } from './fit/record.js';
+import { planRecord } from '../fit/record.js';
 import {
   findRoutes,
   kindOf,
@@ -21,7 +21,7 @@ import {
   type EnvelopeTarget,
   type RouteKind,
 } from './routes.js';
-import { plainName } from './fields.js';
+import { plainName } from '../fields.js';
 
 /** What one message type can carry of JSON-RPC. */
 export interface Envelope {
