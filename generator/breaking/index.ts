@@ -1,8 +1,9 @@
 import { NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
+import { NO_MEMBER_HERE, UNKNOWN_ENUM_VALUE } from '../ir/constants.js';
 import { rulesFor, type MethodExchange } from '../ir/exchange.js';
-import { REASONS } from '../ir/complete.js';
 import { travels, type BindingPlan, type Plan } from '../ir/plan.js';
-import { NodeComparison, type Finding } from './nodes.js';
+import { rootsOf } from '../ir/reach.js';
+import { NodeComparison, type ReportBreak } from './nodes.js';
 
 export interface Break {
   /** `wire`: old and new ends would not understand each other. `coverage`: something no longer travels as it did. */
@@ -36,19 +37,7 @@ function termsOf(binding: BindingPlan): Record<string, unknown> {
   };
 }
 
-/** The nodes for what is sent, by where it is sent. */
-function rootsOf({ encoding, binding }: Plan): Map<string, string | undefined> {
-  if (binding.kind !== 'grpc-calls')
-    return new Map(Object.entries(encoding.kind === 'protobuf' ? (encoding.envelopes ?? {}) : {}));
-  const roots = binding.rpcs.flatMap(({ path, request, response, sideFields = [] }) => [
-    ...sideFields.map(({ carries, node }) => [`${path} ${carries}`, node] as const),
-    [`${path} request`, request] as const,
-    [`${path} response`, response] as const,
-  ]);
-  return new Map([...roots, ['notifications', binding.notifications?.response]]);
-}
-
-function compareWire(before: Plan, after: Plan, report: Finding): void {
+function compareWire(before: Plan, after: Plan, report: ReportBreak): void {
   const differs = (subject: string, old: unknown, now: unknown): boolean => {
     const [was, is] = [old, now].map((value) => JSON.stringify(value) ?? 'none');
     if (was !== is) report(subject, `it was ${was}, and is now ${is}`);
@@ -94,7 +83,7 @@ function compareWire(before: Plan, after: Plan, report: Finding): void {
 }
 
 /** Each of these names a case in which the frame or the send would fail otherwise, so no one can have relied on it. */
-const OF_FAILURES: string[] = [REASONS.noMember, REASONS.unknownValue, NO_STREAM];
+const OF_FAILURES: string[] = [NO_MEMBER_HERE, UNKNOWN_ENUM_VALUE, NO_STREAM];
 
 const HIDDEN_FROM = {
   client: 'initialize',
@@ -102,7 +91,7 @@ const HIDDEN_FROM = {
   modernServer: 'the result of server/discover',
 };
 
-function compareCoverage(before: Plan, after: Plan, report: Finding): void {
+function compareCoverage(before: Plan, after: Plan, report: ReportBreak): void {
   for (const revision of before.revisions.filter((each) => !after.revisions.includes(each)))
     report(revision, 'this revision is no longer covered');
   const methods = new Map(after.methods.map((method) => [method.name, method]));
@@ -131,7 +120,7 @@ function compareCoverage(before: Plan, after: Plan, report: Finding): void {
 export function breakingChanges(before: Plan, after: Plan): Break[] {
   const found = new Map<string, Break>();
   const reporter =
-    (kind: Break['kind']): Finding =>
+    (kind: Break['kind']): ReportBreak =>
     (subject, problem) =>
       void found.set(subject + problem, { kind, subject, problem });
   compareWire(before, after, reporter('wire'));

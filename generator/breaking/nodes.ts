@@ -1,10 +1,10 @@
 import { membersOf, type Carrier, type Node, type WireField, type WireTest } from '../ir/nodes.js';
 import type { ProtobufPlan } from '../ir/plan.js';
 
-export type Finding = (subject: string, problem: string) => void;
+export type ReportBreak = (subject: string, problem: string) => void;
 
 /** What a field is for. Names are left out, as they are not on the wire. */
-interface Use {
+interface FieldJob {
   field: WireField;
   job: string;
   carrier?: Carrier;
@@ -18,7 +18,7 @@ function carrierJob({ item, collect, field, zero, emptyIsAbsent }: Carrier): str
   return `${collect ? `${collect === 'packed' ? 'list' : collect} of ` : ''}${as}${type}${(field.presence && !emptyIsAbsent) || zero === undefined || collect ? '' : ' without presence'}`;
 }
 
-function usesOf(node: Node): Use[] {
+function jobsOf(node: Node): FieldJob[] {
   if (node.kind === 'cases') return [];
   const spare = node.wireOnly.map(({ field, fate }) => ({
     field,
@@ -43,7 +43,7 @@ function usesOf(node: Node): Use[] {
       const member = path.join('.');
       const carriers = scope?.others ? [scope.others] : own;
       const reads = zero === 'value' ? ', with unset as zero' : '';
-      const uses: Use[] = carriers.map((carrier) => ({
+      const uses: FieldJob[] = carriers.map((carrier) => ({
         field: carrier.field,
         carrier,
         member,
@@ -58,7 +58,11 @@ function usesOf(node: Node): Use[] {
 }
 
 /** The fields for other members that cannot be set beside this one, of those that both plans have. */
-function rivals({ field, member }: Use, own: Map<string, Use>, other: Map<string, Use>): string {
+function rivals(
+  { field, member }: FieldJob,
+  own: Map<string, FieldJob>,
+  other: Map<string, FieldJob>,
+): string {
   if (field.oneof === undefined) return '';
   const found = [...own].filter(
     ([path, use]) =>
@@ -71,7 +75,7 @@ function rivals({ field, member }: Use, own: Map<string, Use>, other: Map<string
 }
 
 /** What has become of an old field, if that breaks the wire. */
-function changeAt(path: string, old: Map<string, Use>, now: Map<string, Use>): string | undefined {
+function changeAt(path: string, old: Map<string, FieldJob>, now: Map<string, FieldJob>): string | undefined {
   const [use, next] = [old.get(path)!, now.get(path)];
   if (!next) return `it was ${use.job}, and is gone; old writers still send it`;
   if (next.job !== use.job) return `it was ${use.job}, and is now ${next.job}`;
@@ -100,9 +104,9 @@ export class NodeComparison {
   private readonly done = new Set<string>();
   private readonly before: ProtobufPlan;
   private readonly after: ProtobufPlan;
-  private readonly report: Finding;
+  private readonly report: ReportBreak;
 
-  constructor(before: ProtobufPlan, after: ProtobufPlan, report: Finding) {
+  constructor(before: ProtobufPlan, after: ProtobufPlan, report: ReportBreak) {
     this.before = before;
     this.after = after;
     this.report = report;
@@ -137,8 +141,8 @@ export class NodeComparison {
   }
 
   private compareFields(before: Node, after: Node): void {
-    const byPath = (node: Node): Map<string, Use> =>
-      new Map(usesOf(node).map((use) => [use.field.path.join('.'), use]));
+    const byPath = (node: Node): Map<string, FieldJob> =>
+      new Map(jobsOf(node).map((use) => [use.field.path.join('.'), use]));
     const [old, now] = [byPath(before), byPath(after)];
     const constants = (node: Node): string =>
       node.kind === 'record'
@@ -166,7 +170,7 @@ export class NodeComparison {
     }
   }
 
-  private reportNew(before: Node, after: Node, { field, member }: Use): void {
+  private reportNew(before: Node, after: Node, { field, member }: FieldJob): void {
     const subject = `${after.message}.${field.name} (${field.path.join('.')})`;
     const earlier =
       before.kind === 'record'

@@ -1,10 +1,6 @@
-import { statSync } from 'node:fs';
+import { isFolder } from '../read/files.js';
 
 const PROTO_INPUT = /\.(proto|binpb|pb|bin|desc|protoset|fds|ya?ml)$/i;
-
-function isFolder(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
-}
 
 /**
  * Rewrites `init --from a b` as `init --from a --from b`, so that a shell glob works.

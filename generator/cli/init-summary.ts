@@ -1,5 +1,5 @@
 import type { Overlay } from '../init/overlay.js';
-import type { Outcome } from '../init/trial.js';
+import type { TrialResult } from '../init/trial.js';
 import type { DeclaredLoss, Plan } from '../ir/plan.js';
 import { count } from '../../runtime/count.js';
 import { coverageLine, FATE_WORDS } from './coverage.js';
@@ -70,7 +70,7 @@ export function printDoubts({ guesses, questions, unused }: Overlay): void {
   printList('Questions, each marked in the mapping:', questions);
 }
 
-export function printTrial(what: string, { tried, refusals, untried }: Outcome): void {
+export function printTrial(what: string, { tried, refusals, untried }: TrialResult): void {
   const reasons = new Set(
     refusals.map(({ method, error }) => `${method}: ${error.message.replace(/\[\d+\]/g, '[*]')}`),
   );
@@ -82,7 +82,7 @@ export function printTrial(what: string, { tried, refusals, untried }: Outcome):
 }
 
 /** Said last, as everything else that `init` prints would otherwise read as success. */
-export function printVerdict({ refusals, untried }: Outcome): void {
+export function printVerdict({ refusals, untried }: TrialResult): void {
   const isStuck = (method: string): boolean =>
     untried.has(method) ||
     refusals.some(

@@ -117,7 +117,7 @@ export async function runInit({
   const hadPackage = existsSync(join(folder, 'package.json'));
   const files = scaffold(folder, plan, file);
   for (const [each, content] of files) write(join(folder, each), content);
-  if (overlay) console.log(`\nThe service is ${overlay.shape}.`);
+  if (overlay) console.log(`\nThe service is ${overlay.style}.`);
   printCoverage(plan);
   if (from.length > 0) {
     printFates(plan);

@@ -15,6 +15,12 @@ interface Unknown {
   field?: string;
 }
 
+/** A field, and the protobuf message that declares it. */
+interface FieldOf {
+  message: string;
+  field: string;
+}
+
 /** A member of an MCP type, and the protobuf message whose rules would cover it. */
 interface MemberOf {
   message: string;
@@ -23,7 +29,7 @@ interface MemberOf {
 }
 
 /** A rule that does nothing. */
-interface Idle {
+interface UnusedRule {
   help: string;
   /** The keys that lead to the rule in the mapping, if removing it is a fix. */
   path?: string[];
@@ -102,24 +108,11 @@ export const DIAGNOSTICS = {
     help: 'add a field `error` with `code` and `message`, or an embedded field',
     severity: 'warning',
   }),
-  'unmatched-field': (a: {
-    message: string;
-    field: string;
-    type: string;
-    choices: string[];
-    shapes: Shape[];
-  }) => ({
+  'unmatched-field': (a: FieldOf & { type: string; choices: string[]; shapes: Shape[] }) => ({
     message: `${a.message}.${a.field} matches no member of ${a.type}, so what a peer puts in it would be lost`,
     help: `say what it carries with \`json\`${a.choices.length ? ` (${suggest(a.field, a.choices)})` : ''}, or mark the field \`extension\`, \`drop\` or \`refuse\``,
   }),
-  'shared-field': (a: {
-    message: string;
-    field: string;
-    type: string;
-    place: string;
-    isUnseen: boolean;
-    shapes: Shape[];
-  }) => ({
+  'shared-field': (a: FieldOf & { type: string; place: string; isUnseen: boolean; shapes: Shape[] }) => ({
     message: `${a.message}.${a.field} carries a member in one place, but none in ${a.place}, so a peer that sets it there is turned away`,
     help: `give the field \`elsewhere: { drop: why }\` or \`elsewhere: { refuse: why }\`, or a rule of its own under \`cases: { ${a.type}: … }\``,
     severity: a.isUnseen ? undefined : 'warning',
@@ -149,49 +142,24 @@ export const DIAGNOSTICS = {
     message: `${a.field} is ${a.wire}, but MCP allows ${a.allowed} in ${a.type}.${a.member}`,
     help: `widen the field or add a \`rest\`, or declare \`${a.member}\` under \`refuse\` so that other values are turned away`,
   }),
-  'ambiguous-zero': (a: { message: string; field: string; member: string; zero: string }) => ({
+  'ambiguous-zero': (a: FieldOf & { member: string; zero: string }) => ({
     message: `${a.message}.${a.field} cannot tell ${a.zero} from an absent \`${a.member}\``,
     help: 'choose `zero: absent` or `zero: value`, or make a scalar field `optional`',
   }),
-  'unsafe-default': (a: {
-    message: string;
-    field: string;
-    member: string;
-    zero: string;
-    default: string;
-  }) => ({
+  'unsafe-default': (a: FieldOf & { member: string; zero: string; default: string }) => ({
     message: `${a.message}.${a.field} reads as ${a.zero} when unset, but MCP takes an absent \`${a.member}\` as ${a.default}: the meaning would flip`,
     help: `make the field \`optional\`, or set \`zero: value\` on this field, so that an absent member is sent as ${a.default}`,
   }),
-  'other-default': (a: {
-    message: string;
-    field: string;
-    member: string;
-    unset: string;
-    default: string;
-  }) => ({
+  'other-default': (a: FieldOf & { member: string; unset: string; default: string }) => ({
     message: `${a.message}.${a.field} defaults to ${a.unset}, but MCP takes an absent \`${a.member}\` as ${a.default}`,
     help: `set \`zero: value\` on this field if peers leave it unset to say ${a.unset}, or \`zero: absent\` if they do not`,
     severity: 'warning',
   }),
-  'type-mismatch': (a: {
-    message: string;
-    field: string;
-    wire: string;
-    type: string;
-    as?: string;
-    shapes: Shape[];
-  }) => ({
+  'type-mismatch': (a: FieldOf & { wire: string; type: string; as?: string; shapes: Shape[] }) => ({
     message: `${a.message}.${a.field} is ${a.wire}, which cannot carry ${a.type}${a.as ? ` as ${a.as}` : ''}`,
     help: 'change its type, choose a conversion with `as`, or point it at another member with `json`',
   }),
-  'invalid-field': (a: {
-    message: string;
-    field: string;
-    problem: string;
-    help: string;
-    shapes?: Shape[];
-  }) => ({
+  'invalid-field': (a: FieldOf & { problem: string; help: string; shapes?: Shape[] }) => ({
     message: `${a.message}.${a.field} ${a.problem}`,
     help: a.help,
   }),
@@ -203,24 +171,17 @@ export const DIAGNOSTICS = {
     message: `on the wire, ${a.message} looks the same for ${a.first} and for ${a.second}`,
     help: 'give each a field of its own, carry the member that tells them apart, or keep to one with `when`',
   }),
-  'unused-rule': (a: Idle & { name: string }) => ({
+  'unused-rule': (a: UnusedRule & { name: string }) => ({
     message: `\`${a.name}\` applies to nothing`,
     help: a.help,
     severity: a.isHarmless ? 'warning' : undefined,
   }),
-  'no-effect': (a: Idle & { what: string }) => ({
+  'no-effect': (a: UnusedRule & { what: string }) => ({
     message: `${a.what} has no effect here`,
     help: a.help,
     severity: a.isHarmless ? 'warning' : undefined,
   }),
-  'member-travels': (a: {
-    message: string;
-    field: string;
-    member: string;
-    fate: string;
-    route: string;
-    isHarmless: boolean;
-  }) => ({
+  'member-travels': (a: FieldOf & { member: string; fate: string; route: string; isHarmless: boolean }) => ({
     message: `\`${a.fate}\` holds back only the field ${a.message}.${a.field}, and the member \`${a.member}\` still travels ${a.route}`,
     help: `to ${a.fate} the member too, add \`${a.fate}: { ${a.member}: REASON }\` to the rules of ${a.message}. If the field has nothing to do with that member, rename it or add \`extension: true\` to its rule`,
     severity: a.isHarmless ? 'warning' : undefined,

@@ -26,13 +26,6 @@ export class Source {
     return { source: this, offset, length };
   }
 
-  /** The text of a line, counted from 1, without its indentation. */
-  atLine(line: number): Place {
-    const start = this.starts()[line - 1] ?? this.text.length;
-    const text = this.lineText(line);
-    return this.at(start + text.length - text.trimStart().length, text.trim().length);
-  }
-
   lineText(line: number): string {
     return this.text.slice(this.starts()[line - 1] ?? this.text.length, this.starts()[line]).trimEnd();
   }

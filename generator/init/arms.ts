@@ -1,17 +1,14 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import type { Shape } from '../../runtime/mcp/catalogue/types.js';
-import { REVISIONS } from '../../runtime/mcp/era.js';
 import type { FieldRule } from '../../spec/mapping.js';
 import { tagOf } from '../plan/protobuf/match/arms.js';
 import { isSingular, plainMessageOf } from '../plan/protobuf/fields.js';
 import { fullName, type Protos } from '../read/protos.js';
+import { CATALOGUE } from './catalogue.js';
 import { guess, labelOf, type Draft } from './draft.js';
 import { commentOn, memberGuesses, Score } from './guesses.js';
 
 // Which arms of MCP's unions the messages of a proto are meant for.
-
-const CATALOGUE = loadCatalogue(REVISIONS);
 
 function hasOwnTag(message: protobuf.Type, shape: Shape): boolean {
   return Object.hasOwn(message.fields, tagOf(shape)?.member ?? '');

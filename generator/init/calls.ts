@@ -43,7 +43,7 @@ function promisedHeader({ comment }: protobuf.Method, method: string): MethodRul
   return isPromised ? { metadata: { [header]: NAMED_BY[method]! } } : {};
 }
 
-export function writeCall(rpc: protobuf.Method, method: string, draft: Draft): void {
+export function draftRpc(rpc: protobuf.Method, method: string, draft: Draft): void {
   const path = ['methods', method];
   draft.set(
     path,

@@ -3,7 +3,7 @@ import { Document, isCollection, isMap, isScalar, visit, type Pair } from 'yaml'
 import { without, type JsonObject } from '../../runtime/json-value.js';
 import { memberAt, withMember } from '../../runtime/mcp/message.js';
 import type { FieldRule, Mapping } from '../../spec/mapping.js';
-import { named } from '../read/names.js';
+import { NameIndex } from '../read/name-index.js';
 import { fullName, type Protos } from '../read/protos.js';
 
 const KEY_ORDER = `name mcp encoding include envelope binding ids progressTokens unknownFields zero
@@ -135,7 +135,7 @@ export class Draft {
           value.flow = isRule || isValue || value.items.length === 0 || (path.length === 1 && !isBlock);
         if (path.length === 2 && (path[0] === 'messages' || path[0] === 'enums') && path[1] !== '*') {
           renames.push(
-            () => (key.value = shortestName(path[0] === 'enums' ? protos.enums : protos.messages, path[1]!)),
+            () => (key.value = shortestName(protos.names[path[0] as 'enums' | 'messages'], path[1]!)),
           );
         }
       },
@@ -146,8 +146,8 @@ export class Draft {
   }
 }
 
-function shortestName(candidates: protobuf.ReflectionObject[], name: string): string {
+function shortestName(candidates: NameIndex<protobuf.ReflectionObject>, name: string): string {
   const parts = name.split('.');
   const endings = parts.map((_, index) => parts.slice(-index - 1).join('.'));
-  return endings.find((ending) => named(candidates, ending).map(fullName).join() === name) ?? name;
+  return endings.find((ending) => candidates.find(ending).map(fullName).join() === name) ?? name;
 }

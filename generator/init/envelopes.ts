@@ -1,14 +1,13 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import { INTEGERS } from '../../runtime/codec/protobuf/scalars.js';
-import { REVISIONS } from '../../runtime/mcp/era.js';
 import { LOG, PROGRESS, type Side } from '../../runtime/mcp/message.js';
 import { enumOf, isSingular, oneofOf, plainMessageOf, wellKnown } from '../plan/protobuf/fields.js';
 import { fullName } from '../read/protos.js';
+import { CATALOGUE } from './catalogue.js';
 import { guess, labelOf, type Draft } from './draft.js';
 import { isUsualName, MEMBER_NAMES, methodNamed, soundsLikeAnswer, wordsOf } from './words.js';
 
-export type ServiceShape = 'an RPC per method' | 'a typed stream' | 'a generic envelope' | 'a JSON tunnel';
+export type ServiceStyle = 'an RPC per method' | 'a typed stream' | 'a generic envelope' | 'a JSON tunnel';
 
 const ENVELOPE_WORDS = /^(method|params|parameters|result|error|request|response|notification)$/;
 
@@ -31,32 +30,31 @@ function holdsJson(field: protobuf.Field): boolean {
 export class EnvelopeReader {
   /** Every method that was found a place, with the parts of it that were. */
   readonly methods = new Map<string, Set<string>>();
-  private readonly catalogue = loadCatalogue(REVISIONS);
   private readonly draft: Draft;
 
   constructor(draft: Draft) {
     this.draft = draft;
   }
 
-  read(message: protobuf.Type, sides: Side[], isStream: boolean): ServiceShape | undefined {
+  read(message: protobuf.Type, sides: Side[], isStream: boolean): ServiceStyle | undefined {
     const isTyped = this.routes(message, sides);
     const isGeneric = message.fieldsArray.some(
       (field) => ENVELOPE_WORDS.test(bareName(field)) && bareName(field) !== 'error',
     );
-    const shape = isTyped ? 'a typed stream' : isGeneric ? 'a generic envelope' : undefined;
-    if (shape) this.findId(message);
-    for (const field of shape ? message.fieldsArray.filter(holdsJson) : []) {
+    const style = isTyped ? 'a typed stream' : isGeneric ? 'a generic envelope' : undefined;
+    if (style) this.findId(message);
+    for (const field of style ? message.fieldsArray.filter(holdsJson) : []) {
       const json = bareName(field);
       if (json !== field.name && /^(params|result|error)$/.test(json)) this.draft.setField(field, { json });
     }
     const spare = message.fieldsArray.filter((field) => holdsJson(field) && !this.draft.field(field));
     const isPayload = ({ name }: protobuf.Field): boolean =>
-      (shape
+      (style
         ? /^(raw|embedded|raw_?json|json_?rpc_\w+)$/i
         : /json|payload|data|message|body|content|raw|frame/i
       ).test(name);
     const isEvident =
-      !shape && (JSON_RPC.test(message.name + message.comment) || (isStream && spare.length === 1));
+      !style && (JSON_RPC.test(message.name + message.comment) || (isStream && spare.length === 1));
     const payload = spare.find(isPayload) ?? (isEvident ? spare[0] : undefined);
     if (payload)
       this.draft.setField(
@@ -71,7 +69,7 @@ export class EnvelopeReader {
         { related: 'id' },
         guess(`${labelOf(related)} names the request that a message is about.`),
       );
-    return shape ?? (payload && 'a JSON tunnel');
+    return style ?? (payload && 'a JSON tunnel');
   }
 
   private findId(message: protobuf.Type): void {
@@ -119,7 +117,7 @@ export class EnvelopeReader {
         this.draft.setField(field, { json: 'error' });
         return false;
       }
-      const method = this.catalogue.methods.get(methodNamed(field.name, type.name) ?? '');
+      const method = CATALOGUE.methods.get(methodNamed(field.name, type.name) ?? '');
       if (!method) return this.group(field, type, sides, seen);
       const canAsk = sides.some((side) => method.from.includes(side));
       const role = !method.result

@@ -1,11 +1,8 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import { armsOf, type Member, type Shape, type Type } from '../../runtime/mcp/catalogue/types.js';
-import { REVISIONS } from '../../runtime/mcp/era.js';
 import type { FieldRule } from '../../spec/mapping.js';
 import { guardedArms, mergedShape } from '../plan/protobuf/match/arms.js';
 import { namesakes } from '../plan/protobuf/match/mapped-fields.js';
-import { own } from '../plan/protobuf/rules.js';
 import {
   enumOf,
   isSingular,
@@ -15,6 +12,8 @@ import {
   plainName,
   wellKnown,
 } from '../plan/protobuf/fields.js';
+import { own } from '../read/collections.js';
+import { CATALOGUE } from './catalogue.js';
 import { guess, labelOf } from './draft.js';
 import { MEMBER_NAMES, methodNamed, soundsAlarming, SUCCESS_NAMES, TEXT_NAMES, wordsOf } from './words.js';
 
@@ -48,7 +47,7 @@ export function commentOn(field: protobuf.Field, { json, when, as }: FieldRule):
   return guess(`${labelOf(field)} ${meaning}${manner ?? ''}.`);
 }
 
-interface Place {
+interface NestedMember {
   path: string[];
   member: Member;
 }
@@ -64,15 +63,15 @@ const HARMLESS_GAPS = ['hint', 'resource', 'supported'];
 
 const PAYLOADS: Record<string, string> = { text: 'text', image: 'data', audio: 'data' };
 
-function placesIn(shape: Shape, path: string[] = []): Place[] {
+function nestedMembers(shape: Shape, path: string[] = []): NestedMember[] {
   return shape.members.flatMap((member) => {
     const inner =
       member.type.kind === 'shape' && path.length === 0 && member.name !== '_meta'
-        ? placesIn(member.type, [member.name])
+        ? nestedMembers(member.type, [member.name])
         : [];
     const tokens =
       member.name === '_meta' && member.type.kind === 'shape'
-        ? placesIn(member.type, ['_meta']).slice(0, 1)
+        ? nestedMembers(member.type, ['_meta']).slice(0, 1)
         : [];
     return (member.type.kind === 'const' && path.length > 0) || member.name.startsWith('$')
       ? []
@@ -104,7 +103,7 @@ function suitability(field: protobuf.Field, type: Type): Pick<FieldRule, 'as'> |
   return has(...kinds) || isSchemaText || known === 'Value' ? {} : undefined;
 }
 
-function likeness(field: protobuf.Field, { path, member }: Place, owner: string): number {
+function likeness(field: protobuf.Field, { path, member }: NestedMember, owner: string): number {
   const telling = (words: string[]): string[] =>
     words.every((word) => FILLER.has(word)) ? words : words.filter((word) => !FILLER.has(word));
   const [its, last, whole] = [field.name, member.name, path.join(' ')].map((name) =>
@@ -144,14 +143,14 @@ function armLike(field: protobuf.Field, type: Type): string | undefined {
 }
 
 export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set<string>): Guess[] {
-  const isFree = ({ path }: Place): boolean =>
+  const isFree = ({ path }: NestedMember): boolean =>
     (path[0] === '_meta' || !taken.has(path[0]!)) && !taken.has(path.join('.'));
   // A token can be lifted out of the `_meta` that carries the rest.
-  const isReachedInto = ({ path }: Place): boolean =>
+  const isReachedInto = ({ path }: NestedMember): boolean =>
     path[0] !== '_meta' && [...taken].some((other) => other.startsWith(`${path.join('.')}.`));
   return shapes.flatMap((shape) =>
-    placesIn(shape).flatMap((place): Guess[] => {
-      const { path, member } = place;
+    nestedMembers(shape).flatMap((nested): Guess[] => {
+      const { path, member } = nested;
       const json = path.join('.');
       const isArm =
         isSingular(field) &&
@@ -163,7 +162,7 @@ export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set
       const conversion = suitability(field, member.type);
       // A flag leaves room for fields that carry what is inside its object.
       const isUnderFlag = path.length === 2 && field.type === 'bool' && !taken.has(json);
-      if (!conversion || !(isFree(place) || isUnderFlag) || isReachedInto(place)) return [];
+      if (!conversion || !(isFree(nested) || isUnderFlag) || isReachedInto(nested)) return [];
       // A map under an object's name is that object's own map.
       const isOwnMap = field.map && path.length === 2 && member.required && member.type.kind === 'map';
       const isInside = isOwnMap && plainName(field.name) === plainName(path[0]!);
@@ -175,8 +174,8 @@ export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set
         !conversion.as;
       const score = isInside
         ? Score.structure
-        : likeness(field, place, shape.name) || (isLastNeeded ? Score.onlyOneLeft : Score.none);
-      return score > Score.none && (isFree(place) || score === Score.sameWords)
+        : likeness(field, nested, shape.name) || (isLastNeeded ? Score.onlyOneLeft : Score.none);
+      return score > Score.none && (isFree(nested) || score === Score.sameWords)
         ? [{ rule: { json, ...conversion }, score }]
         : [];
     }),
@@ -187,7 +186,7 @@ export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set
 function inputGuesses(field: protobuf.Field, shapes: Shape[]): Guess[] {
   const method =
     plainMessageOf(field) && isSingular(field) && methodNamed(field.name, plainMessageOf(field)!.name);
-  const result = method && loadCatalogue(REVISIONS).methods.get(method)?.result;
+  const result = method && CATALOGUE.methods.get(method)?.result;
   if (!result || !/^(sampling|roots|elicitation)\//.test(method)) return [];
   if (shapes.some(({ name }) => name.endsWith('Input')))
     return [{ rule: { json: 'params', when: method }, score: Score.structure }];

@@ -9,14 +9,15 @@ import { MappingError } from '../pipeline/load.js';
 import type { Plan } from '../ir/plan.js';
 import { readAnnotations } from '../read/annotations/translate.js';
 import { Files, portablePath } from '../read/files.js';
+import { NameIndex } from '../read/name-index.js';
 import { findNamed } from '../read/names.js';
 import { Places } from '../read/places.js';
 import { fullName, Protos } from '../read/protos.js';
 import { nameArms } from './arms.js';
 import { Draft } from './draft.js';
-import type { ServiceShape } from './envelopes.js';
+import type { ServiceStyle } from './envelopes.js';
 import { Settler } from './settle.js';
-import { readShape } from './service.js';
+import { readService } from './service.js';
 import { markTokens, tokensFor, writeTokens } from './tokens.js';
 import { revisionsIn, runTrial, settleRefusal, type Recording } from './trial.js';
 
@@ -35,7 +36,7 @@ export interface OverlayRequest {
 
 export interface Overlay {
   text: string;
-  shape: ServiceShape;
+  style: ServiceStyle;
   guesses: string[];
   questions: string[];
   /** The RPCs that carry nothing, service by service. */
@@ -103,7 +104,7 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   const start = protos.files[0]?.index.source.at();
   const chosen =
     isLinked && service !== undefined
-      ? findNamed(protos.services, 'service', service, start!, report)
+      ? findNamed(new NameIndex(protos.services), 'service', service, start!, report)
       : undefined;
   if (report.errorCount > 0) throw new MappingError(report.diagnostics);
 
@@ -116,8 +117,8 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
       ['include'],
       include.map((folder) => near(resolve(folder))),
     );
-  const shape = readShape(protos, chosen, draft);
-  if (!shape) throw notMcp(protos, report);
+  const style = readService(protos, chosen, draft);
+  if (!style) throw notMcp(protos, report);
   draft.set(
     ['unknownFields'],
     'drop',
@@ -154,7 +155,7 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   }
   return {
     text: draft.toYaml(protos, HEADER),
-    shape,
+    style,
     unused: unusedRpcs(protos, draft.mapping),
     ...draft.doubts(),
   };

@@ -1,18 +1,15 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import { INTEGERS } from '../../runtime/codec/protobuf/scalars.js';
-import { REVISIONS } from '../../runtime/mcp/era.js';
 import { LOG, PROGRESS } from '../../runtime/mcp/message.js';
 import { pagedList } from '../plan/exchange.js';
-import { own } from '../plan/protobuf/rules.js';
 import { isSingular, messageOf, oneofOf, plainMessageOf } from '../plan/protobuf/fields.js';
+import { own } from '../read/collections.js';
+import { CATALOGUE } from './catalogue.js';
 import { guess, labelOf, question, type Draft } from './draft.js';
 import { commentOn } from './guesses.js';
 import { methodNamed, SUCCESS_NAMES, TEXT_NAMES } from './words.js';
 
 // What the responses of an RPC hold beside a result, and how they make one.
-
-const CATALOGUE = loadCatalogue(REVISIONS);
 
 const LISTS: Record<string, string> = { 'tools/call': 'content', 'resources/read': 'contents' };
 

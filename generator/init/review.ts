@@ -1,30 +1,26 @@
 import type protobuf from 'protobufjs';
-import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
-import { REVISIONS } from '../../runtime/mcp/era.js';
 import { CANCELLED, PROGRESS } from '../../runtime/mcp/message.js';
 import { memberFate } from '../ir/member-fate.js';
-import { fieldAt } from '../plan/unused-rules/uses.js';
 import {
   membersOf,
+  recordsOf,
   type Carrier,
   type MemberPlan,
   type Node,
   type RecordNode,
   type Scope,
 } from '../ir/nodes.js';
-import { travels, type Plan } from '../ir/plan.js';
+import { methodOf, travels, type Plan } from '../ir/plan.js';
 import { testsField } from '../plan/protobuf/envelope/related-field.js';
 import { UNKNOWN } from '../plan/protobuf/rules.js';
-import { oneofOf, plainMessageOf } from '../plan/protobuf/fields.js';
-import { named } from '../read/names.js';
+import { fieldAt, oneofOf, plainMessageOf } from '../plan/protobuf/fields.js';
 import type { Protos } from '../read/protos.js';
+import { CATALOGUE } from './catalogue.js';
 import { guess, labelOf, question, type Draft } from './draft.js';
 import { NO_FIELD } from './fates.js';
 import { commentOn } from './guesses.js';
 
 // What a draft that builds still needs before it works: pairs that agree, and the habits of real peers.
-
-const CATALOGUE = loadCatalogue(REVISIONS);
 
 function saysJson({ name, comment }: protobuf.Field): boolean {
   return /json/i.test(`${name} ${comment}`);
@@ -44,7 +40,7 @@ class Review {
   }
 
   run(): void {
-    for (const node of Object.values(this.nodes).filter((each) => each.kind === 'record')) {
+    for (const node of recordsOf(this.nodes)) {
       if (!this.plan.embeds && !node.rest) this.dropUnknown(node.scope);
       if (node.type.endsWith(' notification')) this.checkNotification(node);
       if (node.type === 'TextContent') this.allowMimeType(node);
@@ -58,17 +54,17 @@ class Review {
   }
 
   private fieldOf(node: RecordNode, { carriers }: MemberPlan): protobuf.Field | undefined {
-    const [message] = named(this.protos.messages, node.message);
+    const message = this.protos.message(node.message);
     return message && fieldAt(message, carriers[0]!.field);
   }
 
   private isCarried(method: string, ...path: string[]): boolean {
-    const roots = this.plan.methods.find(({ name }) => name === method)?.nodes ?? [];
+    const roots = methodOf(this.plan, method)?.nodes ?? [];
     return this.plan.embeds || memberFate(this.nodes, roots, path) === 'carried';
   }
 
   private travels(method: string): boolean {
-    return travels(this.plan.methods.find(({ name }) => name === method));
+    return travels(methodOf(this.plan, method));
   }
 
   private dropUnknown(scope: Scope): void {
@@ -173,18 +169,16 @@ class Review {
 
   /** Where one message is every kind of content, peers may give text a media type too. */
   private allowMimeType({ message }: RecordNode): void {
-    const field = named(this.protos.messages, message)[0]!.fields.mime_type;
+    const field = this.protos.message(message)!.fields.mime_type;
     const rule = field && this.draft.field(field);
     if (field && !(rule?.drop ?? rule?.refuse))
       this.draft.extendField(field, { elsewhere: { drop: 'text has no media type in MCP' } });
   }
 
   private relateUri(): void {
-    const isFlat = Object.values(this.nodes).some(
+    const isFlat = recordsOf(this.nodes).some(
       (node) =>
-        node.kind === 'record' &&
-        node.type === 'TextResourceContents' &&
-        node.wireOnly.some(({ writes }) => writes !== undefined),
+        node.type === 'TextResourceContents' && node.wireOnly.some(({ writes }) => writes !== undefined),
     );
     const lacksUri =
       this.isCarried('resources/read', 'result', 'contents') &&
@@ -209,7 +203,7 @@ class Review {
 
   private relateId(name: string): void {
     const envelope = this.nodes[name]!;
-    const { fieldsArray } = named(this.protos.messages, envelope.message)[0]!;
+    const { fieldsArray } = this.protos.message(envelope.message)!;
     const id = fieldsArray.find((field) => (this.draft.field(field)?.json ?? field.name) === 'id');
     if (
       !id ||

@@ -1,8 +1,7 @@
+import type { JsonPath } from '../../runtime/json-value.js';
 import type { Carrier, Node, RecordNode, Scope } from '../ir/nodes.js';
 
-type JsonPath = (string | number)[];
-
-export interface Site {
+export interface RuleOwner {
   node: RecordNode;
   /** Within the node: the member, or the object that has the unknown one. */
   path: string[];
@@ -10,8 +9,12 @@ export interface Site {
 }
 
 /** The innermost record that has a say in the value at `steps` of a message. */
-export function siteOf(nodes: Record<string, Node>, roots: string[], steps: JsonPath): Site | undefined {
-  type Found = Site & { left: number };
+export function ruleOwnerOf(
+  nodes: Record<string, Node>,
+  roots: string[],
+  steps: JsonPath,
+): RuleOwner | undefined {
+  type Found = RuleOwner & { left: number };
   const inScope = (node: RecordNode, scope: Scope, [name, ...rest]: JsonPath, path: string[]): Found[] => {
     const member = scope.members.find((each) => each.name === name);
     if (!member) return [{ node, path, isUnknown: true, left: rest.length + 1 }];

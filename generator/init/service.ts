@@ -1,9 +1,9 @@
 import type protobuf from 'protobufjs';
 import { isBidirectional } from '../plan/bindings/services.js';
 import { fullName, type Protos } from '../read/protos.js';
-import { matchRpcs, writeCall } from './calls.js';
+import { matchRpcs, draftRpc } from './calls.js';
 import { guess, type Draft } from './draft.js';
-import { EnvelopeReader, JSON_RPC, type ServiceShape } from './envelopes.js';
+import { EnvelopeReader, JSON_RPC, type ServiceStyle } from './envelopes.js';
 import { methodNamed } from './words.js';
 
 // Whether a service is MCP at all, and in which way it carries it.
@@ -32,11 +32,11 @@ function readEnvelopes(
   isStream: boolean,
   isVouchedFor: boolean,
   draft: Draft,
-): ServiceShape | undefined {
+): ServiceStyle | undefined {
   return draft.attempt(() => {
     const reader = new EnvelopeReader(draft);
-    const shape = reader.read(client, client === server ? ['client', 'server'] : ['client'], isStream);
-    const answers = server === client ? shape : shape && reader.read(server, ['server'], isStream);
+    const style = reader.read(client, client === server ? ['client', 'server'] : ['client'], isStream);
+    const answers = server === client ? style : style && reader.read(server, ['server'], isStream);
     const methods = [...reader.methods.keys()];
     const hasMethodField = [
       client,
@@ -49,7 +49,7 @@ function readEnvelopes(
       'a generic envelope':
         hasMethodField && (isVouchedFor || !client.fieldsArray.some(({ name }) => ADDRESSED.test(name))),
       'a JSON tunnel': isVouchedFor,
-    }[shape as string];
+    }[style as string];
     if (!answers || !isMcp) return undefined;
     for (const method of ['resources/subscribe', 'resources/unsubscribe', 'logging/setLevel']) {
       if (reader.methods.get(method)?.has('result') === false)
@@ -59,7 +59,7 @@ function readEnvelopes(
           guess(`${method} is never answered, as no field is for its result.`),
         );
     }
-    return shape;
+    return style;
   });
 }
 
@@ -86,7 +86,7 @@ function findNotifications(rpcs: protobuf.Method[], draft: Draft): protobuf.Meth
   );
 }
 
-function readCalls(service: protobuf.Service, isChosen: boolean, draft: Draft): ServiceShape | undefined {
+function readCalls(service: protobuf.Service, isChosen: boolean, draft: Draft): ServiceStyle | undefined {
   const rpcs = service.methodsArray.filter(({ requestStream }) => !requestStream);
   const byMethod = matchRpcs(rpcs);
   const methods = [...byMethod.keys()];
@@ -106,7 +106,7 @@ function readCalls(service: protobuf.Service, isChosen: boolean, draft: Draft): 
     byMethod.has('tools/call') ||
     (methods.some(isTelling) && (isChosen || 2 * methods.length >= rpcs.length));
   if (isMcp && (isWhole || general.length === 0)) {
-    for (const [method, rpc] of byMethod) writeCall(rpc, method, draft);
+    for (const [method, rpc] of byMethod) draftRpc(rpc, method, draft);
     const events = findNotifications(
       rpcs.filter((rpc) => ![...byMethod.values()].includes(rpc)),
       draft,
@@ -120,42 +120,42 @@ function readCalls(service: protobuf.Service, isChosen: boolean, draft: Draft): 
     const isCarrier =
       /^(send|call|process|handle|invoke|exchange|forward|relay)(Mcp)?(Message|Request)?$/i.test(rpc.name);
     const isVouchedFor = isChosen || speaksJsonRpc(rpc) || (isCarrier && suggestsMcp(service, sidesOf(rpc)));
-    const shape = readEnvelopes(sidesOf(rpc), false, isVouchedFor, draft);
-    if (!shape) continue;
+    const style = readEnvelopes(sidesOf(rpc), false, isVouchedFor, draft);
+    if (!style) continue;
     draft.set(['methods', '*'], { rpc: rpc.name });
     draft.remove(['ids']);
     draft.set(['binding'], { 'grpc-calls': binding });
-    return shape;
+    return style;
   }
   return undefined;
 }
 
-function readStream(service: protobuf.Service, isChosen: boolean, draft: Draft): ServiceShape | undefined {
+function readStream(service: protobuf.Service, isChosen: boolean, draft: Draft): ServiceStyle | undefined {
   for (const rpc of service.methodsArray.filter(isBidirectional)) {
-    const shape = readEnvelopes(sidesOf(rpc), true, isChosen || suggestsMcp(service, sidesOf(rpc)), draft);
-    if (!shape) continue;
+    const style = readEnvelopes(sidesOf(rpc), true, isChosen || suggestsMcp(service, sidesOf(rpc)), draft);
+    if (!style) continue;
     draft.set(['binding'], { grpc: { service: fullName(service), rpc: rpc.name } });
-    return shape;
+    return style;
   }
   return undefined;
 }
 
-function readFrames({ messages }: Protos, draft: Draft): ServiceShape | undefined {
+function readFrames({ messages }: Protos, draft: Draft): ServiceStyle | undefined {
   const envelope = messages.find(({ name }) => /envelope|frame|jsonrpcmessage|mcpmessage/i.test(name));
-  const shape =
+  const style =
     envelope && readEnvelopes([envelope, envelope], true, suggestsMcp(envelope, [envelope]), draft);
-  if (!shape) return undefined;
+  if (!style) return undefined;
   draft.set(['envelope'], fullName(envelope));
   draft.set(['binding'], 'socket', 'The protos have no service, so frames go on a byte stream.');
-  return shape;
+  return style;
 }
 
 /** Writes the binding and the routes. Undefined if nothing in the protos looks like MCP. */
-export function readShape(
+export function readService(
   protos: Protos,
   chosen: protobuf.Service | undefined,
   draft: Draft,
-): ServiceShape | undefined {
+): ServiceStyle | undefined {
   const services = chosen ? [chosen] : protos.services;
   const matches = (service: protobuf.Service): number =>
     service.methodsArray.filter(({ name, requestStream }) => !requestStream && methodNamed(name)).length;
@@ -170,8 +170,8 @@ export function readShape(
     );
     const readers = matches(service) < 2 || hasEnvelopes ? [readStream, readCalls] : [readCalls, readStream];
     for (const read of readers) {
-      const shape = read(service, chosen !== undefined, draft);
-      if (shape) return shape;
+      const style = read(service, chosen !== undefined, draft);
+      if (style) return style;
     }
   }
   return services.length === 0 ? readFrames(protos, draft) : undefined;

@@ -4,14 +4,14 @@ import type { JsonObject } from '../../runtime/json-value.js';
 import type { FieldRule, Mapping } from '../../spec/mapping.js';
 import { Report, type Diagnostic } from '../diagnostics/report.js';
 import { planMapping } from '../plan/index.js';
-import { scopesOf } from '../ir/nodes.js';
+import { recordsOf, scopesOf } from '../ir/nodes.js';
 import type { Plan } from '../ir/plan.js';
 import { pathOfField } from '../plan/protobuf/match/paths.js';
-import { FATES, own } from '../plan/protobuf/rules.js';
+import { FATES } from '../plan/protobuf/rules.js';
 import { plainMessageOf } from '../plan/protobuf/fields.js';
+import { own } from '../read/collections.js';
 import type { Model } from '../read/mapping.js';
 import { merge } from '../read/merge.js';
-import { named } from '../read/names.js';
 import { fullName } from '../read/protos.js';
 import { adoptArm } from './arms.js';
 import { guess, labelOf, type Draft } from './draft.js';
@@ -26,7 +26,7 @@ const MOST_ROUNDS = 100;
 const ANSWERED = ['other-default', 'shared-field', 'member-travels'];
 
 /** The keys that lead to a rule which does nothing. */
-function idlePath({ code, details }: Diagnostic): string[] | undefined {
+function unusedRulePath({ code, details }: Diagnostic): string[] | undefined {
   return code === 'unused-rule' || code === 'no-effect' ? details.path : undefined;
 }
 
@@ -90,17 +90,11 @@ export class Settler {
   }
 
   private message(name: string): protobuf.Type | undefined {
-    return named(this.model.protos!.messages, name)[0];
+    return this.model.protos!.message(name);
   }
 
-  private field({
-    message = '',
-    field = '',
-  }: {
-    message?: string;
-    field?: string;
-  }): protobuf.Field | undefined {
-    return this.message(message)?.fields[field];
+  private field(names: { message?: string; field?: string }): protobuf.Field | undefined {
+    return this.message(names.message ?? '')?.fields[names.field ?? ''];
   }
 
   /** The members that a message's other fields, and those flattened into it, already carry. */
@@ -248,16 +242,14 @@ export class Settler {
    * round names its gaps one by one.
    */
   private narrow({ encoding, losses }: Plan, diagnostics: Diagnostic[]): boolean {
-    const records = (encoding.kind === 'protobuf' ? Object.values(encoding.nodes) : []).filter(
-      (node) => node.kind === 'record',
-    );
+    const records = recordsOf(encoding.kind === 'protobuf' ? encoding.nodes : {});
     const scopes = records.flatMap(({ scope }) => scopesOf(scope));
     const inJson = losses.flatMap(({ subject }) => {
       const [type, name] = subject.split('.');
       return scopes.some((scope) => scope.type === type) ? [] : `**.${name}`;
     });
     const bypassed = diagnostics.flatMap((each) =>
-      each.code === 'no-effect' ? (idlePath(each)?.[1] ?? []) : [],
+      each.code === 'no-effect' ? (unusedRulePath(each)?.[1] ?? []) : [],
     );
     const paths = FATES.flatMap((fate) =>
       [...inJson, ...bypassed].map((pattern) => [fate, pattern] as const),
@@ -271,7 +263,7 @@ export class Settler {
 
   /** Removes a rule that a later one has left with nothing to do. */
   private prune(diagnostic: Diagnostic): boolean {
-    const path = idlePath(diagnostic);
+    const path = unusedRulePath(diagnostic);
     return path !== undefined && this.draft.remove(path);
   }
 }

@@ -1,4 +1,3 @@
-import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import { armsOf, type Type } from '../../runtime/mcp/catalogue/types.js';
 import { parsePath, type JsonPath } from '../../runtime/json-value.js';
 import { TransportError } from '../../runtime/errors.js';
@@ -7,29 +6,28 @@ import { Conversation } from '../../runtime/transport/conversation.js';
 import { loadCodec } from '../pipeline/in-memory.js';
 import { Replay } from '../../runtime/harness/recording/replay.js';
 import { MODERN_REVISION, REVISIONS } from '../../runtime/mcp/era.js';
-import { siteOf } from './rule-owner.js';
-import { travels, type Plan } from '../ir/plan.js';
+import { ruleOwnerOf } from './rule-owner.js';
+import { methodOf, travels, type Plan } from '../ir/plan.js';
 import { UNKNOWN } from '../plan/protobuf/rules.js';
+import { CATALOGUE } from './catalogue.js';
 import { guess, type Draft } from './draft.js';
 import { NO_FIELD } from './fates.js';
 
 export type Recording = { from: Side; message: Message }[];
 
-export interface Refusal {
+export interface RefusedMessage {
   method: string;
   message: Message;
   error: TransportError;
 }
 
-export interface Outcome {
+export interface TrialResult {
   /** The messages of methods that the wire has a place for. */
   tried: number;
-  refusals: Refusal[];
+  refusals: RefusedMessage[];
   /** The methods and revisions of the other messages. */
   untried: Set<string>;
 }
-
-const CATALOGUE = loadCatalogue(REVISIONS);
 
 /** The revisions that a recording's messages are of. */
 export function revisionsIn(recording: Recording): string[] {
@@ -42,9 +40,9 @@ export function revisionsIn(recording: Recording): string[] {
 }
 
 /** Sends recorded traffic through the plan's codec, as its two ends would. */
-export async function runTrial(plan: Plan, recordings: Recording[]): Promise<Outcome> {
+export async function runTrial(plan: Plan, recordings: Recording[]): Promise<TrialResult> {
   const { codec } = await loadCodec(plan);
-  const outcome: Outcome = { tried: 0, refusals: [], untried: new Set() };
+  const outcome: TrialResult = { tried: 0, refusals: [], untried: new Set() };
   for (const recording of recordings) {
     const replay = new Replay(plan);
     for (const { from, message: original } of recording) {
@@ -53,7 +51,7 @@ export async function runTrial(plan: Plan, recordings: Recording[]): Promise<Out
       const context = replay.context(message, from);
       replay.observe(message, from);
       const method = (message.method ?? context.method) as string;
-      const planned = plan.methods.find(({ name }) => name === method);
+      const planned = methodOf(plan, method);
       const isOfOtherEra = context.revision === MODERN_REVISION && !plan.revisions.includes(MODERN_REVISION);
       const hasPlace = planned
         ? travels(planned, message.method === undefined ? otherSide(from) : from)
@@ -98,7 +96,7 @@ function standingOf(types: Type[], [step, ...deeper]: JsonPath): 'losable' | 'un
 }
 
 /** Drops what a trial was refused for, where a call does the same without it. True if that changed the draft. */
-export function settleRefusal({ method, message, error }: Refusal, plan: Plan, draft: Draft): boolean {
+export function settleRefusal({ method, message, error }: RefusedMessage, plan: Plan, draft: Draft): boolean {
   const steps = parsePath(error.path ?? '$');
   const known = CATALOGUE.methods.get(method);
   const type = steps[0] === 'params' ? known?.params : steps[0] === 'result' ? known?.result : undefined;
@@ -106,20 +104,16 @@ export function settleRefusal({ method, message, error }: Refusal, plan: Plan, d
   const standing = standingOf([type], steps.slice(1));
   // What a server makes of a request's own members, nobody else can say.
   if (standing === 'essential' || (standing === 'undefined' && isRequest(message))) return false;
-  const site = siteOf(
-    plan.encoding.nodes,
-    plan.methods.find(({ name }) => name === method)?.nodes ?? [],
-    steps,
-  );
-  if (!site) return false;
-  const key = [...site.path, ...(site.isUnknown ? [UNKNOWN] : [])].join('.');
+  const owner = ruleOwnerOf(plan.encoding.nodes, methodOf(plan, method)?.nodes ?? [], steps);
+  if (!owner) return false;
+  const key = [...owner.path, ...(owner.isUnknown ? [UNKNOWN] : [])].join('.');
   const comment =
     standing === 'undefined'
-      ? guess(`\`${String(steps.at(-1))}\` in ${site.node.type}, which MCP does not define, can be lost.`)
+      ? guess(`\`${String(steps.at(-1))}\` in ${owner.node.type}, which MCP does not define, can be lost.`)
       : undefined;
-  const path = ['messages', site.node.message, 'drop', key];
+  const path = ['messages', owner.node.message, 'drop', key];
   return (
     !draft.get(...path) &&
-    draft.set(path, site.isUnknown ? NO_FIELD : 'its field cannot hold every value', comment)
+    draft.set(path, owner.isUnknown ? NO_FIELD : 'its field cannot hold every value', comment)
   );
 }

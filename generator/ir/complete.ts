@@ -1,20 +1,4 @@
-import {
-  DEPLOYER_FIELD,
-  FRAME_ERRORS,
-  MAX_DEPTH,
-  MAX_DETAILS_LENGTH,
-  MAX_MESSAGE_BYTES,
-  MAX_METADATA_LENGTH,
-  MAX_TRAILER_BYTES,
-  METHOD_KEY,
-  NAME_KEY,
-  OVERRULED,
-  REPLACED,
-  REVISION_KEY,
-  STATUS_LOSS,
-  UNKNOWN_FIELD,
-  UNREADABLE,
-} from './constants.js';
+import { FRAME_ERRORS, LIMITS, METADATA_KEYS, REASONS } from './constants.js';
 import {
   constantOf,
   hasPlace,
@@ -26,22 +10,12 @@ import {
   type RecordNode,
   type Scope,
 } from './nodes.js';
-import { PLAN_FORMAT, type DraftPlan, type Plan } from './plan.js';
+import { PLAN_FORMAT, type Decisions, type Plan } from './plan.js';
 import type { MethodRules } from './rules.js';
 
 // The decisions that follow from the rest of a plan. They are made once, here, so that no emitter makes its own.
 
-/** The reasons for losses that follow from a choice, and have no words of the author's. */
-export const REASONS = {
-  zero: 'the field cannot tell zero from absent',
-  supply: 'it is not on the wire, and is supplied',
-  empty: 'an empty object cannot be told from none',
-  rounded: 'the field keeps fewer digits',
-  noMember: 'MCP has no member for it here',
-  unknownValue: 'the schema does not know the enum value',
-} as const;
-
-function methodRules({ methods, otherMethods }: DraftPlan): MethodRules {
+function methodRules({ methods, otherMethods }: Decisions): MethodRules {
   const ruleOf = ({ fate, reason }: Plan['otherMethods']): MethodRules[string] =>
     fate === 'refuse' ? { refuse: reason! } : fate === 'drop' ? { drop: reason! } : null;
   const other = ruleOf(otherMethods);
@@ -136,34 +110,16 @@ function completeNodes(nodes: Node[]): void {
   }
 }
 
-/** The draft's nodes are completed in place. */
-export function completePlan(draft: DraftPlan): Plan {
-  if (draft.encoding.kind === 'protobuf') completeNodes(Object.values(draft.encoding.nodes));
-  const { zero, supply, empty, rounded } = REASONS;
+/** Adds what follows from the planner's decisions. Their nodes are completed in place. */
+export function completePlan(decisions: Decisions & Pick<Plan, 'losses'>): Plan {
+  if (decisions.encoding.kind === 'protobuf') completeNodes(Object.values(decisions.encoding.nodes));
   return {
     format: PLAN_FORMAT,
-    ...draft,
-    methodRules: methodRules(draft),
-    limits: {
-      messageBytes: MAX_MESSAGE_BYTES,
-      depth: MAX_DEPTH,
-      metadataLength: MAX_METADATA_LENGTH,
-      statusLength: MAX_DETAILS_LENGTH,
-      trailerBytes: MAX_TRAILER_BYTES,
-    },
+    ...decisions,
+    methodRules: methodRules(decisions),
+    limits: { ...LIMITS },
     frameErrors: FRAME_ERRORS,
-    metadataKeys: { method: METHOD_KEY, revision: REVISION_KEY, name: NAME_KEY },
-    reasons: {
-      zero,
-      supply,
-      empty,
-      rounded,
-      unknownField: UNKNOWN_FIELD,
-      deployerField: DEPLOYER_FIELD,
-      status: STATUS_LOSS,
-      overruled: OVERRULED,
-      unreadable: UNREADABLE,
-      replaced: REPLACED,
-    },
+    metadataKeys: { ...METADATA_KEYS },
+    reasons: { ...REASONS },
   };
 }

@@ -1,4 +1,4 @@
-import type { Carrier, Node, Scope } from './nodes.js';
+import { childrenOf, holdsFreeForm, type Carrier, type Node, type Scope } from './nodes.js';
 
 /** `none` is a member with neither a field nor a rule, which travels only if its whole message is embedded. */
 export type MemberFate = 'carried' | 'drop' | 'refuse' | 'none';
@@ -11,10 +11,10 @@ function best(fates: MemberFate[]): MemberFate {
 
 /** What becomes of the member at `path`, in the best of the nodes `roots`. In `path`, `*` is an item of a list or map. */
 export function memberFate(nodes: Record<string, Node>, roots: string[], path: string[]): MemberFate {
-  const inCarrier = ({ item, collect }: Carrier, steps: string[]): MemberFate => {
+  const inCarrier = (carrier: Carrier, steps: string[]): MemberFate => {
+    const { item, collect } = carrier;
     const inner = collect && steps[0] === '*' ? steps.slice(1) : steps;
-    if (inner.length === 0 || ['json', 'text-or-json', 'struct', 'value', 'list-value'].includes(item.as))
-      return 'carried';
+    if (inner.length === 0 || holdsFreeForm(carrier)) return 'carried';
     return item.as === 'message' ? memberFate(nodes, [item.node], inner) : 'none';
   };
   const inScope = (scope: Scope, [name, ...steps]: string[], hasRest: boolean): MemberFate => {
@@ -29,11 +29,7 @@ export function memberFate(nodes: Record<string, Node>, roots: string[], path: s
       const node = nodes[name]!;
       if (node.kind === 'record') return inScope(node.scope, path, node.rest !== undefined);
       if (node.kind === 'either') return best(node.carriers.map((carrier) => inCarrier(carrier, path)));
-      return memberFate(
-        nodes,
-        node.cases.map((each) => each.node),
-        path,
-      );
+      return memberFate(nodes, childrenOf(node), path);
     }),
   );
 }

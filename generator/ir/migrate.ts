@@ -1,5 +1,5 @@
 import { constantOf, type WireField } from './nodes.js';
-import { PLAN_FORMAT, type DraftPlan, type Plan } from './plan.js';
+import { PLAN_FORMAT, type Decisions, type Plan } from './plan.js';
 import { completePlan } from './complete.js';
 
 function addCardinalities(value: unknown): void {
@@ -13,7 +13,7 @@ function addCardinalities(value: unknown): void {
 
 /** Format 1 left out what follows from the rest, and gave a field's cardinality only in the text of its type. */
 function fromFormat1(published: object): Plan {
-  const draft = structuredClone(published) as DraftPlan & { format?: number };
+  const draft = structuredClone(published) as Decisions & Pick<Plan, 'losses'> & { format?: number };
   delete draft.format;
   [draft.encoding, draft.binding].forEach(addCardinalities);
   for (const node of draft.encoding.kind === 'protobuf' ? Object.values(draft.encoding.nodes) : [])

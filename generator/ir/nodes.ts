@@ -285,9 +285,29 @@ export function carriersOf(node: Node): Carrier[] {
       ]);
 }
 
+/** The nodes for the messages in these fields. */
+export function nodesIn(carriers: Carrier[]): string[] {
+  return carriers.flatMap(({ item }) => (item.as === 'message' ? item.node : []));
+}
+
 export function childrenOf(node: Node): string[] {
-  if (node.kind === 'cases') return node.cases.map((entry) => entry.node);
-  return carriersOf(node).flatMap(({ item }) => (item.as === 'message' ? [item.node] : []));
+  return node.kind === 'cases' ? node.cases.map((entry) => entry.node) : nodesIn(carriersOf(node));
+}
+
+export function recordsOf(nodes: Record<string, Node>): RecordNode[] {
+  return Object.values(nodes).filter((node) => node.kind === 'record');
+}
+
+/** The fields that hold some of a node's value: its carriers, its flags and its `rest`. */
+export function valueFields(node: Node): WireField[] {
+  const others =
+    node.kind === 'record' ? [node.rest, ...membersOf(node.scope).map(({ member }) => member.flag)] : [];
+  return [...carriersOf(node).map(({ field }) => field), ...others.filter((field) => field !== undefined)];
+}
+
+/** Whether the field holds JSON of any structure, as text or in a `Struct` or its like. */
+export function holdsFreeForm({ item }: Carrier): boolean {
+  return ['json', 'text-or-json', 'struct', 'value', 'list-value'].includes(item.as);
 }
 
 /** Whether a writer has anything to do with the member, other than to pass it to its fallback. */

@@ -1,5 +1,5 @@
 import type { CallsBinding } from './calls.js';
-import type { FrameErrors } from './constants.js';
+import type { FRAME_ERRORS, LIMITS, METADATA_KEYS, REASONS } from './constants.js';
 import type { Definitions, Side } from './definitions.js';
 import type { ExchangeRules } from './exchange.js';
 import type { LifecycleFacts } from './lifecycle.js';
@@ -84,41 +84,7 @@ export interface DeclaredLoss {
   reason: string;
 }
 
-export interface Limits {
-  /** The size of a frame, unless both ends are set otherwise. */
-  messageBytes: number;
-  /** The levels of objects and arrays in a message, which is itself the first. */
-  depth: number;
-  /** The characters of one value of gRPC metadata. A longer one is left out. */
-  metadataLength: number;
-  /** The characters of a gRPC status message. */
-  statusLength: number;
-  /** The bytes of the trailer that holds an exact error. */
-  trailerBytes: number;
-}
-
-/** The keys of gRPC metadata that every call has. */
-export interface MetadataKeys {
-  method: string;
-  revision: string;
-  /** It must be absent from a call whose RPC mirrors no member under it. */
-  name: string;
-}
-
-/** The reasons for losses that follow from a choice, and have no words of the author's. */
-export type Reasons = Record<
-  | 'zero'
-  | 'supply'
-  | 'empty'
-  | 'rounded'
-  | 'unknownField'
-  | 'deployerField'
-  | 'status'
-  | 'overruled'
-  | 'unreadable'
-  | 'replaced',
-  string
->;
+export type Reasons = typeof REASONS;
 
 /** Every decision about one mapping. Emitters only print it. */
 export interface Plan {
@@ -140,17 +106,21 @@ export interface Plan {
   losses: DeclaredLoss[];
   /** What a codec does with a method before any encoding, when it writes and when it reads. */
   methodRules: MethodRules;
-  limits: Limits;
-  frameErrors: FrameErrors;
-  metadataKeys: MetadataKeys;
+  limits: typeof LIMITS;
+  frameErrors: typeof FRAME_ERRORS;
+  metadataKeys: typeof METADATA_KEYS;
   reasons: Reasons;
 }
 
-/** A plan without what follows from the rest of it. */
-export type DraftPlan = Omit<
+/** What the planner decides. The rest of a plan follows from it. */
+export type Decisions = Omit<
   Plan,
-  'format' | 'methodRules' | 'limits' | 'frameErrors' | 'metadataKeys' | 'reasons'
+  'format' | 'losses' | 'methodRules' | 'limits' | 'frameErrors' | 'metadataKeys' | 'reasons'
 >;
+
+export function methodOf({ methods }: Pick<Plan, 'methods'>, name: string): MethodPlan | undefined {
+  return methods.find((method) => method.name === name);
+}
 
 /** Whether the wire has a way for a method, and with `from`, for that sender. */
 export function travels(

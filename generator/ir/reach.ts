@@ -1,18 +1,20 @@
 import { childrenOf } from './nodes.js';
-import type { Plan, ProtobufPlan } from './plan.js';
+import { callsOf, type Plan, type ProtobufPlan } from './plan.js';
 
-export function envelopeNodes({ encoding, binding }: Plan): string[] {
-  if (binding.kind !== 'grpc-calls')
-    return [...new Set(Object.values((encoding as ProtobufPlan).envelopes ?? {}))];
-  const names = [
-    ...binding.rpcs.flatMap(({ request, response, sideFields = [] }) => [
-      request,
-      response,
-      ...sideFields.map(({ node }) => node),
-    ]),
-    binding.notifications?.response,
-  ];
-  return [...new Set(names.filter((name) => name !== undefined))];
+/** The nodes with which frames start, each under a label that says where it is sent, such as `client`. */
+export function rootsOf(plan: Plan): Map<string, string | undefined> {
+  const calls = callsOf(plan);
+  if (!calls) return new Map(Object.entries((plan.encoding as ProtobufPlan).envelopes ?? {}));
+  const roots = calls.rpcs.flatMap(({ path, request, response, sideFields = [] }) => [
+    [`${path} request`, request] as const,
+    [`${path} response`, response] as const,
+    ...sideFields.map(({ carries, node }) => [`${path} ${carries}`, node] as const),
+  ]);
+  return new Map([...roots, ['notifications', calls.notifications?.response]]);
+}
+
+export function envelopeNodes(plan: Plan): string[] {
+  return [...new Set(rootsOf(plan).values())].filter((name) => name !== undefined);
 }
 
 /** The nodes that a message can reach, each after the one that first uses it. */

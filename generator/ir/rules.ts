@@ -1,9 +1,9 @@
 // What a mapping drops or refuses.
 
-export type MethodRule = { refuse: string } | { drop: string };
+export type MethodExclusion = { refuse: string } | { drop: string };
 
 /** The methods that do not simply travel. `*` stands for all that are not listed; null lets one through. */
-export type MethodRules = Record<string, MethodRule | null>;
+export type MethodRules = Record<string, MethodExclusion | null>;
 
 /** A test of a JSON object. Every part that is given must hold. */
 export interface Guard {
@@ -35,10 +35,16 @@ export interface MemberRule<Fields> {
   supplied?: string;
 }
 
+export interface RuleCase {
+  guard?: Guard;
+  rule?: Rule;
+  table?: string;
+}
+
 /** The rules for an object. For an array, they hold of each item. */
 export interface RuleTable<Fields> {
   /** Each one whose guard passes applies, in order: its rule to the whole value, or else its table. */
-  cases?: { guard?: Guard; rule?: Rule; table?: string }[];
+  cases?: RuleCase[];
   members?: MemberRule<Fields>[];
   /** The rule for each member that is not among `known`. */
   unknown?: Rule & { known: string[] };

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Report } from '../diagnostics/report.js';
-import { bindingsOf, planMapping } from '../plan/index.js';
+import { planMapping } from '../plan/index.js';
 import type { Plan } from '../ir/plan.js';
 import { homesOf, type Files } from '../read/files.js';
-import { readMapping, type Model, type ProtoSupply } from '../read/mapping.js';
+import { bindingsOf, readMapping, type Model, type ProtoSupply } from '../read/mapping.js';
 
 export interface Compiled {
   model: Model;

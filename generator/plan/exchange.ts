@@ -1,16 +1,17 @@
 import { builtInDefinitions } from '../../runtime/mcp/catalogue/load.js';
 import { armsOf, type Catalogue, type Method, type Type } from '../../runtime/mcp/catalogue/types.js';
 import { carriesNotification } from '../../runtime/codec/protobuf/calls.js';
+import { setMember } from '../../runtime/json-value.js';
 import { PROGRESS } from '../../runtime/mcp/message.js';
-import type { ExchangeRules, MethodExchange, RelatedMember } from '../ir/exchange.js';
+import type { ExchangeRules, MethodExchange } from '../ir/exchange.js';
 import type { Mapping, MethodRule } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Definitions, Schema } from '../ir/definitions.js';
 import { memberFate, type MemberFate } from '../ir/member-fate.js';
 import type { Model } from '../read/mapping.js';
 import { mergedShape } from './protobuf/match/arms.js';
-import { travels, type MethodPlan, type Plan } from '../ir/plan.js';
-import { own } from './protobuf/rules.js';
+import { callsOf, methodOf, travels, type Decisions, type MethodPlan } from '../ir/plan.js';
+import { own } from '../read/collections.js';
 
 // The rules that take more than one message to apply: see runtime/transport/exchange.
 
@@ -21,8 +22,6 @@ export const OWN_NUMBER: Schema = { type: 'integer', minimum: 1, maximum: 2 ** 3
 
 /** The requests whose receiver is given a progress token where none travels. */
 const LONG_RUNNING = ['tools/call', 'resources/read', 'prompts/get'];
-
-type Wire = Pick<Plan, 'methods' | 'encoding' | 'binding' | 'embeds'>;
 
 /** The types of progress tokens as the wire has them. An implied one is in no revision, so it needs no fate. */
 export function tokenDefinitions({ progressTokens }: Mapping): Definitions['$defs'] {
@@ -57,129 +56,83 @@ export function pagedList({ result }: Method): string | undefined {
   return members.find(({ type, required }) => required && type.kind === 'array')?.name;
 }
 
-class MethodPlanner {
-  private readonly model: Model;
-  private readonly wire: Wire;
-  private readonly report: Report;
-  private readonly method: Method;
-  private readonly plan: MethodPlan;
-  private readonly rule: MethodRule;
-
-  constructor(model: Model, wire: Wire, report: Report, method: Method, plan: MethodPlan) {
-    this.model = model;
-    this.wire = wire;
-    this.report = report;
-    this.method = method;
-    this.plan = plan;
-    this.rule = own(model.mapping.methods, method.name) ?? {};
-  }
-
-  exchange(): MethodExchange {
-    const { alias, nullIsAbsent, unanswered } = this.rule;
-    for (const [key, names] of [
-      ['alias', Object.keys(alias ?? {})],
-      ['nullIsAbsent', nullIsAbsent ?? []],
-    ] as const)
-      for (const name of names) this.check(this.method.params, name, key);
-    return {
-      fromRequest: this.related(),
-      alias,
-      nullIsAbsent,
-      unanswered: unanswered || undefined,
-      gather: this.gather(),
-      structuredAsText:
-        (this.method.name === 'tools/call' && this.fate('result', 'structuredContent') === 'drop') ||
-        undefined,
-      getsToken: this.getsToken() || undefined,
-    };
-  }
-
-  private fate(...path: string[]): MemberFate {
-    const { encoding, embeds } = this.wire;
-    const fate = encoding.kind === 'protobuf' ? memberFate(encoding.nodes, this.plan.nodes, path) : 'carried';
-    return fate === 'none' && (embeds || this.plan.fate === 'embedded') ? 'carried' : fate;
-  }
-
-  private check(type: Type, path: string, key: keyof MethodRule): boolean {
-    if (typeAt(type, path.split('.')) && !path.endsWith('*')) return true;
-    const choices = mergedShape(type)?.members.map(({ name }) => name) ?? [];
-    const part = type === this.method.params ? 'params' : 'result';
-    this.report.add('unknown-member', this.model.places.key(this.rule, key), {
-      type: `the ${part} of ${this.method.name}`,
-      name: path,
-      choices,
-    });
-    return false;
-  }
-
-  private related(): RelatedMember[] | undefined {
-    const { params, result } = this.method;
-    const members = Object.entries(this.rule.fromRequest ?? {})
-      .filter(
-        ([path, source]) =>
-          this.check(result ?? { kind: 'null' }, path, 'fromRequest') &&
-          this.check(params, source, 'fromRequest'),
-      )
-      .map(([path, source]) => ({ path: path.split('.'), source: source.split('.') }))
-      .map((member) => ({ ...member, hasField: this.fate('result', ...member.path) === 'carried' }));
-    return members.length > 0 ? members : undefined;
-  }
-
-  private gather(): MethodExchange['gather'] {
-    const list = pagedList(this.method);
-    const lacksCursor =
-      list !== undefined &&
-      (this.fate('params', 'cursor') !== 'carried' || this.fate('result', 'nextCursor') !== 'carried');
-    if (lacksCursor) return { list, maxPages: this.rule.maxPages ?? MAX_PAGES };
-    if (this.rule.maxPages !== undefined) {
-      const help = 'pages are gathered only for a list whose cursor the wire lacks: remove it';
-      this.report.add('no-effect', this.model.places.key(this.rule, 'maxPages'), {
-        what: '`maxPages`',
-        help,
-      });
-    }
-    return undefined;
-  }
-
-  private getsToken(): boolean {
-    const { binding, methods } = this.wire;
-    if (this.model.mapping.progressTokens !== 'implied' || !LONG_RUNNING.includes(this.method.name))
-      return false;
-    if (
-      !travels(
-        methods.find(({ name }) => name === PROGRESS),
-        'server',
-      )
-    )
-      return false;
-    if (binding.kind !== 'grpc-calls' || binding.notifications) return true;
-    return carriesNotification(
-      binding.rpcs.find(({ name }) => name === this.plan.rpc),
-      PROGRESS,
-    );
-  }
+/** Reports a path in a method's rule that leads to no member. True if the path is sound. */
+function checkPath(
+  { mapping, places }: Model,
+  method: Method,
+  report: Report,
+  key: keyof MethodRule,
+  part: 'params' | 'result',
+  path: string,
+): boolean {
+  const type = method[part] ?? { kind: 'null' };
+  if (typeAt(type, path.split('.')) && !path.endsWith('*')) return true;
+  const choices = mergedShape(type)?.members.map(({ name }) => name) ?? [];
+  const details = { type: `the ${part} of ${method.name}`, name: path, choices };
+  report.add('unknown-member', places.key(own(mapping.methods, method.name), key), details);
+  return false;
 }
 
-/** Undefined if each message of the wire stands alone. */
+/** Whether the server has a way to send progress while it serves `method`. */
+function reportsProgress(plan: Decisions, method: MethodPlan): boolean {
+  if (!LONG_RUNNING.includes(method.name) || !travels(methodOf(plan, PROGRESS), 'server')) return false;
+  const calls = callsOf(plan);
+  const rpc = calls?.rpcs.find(({ name }) => name === method.rpc);
+  return !calls || calls.notifications !== undefined || carriesNotification(rpc, PROGRESS);
+}
+
+function planMethodExchange(model: Model, plan: Decisions, method: Method, report: Report): MethodExchange {
+  const { encoding, embeds } = plan;
+  const planned = methodOf(plan, method.name)!;
+  const rule = own(model.mapping.methods, method.name) ?? {};
+  const { alias, nullIsAbsent, unanswered, maxPages } = rule;
+  const fateOf = (...path: string[]): MemberFate => {
+    const fate = encoding.kind === 'protobuf' ? memberFate(encoding.nodes, planned.nodes, path) : 'carried';
+    return fate === 'none' && (embeds || planned.fate === 'embedded') ? 'carried' : fate;
+  };
+  const check = checkPath.bind(null, model, method, report);
+  for (const name of Object.keys(alias ?? {})) check('alias', 'params', name);
+  for (const name of nullIsAbsent ?? []) check('nullIsAbsent', 'params', name);
+  const fromRequest = Object.entries(rule.fromRequest ?? {})
+    .filter(
+      ([path, source]) => check('fromRequest', 'result', path) && check('fromRequest', 'params', source),
+    )
+    .map(([path, source]) => ({ path: path.split('.'), source: source.split('.') }))
+    .map((member) => ({ ...member, hasField: fateOf('result', ...member.path) === 'carried' }));
+
+  const list = pagedList(method);
+  const lacksCursor =
+    list !== undefined &&
+    (fateOf('params', 'cursor') !== 'carried' || fateOf('result', 'nextCursor') !== 'carried');
+  if (!lacksCursor && maxPages !== undefined) {
+    const help = 'pages are gathered only for a list whose cursor the wire lacks: remove it';
+    report.add('no-effect', model.places.key(rule, 'maxPages'), { what: '`maxPages`', help });
+  }
+  const dropsStructured = method.name === 'tools/call' && fateOf('result', 'structuredContent') === 'drop';
+  return {
+    fromRequest: fromRequest.length > 0 ? fromRequest : undefined,
+    alias,
+    nullIsAbsent,
+    unanswered: unanswered || undefined,
+    gather: lacksCursor ? { list, maxPages: maxPages ?? MAX_PAGES } : undefined,
+    structuredAsText: dropsStructured || undefined,
+    getsToken: (model.mapping.progressTokens === 'implied' && reportsProgress(plan, planned)) || undefined,
+  };
+}
+
+/** Undefined if the wire needs no such rule. */
 export function planExchange(
   model: Model,
   catalogue: Catalogue,
-  wire: Wire,
+  plan: Decisions,
   report: Report,
 ): ExchangeRules | undefined {
-  const entries = wire.methods
-    .filter((plan) => travels(plan))
-    .map(
-      (plan) =>
-        [
-          plan.name,
-          new MethodPlanner(model, wire, report, catalogue.methods.get(plan.name)!, plan).exchange(),
-        ] as const,
-    )
-    .filter(([, rules]) => Object.values(rules).some((value) => value !== undefined));
+  const methods: ExchangeRules['methods'] = {};
+  for (const { name } of plan.methods.filter((method) => travels(method))) {
+    const rules = planMethodExchange(model, plan, catalogue.methods.get(name)!, report);
+    if (Object.values(rules).some((value) => value !== undefined)) setMember(methods, name, rules);
+  }
   const progressTokens =
     model.mapping.progressTokens === 'carried' ? undefined : model.mapping.progressTokens;
-  return progressTokens || entries.length > 0
-    ? { progressTokens, methods: Object.fromEntries(entries) }
-    : undefined;
+  return progressTokens || Object.keys(methods).length > 0 ? { progressTokens, methods } : undefined;
 }

@@ -1,11 +1,11 @@
 import type { Catalogue } from '../../runtime/mcp/catalogue/types.js';
 import type { JsonObject } from '../../runtime/json-value.js';
-import { isLegacy } from '../../runtime/mcp/era.js';
+import { isLegacy, type Era } from '../../runtime/mcp/era.js';
 import { LISTEN, otherSide, SPONTANEOUS, withMember, type Side } from '../../runtime/mcp/message.js';
 import type { Mapping } from '../../spec/mapping.js';
 import { ADAPTED_METHODS, type LifecycleFacts } from '../ir/lifecycle.js';
 import { membersOf, type Node } from '../ir/nodes.js';
-import { travels, type Plan } from '../ir/plan.js';
+import { callsOf, methodOf, travels, type Decisions, type Plan } from '../ir/plan.js';
 
 function refusedIn(nodes: Record<string, Node>, node: Node | undefined): string[] {
   if (node?.kind !== 'record') return [];
@@ -26,27 +26,14 @@ function refusedCapabilities(encoding: Plan['encoding'], type: string): string[]
   );
 }
 
-type Wire = Pick<Plan, 'methods' | 'otherMethods' | 'binding' | 'encoding'>;
-
-type Era = 'legacy' | 'modern';
-
 /** By capability, whether the wire carries it, for what `side` offers in one era. */
-function offered(
-  { methods, binding }: Wire,
-  catalogue: Catalogue,
-  side: Side,
-  era: Era,
-): Map<string, boolean> {
-  const isStateless = binding.kind === 'grpc-calls';
-  const carries = (name: string, from: Side): boolean =>
-    travels(
-      methods.find((each) => each.name === name),
-      from,
-    );
+function offered(plan: Decisions, catalogue: Catalogue, side: Side, era: Era): Map<string, boolean> {
+  const calls = callsOf(plan);
+  const carries = (name: string, from: Side): boolean => travels(methodOf(plan, name), from);
   const isOfEra = (revision: string): boolean => (isLegacy(revision) ? 'legacy' : 'modern') === era;
   const serverStream =
-    era === 'modern' ? carries(LISTEN, 'client') : !isStateless || binding.notifications !== undefined;
-  const hasStream = side === 'server' ? serverStream : !isStateless;
+    era === 'modern' ? carries(LISTEN, 'client') : !calls || calls.notifications !== undefined;
+  const hasStream = side === 'server' ? serverStream : !calls;
   const found = new Map<string, boolean>();
   for (const { name, capability, result, from, revisions } of catalogue.methods.values()) {
     const sender = result ? otherSide(side) : side;
@@ -58,21 +45,21 @@ function offered(
     found.set(capability, isRefinement ? earlier && isCarried : earlier || isCarried);
   }
   // Without a session, what one call sets up is gone by the next.
-  if (isStateless && era === 'legacy' && side === 'server') found.set('resources.subscribe', false);
+  if (calls && era === 'legacy' && side === 'server') found.set('resources.subscribe', false);
   return found;
 }
 
-function hidden(wire: Wire, catalogue: Catalogue, side: Side, era: Era): string[] {
-  const uncarried = [...offered(wire, catalogue, side, era)].flatMap(([name, isCarried]) =>
+function hidden(plan: Decisions, catalogue: Catalogue, side: Side, era: Era): string[] {
+  const uncarried = [...offered(plan, catalogue, side, era)].flatMap(([name, isCarried]) =>
     isCarried ? [] : name,
   );
   const type = side === 'client' ? 'ClientCapabilities' : 'ServerCapabilities';
-  return [...new Set([...uncarried, ...refusedCapabilities(wire.encoding, type)])];
+  return [...new Set([...uncarried, ...refusedCapabilities(plan.encoding, type)])];
 }
 
 /** What the adapter says that a server can do, unless the author says otherwise. */
-function carriedCapabilities(wire: Wire, catalogue: Catalogue): JsonObject {
-  return [...offered(wire, catalogue, 'server', 'legacy'), ...offered(wire, catalogue, 'server', 'modern')]
+function carriedCapabilities(plan: Decisions, catalogue: Catalogue): JsonObject {
+  return [...offered(plan, catalogue, 'server', 'legacy'), ...offered(plan, catalogue, 'server', 'modern')]
     .flatMap(([name, isCarried]) => (isCarried && !name.startsWith('tasks') ? name : []))
     .sort()
     .reduce<JsonObject>((all, name) => {
@@ -85,21 +72,21 @@ function carriedCapabilities(wire: Wire, catalogue: Catalogue): JsonObject {
 export function planLifecycle(
   mapping: Mapping,
   catalogue: Catalogue,
-  wire: Wire,
+  plan: Decisions,
 ): LifecycleFacts | undefined {
   const local = ADAPTED_METHODS.filter((name) => {
-    const method = wire.methods.find((each) => each.name === name);
-    return method ? method.fate === 'local' : !travels(wire.otherMethods);
+    const method = methodOf(plan, name);
+    return method ? method.fate === 'local' : !travels(plan.otherMethods);
   });
   const hide = {
-    client: hidden(wire, catalogue, 'client', 'legacy'),
-    server: hidden(wire, catalogue, 'server', 'legacy'),
-    modernServer: hidden(wire, catalogue, 'server', 'modern'),
+    client: hidden(plan, catalogue, 'client', 'legacy'),
+    server: hidden(plan, catalogue, 'server', 'legacy'),
+    modernServer: hidden(plan, catalogue, 'server', 'modern'),
   };
   const isWhole = [local, ...Object.values(hide)].every(({ length }) => length === 0);
-  if (isWhole && wire.binding.kind !== 'grpc-calls') return undefined;
+  if (isWhole && !callsOf(plan)) return undefined;
   const unnamed = { name: mapping.name, version: '0.0.0' };
   const { serverInfo = unnamed, clientInfo = unnamed, instructions } = mapping.lifecycle ?? {};
-  const capabilities = mapping.lifecycle?.capabilities ?? carriedCapabilities(wire, catalogue);
+  const capabilities = mapping.lifecycle?.capabilities ?? carriedCapabilities(plan, catalogue);
   return { revisions: catalogue.revisions, local, hide, serverInfo, clientInfo, capabilities, instructions };
 }

@@ -5,11 +5,11 @@ import type { Report } from '../diagnostics/report.js';
 import { ADAPTED_METHODS } from '../ir/lifecycle.js';
 import type { Model } from '../read/mapping.js';
 import { travels, type MethodPlan, type Plan } from '../ir/plan.js';
+import { own } from '../read/collections.js';
 import type { RouteKind } from './protobuf/envelope/routes.js';
-import { own } from './protobuf/rules.js';
 import { joinComments } from './protobuf/fields.js';
 
-export interface Route {
+export interface MethodRoute {
   fate: 'typed' | 'embedded';
   nodes: string[];
 }
@@ -18,7 +18,7 @@ export interface Route {
 export interface Routes {
   /** No connection outlives a call, so a server cannot ask anything of a client. */
   isStateless?: boolean;
-  route(from: Side, role: RouteKind, method: string): Route | undefined;
+  route(from: Side, role: RouteKind, method: string): MethodRoute | undefined;
   rpc?(method: string): string | undefined;
   /** Whether these nodes lack a place for something that MCP allows. */
   hasGaps?(nodes: string[]): boolean;
@@ -29,26 +29,26 @@ export const STATELESS = 'a stateless wire has no way to bring the answer back t
 /** A name that no wire has a field for, to ask what becomes of unknown methods. */
 const ANY_METHOD = '(other)';
 
-interface Verdict {
+interface Routing {
   /** The senders whose messages, and the answers to them, have a place. */
   senders: Side[];
-  routes: Route[];
-  results: Route[];
+  routes: MethodRoute[];
+  results: MethodRoute[];
   missing?: string;
 }
 
-function judge(routes: Routes, method: Pick<Method, 'name' | 'from'>, isRequest: boolean): Verdict {
-  const verdict: Verdict = { senders: [], routes: [], results: [] };
+function findRouting(routes: Routes, method: Pick<Method, 'name' | 'from'>, isRequest: boolean): Routing {
+  const routing: Routing = { senders: [], routes: [], results: [] };
   for (const from of method.from) {
     const route = routes.route(from, isRequest ? 'request' : 'notification', method.name);
     const result = isRequest ? routes.route(otherSide(from), 'result', method.name) : undefined;
-    if (route && isRequest && !result) verdict.missing = 'the result of';
+    if (route && isRequest && !result) routing.missing = 'the result of';
     if (!route || (isRequest && !result)) continue;
-    verdict.senders.push(from);
-    verdict.routes.push(route);
-    if (result) verdict.results.push(result);
+    routing.senders.push(from);
+    routing.routes.push(route);
+    if (result) routing.results.push(result);
   }
-  return verdict;
+  return routing;
 }
 
 function checkRules({ mapping, places }: Model, catalogue: Catalogue, routes: Routes, report: Report): void {
@@ -108,15 +108,15 @@ function ruledFate(
 const LIFECYCLE_METHODS = [...ADAPTED_METHODS, CANCELLED];
 
 /** Whether the method could only travel embedded, and neither an entry nor a field for its result names it. */
-function isLeftToOthers({ mapping }: Model, name: string, verdict: Verdict, routes: Routes): boolean {
+function isLeftToOthers({ mapping }: Model, name: string, routing: Routing, routes: Routes): boolean {
   const isNamed = own(mapping.methods, name) ?? own(mapping.extensions?.methods, name);
   if (isNamed || LIFECYCLE_METHODS.includes(name)) return false;
-  const generic = verdict.senders.flatMap(
+  const generic = routing.senders.flatMap(
     (from) => routes.route(otherSide(from), 'result', ANY_METHOD)?.nodes ?? [],
   );
   return (
-    verdict.routes.every(({ fate }) => fate === 'embedded') &&
-    verdict.results.every(({ nodes }) => nodes.every((node) => generic.includes(node)))
+    routing.routes.every(({ fate }) => fate === 'embedded') &&
+    routing.results.every(({ nodes }) => nodes.every((node) => generic.includes(node)))
   );
 }
 
@@ -136,40 +136,40 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
   const ruled = ruledFate(own(mapping.methods, name), isRequest);
   if (ruled) return { ...base, ...ruled };
   const isAnswered = isRequest && !own(mapping.methods, name)?.unanswered;
-  const verdict = judge(routes, method, isAnswered);
+  const routing = findRouting(routes, method, isAnswered);
   const hasOwnRpc = own(mapping.methods, name)?.rpc !== undefined;
   if (routes.isStateless && name === CANCELLED && !hasOwnRpc)
     return { ...base, fate: 'local', reason: 'the call is cancelled' };
   const general = ruledFate(mapping.methods?.['*'], isRequest);
-  if (verdict.senders.length > 0) {
-    if (general && isLeftToOthers(model, name, verdict, routes)) return { ...base, ...general };
-    const fateOf = (all: Route[]): Route['fate'] =>
+  if (routing.senders.length > 0) {
+    if (general && isLeftToOthers(model, name, routing, routes)) return { ...base, ...general };
+    const fateOf = (all: MethodRoute[]): MethodRoute['fate'] =>
       all.some(({ fate }) => fate === 'typed') ? 'typed' : 'embedded';
-    const embeddedFrom = verdict.senders.filter(
-      (_, index) => verdict.routes[index]!.fate !== fateOf(verdict.routes),
+    const embeddedFrom = routing.senders.filter(
+      (_, index) => routing.routes[index]!.fate !== fateOf(routing.routes),
     );
-    const unsupportedFrom = from.filter((side) => !verdict.senders.includes(side));
-    const nodes = [...new Set([...verdict.routes, ...verdict.results].flatMap((route) => route.nodes))];
+    const unsupportedFrom = from.filter((side) => !routing.senders.includes(side));
+    const nodes = [...new Set([...routing.routes, ...routing.results].flatMap((route) => route.nodes))];
     return {
       ...base,
-      fate: fateOf(verdict.routes),
-      resultFate: isAnswered ? fateOf(verdict.results) : undefined,
+      fate: fateOf(routing.routes),
+      resultFate: isAnswered ? fateOf(routing.results) : undefined,
       unsupportedFrom: unsupportedFrom.length > 0 ? unsupportedFrom : undefined,
       embeddedFrom: embeddedFrom.length > 0 ? embeddedFrom : undefined,
-      rpc: verdict.senders.includes('client') ? routes.rpc?.(name) : undefined,
+      rpc: routing.senders.includes('client') ? routes.rpc?.(name) : undefined,
       nodes,
       complete:
         (nodes.length > 0 && isAnswered === isRequest && routes.hasGaps?.(nodes) === false) || undefined,
     };
   }
-  if (ADAPTED_METHODS.includes(name) && !verdict.missing)
+  if (ADAPTED_METHODS.includes(name) && !routing.missing)
     return { ...base, fate: 'local', reason: 'the lifecycle adapter answers it' };
   if (routes.isStateless && isRequest && !from.includes('client')) {
     return { ...base, fate: 'refuse', reason: STATELESS, unsupportedFrom: from };
   }
   const place = places.key(mapping, mapping.methods ? 'methods' : 'binding');
   if (!general)
-    report.add('unmapped-method', place, { method: name, missing: verdict.missing ?? `the ${base.kind}` });
+    report.add('unmapped-method', place, { method: name, missing: routing.missing ?? `the ${base.kind}` });
   return { ...base, ...(general ?? { fate: 'refuse' }) };
 }
 
@@ -182,7 +182,7 @@ export function planMethods(
 ): Pick<Plan, 'methods' | 'otherMethods'> {
   checkRules(model, catalogue, routes, report);
   const methods = [...catalogue.methods.values()].map((method) => planMethod(model, method, routes, report));
-  const [route] = judge(routes, { name: ANY_METHOD, from: ['client'] }, true).routes;
+  const [route] = findRouting(routes, { name: ANY_METHOD, from: ['client'] }, true).routes;
   const otherMethods: Plan['otherMethods'] =
     ruledFate(model.mapping.methods?.['*'], false) ??
     (route ? { fate: route.fate } : { fate: 'refuse', reason: 'the wire has no place for this method' });

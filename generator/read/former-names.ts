@@ -1,6 +1,5 @@
 import protobuf from 'protobufjs';
 import type { Mapping } from '../../spec/mapping.js';
-import { named } from './names.js';
 import type { Places } from './places.js';
 import type { Protos } from './protos.js';
 
@@ -18,7 +17,7 @@ export function renameFormerFields(
   places: Places,
 ): void {
   for (const [name, rule] of Object.entries(messages)) {
-    const [message] = named(protos.messages, name);
+    const message = protos.message(name);
     for (const { fields = {} } of [rule, ...Object.values(rule.cases ?? {})]) {
       for (const field of message?.fieldsArray ?? []) {
         const former = formerName(field);

@@ -49,7 +49,7 @@ export class ImportPath {
     const candidates = this.folders.map((folder) => resolve(folder, name));
     const path = candidates.find((candidate) => this.files.exists(candidate)) ?? candidates[0]!;
     const before = this.report.errorCount;
-    const all = provided ? this.addSet(path, provided) : this.membersOf(path, namedAt);
+    const all = provided ? this.addSet(path, provided) : this.namesInside(path, namedAt);
     const members = all?.filter((member) => !suppliedName(member));
     if (!provided && members?.length === 0 && this.report.errorCount === before) {
       const source = new Source(path, '');
@@ -100,7 +100,7 @@ export class ImportPath {
     return around.length > 0 && !around.some((module) => holds(module, path));
   }
 
-  private membersOf(path: string, namedAt: Place | undefined): string[] | undefined {
+  private namesInside(path: string, namedAt: Place | undefined): string[] | undefined {
     if (isDescriptorSet(path) && !isFolder(path)) {
       return this.addSet(path, provideSet(path, this.files, this.report, namedAt));
     }

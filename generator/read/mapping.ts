@@ -1,9 +1,10 @@
 import { resolve } from 'node:path';
 import { isObject, type JsonObject } from '../../runtime/json-value.js';
-import type { Mapping } from '../../spec/mapping.js';
+import type { Bindings, Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import { Source } from '../diagnostics/source.js';
 import { readAnnotations } from './annotations/translate.js';
+import { listOf } from './collections.js';
 import { homesOf, isFolder, isProto, type Files } from './files.js';
 import { renameFormerFields } from './former-names.js';
 import type { ProtoInput } from './import-path.js';
@@ -21,10 +22,6 @@ export interface Model {
   mapping: Mapping;
   places: Places;
   protos?: Protos;
-}
-
-export function listOf<T>(value: T | T[] | undefined): T[] {
-  return value === undefined ? [] : Array.isArray(value) ? value : [value];
 }
 
 /** Stands in for the protos that a mapping names, as a plugin's request does. With none, the mapping is passed over. */
@@ -107,4 +104,9 @@ export function readMapping(
   return report.errorCount > beforeLastCheck
     ? undefined
     : { path, mapping: mapping as unknown as Mapping, places, protos };
+}
+
+/** `binding: grpc` is short for `binding: { grpc: {} }`. */
+export function bindingsOf({ binding }: Mapping): Bindings {
+  return typeof binding === 'string' ? { [binding]: {} } : binding;
 }

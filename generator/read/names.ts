@@ -4,38 +4,21 @@ import type { Mapping, MessageRule } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place } from '../diagnostics/source.js';
 import { merge } from './merge.js';
+import { NameIndex } from './name-index.js';
 import type { Places } from './places.js';
 import { fullName, type Protos } from './protos.js';
 
-const indexes = new WeakMap<object, Map<string, protobuf.ReflectionObject[]>>();
-
-/** Those of `candidates` whose full name is `name`, or else ends in it. */
-export function named<T extends protobuf.ReflectionObject>(candidates: T[], name: string): T[] {
-  if (!indexes.has(candidates)) {
-    const index = new Map<string, T[]>();
-    for (const object of candidates) index.set(object.name, [...(index.get(object.name) ?? []), object]);
-    indexes.set(candidates, index);
-  }
-  const dotted = name.startsWith('.') ? name : `.${name}`;
-  const namesakes = (indexes.get(candidates)!.get(dotted.split('.').at(-1)!) ?? []) as T[];
-  const exact = namesakes.filter((object) => object.fullName === dotted);
-  if (exact.length > 0) return exact;
-  const endings = namesakes.filter((object) => object.fullName.endsWith(dotted));
-  const own = endings.filter((object) => !object.fullName.startsWith('.google.protobuf.'));
-  return own.length > 0 ? own : endings;
-}
-
 export function findNamed<T extends protobuf.ReflectionObject>(
-  candidates: T[],
+  candidates: NameIndex<T>,
   what: string,
   name: string,
   place: Place,
   report: Report,
 ): T | undefined {
-  const found = named(candidates, name);
+  const found = candidates.find(name);
   if (found.length === 1) return found[0];
   if (found.length > 1) report.add('ambiguous-name', place, { name, choices: found.map(fullName) });
-  else report.add('unknown-name', place, { what, name, choices: candidates.map((object) => object.name) });
+  else report.add('unknown-name', place, { what, name, choices: candidates.all.map((each) => each.name) });
   return undefined;
 }
 
@@ -49,7 +32,7 @@ export function qualifyNames(model: Partial<Mapping>, protos: Protos, places: Pl
   const qualify = <T extends protobuf.ReflectionObject, R extends object>(
     rules: Record<string, R>,
     what: string,
-    candidates: T[],
+    candidates: NameIndex<T>,
     check: (rule: R, object: T) => void,
   ): Record<string, R> => {
     const qualified: Record<string, R> = {};
@@ -65,12 +48,17 @@ export function qualifyNames(model: Partial<Mapping>, protos: Protos, places: Pl
     }
     return qualified;
   };
-  model.messages &&= qualify(model.messages, 'message', protos.messages, (rule: MessageRule, message) => {
-    for (const { fields } of [rule, ...Object.values(rule.cases ?? {})]) {
-      checkKeys(fields, `field in ${message.name} named`, Object.keys(message.fields));
-    }
-  });
-  model.enums &&= qualify(model.enums, 'enum', protos.enums, (values, enumeration) =>
+  model.messages &&= qualify(
+    model.messages,
+    'message',
+    protos.names.messages,
+    (rule: MessageRule, message) => {
+      for (const { fields } of [rule, ...Object.values(rule.cases ?? {})]) {
+        checkKeys(fields, `field in ${message.name} named`, Object.keys(message.fields));
+      }
+    },
+  );
+  model.enums &&= qualify(model.enums, 'enum', protos.names.enums, (values, enumeration) =>
     checkKeys(values, `value in ${enumeration.name} named`, Object.keys(enumeration.values)),
   );
 }

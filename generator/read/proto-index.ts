@@ -1,16 +1,16 @@
 import type { Place, Source } from '../diagnostics/source.js';
 
-export interface Token {
+export interface IndexToken {
   text: string;
   offset: number;
 }
 
-export interface Declaration {
+export interface ProtoDeclaration {
   /** The word that opens it, such as `message`, `service` or `rpc`; `field` for a field or an enum value. */
   kind: string;
   place: Place;
   /** The tokens of its options, in which annotations are found. */
-  options: Token[];
+  options: IndexToken[];
 }
 
 const TOKEN = /\/\/.*|\/\*[^]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[\w.+-]+|\S/g;
@@ -20,7 +20,7 @@ const BLOCKS = new Set(['message', 'enum', 'service', 'oneof']);
 /** Finds where things are declared in a .proto, which protobufjs does not record. Any text is accepted. */
 export class ProtoIndex {
   /** By full name. The file's own options are under ''. */
-  readonly declarations = new Map<string, Declaration>();
+  readonly declarations = new Map<string, ProtoDeclaration>();
   readonly imports = new Map<string, Place>();
   /** The messages that it extends, as written. */
   readonly extended: string[] = [];
@@ -50,8 +50,8 @@ export class ProtoIndex {
   }
 
   /** The place of the last of `words`, found in that order among a declaration's options. */
-  find({ options, place }: Declaration, words: string[]): Place {
-    let found: Token | undefined;
+  find({ options, place }: ProtoDeclaration, words: string[]): Place {
+    let found: IndexToken | undefined;
     let from = 0;
     for (const word of words) {
       const spellings = [word, `.${word}`, `"${word}"`, `'${word}'`];
@@ -61,14 +61,14 @@ export class ProtoIndex {
     return found ? this.span(found, found) : place;
   }
 
-  private span(first: Token, last: Token): Place {
+  private span(first: IndexToken, last: IndexToken): Place {
     return this.source.at(first.offset, last.offset + last.text.length - first.offset);
   }
 
-  private scan(tokens: Token[]): void {
+  private scan(tokens: IndexToken[]): void {
     const scopes: string[] = [];
     let packageName = '';
-    let statement: Token[] = [];
+    let statement: IndexToken[] = [];
     let nesting = 0;
     for (const token of tokens) {
       const { text } = token;
@@ -92,7 +92,7 @@ export class ProtoIndex {
 
   /** Records one statement, and returns the full name that it declares. */
   private declare(
-    statement: Token[],
+    statement: IndexToken[],
     scope: string,
     isTop: boolean,
     opensBlock: boolean,

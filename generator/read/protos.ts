@@ -5,10 +5,11 @@ import { describeError } from '../../runtime/errors.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place, Source } from '../diagnostics/source.js';
 import { checkAnnotations } from './annotations/check.js';
-import { kindOf, type Kind } from './annotations/kinds.js';
+import { annotationKind, type AnnotationKind } from './annotations/kinds.js';
 import type { Files } from './files.js';
 import { ImportPath, type ProtoInput } from './import-path.js';
-import { ProtoIndex, type Declaration } from './proto-index.js';
+import { NameIndex } from './name-index.js';
+import { ProtoIndex, type ProtoDeclaration } from './proto-index.js';
 import { extendingFiles, relevantFiles, type Wanted } from './relevant.js';
 import { findType, messagesUsedBy, qualify } from './scopes.js';
 import { joinValues } from './syntax/options.js';
@@ -39,7 +40,7 @@ export interface ProtoFile extends NamedFile {
 }
 
 /** A name of a type, and the declaration that uses it. */
-type Use = [user: protobuf.Field | protobuf.Method, name: string];
+type TypeReference = [user: protobuf.Field | protobuf.Method, name: string];
 
 export function fullName(object: protobuf.ReflectionObject): string {
   return object.fullName.slice(1);
@@ -52,10 +53,10 @@ function nestedIn(namespace: protobuf.NamespaceBase): protobuf.ReflectionObject[
 }
 
 /** All that `(omcp.KIND)` says among parsed options, as a whole and key by key. */
-export function annotation(options: object[] | null | undefined, kind: Kind): unknown {
+export function annotation(options: object[] | null | undefined, kind: AnnotationKind): unknown {
   const entries = options?.flatMap((option) => Object.entries(option)) ?? [];
   return entries.reduce<unknown>(
-    (joined, [name, value]) => (kindOf(name) === kind ? joinValues(joined, value) : joined),
+    (joined, [name, value]) => (annotationKind(name) === kind ? joinValues(joined, value) : joined),
     undefined,
   );
 }
@@ -71,7 +72,8 @@ export class Protos {
   messages: protobuf.Type[] = [];
   enums: protobuf.Enum[] = [];
   services: protobuf.Service[] = [];
-  private readonly declarations = new Map<string, [ProtoIndex, Declaration]>();
+  names = this.indexNames();
+  private readonly declarations = new Map<string, [ProtoIndex, ProtoDeclaration]>();
   private readonly byPath = new Map<string, ProtoFile | undefined>();
   private missing: [name: string, place: Place][] = [];
   private readonly reader: Files;
@@ -140,6 +142,11 @@ export class Protos {
     }
   }
 
+  /** The first message whose full name is `name`, or ends in it. */
+  message(name: string): protobuf.Type | undefined {
+    return this.names.messages.find(name)[0];
+  }
+
   /** Where a declaration is, or one of the `words` in its options. */
   place(object: protobuf.ReflectionObject | string, ...words: string[]): Place {
     const extension = object instanceof protobuf.Field && object.declaringField;
@@ -152,17 +159,22 @@ export class Protos {
     this.messages = all.filter((object) => object instanceof protobuf.Type);
     this.enums = all.filter((object) => object instanceof protobuf.Enum);
     this.services = all.filter((object) => object instanceof protobuf.Service);
+    this.names = this.indexNames();
+  }
+
+  private indexNames(): { messages: NameIndex<protobuf.Type>; enums: NameIndex<protobuf.Enum> } {
+    return { messages: new NameIndex(this.messages), enums: new NameIndex(this.enums) };
   }
 
   /** Unless `isStrict`, a name is also found in a scope where protoc would not look, as protobufjs finds it. */
-  private unresolved(isStrict: boolean): Use[] {
+  private unresolved(isStrict: boolean): TypeReference[] {
     const fields = this.messages.flatMap((message) => message.fieldsArray);
     const rpcs = this.services.flatMap((service) => service.methodsArray);
     const uses = [
-      ...fields.flatMap((field): Use[] =>
+      ...fields.flatMap((field): TypeReference[] =>
         Object.hasOwn(protobuf.types.basic, field.type) ? [] : [[field, field.type]],
       ),
-      ...rpcs.flatMap((rpc) => [rpc.requestType, rpc.responseType].map((name): Use => [rpc, name])),
+      ...rpcs.flatMap((rpc) => [rpc.requestType, rpc.responseType].map((name): TypeReference => [rpc, name])),
     ];
     return uses.filter(([user, name]) => {
       const kinds = user instanceof protobuf.Method ? [protobuf.Type] : [protobuf.Type, protobuf.Enum];
@@ -170,7 +182,7 @@ export class Protos {
     });
   }
 
-  private reportUnresolved(unresolved: Use[]): void {
+  private reportUnresolved(unresolved: TypeReference[]): void {
     for (const [name, place] of this.missing)
       this.report.add('missing-import', place, { name, harmless: unresolved.length === 0 });
     const choices = [...this.messages, ...this.enums]

@@ -54,7 +54,7 @@ function called(candidates: Candidate[], name: string): Candidate[] {
   return exact.length > 0 ? exact : candidates.filter((each) => each.name.endsWith(dotted));
 }
 
-function membersOf({ name, file }: Candidate): string[] {
+function namesInside({ name, file }: Candidate): string[] {
   return [...file.declarations.keys()].filter((each) => each.startsWith(`${name}.`));
 }
 
@@ -67,15 +67,15 @@ function best(candidates: Candidate[], score: (candidate: Candidate) => number):
 /** The services, or else the messages, that look most like MCP. */
 function likeliest(services: Candidate[], messages: Candidate[], rpcs: string[]): Candidate[] {
   const messageLikeness = (message: Candidate): number =>
-    likeness([message.name, ...membersOf(message).map(lastPart)]);
+    likeness([message.name, ...namesInside(message).map(lastPart)]);
   const byName = new Map(messages.map((message) => [message.name, message]));
   const serviceLikeness = (service: Candidate): number => {
-    const own = membersOf(service);
+    const own = namesInside(service);
     const scope = service.name.slice(0, service.name.lastIndexOf('.') + 1);
     const types = own
       .flatMap((rpc) => service.file.declarations.get(rpc)!.options)
       .flatMap(({ text }) => byName.get(scope + text) ?? byName.get(text.replace(/^\./, '')) ?? []);
-    const names = [...own, ...types.map(({ name }) => name), ...types.flatMap(membersOf)].map(lastPart);
+    const names = [...own, ...types.map(({ name }) => name), ...types.flatMap(namesInside)].map(lastPart);
     const hasRpcs = rpcs.length > 0 && rpcs.every((rpc) => own.includes(`${service.name}.${rpc}`));
     return likeness([service.name, ...names]) + (hasRpcs ? 100 : 0);
   };

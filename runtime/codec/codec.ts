@@ -1,4 +1,4 @@
-import type { MethodRule, MethodRules } from '../../generator/ir/rules.js';
+import type { MethodExclusion, MethodRules } from '../../generator/ir/rules.js';
 import { toTransportError, TransportError } from '../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../limits.js';
 import type { Identity, Message, RequestId, Side } from '../mcp/message.js';
@@ -103,7 +103,7 @@ export function admitted(
   });
 }
 
-function refusal(method: unknown, rule: MethodRule): TransportError {
+function refusal(method: unknown, rule: MethodExclusion): TransportError {
   const reason = 'refuse' in rule ? rule.refuse : rule.drop;
   return new TransportError('refused', `${String(method)} is not carried: ${reason}`, { path: '$.method' });
 }
@@ -111,7 +111,7 @@ function refusal(method: unknown, rule: MethodRule): TransportError {
 /** Wraps an encoding in the rules that every mapping shares: limits, refused methods and one error type. */
 export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): Codec {
   const rules = new Map(Object.entries(methodRules));
-  const ruleFor = (method: unknown): MethodRule | null | undefined => {
+  const ruleFor = (method: unknown): MethodExclusion | null | undefined => {
     if (rules.size === 0 || typeof method !== 'string') return undefined;
     return rules.get(rules.has(method) ? method : '*');
   };

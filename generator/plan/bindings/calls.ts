@@ -2,27 +2,34 @@ import type protobuf from 'protobufjs';
 import { anyMethod } from '../../../runtime/mcp/catalogue/types.js';
 import { DEFAULT_ERRORS, STATUS_NAMES } from '../../../runtime/codec/protobuf/status.js';
 import type { Bindings, Mapping, MethodRule } from '../../../spec/mapping.js';
-import type { ErrorTables, RpcPlan } from '../../ir/calls.js';
+import type { CallsBinding, ErrorTables, RpcPlan } from '../../ir/calls.js';
 import { fullName } from '../../read/protos.js';
 import { planCallMetadata } from './metadata.js';
 import { ignorableFields, isBareResponse, planBareResponse } from './responses.js';
 import type { Planning } from '../protobuf/context.js';
 import { describeFiles } from './descriptors.js';
-import { isEnvelope, planBare, planEnvelope, routeOf, type Envelope } from '../protobuf/envelope/index.js';
+import {
+  isEnvelope,
+  planBare,
+  planEnvelope,
+  routeOf,
+  type PlannedEnvelope,
+} from '../protobuf/envelope/index.js';
 import type { Routes } from '../methods.js';
 import type { CasesNode, RecordNode } from '../../ir/nodes.js';
 import type { BindingPlan } from '../../ir/plan.js';
+import { addTo } from '../../read/collections.js';
 import { findRpc, findService, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
 
 interface PlannedRpc {
   plan: RpcPlan;
-  request: Envelope;
-  response?: Envelope;
+  request: PlannedEnvelope;
+  response?: PlannedEnvelope;
 }
 
 interface NotificationStream {
-  envelope: Envelope;
-  plan: NonNullable<Extract<BindingPlan, { kind: 'grpc-calls' }>['notifications']>;
+  envelope: PlannedEnvelope;
+  plan: CallsBinding['notifications'];
 }
 
 function errorTables({ errors = {} }: Mapping): ErrorTables {
@@ -37,7 +44,7 @@ function errorTables({ errors = {} }: Mapping): ErrorTables {
   };
 }
 
-function notificationsOf(envelope: Envelope | undefined): string[] {
+function notificationsOf(envelope: PlannedEnvelope | undefined): string[] {
   if (!envelope) return [];
   const generic = envelope.generic.notification;
   const takesAny = envelope.embeds || (generic !== undefined && !generic.methods);
@@ -45,7 +52,7 @@ function notificationsOf(envelope: Envelope | undefined): string[] {
 }
 
 /** In a call for one request, what the call itself says need not be in the message: the id, and params with nothing in them. */
-function letCallImply({ nodes }: Planning, { node, typed }: Envelope, method: string): void {
+function letCallImply({ nodes }: Planning, { node, typed }: PlannedEnvelope, method: string): void {
   const envelope = nodes[node] as CasesNode;
   const [only] = typed.request.size === 1 ? (typed.request.get(method) ?? []) : [];
   if (only === undefined || envelope.kind !== 'cases') return;
@@ -62,8 +69,7 @@ function checkJoin(
 ): void {
   for (const [, rule] of rules) {
     const key = (['each', 'join'] as const).find((each) => rule[each] !== undefined);
-    const invalid = (problem: string, help: string): void =>
-      planning.report.add('invalid-value', planning.model.places.key(rule, key), { problem, help });
+    const invalid = (problem: string, help: string): void => planning.invalidKey(rule, key, problem, help);
     if (rule.join && !rpc.responseStream)
       invalid(`${rpc.name} returns one message, so there is nothing to join`, 'remove `join`');
     else if (key && rules.length > 1)
@@ -101,7 +107,7 @@ function planRpc(
   const side = (
     message: protobuf.Type,
     role: 'request' | 'notification' | 'result',
-  ): Envelope | undefined => {
+  ): PlannedEnvelope | undefined => {
     if (isEnvelope(planning, message)) return planEnvelope(planning, message, impliesId);
     if (only && impliesId) return planBare(planning, rpc, role, only);
     const problem = `${message.name} holds no ${only ? 'id' : 'method'}, which ${rpc.name} would need`;
@@ -184,7 +190,7 @@ export function planCalls(
   const byRpc = new Map<protobuf.Method, [string, MethodRule][]>();
   for (const [name, rule] of wanted.filter(([each]) => known(each))) {
     const rpc = findRpc(planning, service, rule, 'rpc');
-    if (rpc) byRpc.set(rpc, [...(byRpc.get(rpc) ?? []), [name, rule]]);
+    if (rpc) addTo(byRpc, rpc, [name, rule]);
   }
   const used = service.methodsArray.filter((rpc) => byRpc.has(rpc));
   const rpcs: PlannedRpc[] = used.flatMap((rpc) => planRpc(planning, rpc, byRpc.get(rpc)!, impliesId) ?? []);

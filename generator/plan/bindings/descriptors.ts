@@ -36,7 +36,7 @@ function describeEnum({ name, values, options, parsedOptions }: protobuf.Enum): 
   };
 }
 
-function describeType(field: protobuf.Field): Descriptor {
+function typeDescriptor(field: protobuf.Field): Descriptor {
   const type = messageOf(field) ? 'MESSAGE' : enumOf(field) ? 'ENUM' : field.type.toUpperCase();
   return { type: `TYPE_${type}`, typeName: field.resolvedType?.fullName };
 }
@@ -56,7 +56,7 @@ function entryName(field: protobuf.Field): string {
 }
 
 function describeEntry(field: protobuf.MapField & protobuf.Field): Descriptor {
-  const types = { key: { type: `TYPE_${field.keyType.toUpperCase()}` }, value: describeType(field) };
+  const types = { key: { type: `TYPE_${field.keyType.toUpperCase()}` }, value: typeDescriptor(field) };
   const options = describeOptions(field.parsedOptions);
   return {
     name: entryName(field),
@@ -72,7 +72,7 @@ function describeEntry(field: protobuf.MapField & protobuf.Field): Descriptor {
   };
 }
 
-function describeField(field: protobuf.Field, edition: string): Descriptor {
+function fieldDescriptor(field: protobuf.Field, edition: string): Descriptor {
   // An edition says with features what proto2 says with `required` and `group`.
   const isProto2 = edition === 'proto2';
   const isRequired = isProto2 && field.required;
@@ -81,7 +81,7 @@ function describeField(field: protobuf.Field, edition: string): Descriptor {
     number: field.id,
     jsonName: field.jsonName,
     label: `LABEL_${field.repeated || field.map ? 'REPEATED' : isRequired ? 'REQUIRED' : 'OPTIONAL'}`,
-    ...describeType(field),
+    ...typeDescriptor(field),
     ...(field.map && { type: 'TYPE_MESSAGE', typeName: `${field.parent!.fullName}.${entryName(field)}` }),
     ...(isProto2 && field.delimited && { type: 'TYPE_GROUP' }),
     extendee: field.extend,
@@ -99,7 +99,7 @@ function describeMessage(message: protobuf.Type, edition: string): Descriptor {
     name: message.name,
     field: message.fieldsArray
       .filter(({ declaringField }) => !declaringField)
-      .map((field) => describeField(field, edition)),
+      .map((field) => fieldDescriptor(field, edition)),
     oneofDecl: message.oneofsArray.map(({ name }) => ({ name })),
     nestedType: [...messages, ...maps.map(describeEntry)],
     ...nested,
@@ -119,7 +119,7 @@ function describeNested(
     enumType: objects.filter((object) => object instanceof protobuf.Enum).map(describeEnum),
     extension: objects
       .filter((object) => object instanceof protobuf.Field)
-      .map((field) => describeField(field, edition)),
+      .map((field) => fieldDescriptor(field, edition)),
   };
 }
 

@@ -1,17 +1,17 @@
 import { armsOf, type Method, type Shape } from '../../../runtime/mcp/catalogue/types.js';
 import type { Metadata, MethodRule } from '../../../spec/mapping.js';
 import type { MetadataSource, RpcPlan } from '../../ir/calls.js';
-import { REVISION_KEY } from '../../ir/constants.js';
-import { listOf } from '../../read/mapping.js';
+import { METHOD_KEY, NAME_KEY, REVISION_KEY } from '../../ir/constants.js';
+import { listOf } from '../../read/collections.js';
 import type { Planning } from '../protobuf/context.js';
 import { followPath } from '../protobuf/match/paths.js';
 
-type CallMetadata = Pick<RpcPlan, 'metadata' | 'otherMetadata'>;
+type RpcMetadata = Pick<RpcPlan, 'metadata' | 'otherMetadata'>;
 
 /** Keys that gRPC or the binding itself writes. */
 const TAKEN_KEYS = [
   REVISION_KEY,
-  'mcp-method',
+  METHOD_KEY,
   'mcp-client',
   'authorization',
   'content-type',
@@ -21,16 +21,6 @@ const TAKEN_KEYS = [
 
 const ANY_PARAMS: Shape = { kind: 'shape', name: 'params', members: [], open: true };
 
-function invalidKey(
-  { report, model }: Planning,
-  table: Metadata,
-  key: string,
-  problem: string,
-  help: string,
-): void {
-  report.add('invalid-value', model.places.key(table, key), { problem, help });
-}
-
 /** The entries that are not members of `params`. */
 function fixedSources(planning: Planning, table: Metadata = {}): [string, MetadataSource][] {
   return Object.entries(table).flatMap(([key, value]): [string, MetadataSource][] => {
@@ -38,7 +28,7 @@ function fixedSources(planning: Planning, table: Metadata = {}): [string, Metada
     // The revision is always sent under its own key, and saying so again does no harm.
     if (key === REVISION_KEY && value.from === 'revision') return [];
     if (TAKEN_KEYS.includes(key))
-      invalidKey(planning, table, key, `the transport writes \`${key}\` itself`, 'choose another key');
+      planning.invalidKey(table, key, `the transport writes \`${key}\` itself`, 'choose another key');
     return [[key, value as MetadataSource]];
   });
 }
@@ -65,9 +55,9 @@ function mirroredPaths(
 export function planCallMetadata(
   planning: Planning,
   methods: [Method | undefined, MethodRule][],
-): CallMetadata {
+): RpcMetadata {
   const general = planning.model.mapping.metadata;
-  const metadata: CallMetadata['metadata'] = {};
+  const metadata: RpcMetadata['metadata'] = {};
   const sources = [
     ...fixedSources(planning, general),
     ...methods.flatMap(([, rule]) => fixedSources(planning, rule.metadata)),
@@ -76,7 +66,7 @@ export function planCallMetadata(
     ...mirroredPaths(planning, undefined, general),
     ...methods.flatMap(([method, rule]) => mirroredPaths(planning, method, rule.metadata)),
   ];
-  for (const [method] of methods) if (method?.nameMember) metadata['mcp-name'] = [method.nameMember];
+  for (const [method] of methods) if (method?.nameMember) metadata[NAME_KEY] = [method.nameMember];
   for (const [key, members] of mirrors) {
     if (members.length === 1) metadata[key] = members[0]!;
     else sources.push([key, { members }]);
@@ -92,13 +82,8 @@ export function planStreamMetadata(planning: Planning): Record<string, string> |
   const constants = fixedSources(planning, table).flatMap(([key, source]) =>
     'const' in source ? [[key, source.const]] : [],
   );
+  const help = 'write `{ const: TEXT }`, or use the binding `grpc-calls`';
   for (const key of Object.keys(table).filter((each) => !constants.some(([known]) => known === each)))
-    invalidKey(
-      planning,
-      table,
-      key,
-      `a stream opens before \`${key}\` is known`,
-      'write `{ const: TEXT }`, or use the binding `grpc-calls`',
-    );
+    planning.invalidKey(table, key, `a stream opens before \`${key}\` is known`, help);
   return Object.fromEntries(constants);
 }

@@ -5,13 +5,13 @@ import type { RpcPlan, SideFieldsPlan } from '../../ir/calls.js';
 import { memberFate } from '../../ir/member-fate.js';
 import { guardedArms, type ShapeArm } from '../protobuf/match/arms.js';
 import type { Planning } from '../protobuf/context.js';
-import { isEnvelope, planBare, type Envelope } from '../protobuf/envelope/index.js';
-import { isCatchAll, isFlattened, leavesOf } from '../protobuf/match/mapped-fields.js';
+import { isEnvelope, planBare, type PlannedEnvelope } from '../protobuf/envelope/index.js';
+import { isCatchAll, fieldsInRecord, type RecordTarget } from '../protobuf/match/mapped-fields.js';
 import {
-  carriersOf,
   combine,
   isSet,
-  membersOf,
+  nodesIn,
+  valueFields,
   type Node,
   type RecordNode,
   type WireField,
@@ -19,34 +19,22 @@ import {
 } from '../../ir/nodes.js';
 import { pathOfField } from '../protobuf/match/paths.js';
 import { planRecord } from '../protobuf/fit/record.js';
-import { findRoutes, routeTargets } from '../protobuf/envelope/routes.js';
-import { describeField, messageOf, plainMessageOf, plainName } from '../protobuf/fields.js';
+import { fieldChains, findRoutes, routeTargets } from '../protobuf/envelope/routes.js';
+import { describeField, messageOf, plainName } from '../protobuf/fields.js';
 
 // Responses that are the result itself, with perhaps a notification or an error beside it, or a part of it.
 
 type ResponsePlan = Pick<RpcPlan, 'sideFields' | 'holdsResult' | 'ignorable' | 'join' | 'each'>;
 
-/** Each field of a message and of those flattened into it, with the fields that lead to it. */
-function fieldWays(
-  planning: Planning,
-  message: protobuf.Type,
-  via: protobuf.Field[] = [],
-): protobuf.Field[][] {
-  return message.fieldsArray.flatMap((field) => {
-    const isWayIn = isFlattened(field, planning.rules.field(field)) && !via.includes(field);
-    return isWayIn ? fieldWays(planning, plainMessageOf(field)!, [...via, field]) : [[...via, field]];
-  });
-}
-
-function wireOf(way: protobuf.Field[]): WireField {
-  return way.reduce<WireField | undefined>((parent, field) => describeField(field, parent), undefined)!;
+function wireOf(chain: protobuf.Field[]): WireField {
+  return chain.reduce<WireField | undefined>((parent, field) => describeField(field, parent), undefined)!;
 }
 
 /** Whether the members of the result have fields in the response itself, and none holds a whole result or message. */
 export function isBareResponse(planning: Planning, message: protobuf.Type): boolean {
   if (!isEnvelope(planning, message)) return true;
-  return fieldWays(planning, message).every((way) => {
-    const field = way.at(-1)!;
+  return fieldChains(planning, message).every((chain) => {
+    const field = chain.at(-1)!;
     const rule = planning.rules.field(field);
     if (rule.notification ?? rule.drop ?? rule.refuse) return true;
     const names = [rule.json ?? field.name, rule.json ?? field.partOf?.name ?? ''].map(plainName);
@@ -58,10 +46,10 @@ export function isBareResponse(planning: Planning, message: protobuf.Type): bool
 function planSideFields(planning: Planning, rpc: protobuf.Method): SideFieldsPlan[] {
   const message = rpc.resolvedResponseType!;
   const union = guardedArms(planning.catalogue.type('Message')!) as ShapeArm[];
-  const planned = (wish: string, target: Parameters<typeof planRecord>[3]): string =>
+  const planned = (preferredName: string, target: RecordTarget): string =>
     planning.once(
       JSON.stringify([message.fullName, 'side', target.arm.type.name]),
-      [`${message.name}_${wish}`],
+      [`${message.name}_${preferredName}`],
       (name) => planRecord(planning, name, message, { ...target, impliesId: true, isOnlyRoute: true }),
     );
   const sides = findRoutes(planning, message).flatMap((route) =>
@@ -75,19 +63,19 @@ function planSideFields(planning: Planning, rpc: protobuf.Method): SideFieldsPla
       };
     }),
   );
-  const ways = fieldWays(planning, message).filter((way) =>
-    /^error(\.|$)/.test(planning.rules.field(way.at(-1)!).json ?? ''),
+  const chains = fieldChains(planning, message).filter((chain) =>
+    /^error(\.|$)/.test(planning.rules.field(chain.at(-1)!).json ?? ''),
   );
-  if (ways.length === 0) return sides;
+  if (chains.length === 0) return sides;
   const arm = union.find(({ type }) => type.name === 'ErrorResponse')!;
-  const fields = ways.map(wireOf);
-  for (const way of ways) planning.sideFields.add(way.at(-1)!);
-  const node = planned('error', { arm, union: [arm], route: ways.flat() });
-  const status = ways.find((way) => messageOf(way.at(-1)!)?.fullName === '.google.rpc.Status');
+  const fields = chains.map(wireOf);
+  for (const chain of chains) planning.sideFields.add(chain.at(-1)!);
+  const node = planned('error', { arm, union: [arm], route: chains.flat() });
+  const status = chains.find((chain) => messageOf(chain.at(-1)!)?.fullName === '.google.rpc.Status');
   // A code of zero, like an empty message or text, is how a peer says that there is no error.
   const code = status
     ? [...status, messageOf(status.at(-1)!)!.fields.code!]
-    : ways.find((way) => planning.rules.field(way.at(-1)!).json === 'error.code');
+    : chains.find((chain) => planning.rules.field(chain.at(-1)!).json === 'error.code');
   const test = combine(
     'any',
     (code ? [wireOf(code)] : fields).map((field) =>
@@ -100,17 +88,14 @@ function planSideFields(planning: Planning, rpc: protobuf.Method): SideFieldsPla
 /** The fields of a node's message that say something of its value. Dropped ones do not, and nor does a constant. */
 function tellingFields(nodes: Record<string, Node>, name: string): WireField[] {
   const node = nodes[name]!;
-  if (node.kind === 'cases') return node.cases.flatMap((each) => tellingFields(nodes, each.node));
-  const own =
-    node.kind === 'record' ? [node.rest, ...membersOf(node.scope).map(({ member }) => member.flag)] : [];
-  return [...carriersOf(node).map(({ field }) => field), ...own.filter((field) => field !== undefined)];
+  return node.kind === 'cases'
+    ? node.cases.flatMap((each) => tellingFields(nodes, each.node))
+    : valueFields(node);
 }
 
 function holdsResult({ nodes }: Planning, bare: string): WireTest | undefined {
-  const [{ item } = { item: undefined }] = (nodes[bare] as RecordNode).scope.members.find(
-    ({ name }) => name === 'result',
-  )!.carriers;
-  const fields = item?.as === 'message' ? tellingFields(nodes, item.node) : [];
+  const { carriers } = (nodes[bare] as RecordNode).scope.members.find(({ name }) => name === 'result')!;
+  const fields = nodesIn(carriers).flatMap((name) => tellingFields(nodes, name));
   const distinct = [...new Map(fields.map((field) => [field.name, field])).values()];
   return distinct.length > 0 ? combine('any', distinct.map(isSet)) : undefined;
 }
@@ -141,7 +126,7 @@ function withOneItem(planning: Planning, method: Method, rule: MethodRule): Meth
 /** Whether a message of the response stream is itself the item, and has no field for it. */
 function isItemItself(planning: Planning, message: protobuf.Type, part: Shape, list: string): boolean {
   const arm = { type: part };
-  return !leavesOf(planning, message, { arm, union: [arm] }).some(
+  return !fieldsInRecord(planning, message, { arm, union: [arm] }).some(
     ({ field, rule }) => pathOfField(part, field, rule)?.[0]?.name === list,
   );
 }
@@ -151,7 +136,7 @@ export function planBareResponse(
   rpc: protobuf.Method,
   method: Method,
   rule: MethodRule,
-): ResponsePlan & { envelope: Envelope } {
+): ResponsePlan & { envelope: PlannedEnvelope } {
   const { each } = rule;
   const join = rule.join ?? (each !== undefined && rpc.responseStream ? 'append' : undefined);
   const ofItems = each === undefined ? undefined : withOneItem(planning, method, rule);

@@ -3,15 +3,16 @@ import type { Side } from '../../../runtime/mcp/message.js';
 import { findNamed } from '../../read/names.js';
 import { fullName } from '../../read/protos.js';
 import type { Planning } from '../protobuf/context.js';
-import type { Envelope } from '../protobuf/envelope/index.js';
+import type { PlannedEnvelope } from '../protobuf/envelope/index.js';
 import type { Routes } from '../methods.js';
 import type { BindingPlan } from '../../ir/plan.js';
+import { NameIndex } from '../../read/name-index.js';
 
 /** A binding, and what its messages have a place for. */
 export interface PlannedBinding {
   binding: BindingPlan;
   routes: Routes;
-  envelopes: Envelope[];
+  envelopes: PlannedEnvelope[];
   /** The nodes for notifications and errors that stand beside a result. */
   sideNodes?: string[];
   /** The node for what each side sends, where that is always the same. */
@@ -43,15 +44,9 @@ export function findService(
   suits: (service: protobuf.Service) => boolean,
 ): protobuf.Service | undefined {
   const { protos, model, report } = planning;
-  if (settings.service !== undefined) {
-    return findNamed(
-      protos.services,
-      'service',
-      settings.service,
-      model.places.value(settings, 'service'),
-      report,
-    );
-  }
+  const place = model.places.value(settings, 'service');
+  if (settings.service !== undefined)
+    return findNamed(new NameIndex(protos.services), 'service', settings.service, place, report);
   const candidates = protos.services.length === 1 ? protos.services : protos.services.filter(suits);
   if (candidates.length === 1) return candidates[0];
   if (protos.services.length === 0)
@@ -71,13 +66,8 @@ export function findRpc<K extends string>(
   key: K,
 ): protobuf.Method | undefined {
   const place = planning.model.places.value(holder, key);
-  return findNamed(
-    service.methodsArray,
-    `RPC in ${service.name} named`,
-    holder[key]!,
-    place,
-    planning.report,
-  );
+  const rpcs = new NameIndex(service.methodsArray);
+  return findNamed(rpcs, `RPC in ${service.name} named`, holder[key]!, place, planning.report);
 }
 
 export function isBidirectional(rpc: protobuf.Method): boolean {

@@ -1,11 +1,15 @@
 import type protobuf from 'protobufjs';
 import { pascalCase } from '../../../runtime/mcp/catalogue/resolve.js';
 import type { Catalogue, Shape, Type } from '../../../runtime/mcp/catalogue/types.js';
+import type { Code, Details } from '../../diagnostics/catalogue.js';
 import type { Report } from '../../diagnostics/report.js';
 import type { Model } from '../../read/mapping.js';
 import { fullName, type Protos } from '../../read/protos.js';
-import type { Leaf } from './match/mapped-fields.js';
+import type { FieldIndex, MappedField } from './match/mapped-fields.js';
 import type { EnumPlan, MemberPlan, Node } from '../../ir/nodes.js';
+import { addTo } from '../../read/collections.js';
+import type { PlannedEnvelope } from './envelope/index.js';
+import type { FittedValue } from './fit/carriers.js';
 import { Rules } from './rules.js';
 
 /** Names whose read and write functions the runtime already has. */
@@ -29,11 +33,17 @@ export class Planning {
   readonly memberTypes = new Map<MemberPlan, Type>();
   readonly inferred = new Map<protobuf.Type, Shape>();
   /** Fields that have a job in at least one place. */
-  readonly employed = new Set<protobuf.Field>();
+  readonly usedFields = new Set<protobuf.Field>();
   /** By record: the fields that it has no job for. */
-  readonly unplaced = new Map<string, Leaf[]>();
+  readonly unplaced = new Map<string, MappedField[]>();
   /** Fields of a response that carry an error beside the result. */
   readonly sideFields = new Set<protobuf.Field>();
+  /** By message: the envelope that it was planned as. Several RPCs may share one. */
+  readonly envelopes = new Map<protobuf.Type, PlannedEnvelope>();
+  /** By `either` node: which arms its fields take. It has no entry while it is still being planned. */
+  readonly fittedValues = new Map<string, FittedValue>();
+  /** By message: a cache that keeps planning fast where an envelope has thousands of fields. */
+  readonly fieldIndexes = new Map<protobuf.Type, FieldIndex>();
   private readonly keys = new Map<string, string>();
   private readonly names = new Set(RUNTIME_NAMES.map((name) => name.toLowerCase()));
 
@@ -46,8 +56,8 @@ export class Planning {
   }
 
   /** The first free one of `wishes`, or else the last with a number. */
-  uniqueName(...wishes: string[]): string {
-    const names = wishes.map((wish) => pascalCase(wish).replace(/^(?=\d|$)/, 'N'));
+  uniqueName(...preferredNames: string[]): string {
+    const names = preferredNames.map((preferredName) => pascalCase(preferredName).replace(/^(?=\d|$)/, 'N'));
     let name = names.find((each) => !this.names.has(each.toLowerCase())) ?? names.at(-1)!;
     for (let count = 2; this.names.has(name.toLowerCase()); count++) name = `${names.at(-1)}${count}`;
     this.names.add(name.toLowerCase());
@@ -55,18 +65,17 @@ export class Planning {
   }
 
   /** Plans something once for each `key`. Its name is known before `plan` runs, so types may be recursive. */
-  once(key: string, wishes: string[], plan: (name: string) => void): string {
+  once(key: string, preferredNames: string[], plan: (name: string) => void): string {
     let name = this.keys.get(key);
     if (name === undefined) {
-      this.keys.set(key, (name = this.uniqueName(...wishes)));
+      this.keys.set(key, (name = this.uniqueName(...preferredNames)));
       plan(name);
     }
     return name;
   }
 
   gap(node: string, report: () => void): void {
-    if (!this.gaps.has(node)) this.gaps.set(node, []);
-    this.gaps.get(node)!.push(report);
+    addTo(this.gaps, node, report);
   }
 
   markDormant(node: string, child: string): void {
@@ -74,8 +83,7 @@ export class Planning {
   }
 
   noteShape(message: protobuf.Type, shape: Shape): void {
-    if (!this.shapes.has(message)) this.shapes.set(message, []);
-    this.shapes.get(message)!.push(shape);
+    addTo(this.shapes, message, shape);
   }
 
   /** What every node says of its message. */
@@ -99,13 +107,21 @@ export class Planning {
     return { message: this.shortName(field.parent!), field: field.name };
   }
 
+  invalidKey(holder: object, key: string | undefined, problem: string, help: string): void {
+    this.report.add('invalid-value', this.model.places.key(holder, key), { problem, help });
+  }
+
   invalidField(field: protobuf.Field, problem: string, help: string, shapes?: Shape[]): void {
-    this.employed.add(field);
-    this.report.add('invalid-field', this.protos.place(field), {
-      ...this.nameOf(field),
-      problem,
-      help,
-      shapes,
-    });
+    this.usedFields.add(field);
+    this.reportField('invalid-field', field, { problem, help, shapes });
+  }
+
+  /** Reports a diagnostic about a field, at the field's declaration. */
+  reportField<C extends Code>(
+    code: C,
+    field: protobuf.Field,
+    details: Omit<Details<C>, 'message' | 'field'>,
+  ): void {
+    this.report.add(code, this.protos.place(field), { ...this.nameOf(field), ...details } as Details<C>);
   }
 }

@@ -81,3 +81,12 @@ export function plainName(name: string): string {
     .replace(/[^A-Za-z0-9]/g, '')
     .toLowerCase();
 }
+
+/** The field at the end of a way from `message` through flattened messages. */
+export function fieldAt(message: protobuf.Type, { path }: WireField): protobuf.Field | undefined {
+  const [first, ...deeper] = path;
+  return deeper.reduce<protobuf.Field | undefined>(
+    (field, number) => field && messageOf(field)?.fieldsById[number],
+    message.fieldsById[first!],
+  );
+}

@@ -1,8 +1,10 @@
 import type protobuf from 'protobufjs';
 import type { CaseRule, FieldRule, Mapping, MessageRule, Zero } from '../../../spec/mapping.js';
 import type { Place } from '../../diagnostics/source.js';
+import type { RecordNode } from '../../ir/nodes.js';
 import type { Rule } from '../../ir/rules.js';
-import { listOf, type Model } from '../../read/mapping.js';
+import { listOf, own } from '../../read/collections.js';
+import type { Model } from '../../read/mapping.js';
 import { fullName } from '../../read/protos.js';
 import { joinComments } from './fields.js';
 
@@ -34,10 +36,6 @@ export function namesItsSubject(pattern: string): boolean {
   return !/\*[^.]*$/.test(pattern) && !pattern.endsWith(UNKNOWN);
 }
 
-export function own<T>(holder: Record<string, T> | undefined, key: string): T | undefined {
-  return holder && Object.hasOwn(holder, key) ? holder[key] : undefined;
-}
-
 /** Looks up what the author declared, and remembers what was used. */
 export class Rules {
   private readonly model: Model;
@@ -65,8 +63,9 @@ export class Rules {
     });
   }
 
-  generalLayers(): CaseRule[] {
-    return listOf(this.mapping.messages?.['*']);
+  /** The rules for a record, whose `messages` are its own and the flattened ones. A bare record has only those under `'*'`. */
+  recordLayers({ bare, type }: RecordNode, messages: protobuf.Type[]): CaseRule[] {
+    return bare ? listOf(this.mapping.messages?.['*']) : messages.flatMap((each) => this.layers(each, type));
   }
 
   field(field: protobuf.Field, type?: string): FieldRule {

@@ -1,13 +1,13 @@
 import type protobuf from 'protobufjs';
 import type { FieldRule } from '../../../spec/mapping.js';
-import { listOf } from '../../read/mapping.js';
 import { isCalled } from '../protobuf/match/arms.js';
 import type { Planning } from '../protobuf/context.js';
 import { ROUTE_KEYS } from '../protobuf/match/mapped-fields.js';
 import type { MemberPlan } from '../../ir/nodes.js';
+import { listOf } from '../../read/collections.js';
 import { FATES } from '../protobuf/rules.js';
 import { enumOf, isSingular } from '../protobuf/fields.js';
-import type { IdleRules } from './report.js';
+import type { UnusedRuleReporter } from './report.js';
 import type { FieldUse } from './uses.js';
 
 type Key = keyof FieldRule;
@@ -42,10 +42,10 @@ function given(rule: FieldRule, keys: readonly Key[]): Key[] {
 /** Reports the keys that another key, or the field's type, leaves with nothing to do. True if there are any. */
 export function checkRivalKeys(
   { rule, path, fields, mayHaveNamesake }: FieldSubject,
-  idle: IdleRules,
+  reporter: UnusedRuleReporter,
 ): boolean {
   const moot = (keys: Key[], help: string): boolean => {
-    for (const key of given(rule, keys)) idle.noEffect([...path, key], help);
+    for (const key of given(rule, keys)) reporter.noEffect([...path, key], help);
     return given(rule, keys).length > 0;
   };
   const [spare, ...others] = given(rule, SPARE_KEYS);
@@ -83,10 +83,10 @@ export function checkFieldEffects(
   planning: Planning,
   { rule, path, fields }: FieldSubject,
   uses: FieldUse[],
-  idle: IdleRules,
+  reporter: UnusedRuleReporter,
 ): void {
   const check = (key: Key, acts: () => boolean, help: string): void => {
-    if (rule[key] !== undefined && !acts()) idle.noEffect([...path, key], help);
+    if (rule[key] !== undefined && !acts()) reporter.noEffect([...path, key], help);
   };
   const shows = (fates: FieldRule['elsewhere']): boolean =>
     uses.some(({ wireOnly }) => wireOnly && fates?.[wireOnly.fate] === wireOnly.reason);

@@ -1,13 +1,14 @@
 import type protobuf from 'protobufjs';
 import type { CaseRule } from '../../../spec/mapping.js';
 import { suggest } from '../../diagnostics/suggest.js';
+import { recordsOf } from '../../ir/nodes.js';
+import { addTo, own } from '../../read/collections.js';
 import type { Planning } from '../protobuf/context.js';
-import { own } from '../protobuf/rules.js';
 import { checkFieldEffects, checkRivalKeys } from './fields.js';
 import { checkMemberEffects, checkUnusedMembers } from './members.js';
 import { checkNamesakes, namesakesOf } from './namesakes.js';
 import { checkPatterns } from './patterns.js';
-import { IdleRules } from './report.js';
+import { UnusedRuleReporter } from './report.js';
 import { layersOf, Uses, type Layer } from './uses.js';
 
 function holdsBack(rule: CaseRule): boolean {
@@ -15,18 +16,22 @@ function holdsBack(rule: CaseRule): boolean {
 }
 
 /** False, after a diagnostic, for a case that its message never stands for. */
-function checkCase(planning: Planning, { path, message, type }: Layer, idle: IdleRules): boolean {
+function checkCase(
+  planning: Planning,
+  { path, message, type }: Layer,
+  reporter: UnusedRuleReporter,
+): boolean {
   const { rules, shapes, nodes, report } = planning;
   if (type === undefined) return true;
   const types = (): string[] =>
     message
       ? (shapes.get(message) ?? []).map(({ name }) => name)
-      : Object.values(nodes).flatMap((node) => (node.kind === 'record' && !node.bare ? node.type : []));
+      : recordsOf(nodes).flatMap(({ bare, type }) => (bare ? [] : type));
   const isUsed = message
     ? !rules.unusedKeys(rules.message(message)!.cases).includes(type)
     : types().includes(type);
   if (!isUsed)
-    report.add('unknown-name', idle.place(path), {
+    report.add('unknown-name', reporter.place(path), {
       what: 'case',
       name: type,
       choices: [...new Set(types())],
@@ -38,24 +43,22 @@ function checkCase(planning: Planning, { path, message, type }: Layer, idle: Idl
  * Reports each rule for messages, fields, members and enums that does nothing. `reached` are the messages that the wire
  * uses. While the mapping `isFlawed`, parts of it have not been planned, and only what is certain is reported.
  */
-export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isFlawed: boolean): void {
+export function checkUnusedRules(planning: Planning, reached: protobuf.Type[]): void {
   const { model, report, rules } = planning;
-  const idle = new IdleRules(model, report);
+  const isFlawed = report.errorCount > 0;
+  const reporter = new UnusedRuleReporter(model, report);
   const uses = new Uses(planning);
   const namesakes = isFlawed ? [] : namesakesOf(planning, uses);
   const isReached = new Set(reached);
   const byName = new Map<string, protobuf.Field[]>();
-  for (const field of reached.flatMap(({ fieldsArray }) => fieldsArray)) {
-    if (!byName.has(field.name)) byName.set(field.name, []);
-    byName.get(field.name)!.push(field);
-  }
+  for (const field of reached.flatMap(({ fieldsArray }) => fieldsArray)) addTo(byName, field.name, field);
 
   const layers = layersOf(planning).filter((layer) => {
     const { rule, path, message } = layer;
-    if (!message || isReached.has(message)) return checkCase(planning, layer, idle);
+    if (!message || isReached.has(message)) return checkCase(planning, layer, reporter);
     const at = path.slice(0, 2);
-    if (!isFlawed && (holdsBack(rule) || !idle.isShared(at)))
-      idle.unused(
+    if (!isFlawed && (holdsBack(rule) || !reporter.isShared(at)))
+      reporter.unused(
         at,
         `no field or RPC that the mapping uses leads to ${message.name}: move its rules to the message that travels, or remove them. For a type that only travels as JSON, write a pattern under the top-level \`refuse\` or \`drop\``,
       );
@@ -63,34 +66,34 @@ export function checkIdleRules(planning: Planning, reached: protobuf.Type[], isF
   });
   for (const layer of layers) {
     const { message, type } = layer;
-    checkUnusedMembers(planning, layer, uses.members, idle);
+    checkUnusedMembers(planning, layer, uses.members, reporter);
     for (const [name, rule] of Object.entries(layer.rule.fields ?? {})) {
       const path = [...layer.path, 'fields', name];
       const fields = message ? [own(message.fields, name) ?? []].flat() : (byName.get(name) ?? []);
       const mayHaveNamesake =
-        isFlawed || idle.isShared(path) || namesakes.some(({ field }) => fields.includes(field));
+        isFlawed || reporter.isShared(path) || namesakes.some(({ field }) => fields.includes(field));
       const subject = { rule, path, fields, mayHaveNamesake };
       if (fields.length === 0) {
         // The name of a message's own field has been checked in reading.
         if (!message)
-          idle.unused(path, `no message in use has such a field: ${suggest(name, [...byName.keys()])}`);
-      } else if (!checkRivalKeys(subject, idle) && !isFlawed) {
+          reporter.unused(path, `no message in use has such a field: ${suggest(name, [...byName.keys()])}`);
+      } else if (!checkRivalKeys(subject, reporter) && !isFlawed) {
         const jobs = fields
           .flatMap((field) => uses.of(field))
           .filter((use) => (type ?? use.type) === use.type);
         // An annotation in a shared proto may be for a job that the field has in another mapping.
-        const isForOthers = !rule.drop && !rule.refuse && idle.isShared(path);
-        if (!isForOthers) checkFieldEffects(planning, subject, jobs, idle);
+        const isForOthers = !rule.drop && !rule.refuse && reporter.isShared(path);
+        if (!isForOthers) checkFieldEffects(planning, subject, jobs, reporter);
       }
     }
   }
-  checkPatterns(planning, idle);
+  checkPatterns(planning, reporter);
   if (isFlawed) return;
   checkNamesakes(planning, namesakes);
-  checkMemberEffects(planning, layers, uses.members, idle);
+  checkMemberEffects(planning, layers, uses.members, reporter);
   for (const name of rules.unusedKeys(model.mapping.enums))
-    if (!idle.isShared(['enums', name]))
-      idle.unused(
+    if (!reporter.isShared(['enums', name]))
+      reporter.unused(
         ['enums', name],
         name === '*'
           ? 'a table is for one enum: write its name'

@@ -1,24 +1,18 @@
 import type protobuf from 'protobufjs';
 import type { Shape } from '../../../runtime/mcp/catalogue/types.js';
 import type { CaseRule } from '../../../spec/mapping.js';
+import { addTo, own } from '../../read/collections.js';
 import type { Planning } from '../protobuf/context.js';
+import { describeShapes } from '../protobuf/match/arms.js';
 import { followPath } from '../protobuf/match/paths.js';
-import { FATES, own, UNKNOWN } from '../protobuf/rules.js';
-import type { IdleRules } from './report.js';
+import { FATES, UNKNOWN } from '../protobuf/rules.js';
+import type { UnusedRuleReporter } from './report.js';
 import type { Layer, MemberUse } from './uses.js';
 
 const TABLES = ['supply', ...FATES] as const;
 
 /** Conversions that take every value of their JSON type. */
 const WHOLE_CONVERSIONS = ['string', 'text', 'bool', 'negated', 'json', 'text-or-json'];
-
-/** For diagnostics: the types that a message stands for, and their members. */
-export function describeShapes(shapes: Shape[]): { type: string; choices: string[] } {
-  return {
-    type: [...new Set(shapes.map(({ name }) => name))].slice(0, 3).join(' or ') || 'a JSON-RPC message',
-    choices: [...new Set(shapes.flatMap(({ members }) => members.map(({ name }) => name)))],
-  };
-}
 
 /** The pattern for a member of MCP at the path `key`, if the object around it has no fields and travels as JSON. */
 function patternFor(key: string, shapes: Shape[], members: MemberUse[]): string | undefined {
@@ -37,7 +31,7 @@ export function checkUnusedMembers(
   planning: Planning,
   { rule, path, message }: Layer,
   members: MemberUse[],
-  idle: IdleRules,
+  reporter: UnusedRuleReporter,
 ): void {
   const { rules, catalogue, report } = planning;
   for (const table of TABLES) {
@@ -45,32 +39,26 @@ export function checkUnusedMembers(
       const at = [...path, table, name];
       const shapes = message ? (planning.shapes.get(message) ?? []) : [...planning.shapes.values()].flat();
       const isMember = shapes.some((shape) => followPath(shape, name.replace(`.${UNKNOWN}`, ''), false));
-      const pattern =
-        table === 'supply'
-          ? undefined
-          : patternFor(
-              name,
-              shapes,
-              members.filter(({ layers }) => layers.includes(rule)),
-            );
-      if (table === 'drop' && own(rule.refuse, name) !== undefined) idle.alsoRefused(at);
+      const governed = members.filter(({ layers }) => layers.includes(rule));
+      const pattern = table === 'supply' ? undefined : patternFor(name, shapes, governed);
+      if (table === 'drop' && own(rule.refuse, name) !== undefined) reporter.alsoRefused(at);
       else if (pattern)
-        idle.unused(
+        reporter.unused(
           at,
           `the object around it has no message of its own: write the pattern \`'${pattern}'\` under the top-level \`${table}\` instead, which holds for every member of that name without a field`,
         );
       else if (isMember || name === UNKNOWN)
-        idle.unused(
+        reporter.unused(
           at,
           'remove it, or move it to the message whose own member this is. A more particular rule comes first, and an object with fields for its members takes rules for each of those',
         );
       else if (catalogue.type(name))
-        idle.unused(
+        reporter.unused(
           at,
           'a rule for an arm holds only where the arm has no field: remove it, or mark that field `refuse`',
         );
-      else if (message) report.add('unknown-member', idle.place(at), { name, ...describeShapes(shapes) });
-      else idle.unused(at, 'no message has a member of this name: check its spelling, or remove it');
+      else if (message) report.add('unknown-member', reporter.place(at), { name, ...describeShapes(shapes) });
+      else reporter.unused(at, 'no message has a member of this name: check its spelling, or remove it');
     }
   }
 }
@@ -103,9 +91,7 @@ function applications(members: MemberUse[]): Map<object, Map<string, MemberUse[]
       const table = tables.find((each) => own(each, use.key) !== undefined);
       if (!table) continue;
       if (!found.has(table)) found.set(table, new Map());
-      const entries = found.get(table)!;
-      if (!entries.has(use.key)) entries.set(use.key, []);
-      entries.get(use.key)!.push(use);
+      addTo(found.get(table)!, use.key, use);
     }
   }
   return found;
@@ -116,14 +102,14 @@ export function checkMemberEffects(
   planning: Planning,
   layers: Layer[],
   members: MemberUse[],
-  idle: IdleRules,
+  reporter: UnusedRuleReporter,
 ): void {
   const applied = applications(members);
   const zeros = new Set(members.filter(followsGeneralZero).map((use) => use.layers.find(({ zero }) => zero)));
   for (const { rule, path, message } of layers) {
     // Under `'*'`, as at the top level, `zero` is a default for whichever field may come to need it.
     if (rule.zero && message && !zeros.has(rule))
-      idle.noEffect(
+      reporter.noEffect(
         [...path, 'zero'],
         `no field of ${message.name} is left with a zero that could mean absent: remove it`,
       );
@@ -131,8 +117,11 @@ export function checkMemberEffects(
     for (const name of Object.keys(rule.supply ?? {}).filter((each) => !unreached.includes(each))) {
       const at = [...path, 'supply', name];
       const uses = applied.get(rule.supply!)?.get(name) ?? [];
-      if (!uses.some(({ member }) => member.supply) && !idle.isShared(at))
-        idle.unused(at, 'the revisions under `mcp` do not have this member: remove it, or add one that does');
+      if (!uses.some(({ member }) => member.supply) && !reporter.isShared(at))
+        reporter.unused(
+          at,
+          'the revisions under `mcp` do not have this member: remove it, or add one that does',
+        );
     }
     for (const fate of FATES) {
       for (const [name, uses] of (rule[fate] && applied.get(rule[fate])) ?? []) {
@@ -141,7 +130,7 @@ export function checkMemberEffects(
         const help = `${field!.parent!.name}.${field!.name} carries every value that MCP allows there, and this rule is only for values that do not fit. To ${fate} the member, mark that field \`${fate}\` too; otherwise remove this`;
         // A `drop` still saves a message with a `null` there, unless the field takes that too.
         const seesMisfits = uses.some(({ member }) => !member.carriers[0]!.item.as.endsWith('json'));
-        idle.noEffect(
+        reporter.noEffect(
           [...path, fate, name],
           help,
           `\`${fate}\` of \`${name}\``,

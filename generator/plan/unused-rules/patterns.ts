@@ -1,11 +1,12 @@
 import { builtInDefinitions } from '../../../runtime/mcp/catalogue/load.js';
 import { suggest } from '../../diagnostics/suggest.js';
 import type { Planning } from '../protobuf/context.js';
-import { carriersOf, membersOf, scopesOf } from '../../ir/nodes.js';
-import { FATES, matcherOf, namesItsSubject, own } from '../protobuf/rules.js';
-import type { IdleRules } from './report.js';
+import { carriersOf, membersOf, recordsOf, scopesOf } from '../../ir/nodes.js';
+import { own } from '../../read/collections.js';
+import { FATES, matcherOf, namesItsSubject } from '../protobuf/rules.js';
+import type { UnusedRuleReporter } from './report.js';
 
-function isCatchAll(pattern: string): boolean {
+function matchesEverything(pattern: string): boolean {
   return /^[*.]+$/.test(pattern);
 }
 
@@ -22,9 +23,8 @@ function knownPatterns(): string[] {
 }
 
 /** Warns of a `refuse` that acts on some types, while a field carries the same member of another. */
-function checkBypassed({ model, nodes, rules }: Planning, idle: IdleRules): void {
-  const carried = Object.values(nodes)
-    .filter((node) => node.kind === 'record')
+function checkBypassed({ model, nodes, rules }: Planning, reporter: UnusedRuleReporter): void {
+  const carried = recordsOf(nodes)
     .flatMap(({ scope }) => scopesOf(scope))
     .flatMap(({ type, members }) =>
       members.flatMap(({ name, carriers }) => (carriers.length > 0 ? `${type}.${name}` : [])),
@@ -37,7 +37,7 @@ function checkBypassed({ model, nodes, rules }: Planning, idle: IdleRules): void
     const help =
       'a pattern is for what has no field: mark that field `refuse` too, or name the other types one by one';
     if (subject)
-      idle.noEffect(['refuse', pattern], help, `for ${subject}, which has a field, \`${pattern}\``, true);
+      reporter.noEffect(['refuse', pattern], help, `for ${subject}, which has a field, \`${pattern}\``, true);
   }
 }
 
@@ -49,31 +49,33 @@ export function hasFallback({ nodes }: Planning): boolean {
 }
 
 /** Reports the patterns under the top-level `drop` and `refuse` that decided nothing. */
-export function checkPatterns(planning: Planning, idle: IdleRules): void {
+export function checkPatterns(planning: Planning, reporter: UnusedRuleReporter): void {
   const { rules, model } = planning;
-  checkBypassed(planning, idle);
+  checkBypassed(planning, reporter);
   const unused = FATES.flatMap((fate) =>
     rules.unusedKeys(model.mapping[fate]).map((pattern) => ({ fate, pattern })),
   );
   if (unused.length === 0) return;
-  const records = Object.values(planning.nodes).filter((node) => node.kind === 'record');
+  const records = recordsOf(planning.nodes);
   const placed = records.flatMap(({ type, scope }) =>
     membersOf(scope).flatMap(({ path }) => patternsFor(type, path)),
   );
   const known = [...new Set([...placed, ...knownPatterns()])];
-  const catchAlls = FATES.flatMap((fate) => Object.keys(model.mapping[fate] ?? {})).filter(isCatchAll);
+  const catchAlls = FATES.flatMap((fate) => Object.keys(model.mapping[fate] ?? {})).filter(matchesEverything);
   // A catch-all that has nothing left to catch is harmless, unless what it was meant for travels some other way.
   const mayCatchNothing =
-    !hasFallback(planning) || catchAlls.length > unused.filter(({ pattern }) => isCatchAll(pattern)).length;
+    !hasFallback(planning) ||
+    catchAlls.length > unused.filter(({ pattern }) => matchesEverything(pattern)).length;
 
   for (const { fate, pattern } of unused) {
-    const report = (help: string, isHarmless = false): void => idle.unused([fate, pattern], help, isHarmless);
+    const report = (help: string, isHarmless = false): void =>
+      reporter.unused([fate, pattern], help, isHarmless);
     if (fate === 'drop' && own(model.mapping.refuse, pattern) !== undefined)
-      idle.alsoRefused([fate, pattern]);
+      reporter.alsoRefused([fate, pattern]);
     else if (!namesItsSubject(pattern))
       report(
         `a wildcard is for what has no field and no \`rest\`, and nothing is left for this one: remove it, or name the members to ${fate}`,
-        isCatchAll(pattern) && mayCatchNothing,
+        matchesEverything(pattern) && mayCatchNothing,
       );
     else if (placed.includes(pattern))
       report(

@@ -4,7 +4,7 @@ import type { Place } from '../../diagnostics/source.js';
 import type { Model } from '../../read/mapping.js';
 
 /** Reports rules that do nothing. Each is named by the keys that lead to it, with which `init` removes it from a draft. */
-export class IdleRules {
+export class UnusedRuleReporter {
   private readonly model: Model;
   private readonly report: Report;
 

@@ -1,6 +1,5 @@
 import type protobuf from 'protobufjs';
 import type { CaseRule } from '../../../spec/mapping.js';
-import { fullName } from '../../read/protos.js';
 import type { Planning } from '../protobuf/context.js';
 import {
   carriersOf,
@@ -11,8 +10,9 @@ import {
   type WireField,
   type WireOnly,
 } from '../../ir/nodes.js';
+import { addTo } from '../../read/collections.js';
+import { fieldAt } from '../protobuf/fields.js';
 import { spellPath } from '../protobuf/match/paths.js';
-import { messageOf } from '../protobuf/fields.js';
 
 // The finished nodes say what each field and member does. A rule of which they show no trace does nothing.
 
@@ -49,15 +49,6 @@ export interface MemberUse {
   field?: protobuf.Field;
 }
 
-/** The field at the end of a way from `message` through flattened messages. */
-export function fieldAt(message: protobuf.Type, { path }: WireField): protobuf.Field | undefined {
-  const [first, ...deeper] = path;
-  return deeper.reduce<protobuf.Field | undefined>(
-    (field, number) => field && messageOf(field)?.fieldsById[number],
-    message.fieldsById[first!],
-  );
-}
-
 export class Uses {
   readonly members: MemberUse[] = [];
   /** The fields that a record drops or refuses. */
@@ -65,11 +56,10 @@ export class Uses {
   private readonly byField = new Map<protobuf.Field | undefined, FieldUse[]>();
 
   constructor({ protos, nodes, rules }: Planning) {
-    const messages = new Map(protos.messages.map((message) => [fullName(message), message]));
     for (const node of Object.values(nodes)) {
-      const message = messages.get(node.message)!;
+      const message = protos.message(node.message)!;
       const note = (wire: WireField, use: Omit<FieldUse, 'type'>): void =>
-        this.note(fieldAt(message, wire), { ...use, type: node.type });
+        addTo(this.byField, fieldAt(message, wire), { ...use, type: node.type });
       if (node.kind === 'cases') {
         if (node.related) note(node.related.field, { isRelatedId: true });
         continue;
@@ -81,10 +71,8 @@ export class Uses {
         const field = fieldAt(message, wire);
         if (field) this.wireOnly.push({ field, fate, node });
       }
-      const flattened = node.groups.map((group) => messages.get(group.message)!);
-      const layers = node.bare
-        ? rules.generalLayers()
-        : [message, ...flattened].flatMap((each) => rules.layers(each, node.type));
+      const flattened = node.groups.map((group) => protos.message(group.message)!);
+      const layers = rules.recordLayers(node, [message, ...flattened]);
       for (const { member, path } of membersOf(node.scope)) {
         const [first] = member.carriers;
         if (first) note(first.field, { member });
@@ -98,17 +86,11 @@ export class Uses {
   of(field: protobuf.Field): FieldUse[] {
     return this.byField.get(field) ?? [];
   }
-
-  private note(field: protobuf.Field | undefined, use: FieldUse): void {
-    if (!this.byField.has(field)) this.byField.set(field, []);
-    this.byField.get(field)!.push(use);
-  }
 }
 
 export function layersOf({ model, protos }: Planning): Layer[] {
-  const messages = new Map(protos.messages.map((message) => [fullName(message), message]));
   return Object.entries(model.mapping.messages ?? {}).flatMap(([name, rule]) => {
-    const [path, message] = [['messages', name], messages.get(name)];
+    const [path, message] = [['messages', name], protos.message(name)];
     const cases = Object.entries(rule.cases ?? {});
     return [
       { rule, path, message },

@@ -4,7 +4,7 @@ import type { Report } from '../../diagnostics/report.js';
 import type { Place } from '../../diagnostics/source.js';
 import type { ProtoFile } from '../protos.js';
 import type { Option, OptionSite } from '../syntax/options.js';
-import { declarationOf, ELEMENTS, keysOf, kindOf, KINDS, type Kind } from './kinds.js';
+import { declarationOf, ELEMENTS, keysOf, annotationKind, KINDS, type AnnotationKind } from './kinds.js';
 import { annotationMeant } from './misspelt.js';
 
 // Reports the annotations that nothing would read. protoc refuses most of them, but it may never see these files.
@@ -43,7 +43,7 @@ class FileChecker {
     const wanted = KINDS.find((kind) => ELEMENTS[kind] === element);
     const given = new Map<string, Option>();
     for (const option of options) {
-      const kind = kindOf(option.name);
+      const kind = annotationKind(option.name);
       if (kind && kind === wanted) this.annotation(option, kind, given);
       else if (kind)
         this.report.add('misplaced-annotation', this.place(option), {
@@ -63,7 +63,7 @@ class FileChecker {
   }
 
   /** `given` has the earlier options of the declaration, by each path that they set. */
-  private annotation(option: Option, kind: Kind, given: Map<string, Option>): void {
+  private annotation(option: Option, kind: AnnotationKind, given: Map<string, Option>): void {
     const { file, report } = this;
     if (kind === 'mapping' && !file.isRoot && !isSafeToImport(file.mapping) && given.size === 0)
       report.add('misplaced-annotation', this.place(option), {

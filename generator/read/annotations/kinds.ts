@@ -15,19 +15,19 @@ export const ELEMENTS = {
   rpc: 'RPC',
 } as const satisfies Record<string, Element>;
 
-export type Kind = keyof typeof ELEMENTS;
+export type AnnotationKind = keyof typeof ELEMENTS;
 
-export const KINDS = Object.keys(ELEMENTS) as Kind[];
+export const KINDS = Object.keys(ELEMENTS) as AnnotationKind[];
 
 /** Which annotation an option is, if its name is spelt exactly. */
-export function kindOf(optionName: string): Kind | undefined {
+export function annotationKind(optionName: string): AnnotationKind | undefined {
   return KINDS.find((kind) => optionName === `(omcp.${kind})` || optionName === `(.omcp.${kind})`);
 }
 
 let declarations: protobuf.Field[] | undefined;
 
 /** The declaration of an annotation in omcp/mapping.proto. */
-export function declarationOf(kind: Kind): protobuf.Field {
+export function declarationOf(kind: AnnotationKind): protobuf.Field {
   declarations ??= parseProto(
     readFileSync(packagePath('spec', ANNOTATIONS_FILE), 'utf8'),
     new protobuf.Root(),

@@ -1,7 +1,7 @@
 import { isObject } from '../../../runtime/json-value.js';
 import { isSlipFor } from '../../diagnostics/suggest.js';
 import type { Option } from '../syntax/options.js';
-import { declarationOf, keysOf, KINDS, type Kind } from './kinds.js';
+import { declarationOf, keysOf, KINDS, type AnnotationKind } from './kinds.js';
 
 // Protos are full of other people's options, and the files that declare those are often not at hand.
 // So an option is taken for a misspelt annotation only on good evidence.
@@ -9,7 +9,7 @@ import { declarationOf, keysOf, KINDS, type Kind } from './kinds.js';
 interface Spelling {
   /** The name has `omcp`, has something like it, has no namespace, or has another. */
   namespace: 'ours' | 'near' | 'none' | 'other';
-  kind?: Kind;
+  kind?: AnnotationKind;
   /** What follows the annotation's name, as `methods` does in `(omcp.mapping.methods)`. */
   keys: string[];
 }
@@ -18,7 +18,7 @@ function readSpelling(name: string): Spelling {
   const parts = name.match(/\w+/g) ?? [];
   // `omcp_field` and `omcpField` lack only the dot.
   const words = parts.flatMap((part, index) => (index === 0 ? part.split(/(?<=^omcp)_?(?=[a-z])/i) : part));
-  const kindMeant = (word: string): Kind | undefined => KINDS.find((kind) => isSlipFor(word, kind));
+  const kindMeant = (word: string): AnnotationKind | undefined => KINDS.find((kind) => isSlipFor(word, kind));
   const at = words.findIndex((word) => kindMeant(word) && !isSlipFor(word, 'omcp'));
   const before = at === -1 ? words.slice(0, -1) : words.slice(0, at);
   const isOurs = words[0]?.toLowerCase() === 'omcp';
@@ -38,7 +38,7 @@ export function resemblesMapping(name: string, importsAnnotations: boolean): boo
 
 export interface Meant {
   /** Undefined if neither the name nor the place says which annotation it is. */
-  kind?: Kind;
+  kind?: AnnotationKind;
   /** A key that was written as a part of the name. */
   key?: string;
 }
@@ -49,7 +49,7 @@ export interface Meant {
  */
 export function annotationMeant(
   { name, path, value }: Option,
-  wanted: Kind | undefined,
+  wanted: AnnotationKind | undefined,
   mayBeDeclared: boolean,
 ): Meant | undefined {
   const hasParentheses = name.startsWith('(');

@@ -1,17 +1,17 @@
 import type { SourceCodeInfo, SourceCodeInfo_Location } from '@bufbuild/protobuf/wkt';
 
-export interface Line {
+export interface PrintedLine {
   text: string;
   /** The line of the author's file that it stands for, counted from 1. */
   origin?: number;
 }
 
 /** A printed declaration, with its comments. */
-export type Piece = Line[];
+export type Piece = PrintedLine[];
 
-const BLANK: Line = { text: '' };
+const BLANK: PrintedLine = { text: '' };
 
-function commentLines(comment: string): Line[] {
+function commentLines(comment: string): PrintedLine[] {
   const lines = comment === '' ? [] : comment.trimEnd().split(/\r\n?|\n/);
   return lines.map((line) => ({ text: `//${line}`.trimEnd() }));
 }
@@ -21,7 +21,7 @@ function originOf(piece: Piece): number {
 }
 
 /** Joins declarations, with a blank line around each that takes several lines. */
-export function joinPieces(pieces: Piece[]): Line[] {
+export function joinPieces(pieces: Piece[]): PrintedLine[] {
   const filled = pieces.filter((piece) => piece.length > 0);
   const lines = filled.flatMap((piece, index) =>
     index > 0 && (piece.length > 1 || filled[index - 1]!.length > 1) ? [BLANK, ...piece] : piece,
@@ -49,7 +49,7 @@ export class Layout {
   /** A declaration that ends in `;`. */
   statement(path: number[], [first, ...rest]: string[]): Piece {
     const { before, origin, trailing } = this.around(path);
-    const lines: Line[] = [{ text: first!, origin }, ...rest.map((text) => ({ text, origin }))];
+    const lines: PrintedLine[] = [{ text: first!, origin }, ...rest.map((text) => ({ text, origin }))];
     if (trailing.length === 1) lines.at(-1)!.text += ` ${trailing[0]!.text}`;
     return [...before, ...lines, ...(trailing.length > 1 ? [...trailing, BLANK] : [])];
   }
@@ -63,7 +63,7 @@ export class Layout {
     return [...before, { text: `${head} {`, origin }, ...indented, { text: '}' }];
   }
 
-  private around(path: number[]): { before: Line[]; origin?: number; trailing: Line[] } {
+  private around(path: number[]): { before: PrintedLine[]; origin?: number; trailing: PrintedLine[] } {
     const location = this.locations.get(path.join()) ?? this.locations.get(`${path.join()} within`);
     if (!location) return { before: [], trailing: [] };
     const detached = location.leadingDetachedComments.flatMap((comment) => [...commentLines(comment), BLANK]);

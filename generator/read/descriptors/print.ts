@@ -8,7 +8,7 @@ import type {
 } from '@bufbuild/protobuf/wkt';
 import protobuf from 'protobufjs';
 import { HIGHEST_ENUM_VALUE, HIGHEST_FIELD } from '../syntax/parser.js';
-import { inSourceOrder, joinPieces, Layout, type Line, type Piece } from './layout.js';
+import { inSourceOrder, joinPieces, Layout, type PrintedLine, type Piece } from './layout.js';
 import { library } from './library.js';
 import { fileOptionsOf, optionRegistry, optionTexts } from './options.js';
 import { Symbols } from './symbols.js';
@@ -42,7 +42,7 @@ const VISIBILITIES = ['', 'local ', 'export '];
 const WIDEST_OPTION = 100;
 
 /** A file or a message, as a place in which things are declared. */
-interface Scope {
+interface NameScope {
   /** Its full name, with the leading dot. */
   name: string;
   path: number[];
@@ -78,7 +78,7 @@ class FilePrinter {
     this.isEdition = file.syntax === 'editions';
   }
 
-  print(): Line[] {
+  print(): PrintedLine[] {
     const { file, layout } = this;
     const name = file.package && `.${file.package}`;
     const scope = { name, path: [], numbers: FILE, messages: file.messageType };
@@ -112,7 +112,7 @@ class FilePrinter {
 
   /** The messages, enums and extensions of a scope. The types of maps and groups are printed with their fields. */
   private definitions(
-    scope: Scope,
+    scope: NameScope,
     holder: FileDescriptorProto | DescriptorProto,
     fields: FieldDescriptorProto[],
   ): Piece[] {
@@ -164,7 +164,7 @@ class FilePrinter {
     ];
   }
 
-  private field(field: FieldDescriptorProto, scope: Scope, path: number[]): Piece {
+  private field(field: FieldDescriptorProto, scope: NameScope, path: number[]): Piece {
     const index = scope.messages.findIndex(({ name }) => `${scope.name}.${name}` === field.typeName);
     const inner = scope.messages[index];
     const rest = `= ${field.number}${this.inlineOptions(field.options, scope.name, this.pseudoOptions(field))}`;
@@ -286,7 +286,7 @@ class FilePrinter {
 }
 
 /** Returns a function that prints any of `files` as .proto text. */
-export function printerFor(files: FileDescriptorProto[]): (file: FileDescriptorProto) => Line[] {
+export function printerFor(files: FileDescriptorProto[]): (file: FileDescriptorProto) => PrintedLine[] {
   const [symbols, registry] = [new Symbols(files), optionRegistry(files)];
   return (file) => new FilePrinter(file, symbols, registry).print();
 }

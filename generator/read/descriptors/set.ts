@@ -5,15 +5,15 @@ import type { Report } from '../../diagnostics/report.js';
 import { Source, type Place } from '../../diagnostics/source.js';
 import type { Files } from '../files.js';
 import { suppliedName } from '../well-known.js';
-import type { Line } from './layout.js';
+import type { PrintedLine } from './layout.js';
 import { library } from './library.js';
 import { printerFor } from './print.js';
 
 /** A descriptor, printed as .proto text. */
 export class PrintedSource extends Source {
-  private readonly lines: Line[];
+  private readonly lines: PrintedLine[];
 
-  constructor(path: string, lines: Line[]) {
+  constructor(path: string, lines: PrintedLine[]) {
     const text = lines.map((line) => line.text).join('\n');
     super(path, `${text.trimEnd()}\n`);
     this.lines = lines;

@@ -97,8 +97,8 @@ export function readValue(tokens: Tokens): unknown {
 }
 
 /** The scalars within a value, by their dotted paths from `name`. */
-export function leavesOf(name: string, value: unknown): [path: string, value: unknown][] {
+export function scalarsIn(name: string, value: unknown): [path: string, value: unknown][] {
   return isObject(value)
-    ? Object.entries(value).flatMap(([key, member]) => leavesOf(`${name}.${key}`, member))
+    ? Object.entries(value).flatMap(([key, member]) => scalarsIn(`${name}.${key}`, member))
     : [[name, value]];
 }

@@ -1,6 +1,6 @@
 import type protobuf from 'protobufjs';
 import { isObject, setMember, type JsonObject } from '../../../runtime/json-value.js';
-import { leavesOf, readInteger, readString, readValue } from './literals.js';
+import { scalarsIn, readInteger, readString, readValue } from './literals.js';
 import type { Tokens } from './tokens.js';
 
 /** `(omcp.field).json = "name"` has the name `(omcp.field)` and the path `json`. */
@@ -62,7 +62,7 @@ export function readInlineOptions(tokens: Tokens, fieldType?: string): Option[] 
 
 /** Each scalar by its whole name, such as `(omcp.value).json`. */
 export function flatten(options: Option[]): [name: string, value: unknown][] {
-  return options.flatMap(({ name, path, value }) => leavesOf(path ? `${name}.${path}` : name, value));
+  return options.flatMap(({ name, path, value }) => scalarsIn(path ? `${name}.${path}` : name, value));
 }
 
 /** What two options of one name say together. A key that both give has a list. */

@@ -1,5 +1,5 @@
 import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
-import type { MethodRule } from '../../../generator/ir/rules.js';
+import type { MethodExclusion } from '../../../generator/ir/rules.js';
 import type { Context, ReceivedFrame } from '../../codec/codec.js';
 import { findPath, isObject } from '../../json-value.js';
 import type { Message } from '../../mcp/message.js';
@@ -20,7 +20,7 @@ function sceneFor(plan: Plan, context: Context, tracer: Tracer | undefined): Sce
   return { plan, encoding, enums: encoding.enums, levels: plan.limits.depth, context, revision, tracer };
 }
 
-function ruleFor({ methodRules }: Plan, message: unknown): MethodRule | undefined {
+function ruleFor({ methodRules }: Plan, message: unknown): MethodExclusion | undefined {
   if (!isObject(message) || typeof message.method !== 'string') return undefined;
   return methodRules[Object.hasOwn(methodRules, message.method) ? message.method : '*'] ?? undefined;
 }

@@ -4,17 +4,17 @@ import { guardedArms, type ShapeArm } from '../match/arms.js';
 import { excludeArms } from '../fit/carriers.js';
 import { planCases } from '../fit/cases.js';
 import type { Planning } from '../context.js';
-import { isCatchAll, type Leaf } from '../match/mapped-fields.js';
+import { isCatchAll, ownFields, type MappedField } from '../match/mapped-fields.js';
 import { shapesCarried } from '../match/unions.js';
-import { ownLeaves } from '../fit/messages.js';
-import type { Route } from '../../methods.js';
+import type { MethodRoute } from '../../methods.js';
 import { carriersOf, childrenOf, type ExcludedArm, type RecordNode } from '../../../ir/nodes.js';
 import { WireType } from '../../../ir/protobuf.js';
+import { addTo } from '../../../read/collections.js';
 import { planRelatedField } from './related-field.js';
 import { planRecord } from '../fit/record.js';
 import {
   findRoutes,
-  kindOf,
+  messageKindOf,
   ROLES,
   routeArm,
   routeTargets,
@@ -24,7 +24,7 @@ import {
 import { plainName } from '../fields.js';
 
 /** What one message type can carry of JSON-RPC. */
-export interface Envelope {
+export interface PlannedEnvelope {
   node: string;
   /** The nodes for each method that has a field of its own. */
   typed: Record<RouteKind, Map<string, string[]>>;
@@ -46,7 +46,7 @@ function excludedResults(
   planning: Planning,
   name: string,
   message: protobuf.Type,
-  envelope: Envelope,
+  envelope: PlannedEnvelope,
 ): ExcludedArm[] {
   const site = { node: name, message, layers: planning.rules.layers(message, undefined), droppable: false };
   return [...envelope.typed.result].flatMap(([methodName, nodes]) => {
@@ -70,7 +70,7 @@ function excludedResults(
   });
 }
 
-function emptyEnvelope(node: string): Envelope {
+function emptyEnvelope(node: string): PlannedEnvelope {
   return {
     node,
     typed: { request: new Map(), result: new Map(), notification: new Map() },
@@ -84,35 +84,30 @@ export function isEnvelope(planning: Planning, message: protobuf.Type): boolean 
   const names = message.fieldsArray.map((field) => plainName(planning.rules.field(field).json ?? field.name));
   const isGeneric = names.includes('method') && names.includes('params');
   const isReply = names.includes('result') && (names.includes('error') || names.includes('id'));
-  const embeds = ownLeaves(planning, message).some(({ field, rule }) => isCatchAll(field, rule));
+  const embeds = ownFields(planning, message).some(({ field, rule }) => isCatchAll(field, rule));
   return embeds || isGeneric || isReply || findRoutes(planning, message).length > 0;
 }
 
-const planned = new WeakMap<Planning, Map<protobuf.Type, Envelope>>();
-
 /** Plans a message that stands for a whole JSON-RPC message. */
-export function planEnvelope(planning: Planning, message: protobuf.Type, impliesId: boolean): Envelope {
-  if (!planned.has(planning)) planned.set(planning, new Map());
-  const earlier = planned.get(planning)!.get(message);
+export function planEnvelope(
+  planning: Planning,
+  message: protobuf.Type,
+  impliesId: boolean,
+): PlannedEnvelope {
+  const earlier = planning.envelopes.get(message);
   if (earlier) return earlier;
   const type = planning.catalogue.type('Message')!;
   const arms = guardedArms(type) as ShapeArm[];
   const typed = findRoutes(planning, message).flatMap((route) => routeTargets(planning, route, arms));
   const generic = shapesCarried(planning, message, arms, arms, false).map((arm): EnvelopeTarget => {
     const role = ROLES[arm.type.name]!;
-    return { arm, union: arms, role, kind: kindOf(role) };
+    return { arm, union: arms, role, kind: messageKindOf(role) };
   });
   const targets = [...typed, ...generic].map((target) => ({ ...target, impliesId }));
-  const catchAlls = ownLeaves(planning, message).filter(({ field, rule }) => isCatchAll(field, rule));
+  const catchAlls = ownFields(planning, message).filter(({ field, rule }) => isCatchAll(field, rule));
   const name = planning.uniqueName(message.name, `${message.name}Envelope`);
-  const node = planCases(planning, name, message, {
-    label: 'JSON-RPC message',
-    targets,
-    catchAlls,
-    type,
-    arms,
-    excluded: [],
-  });
+  const label = 'JSON-RPC message';
+  const node = planCases(planning, name, message, { label, targets, catchAlls, type, arms, excluded: [] });
 
   const envelope = emptyEnvelope(name);
   for (const [index, { node: each }] of node.cases.entries()) {
@@ -121,8 +116,7 @@ export function planEnvelope(planning: Planning, message: protobuf.Type, implies
     if (!role) {
       for (const carrier of carriersOf(record)) carrier.embeds = envelope.embeds = true;
     } else if (methods) {
-      const byMethod = envelope.typed[role as RouteKind];
-      for (const method of methods) byMethod.set(method.name, [...(byMethod.get(method.name) ?? []), each]);
+      for (const method of methods) addTo(envelope.typed[role as RouteKind], method.name, each);
     } else {
       const item = (record as RecordNode).scope.members.find((member) => member.name === 'method')
         ?.carriers[0]?.item;
@@ -135,7 +129,7 @@ export function planEnvelope(planning: Planning, message: protobuf.Type, implies
   }
   node.excluded = excludedResults(planning, name, message, envelope);
   node.related = planRelatedField(planning, message, node);
-  planned.get(planning)!.set(message, envelope);
+  planning.envelopes.set(message, envelope);
   return envelope;
 }
 
@@ -146,14 +140,14 @@ export function planBare(
   role: RouteKind,
   method: Method,
   member?: string,
-): Envelope {
+): PlannedEnvelope {
   const isResult = role === 'result';
   const message = (isResult ? rpc.resolvedResponseType : rpc.resolvedRequestType)!;
   // A stand-in, so that the message is planned as any field's type would be.
   const field = new protobuf.Field(rpc.name, 1, message.name);
   Object.assign(field, { parent: rpc.parent, resolvedType: message, resolved: true });
   const wire = { path: [], name: '', type: message.name, wireType: WireType.delimited, presence: true };
-  const bare: Leaf = {
+  const bare: MappedField = {
     field,
     rule: { json: member ? `result.${member}` : isResult ? 'result' : 'params' },
     wire,
@@ -168,7 +162,7 @@ export function planBare(
 }
 
 /** How an envelope carries a method's request, result or notification, and in which nodes. */
-export function routeOf(envelope: Envelope, role: RouteKind, method: string): Route | undefined {
+export function routeOf(envelope: PlannedEnvelope, role: RouteKind, method: string): MethodRoute | undefined {
   const generic = envelope.generic[role];
   const isGeneric = generic !== undefined && (generic.methods?.includes(method) ?? true);
   const nodes = envelope.typed[role].get(method) ?? (isGeneric ? [generic.node] : undefined);

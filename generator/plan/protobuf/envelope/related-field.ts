@@ -3,10 +3,10 @@ import { INTEGERS } from '../../../../runtime/codec/protobuf/scalars.js';
 import { CANCELLED } from '../../../../runtime/mcp/message.js';
 import { memberFate } from '../../../ir/member-fate.js';
 import type { Planning } from '../context.js';
-import { ownLeaves } from '../fit/messages.js';
 import type { CasesNode, RelatedField, WireTest } from '../../../ir/nodes.js';
 import type { IntegerType } from '../../../ir/protobuf.js';
 import { isSingular, oneofOf } from '../fields.js';
+import { ownFields } from '../match/mapped-fields.js';
 
 export function testsField(test: WireTest, number: number): boolean {
   return 'of' in test ? test.of.some((each) => testsField(each, number)) : test.field.path[0] === number;
@@ -18,10 +18,10 @@ export function planRelatedField(
   message: protobuf.Type,
   { cases }: CasesNode,
 ): RelatedField | undefined {
-  const [leaf, second] = ownLeaves(planning, message).filter(({ rule }) => rule.related);
-  if (!leaf) return undefined;
-  const { field, rule, wire } = leaf;
-  planning.employed.add(field);
+  const [mapped, second] = ownFields(planning, message).filter(({ rule }) => rule.related);
+  if (!mapped) return undefined;
+  const { field, rule, wire } = mapped;
+  planning.usedFields.add(field);
   if (second) planning.invalidField(second.field, `is a second related id, beside ${field.name}`, 'keep one');
   if (!isSingular(field) || oneofOf(field) || !(field.type === 'string' || field.type in INTEGERS))
     planning.invalidField(field, 'cannot hold a related id', 'use a string or an integer, outside any oneof');

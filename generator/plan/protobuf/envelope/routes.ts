@@ -10,17 +10,16 @@ import {
 } from '../../../../runtime/mcp/catalogue/types.js';
 import type { MessageKind } from '../../../../runtime/mcp/message.js';
 import type { Guard } from '../../../ir/rules.js';
-import { listOf } from '../../../read/mapping.js';
+import { listOf, own } from '../../../read/collections.js';
 import type { ShapeArm } from '../match/arms.js';
-import type { CasesRequest } from '../fit/cases.js';
 import type { Planning } from '../context.js';
 import { isFlattened, isRoute, ROUTE_KEYS } from '../match/mapped-fields.js';
-import { own } from '../rules.js';
 import { plainMessageOf } from '../fields.js';
+import type { CaseTarget } from '../fit/cases.js';
 
 export type RouteKind = (typeof ROUTE_KEYS)[number];
 
-export type EnvelopeTarget = CasesRequest['targets'][number] & {
+export type EnvelopeTarget = CaseTarget & {
   role: RouteKind | 'error';
   methods?: Method[];
 };
@@ -32,7 +31,7 @@ export const ROLES: Record<string, EnvelopeTarget['role']> = {
   ErrorResponse: 'error',
 };
 
-export function kindOf(role: EnvelopeTarget['role']): MessageKind {
+export function messageKindOf(role: EnvelopeTarget['role']): MessageKind {
   return role === 'result' || role === 'error' ? 'response' : role;
 }
 
@@ -66,17 +65,22 @@ export function routeArm(planning: Planning, role: RouteKind, methods: Method[])
   return { type, guard: guards[role] };
 }
 
-export function findRoutes(
+/** Each field of a message and of the messages flattened into it, after the fields that lead to it. */
+export function fieldChains(
   planning: Planning,
   message: protobuf.Type,
   via: protobuf.Field[] = [],
 ): protobuf.Field[][] {
   return message.fieldsArray.flatMap((field) => {
     const rule = planning.rules.field(field);
-    if (isRoute(rule)) return [[...via, field]];
-    const isWayIn = isFlattened(field, rule) && !via.includes(field);
-    return isWayIn ? findRoutes(planning, plainMessageOf(field)!, [...via, field]) : [];
+    const leadsOn = isFlattened(field, rule) && !isRoute(rule) && !via.includes(field);
+    return leadsOn ? fieldChains(planning, plainMessageOf(field)!, [...via, field]) : [[...via, field]];
   });
+}
+
+/** The chains that end in a route: a field that is marked `request`, `result` or `notification`. */
+export function findRoutes(planning: Planning, message: protobuf.Type): protobuf.Field[][] {
+  return fieldChains(planning, message).filter((chain) => isRoute(planning.rules.field(chain.at(-1)!)));
 }
 
 export function routeTargets(
@@ -87,7 +91,7 @@ export function routeTargets(
   const { catalogue, rules, report } = planning;
   const field = route.at(-1)!;
   const rule = rules.field(field);
-  planning.employed.add(field);
+  planning.usedFields.add(field);
   const roles = ROUTE_KEYS.filter((key) => rule[key] !== undefined);
   if (roles.length > 1 || field.repeated || field.map) {
     planning.invalidField(
@@ -116,16 +120,16 @@ export function routeTargets(
         roles[0] === 'request' && own(planning.model.mapping.methods, group[0]!.name)?.unanswered;
       const role = isOneWay ? 'notification' : roles[0]!;
       const stem = pascalCase(field.name).replace(/(Request|Result|Response|Notification)$/, '');
-      const wish = stem + pascalCase(kindOf(role));
+      const [arm, kind] = [routeArm(planning, role, group), messageKindOf(role)];
       const partial = role === 'result' ? 'result' : undefined;
       return {
-        arm: routeArm(planning, role, group),
+        arm,
         union,
         route,
         role,
         methods: group,
-        kind: kindOf(role),
-        wish,
+        kind,
+        preferredName: stem + pascalCase(kind),
         partial,
       };
     });

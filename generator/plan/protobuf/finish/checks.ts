@@ -1,11 +1,10 @@
 import type protobuf from 'protobufjs';
 import { fullName } from '../../../read/protos.js';
 import type { Planning } from '../context.js';
-import type { Envelope } from '../envelope/index.js';
-import { describeShapes } from '../../unused-rules/members.js';
-import { checkIdleRules } from '../../unused-rules/index.js';
+import type { PlannedEnvelope } from '../envelope/index.js';
 import { ROUTE_KEYS } from '../match/mapped-fields.js';
 import { childrenOf } from '../../../ir/nodes.js';
+import { describeShapes } from '../match/arms.js';
 
 /** The gaps of every node that `roots` reach with no `rest` and no field that takes anything above it. */
 export function openGaps(planning: Planning, roots: string[]): (() => void)[] {
@@ -27,10 +26,10 @@ export function openGaps(planning: Planning, roots: string[]): (() => void)[] {
 }
 
 function checkFields(planning: Planning, message: protobuf.Type): void {
-  const { rules, report, protos } = planning;
+  const { rules, report } = planning;
   const shapes = planning.shapes.get(message) ?? [];
   const { type, choices } = describeShapes(shapes);
-  for (const field of message.fieldsArray.filter((each) => !planning.employed.has(each))) {
+  for (const field of message.fieldsArray.filter((each) => !planning.usedFields.has(each))) {
     const fieldRule = rules.field(field);
     const { json, when, drop, refuse } = fieldRule;
     if (drop ?? refuse) continue;
@@ -60,18 +59,16 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
         ...planning.nameOf(field),
       };
       report.add('unknown-name', rules.fieldPlace(field, 'when'), details);
-    } else
-      report.add('unmatched-field', protos.place(field), {
-        ...planning.nameOf(field),
-        type,
-        choices,
-        shapes,
-      });
+    } else planning.reportField('unmatched-field', field, { type, choices, shapes });
   }
 }
 
 /** What can only be judged once everything is planned. */
-export function checkPlanning(planning: Planning, envelopes: Envelope[], sideNodes: string[] = []): void {
+export function checkPlanning(
+  planning: Planning,
+  envelopes: PlannedEnvelope[],
+  sideNodes: string[] = [],
+): protobuf.Type[] {
   const unguarded = envelopes.filter(({ embeds }) => !embeds).map(({ node }) => node);
   for (const report of openGaps(planning, [...unguarded, ...sideNodes])) report();
   const planned = new Set(Object.values(planning.nodes).map(({ message }) => message));
@@ -84,5 +81,5 @@ export function checkPlanning(planning: Planning, envelopes: Envelope[], sideNod
     (each) => planning.shapes.has(each) || (!isFlawed && !each.fullName.startsWith('.google.protobuf.')),
   );
   for (const message of checked) checkFields(planning, message);
-  checkIdleRules(planning, reached, planning.report.errorCount > 0);
+  return reached;
 }

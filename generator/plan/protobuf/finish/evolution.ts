@@ -1,6 +1,6 @@
+import { UNKNOWN_ENUM_VALUE } from '../../../ir/constants.js';
 import type { Planning } from '../context.js';
-import { REASONS } from '../../../ir/complete.js';
-import { membersOf, type MemberPlan } from '../../../ir/nodes.js';
+import { membersOf, recordsOf, type MemberPlan } from '../../../ir/nodes.js';
 
 // What a reader does when a peer's .proto has gained an enum value, or a kind of item.
 
@@ -12,15 +12,12 @@ function unknownValue(
   // Where absent reads as some value, dropping would make the unknown one that value.
   if (mandatory || supply || absentAs !== undefined || zero === 'value') return undefined;
   if (rule) return rule.fate === 'drop' ? rule.reason : undefined;
-  return skipsUnknown && !required ? REASONS.unknownValue : undefined;
+  return skipsUnknown && !required ? UNKNOWN_ENUM_VALUE : undefined;
 }
 
 export function planEvolution({ nodes, model }: Planning): void {
   const skipsUnknown = model.mapping.unknownFields === 'drop';
-  const members = Object.values(nodes).flatMap((node) =>
-    node.kind === 'record' ? membersOf(node.scope) : [],
-  );
-  for (const { member } of members) {
+  for (const { member } of recordsOf(nodes).flatMap(({ scope }) => membersOf(scope))) {
     if (member.carriers.some(({ item }) => item.as === 'enum'))
       member.unknownValue = unknownValue(member, skipsUnknown);
     for (const carrier of skipsUnknown ? member.carriers : []) {

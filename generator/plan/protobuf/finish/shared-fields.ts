@@ -1,44 +1,39 @@
 import type protobuf from 'protobufjs';
+import { NO_MEMBER_HERE } from '../../../ir/constants.js';
 import type { Planning } from '../context.js';
-import type { Leaf } from '../match/mapped-fields.js';
-import { REASONS } from '../../../ir/complete.js';
-import { carriersOf, membersOf, type Node } from '../../../ir/nodes.js';
+import type { MappedField } from '../match/mapped-fields.js';
+import { childrenOf, nodesIn, recordsOf, valueFields, type Node } from '../../../ir/nodes.js';
 
 // A message that is used in several places may have a field that carries a member in some of them, and none in others.
 
 function placedFields(node: Node): string[] {
   if (node.kind === 'cases') return [];
-  const own =
-    node.kind === 'record'
-      ? [
-          node.rest,
-          ...node.groups.map(({ field }) => field),
-          ...membersOf(node.scope).map(({ member }) => member.flag),
-        ]
-      : [];
-  const fields = [...carriersOf(node), ...node.wireOnly, ...(node.constants ?? [])].map(({ field }) => field);
-  return [...fields, ...own].flatMap((field) => field?.name ?? []);
+  const others = [
+    ...node.wireOnly,
+    ...(node.constants ?? []),
+    ...(node.kind === 'record' ? node.groups : []),
+  ];
+  return [...valueFields(node), ...others.map(({ field }) => field)].map(({ name }) => name);
 }
 
 /** By node that is the whole params or result of some method: that method's request, notification or result. */
 function wholeParts(nodes: Record<string, Node>): Map<string, string> {
-  const records = Object.values(nodes).filter((node) => node.kind === 'record');
-  return new Map(
-    records
-      .filter(({ scope }) => scope.members.some(({ name }) => name === 'jsonrpc'))
-      .flatMap(({ type, scope }) =>
-        scope.members
-          .filter(({ name }) => name === 'params' || name === 'result')
-          .flatMap(({ carriers }) =>
-            carriers.flatMap(({ item }) => (item.as === 'message' ? [[item.node, type] as const] : [])),
-          ),
-      ),
-  );
+  const parts = new Map<string, string>();
+  for (const { type, scope } of recordsOf(nodes)) {
+    if (!scope.members.some(({ name }) => name === 'jsonrpc')) continue;
+    for (const { carriers } of scope.members.filter(({ name }) => name === 'params' || name === 'result'))
+      for (const node of nodesIn(carriers)) parts.set(node, type);
+  }
+  return parts;
 }
 
-function askForFate(planning: Planning, { field, rule }: Leaf, type: string, part: string | undefined): void {
-  planning.report.add('shared-field', planning.protos.place(field), {
-    ...planning.nameOf(field),
+function askForFate(
+  planning: Planning,
+  { field, rule }: MappedField,
+  type: string,
+  part: string | undefined,
+): void {
+  planning.reportField('shared-field', field, {
     type,
     place: part === undefined ? type : `the ${part.replace(/^(.*) (\w+)$/, '$2 of $1')}`,
     // An author who has written a rule for the field has at least seen it.
@@ -49,26 +44,29 @@ function askForFate(planning: Planning, { field, rule }: Leaf, type: string, par
 
 /** Finds each field that has no job in one use of its message. A frame that sets it there is refused, and the author is asked. */
 export function settleSharedFields(planning: Planning): void {
-  const { nodes, unplaced, employed, sideFields } = planning;
+  const { nodes, unplaced, usedFields, sideFields } = planning;
   const parts = wholeParts(nodes);
   const cases = new Set(
-    Object.values(nodes).flatMap((node) =>
-      node.kind === 'cases' ? node.cases.map((each) => each.node) : [],
-    ),
+    Object.values(nodes).flatMap((node) => (node.kind === 'cases' ? childrenOf(node) : [])),
   );
   for (const [name, use] of Object.entries(nodes).filter(([each]) => !cases.has(each))) {
-    const names = use.kind === 'cases' ? use.cases.map((each) => each.node) : [name];
+    const names = use.kind === 'cases' ? childrenOf(use) : [name];
     const placed = new Set(names.flatMap((each) => placedFields(nodes[each]!)));
     const asked = new Set<protobuf.Field>();
     // The last case is the ordinary one, and so the one to name.
     for (const each of names.toReversed()) {
       const node = nodes[each]!;
-      for (const leaf of unplaced.get(each) ?? []) {
-        const { field, wire } = leaf;
-        if (node.kind !== 'record' || placed.has(wire.name) || !employed.has(field) || sideFields.has(field))
+      for (const mapped of unplaced.get(each) ?? []) {
+        const { field, wire } = mapped;
+        if (
+          node.kind !== 'record' ||
+          placed.has(wire.name) ||
+          !usedFields.has(field) ||
+          sideFields.has(field)
+        )
           continue;
-        node.wireOnly.push({ field: wire, fate: 'refuse', reason: REASONS.noMember });
-        if (!asked.has(field)) askForFate(planning, leaf, node.type, parts.get(name));
+        node.wireOnly.push({ field: wire, fate: 'refuse', reason: NO_MEMBER_HERE });
+        if (!asked.has(field)) askForFate(planning, mapped, node.type, parts.get(name));
         asked.add(field);
       }
     }

@@ -3,16 +3,17 @@ import { armsOf, typeName, type Type } from '../../../../runtime/mcp/catalogue/t
 import type { CaseRule } from '../../../../spec/mapping.js';
 import { armsName, guardedArms, isShapeArm, type Arm } from '../match/arms.js';
 import type { Planning } from '../context.js';
-import type { Leaf } from '../match/mapped-fields.js';
+import type { MappedField } from '../match/mapped-fields.js';
 import { armsForField, armsWanted } from '../match/unions.js';
 import { fitMessage } from './messages.js';
 import type { Carrier, ExcludedArm } from '../../../ir/nodes.js';
 import { WireType } from '../../../ir/protobuf.js';
-import { fitScalar, type Fit } from '../values/scalars.js';
+import { addTo } from '../../../read/collections.js';
+import { fitScalar, type ValueFit } from '../values/scalars.js';
 import { itemWireType, plainMessageOf, wireTypeName } from '../fields.js';
 
 /** Where a value is being placed, which decides who answers for the arms that nothing carries. */
-export interface Site {
+export interface ValueSite {
   /** The node being planned. */
   node: string;
   message: protobuf.Type;
@@ -23,7 +24,7 @@ export interface Site {
   partial?: boolean;
 }
 
-export interface Placement {
+export interface FittedValue {
   carriers: Carrier[];
   /** The arms that at least one carrier takes. */
   arms: Arm[];
@@ -38,7 +39,7 @@ function joinNarrowness(parts: (string | undefined)[]): string | undefined {
 /** The rules for arms that nothing carries. One without a rule is a gap in the site's node. */
 export function excludeArms(
   planning: Planning,
-  site: Site,
+  site: ValueSite,
   type: Type,
   missing: Arm[],
   at: protobuf.ReflectionObject,
@@ -65,16 +66,16 @@ function uncarried(all: Arm[], carried: Arm[]): { shapes: Arm[]; narrow?: string
 /** One value in one field, or in one item of it. With `alone`, the field answers for every arm of the type. */
 function fitItem(
   planning: Planning,
-  leaf: Leaf,
+  mapped: MappedField,
   type: Type,
   all: Arm[],
-  site: Site,
+  site: ValueSite,
   alone: boolean,
-): Fit | undefined {
-  const { field, rule } = leaf;
+): ValueFit | undefined {
+  const { field, rule } = mapped;
   const message = plainMessageOf(field);
   const arms = alone ? armsWanted(planning, field, rule, all) : armsForField(planning, field, rule, all);
-  let fit: Fit | undefined;
+  let fit: ValueFit | undefined;
   if (!message) fit = fitScalar(planning, field, rule, arms);
   else if (!rule.as || rule.as === 'one-or-many') {
     const layers = [...planning.rules.layers(message, undefined), ...site.layers];
@@ -94,12 +95,12 @@ function fitItem(
 
 function fitCollection(
   planning: Planning,
-  leaf: Leaf,
+  mapped: MappedField,
   all: Arm[],
-  site: Site,
+  site: ValueSite,
   isSole: boolean,
-): (Fit & Pick<Carrier, 'collect'>) | undefined {
-  const { field, rule } = leaf;
+): (ValueFit & Pick<Carrier, 'collect'>) | undefined {
+  const { field, rule } = mapped;
   const kinds = field.map ? ['map', 'object', 'any'] : ['array', 'any'];
   const arm = all.find(({ type }) => kinds.includes(type.kind));
   const lone = all.filter((each) => each !== arm);
@@ -111,14 +112,8 @@ function fitCollection(
     lone.length === 1 ? lone[0]!.type : { kind: 'union', arms: lone.map(({ type }) => type) };
   const items: Type = !arm ? single : 'items' in arm.type ? arm.type.items : { kind: 'any' };
   const inner = { ...site, droppable: !isOneOrMany };
-  const fit = fitItem(
-    planning,
-    { ...leaf, rule: { ...rule, when: undefined } },
-    items,
-    guardedArms(items),
-    inner,
-    true,
-  );
+  const forAnyItem = { ...mapped, rule: { ...rule, when: undefined } };
+  const fit = fitItem(planning, forAnyItem, items, guardedArms(items), inner, true);
   if (!fit) return undefined;
   if (fit.item.as === 'message' && arm?.type.dormant) planning.markDormant(site.node, fit.item.node);
   const isPacked = field.packed && itemWireType(field) !== WireType.delimited;
@@ -147,50 +142,49 @@ function isUnsupported(planning: Planning, field: protobuf.Field): boolean {
 }
 
 /** Places a value of `type` in the fields that are to carry it. */
-export function placeValue(
+export function fitValue(
   planning: Planning,
-  leaves: Leaf[],
+  fields: MappedField[],
   type: Type,
-  site: Site,
+  site: ValueSite,
   all = guardedArms(type),
-): Placement {
-  const placement: Placement = { carriers: [], arms: [], excluded: [] };
-  const [first] = leaves;
-  const isAlone = leaves.length === 1 && !site.partial && !first!.field.repeated && !first!.field.map;
+): FittedValue {
+  const fitted: FittedValue = { carriers: [], arms: [], excluded: [] };
+  const [first] = fields;
+  const isAlone = fields.length === 1 && !site.partial && !first!.field.repeated && !first!.field.map;
   const narrowness = new Map<Arm, (string | undefined)[]>();
-  for (const leaf of leaves) {
-    const { field, rule, wire } = leaf;
-    planning.employed.add(field);
+  for (const mapped of fields) {
+    const { field, rule, wire } = mapped;
+    planning.usedFields.add(field);
     if (isUnsupported(planning, field)) continue;
-    const fit: (Fit & Pick<Carrier, 'collect'>) | undefined =
+    const fit: (ValueFit & Pick<Carrier, 'collect'>) | undefined =
       field.repeated || field.map
-        ? fitCollection(planning, leaf, all, site, leaves.length === 1)
-        : fitItem(planning, leaf, type, all, site, isAlone);
+        ? fitCollection(planning, mapped, all, site, fields.length === 1)
+        : fitItem(planning, mapped, type, all, site, isAlone);
     if (!fit) {
       const details = {
-        ...planning.nameOf(field),
         wire: wireTypeName(field),
         type: typeName(type),
         as: rule.as,
         shapes: planning.shapes.get(field.parent as protobuf.Type) ?? [],
       };
-      planning.report.add('type-mismatch', planning.protos.place(field), details);
-      return placement;
+      planning.reportField('type-mismatch', field, details);
+      return fitted;
     }
     const { item, collect, arms } = fit;
     const guard = !isAlone && !collect && arms.length === 1 ? arms[0]!.guard : undefined;
     const zero = wire.presence ? undefined : fit.zero;
-    placement.carriers.push({ field: wire, item, itemWireType: itemWireType(field), collect, guard, zero });
-    for (const arm of arms) narrowness.set(arm, [...(narrowness.get(arm) ?? []), fit.narrow]);
+    fitted.carriers.push({ field: wire, item, itemWireType: itemWireType(field), collect, guard, zero });
+    for (const arm of arms) addTo(narrowness, arm, fit.narrow);
   }
   // A list gets the first try at an array, which a sibling that takes any value would otherwise keep from it.
-  placement.carriers.sort((a, b) => Number(!a.collect) - Number(!b.collect));
-  placement.arms = [...narrowness.keys()];
+  fitted.carriers.sort((a, b) => Number(!a.collect) - Number(!b.collect));
+  fitted.arms = [...narrowness.keys()];
   // An arm is narrow only if every field that takes it is.
   const narrow = [...narrowness.values()].map((each) => (each.every(Boolean) ? each[0] : undefined));
-  const missing = uncarried(all, placement.arms);
+  const missing = uncarried(all, fitted.arms);
   const answersForArms = !site.partial && !(isAlone && plainMessageOf(first!.field));
-  if (answersForArms) placement.excluded = excludeArms(planning, site, type, missing.shapes, first!.field);
-  placement.narrow = joinNarrowness([...narrow, site.partial || isAlone ? undefined : missing.narrow]);
-  return placement;
+  if (answersForArms) fitted.excluded = excludeArms(planning, site, type, missing.shapes, first!.field);
+  fitted.narrow = joinNarrowness([...narrow, site.partial || isAlone ? undefined : missing.narrow]);
+  return fitted;
 }

@@ -2,7 +2,7 @@ import type protobuf from 'protobufjs';
 import type { Type } from '../../../../runtime/mcp/catalogue/types.js';
 import type { Arm } from '../match/arms.js';
 import type { Planning } from '../context.js';
-import type { Leaf } from '../match/mapped-fields.js';
+import type { MappedField, RecordTarget } from '../match/mapped-fields.js';
 import { planEither } from './messages.js';
 import {
   combine,
@@ -13,13 +13,19 @@ import {
   type ExcludedArm,
   type WireTest,
 } from '../../../ir/nodes.js';
-import { planRecord, type PlannedRecord, type RecordTarget } from './record.js';
+import { planRecord, type PlannedRecord } from './record.js';
+
+export interface CaseTarget extends RecordTarget {
+  kind?: Case['kind'];
+  /** The name that its node should have, if that is free. */
+  preferredName?: string;
+}
 
 export interface CasesRequest {
   label: string;
-  targets: (RecordTarget & { kind?: Case['kind']; wish?: string })[];
+  targets: CaseTarget[];
   /** Fields that take whatever the records do not. */
-  catchAlls: Leaf[];
+  catchAlls: MappedField[];
   type: Type;
   arms: Arm[];
   excluded: ExcludedArm[];
@@ -96,8 +102,8 @@ export function planCases(
     excluded,
   };
   planning.nodes[name] = node;
-  const names = targets.map(({ arm, wish }) =>
-    planning.uniqueName(wish ?? arm.type.name, `${name}As_${wish ?? arm.type.name}`),
+  const names = targets.map(({ arm, preferredName }) =>
+    planning.uniqueName(preferredName ?? arm.type.name, `${name}As_${preferredName ?? arm.type.name}`),
   );
   const records = targets.map((target, index) => planRecord(planning, names[index]!, message, target));
   const sharers = new Map<string, number>();
@@ -116,11 +122,11 @@ export function planCases(
   ) {
     signs[signs.length - 1] = { wire: ALWAYS, rank: RANK.none };
   }
-  for (const leaf of catchAlls) {
-    const either = planning.uniqueName(`${name}_${leaf.field.name}`);
-    planEither(planning, either, message, [leaf], type, arms);
+  for (const mapped of catchAlls) {
+    const either = planning.uniqueName(`${name}_${mapped.field.name}`);
+    planEither(planning, either, message, [mapped], type, arms);
     names.push(either);
-    signs.push({ wire: isSet(leaf.wire), rank: RANK.selector });
+    signs.push({ wire: isSet(mapped.wire), rank: RANK.selector });
   }
 
   const isByPresence = signs.every(({ wire }) => wire.test === 'has');

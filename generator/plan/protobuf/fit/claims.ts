@@ -2,28 +2,27 @@ import type protobuf from 'protobufjs';
 import type { Member, Shape } from '../../../../runtime/mcp/catalogue/types.js';
 import type { CaseRule } from '../../../../spec/mapping.js';
 import type { Planning } from '../context.js';
-import type { Leaf } from '../match/mapped-fields.js';
+import type { MappedField, RecordTarget } from '../match/mapped-fields.js';
 import type { RecordNode } from '../../../ir/nodes.js';
-import type { RecordTarget } from './record.js';
 
-export interface DraftMember {
+export interface MemberClaims {
   member: Member;
-  leaves: Leaf[];
-  flag?: Leaf;
-  scope?: Draft;
+  fields: MappedField[];
+  flag?: MappedField;
+  scope?: ObjectClaims;
   isExtension?: boolean;
   /** A value that does not fit its field goes among its holder's other members. */
   isLifted?: boolean;
 }
 
 /** An object's members, each with the fields that claim it. */
-export interface Draft {
+export interface ObjectClaims {
   shape: Shape;
-  members: Map<string, DraftMember>;
+  members: Map<string, MemberClaims>;
 }
 
-export function draftOf(shape: Shape): Draft {
-  return { shape, members: new Map(shape.members.map((member) => [member.name, { member, leaves: [] }])) };
+export function noClaims(shape: Shape): ObjectClaims {
+  return { shape, members: new Map(shape.members.map((member) => [member.name, { member, fields: [] }])) };
 }
 
 export interface RecordSite {
@@ -36,6 +35,6 @@ export interface RecordSite {
 }
 
 /** Notes something that is an error unless a `rest` or an embedded field can take the value. */
-export function unlessCovered(site: RecordSite, member: Member, report: () => void): void {
+export function reportUnlessFallback(site: RecordSite, member: Member, report: () => void): void {
   if (!member.dormant) site.planning.gap(site.name, report);
 }

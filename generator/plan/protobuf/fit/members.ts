@@ -1,8 +1,14 @@
 import { armsOf, typeName, type Shape, type Type } from '../../../../runtime/mcp/catalogue/types.js';
 import { mergedShape } from '../match/arms.js';
-import { placeValue } from './carriers.js';
-import { draftOf, unlessCovered, type Draft, type DraftMember, type RecordSite } from './claims.js';
-import type { Leaf } from '../match/mapped-fields.js';
+import { fitValue } from './carriers.js';
+import {
+  noClaims,
+  reportUnlessFallback,
+  type ObjectClaims,
+  type MemberClaims,
+  type RecordSite,
+} from './claims.js';
+import type { MappedField } from '../match/mapped-fields.js';
 import type { Carrier, MemberPlan, Scope } from '../../../ir/nodes.js';
 import { WireType } from '../../../ir/protobuf.js';
 import { spellPath } from '../match/paths.js';
@@ -17,20 +23,26 @@ const JSON_KINDS: Partial<Record<Type['kind'], string>> = {
   shape: 'object',
 };
 
-function isOfKind(value: unknown, type: Type): boolean {
+function hasJsonType(value: unknown, type: Type): boolean {
   const its = value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
   return armsOf(type).some(({ kind }) => kind === 'any' || (JSON_KINDS[kind] ?? kind) === its);
 }
 
-function planFields(site: RecordSite, draft: DraftMember, plan: MemberPlan, owner: Shape, key: string): void {
+function planFields(
+  site: RecordSite,
+  claims: MemberClaims,
+  plan: MemberPlan,
+  owner: Shape,
+  key: string,
+): void {
   const { planning, name, message, layers, target } = site;
-  const { member, leaves } = draft;
-  const first = leaves[0]!;
-  const parentOf = ({ wire }: Leaf): string => wire.path.slice(0, -1).join();
-  const stray = leaves.find(
-    (leaf) => leaf !== first && (parentOf(leaf) !== parentOf(first) || leaf.selects || first.selects),
+  const { member, fields } = claims;
+  const first = fields[0]!;
+  const parentOf = ({ wire }: MappedField): string => wire.path.slice(0, -1).join();
+  const stray = fields.find(
+    (mapped) => mapped !== first && (parentOf(mapped) !== parentOf(first) || mapped.selects || first.selects),
   );
-  if (stray || draft.scope) {
+  if (stray || claims.scope) {
     const help = 'point one of them at another member with `json`, or mark it `refuse`';
     planning.invalidField(
       (stray ?? first).field,
@@ -41,24 +53,24 @@ function planFields(site: RecordSite, draft: DraftMember, plan: MemberPlan, owne
   plan.selects =
     first.selects && first.wire.wireType === WireType.delimited && first.wire.presence ? true : undefined;
   const droppable = !plan.selects && !plan.mandatory && !first.field.required;
-  const place = { node: name, message, layers, droppable, partial: target.partial === key };
-  const { carriers, excluded, narrow } = placeValue(planning, leaves, member.type, place);
+  const valueSite = { node: name, message, layers, droppable, partial: target.partial === key };
+  const { carriers, excluded, narrow } = fitValue(planning, fields, member.type, valueSite);
   // Which methods a `method` field can name is settled method by method.
   Object.assign(plan, {
     carriers,
     excluded,
-    narrow: draft.isExtension || key === 'method' ? undefined : narrow,
+    narrow: claims.isExtension || key === 'method' ? undefined : narrow,
   });
   if (carriers.length === 0) return;
   for (const { item } of carriers)
     if (member.dormant && item.as === 'message') planning.markDormant(name, item.node);
   const canBeEmpty = ['message', 'json', 'struct'].includes(carriers[0]!.item.as);
   if (!member.required && !canBeEmpty) plan.selects = undefined;
-  if ((first.selects && !plan.selects) || leaves.some(({ field }) => field.required)) plan.mandatory = true;
+  if ((first.selects && !plan.selects) || fields.some(({ field }) => field.required)) plan.mandatory = true;
   if (plan.selects && !member.required && hasRequired(first.field)) plan.neverEmpty = true;
   if (first.rule.as === 'rounded') plan.rounded = carriers[0]!.item.as === 'float' ? 'float' : 'integer';
-  planZero(site, draft, plan);
-  planDefault(site, draft, plan);
+  planZero(site, claims, plan);
+  planDefault(site, claims, plan);
   if (!plan.narrow || plan.rule) return;
   const details = {
     message: planning.shortName(message),
@@ -69,39 +81,34 @@ function planFields(site: RecordSite, draft: DraftMember, plan: MemberPlan, owne
     member: key,
     isLosable: member.losable === true && !member.needed,
   };
-  unlessCovered(site, member, () =>
+  reportUnlessFallback(site, member, () =>
     planning.report.add('narrow-field', planning.protos.place(first.field), details),
   );
 }
 
 /** The field that holds an object's other members, where some of them have fields of their own. */
-function planOthers(site: RecordSite, { member, leaves }: DraftMember): Carrier | undefined {
-  const [leaf] = leaves;
+function planOthers(site: RecordSite, { member, fields }: MemberClaims): Carrier | undefined {
+  const [mapped] = fields;
   const holdsJson =
-    leaf &&
-    isSingular(leaf.field) &&
-    (['string', 'bytes'].includes(leaf.field.type) || wellKnown(leaf.field.resolvedType) === 'Struct');
-  if (!holdsJson || leaves.length > 1 || leaf.selects || oneofOf(leaf.field) || !mergedShape(member.type))
+    mapped &&
+    isSingular(mapped.field) &&
+    (['string', 'bytes'].includes(mapped.field.type) || wellKnown(mapped.field.resolvedType) === 'Struct');
+  if (!holdsJson || fields.length > 1 || mapped.selects || oneofOf(mapped.field) || !mergedShape(member.type))
     return undefined;
   const { planning, name, message, layers } = site;
-  const [carrier] = placeValue(
-    planning,
-    leaves,
-    { kind: 'object' },
-    { node: name, message, layers, droppable: false },
-  ).carriers;
-  return carrier;
+  const valueSite = { node: name, message, layers, droppable: false };
+  return fitValue(planning, fields, { kind: 'object' }, valueSite).carriers[0];
 }
 
 function planMember(
   site: RecordSite,
-  draft: DraftMember,
+  claims: MemberClaims,
   owner: Shape,
   path: string[],
 ): MemberPlan | undefined {
   const { planning, node, layers, message, target } = site;
   const { rules } = planning;
-  const { member, leaves, flag } = draft;
+  const { member, fields, flag } = claims;
   const key = spellPath(path);
   // Rules speak of the params or result, which is all that a bare message stands for.
   const ruleKey = target.bare ? spellPath(path.slice(1)) : key;
@@ -113,22 +120,22 @@ function planMember(
     mandatory: (path.length === 1 && node.guard?.has?.includes(member.name)) || undefined,
     carriers: [],
     excluded: [],
-    flag: member.required && leaves.length > 0 ? undefined : flag?.wire,
+    flag: member.required && fields.length > 0 ? undefined : flag?.wire,
   };
   if (member.type.kind === 'const' && member.required) return { ...plan, constant: member.type.value };
-  if (key === 'id' && target.impliesId && leaves.length === 0) return { ...plan, implied: true };
-  const others = draft.scope && !flag ? planOthers(site, draft) : undefined;
+  if (key === 'id' && target.impliesId && fields.length === 0) return { ...plan, implied: true };
+  const others = claims.scope && !flag ? planOthers(site, claims) : undefined;
   if (others) {
-    const listed = [...draft.scope!.members].filter(([, each]) => each.leaves.length > 0);
+    const listed = [...claims.scope!.members].filter(([, each]) => each.fields.length > 0);
     const members = listed.map(
       ([name, each]) =>
         [name, { ...each, member: { ...each.member, required: false }, isLifted: true }] as const,
     );
-    const scope = planScope(site, { ...draft.scope!, members: new Map(members) }, path, true);
+    const scope = planScope(site, { ...claims.scope!, members: new Map(members) }, path, true);
     return { ...plan, required: false, scope: { ...scope, unknown: undefined, others } };
   }
-  if (leaves.length === 0 && (draft.scope || flag)) {
-    const inner = draft.scope ?? draftOf(mergedShape(member.type)!);
+  if (fields.length === 0 && (claims.scope || flag)) {
+    const inner = claims.scope ?? noClaims(mergedShape(member.type)!);
     plan.scope = planScope(site, inner, path, member.dormant);
     if (!member.required && !flag && !node.rest && rules.zero(layers)) plan.scope.emptyIsLost = true;
     return plan;
@@ -139,7 +146,7 @@ function planMember(
   if (supplied && !member.dormant) {
     const { value, place } = supplied;
     plan.supply = { value, revisions: member.revisions };
-    if (!isOfKind(value, member.type))
+    if (!hasJsonType(value, member.type))
       planning.report.add('odd-supply', place, {
         member: key,
         type: plan.type,
@@ -147,7 +154,7 @@ function planMember(
       });
   }
   const subjects = [`${node.type}.${key}`, `${owner.name}.${member.name}`];
-  if (leaves.length > 0) planFields(site, draft, plan, owner, key);
+  if (fields.length > 0) planFields(site, claims, plan, owner, key);
   else if (member.dormant && !plan.rule) return undefined;
   else if (!plan.rule && !plan.supply && node.rest) plan.rule = rules.namingPattern(...subjects);
   else if (!plan.rule && !plan.supply) {
@@ -168,7 +175,7 @@ function planMember(
       isOnlyValue: member.type.kind === 'string' && member.type.values?.length === 1,
     };
     if (!plan.rule)
-      unlessCovered(site, member, () =>
+      reportUnlessFallback(site, member, () =>
         planning.report.add('unmapped-member', planning.protos.place(message), details),
       );
   }
@@ -180,14 +187,14 @@ function planMember(
 /** Gives each member of an object its fate. */
 export function planScope(
   site: RecordSite,
-  { shape, members }: Draft,
+  { shape, members }: ObjectClaims,
   path: string[],
   dormant = false,
 ): Scope {
   const { planning, node, layers } = site;
-  const plans = [...members.values()].flatMap((draft) => {
-    const member = dormant ? { ...draft.member, dormant } : draft.member;
-    const plan = planMember(site, { ...draft, member }, shape, [...path, member.name]);
+  const plans = [...members.values()].flatMap((claims) => {
+    const member = dormant ? { ...claims.member, dormant } : claims.member;
+    const plan = planMember(site, { ...claims, member }, shape, [...path, member.name]);
     if (plan) planning.memberTypes.set(plan, member.type);
     return plan ?? [];
   });

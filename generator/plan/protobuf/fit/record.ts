@@ -2,26 +2,16 @@ import type protobuf from 'protobufjs';
 import type { Member, Shape } from '../../../../runtime/mcp/catalogue/types.js';
 import { fullName } from '../../../read/protos.js';
 import { mergedShape, tagOf } from '../match/arms.js';
-import { wireConstant } from '../values/constants.js';
+import { wireConstant, wireOnlyRule } from '../values/constants.js';
 import type { Planning } from '../context.js';
-import { draftOf, type Draft, type DraftMember } from './claims.js';
+import { noClaims, type ObjectClaims, type MemberClaims } from './claims.js';
 import { enumNumber } from '../values/enums.js';
 import { inferType } from '../match/infer.js';
-import { leavesOf, type Leaf, type Target } from '../match/mapped-fields.js';
+import { fateIn, fieldsInRecord, type MappedField, type RecordTarget } from '../match/mapped-fields.js';
 import { planScope } from './members.js';
-import { wireOnlyRule } from './messages.js';
 import { combine, constantOf, type RecordNode, type WireField, type WireTest } from '../../../ir/nodes.js';
 import { followPath, pathOfField, type MemberPath } from '../match/paths.js';
 import { enumOf, isSingular, wireTypeName } from '../fields.js';
-
-export interface RecordTarget extends Target {
-  /** Stands in for the message's fields, where the message itself is the `params` or `result`. */
-  bare?: Leaf;
-  /** The member for which something further out answers for the arms that this record does not carry. */
-  partial?: string;
-  /** Whether a member `id` without a field is given by the call. */
-  impliesId?: boolean;
-}
 
 export interface PlannedRecord {
   node: RecordNode;
@@ -32,23 +22,27 @@ export interface PlannedRecord {
 }
 
 /** The draft of the member at `path`, making nested objects on the way. */
-function reach(root: Draft, path: MemberPath, extension: () => Member['type']): DraftMember {
-  let draft = root;
-  let entry!: DraftMember;
+function reach(root: ObjectClaims, path: MemberPath, extension: () => Member['type']): MemberClaims {
+  let claims = root;
+  let entry!: MemberClaims;
   for (const [index, { name }] of path.entries()) {
     if (index > 0)
-      draft = entry.scope ??= draftOf(mergedShape(entry.member.type) ?? mergedShape({ kind: 'object' })!);
-    if (!draft.members.has(name)) {
+      claims = entry.scope ??= noClaims(mergedShape(entry.member.type) ?? mergedShape({ kind: 'object' })!);
+    if (!claims.members.has(name)) {
       const type = index === path.length - 1 ? extension() : ({ kind: 'object' } as const);
-      draft.members.set(name, { member: { name, type, required: false }, leaves: [], isExtension: true });
+      claims.members.set(name, { member: { name, type, required: false }, fields: [], isExtension: true });
     }
-    entry = draft.members.get(name)!;
+    entry = claims.members.get(name)!;
   }
   return entry;
 }
 
 /** What a field holds for a JSON string that marks a case. */
-function tagValue(planning: Planning, { field, rule }: Leaf, json: string): string | number | undefined {
+function tagValue(
+  planning: Planning,
+  { field, rule }: MappedField,
+  json: string,
+): string | number | undefined {
   if (!isSingular(field)) return undefined;
   return enumOf(field) ? enumNumber(planning, field, rule, json) : field.type === 'string' ? json : undefined;
 }
@@ -57,42 +51,41 @@ class RecordPlanner {
   private readonly planning: Planning;
   private readonly shape: Shape;
   private readonly isOnlyRoute: boolean;
-  readonly draft: Draft;
+  readonly claims: ObjectClaims;
   readonly result: PlannedRecord;
-  readonly unplaced: Leaf[] = [];
+  readonly unplaced: MappedField[] = [];
 
-  constructor(planning: Planning, node: RecordNode, { arm, isOnlyRoute = false }: Target) {
+  constructor(planning: Planning, node: RecordNode, { arm, isOnlyRoute = false }: RecordTarget) {
     this.planning = planning;
     this.shape = arm.type;
     this.isOnlyRoute = isOnlyRoute;
-    this.draft = draftOf(arm.type);
+    this.claims = noClaims(arm.type);
     this.result = { node, selectors: [], tagTests: [], hasOwnConstant: false };
   }
 
-  add(leaf: Leaf, leaves: Leaf[]): void {
+  add(mapped: MappedField, fields: MappedField[]): void {
     const { planning, result } = this;
-    const { field, rule, wire, flattened } = leaf;
-    if (leaf.selects) result.selectors.push(wire);
+    const { field, rule, wire, flattened } = mapped;
+    if (mapped.selects) result.selectors.push(wire);
     if (flattened) {
-      const holdsSelector = leaves.some(
+      const holdsSelector = fields.some(
         (other) => other.selects && other.wire.name.startsWith(`${wire.name}.`),
       );
       const known = holdsSelector ? [] : flattened.fieldsArray.map(({ id }) => id);
-      const always = leaf.selects || holdsSelector || field.required;
+      const always = mapped.selects || holdsSelector || field.required;
       result.node.groups.push({ field: wire, message: fullName(flattened), always, known });
       if (field.delimited) planning.invalidField(field, 'is a group', 'make it an ordinary message');
       if (!this.isOnlyRoute) planning.noteShape(flattened, this.shape);
       planning.rules.take(planning.rules.message(flattened)?.cases, this.shape.name);
-    } else if (rule.rest) this.addRest(leaf);
-    else if (rule.const !== undefined && rule.drop === undefined) this.addConstant(leaf);
-    else if (rule.drop !== undefined || rule.refuse !== undefined)
-      result.node.wireOnly.push(...wireOnlyRule(planning, leaf));
-    else if (!this.addMember(leaf)) {
+    } else if (rule.rest) this.addRest(mapped);
+    else if (rule.const !== undefined && rule.drop === undefined) this.addConstant(mapped);
+    else if (fateIn(rule)) result.node.wireOnly.push(...wireOnlyRule(planning, mapped));
+    else if (!this.addMember(mapped)) {
       if (rule.elsewhere)
         return void result.node.wireOnly.push(
-          ...wireOnlyRule(planning, { ...leaf, rule: rule.elsewhere }, false),
+          ...wireOnlyRule(planning, { ...mapped, rule: rule.elsewhere }, false),
         );
-      this.unplaced.push(leaf);
+      this.unplaced.push(mapped);
       if (field.required)
         planning.invalidField(
           field,
@@ -102,18 +95,18 @@ class RecordPlanner {
         );
       return;
     }
-    planning.employed.add(field);
+    planning.usedFields.add(field);
   }
 
   /** Makes the nested objects that a `supply` with a path speaks of. */
   addSupplied(keys: string[]): void {
     for (const path of keys.map((key) => followPath(this.shape, key, false))) {
-      const isInsideField = path && this.draft.members.get(path[0]!.name)?.leaves.length;
-      if (path && (path.length === 1 || !isInsideField)) reach(this.draft, path, () => ({ kind: 'any' }));
+      const isInsideField = path && this.claims.members.get(path[0]!.name)?.fields.length;
+      if (path && (path.length === 1 || !isInsideField)) reach(this.claims, path, () => ({ kind: 'any' }));
     }
   }
 
-  private addRest({ field, wire }: Leaf): void {
+  private addRest({ field, wire }: MappedField): void {
     const { node } = this.result;
     if (!isSingular(field) || !['string', 'bytes'].includes(field.type) || wire.oneof || field.required) {
       this.planning.invalidField(
@@ -127,55 +120,46 @@ class RecordPlanner {
     }
   }
 
-  private addConstant(leaf: Leaf): void {
-    const value = wireConstant(this.planning, leaf);
+  private addConstant(mapped: MappedField): void {
+    const value = wireConstant(this.planning, mapped);
     if (value === undefined) return;
-    this.result.node.constants.push(constantOf(leaf.wire, value));
+    this.result.node.constants.push(constantOf(mapped.wire, value));
     this.result.tagTests.push({
       test: 'holds',
-      field: leaf.wire,
+      field: mapped.wire,
       value: typeof value === 'boolean' ? Number(value) : value,
     });
     this.result.hasOwnConstant = true;
   }
 
-  private addMember(leaf: Leaf): boolean {
+  private addMember(mapped: MappedField): boolean {
     const { planning, result } = this;
-    const { field, rule, wire } = leaf;
+    const { field, rule, wire } = mapped;
     const path = pathOfField(this.shape, field, rule);
     if (!path) return false;
-    const entry = reach(this.draft, path, () => inferType(planning, field, rule));
+    const entry = reach(this.claims, path, () => inferType(planning, field, rule));
     const { type } = entry.member;
     const tag = tagOf(this.shape);
     if (path.length === 1 && tag?.member === path[0]!.name) {
-      const values = tag.values.flatMap((json) => tagValue(planning, leaf, json) ?? []);
-      result.tagTests.push(
-        combine(
-          'any',
-          values.map((value) => ({ test: 'holds', field: wire, value })),
-        ),
-      );
+      const values = tag.values.flatMap((json) => tagValue(planning, mapped, json) ?? []);
+      const tests = values.map((value): WireTest => ({ test: 'holds', field: wire, value }));
+      result.tagTests.push(combine('any', tests));
     }
     const inner = type.kind === 'any' ? undefined : mergedShape(type);
     if (type.kind === 'const') {
-      const value = tagValue(planning, leaf, type.value);
-      const details = {
-        ...planning.nameOf(field),
-        wire: wireTypeName(field),
-        type: JSON.stringify(type.value),
-        shapes: [this.shape],
-      };
-      if (value === undefined) planning.report.add('type-mismatch', planning.protos.place(field), details);
+      const value = tagValue(planning, mapped, type.value);
+      const details = { wire: wireTypeName(field), type: JSON.stringify(type.value), shapes: [this.shape] };
+      if (value === undefined) planning.reportField('type-mismatch', field, details);
       else result.node.constants.push(constantOf(wire, value));
     } else if (
       field.type === 'bool' &&
       isSingular(field) &&
       inner &&
       (rule.as ?? 'flag') === 'flag' &&
-      !leaf.selects
+      !mapped.selects
     ) {
-      entry.flag = leaf;
-    } else entry.leaves.push(leaf);
+      entry.flag = mapped;
+    } else entry.fields.push(mapped);
     return true;
   }
 }
@@ -203,15 +187,13 @@ export function planRecord(
   if (!bare && !target.isOnlyRoute) planning.noteShape(message, arm.type);
   planning.rules.take(planning.rules.message(message)?.cases, arm.type.name);
 
-  const leaves = bare ? [bare] : leavesOf(planning, message, target);
-  const messages = [message, ...leaves.flatMap(({ flattened }) => flattened ?? [])];
-  const layers = bare
-    ? planning.rules.generalLayers()
-    : messages.flatMap((each) => planning.rules.layers(each, arm.type.name));
+  const fields = bare ? [bare] : fieldsInRecord(planning, message, target);
+  const messages = [message, ...fields.flatMap(({ flattened }) => flattened ?? [])];
+  const layers = planning.rules.recordLayers(node, messages);
   const planner = new RecordPlanner(planning, node, target);
-  for (const leaf of leaves) planner.add(leaf, leaves);
+  for (const mapped of fields) planner.add(mapped, fields);
   planning.unplaced.set(name, planner.unplaced);
   if (!bare) planner.addSupplied(layers.flatMap(({ supply }) => Object.keys(supply ?? {})));
-  node.scope = planScope({ planning, name, message, node, layers, target }, planner.draft, []);
+  node.scope = planScope({ planning, name, message, node, layers, target }, planner.claims, []);
   return planner.result;
 }

@@ -1,6 +1,6 @@
 import { armsOf } from '../../../../runtime/mcp/catalogue/types.js';
 import { difference } from '../../../../runtime/json-value.js';
-import { unlessCovered, type DraftMember, type RecordSite } from './claims.js';
+import { reportUnlessFallback, type MemberClaims, type RecordSite } from './claims.js';
 import type { Carrier, MemberPlan } from '../../../ir/nodes.js';
 import { oneofOf } from '../fields.js';
 
@@ -10,10 +10,10 @@ import { oneofOf } from '../fields.js';
  */
 export function planDefault(
   { planning }: RecordSite,
-  { member, leaves }: DraftMember,
+  { member, fields }: MemberClaims,
   plan: MemberPlan,
 ): void {
-  const { field, rule } = leaves[0]!;
+  const { field, rule } = fields[0]!;
   const carrier = plan.carriers[0]!;
   const written: unknown = field.options?.default;
   const { item } = carrier;
@@ -27,20 +27,16 @@ export function planDefault(
   if (rule.zero === 'value') [carrier.zero, plan.zero] = [unset, 'value'];
   if (rule.zero) return;
   const values = { unset: JSON.stringify(unset), default: JSON.stringify(member.default) };
-  planning.report.add('other-default', planning.protos.place(field), {
-    ...planning.nameOf(field),
-    member: member.name,
-    ...values,
-  });
+  planning.reportField('other-default', field, { member: member.name, ...values });
 }
 
 export function planZero(
   site: RecordSite,
-  { member, leaves, isLifted }: DraftMember,
+  { member, fields, isLifted }: MemberClaims,
   plan: MemberPlan,
 ): void {
   const { planning, layers } = site;
-  const { field, rule } = leaves[0]!;
+  const { field, rule } = fields[0]!;
   const [carrier] = plan.carriers as [Carrier];
   const isNested = ['message', 'struct', 'list-value'].includes(carrier.item.as) && !carrier.collect;
   if (rule.zero === 'absent' && isNested && plan.carriers.length === 1 && !plan.selects && !plan.mandatory) {
@@ -74,11 +70,10 @@ export function planZero(
   if (plan.mandatory && plan.zero === 'absent') plan.zero = 'exact';
   if (declared && flips) plan.absentAs = member.default;
   if (declared) return;
-  const details = { ...planning.nameOf(field), member: member.name, zero: JSON.stringify(zero) };
-  const place = planning.protos.place(field);
-  unlessCovered(site, member, () => {
-    if (flips)
-      planning.report.add('unsafe-default', place, { ...details, default: JSON.stringify(member.default) });
-    else planning.report.add('ambiguous-zero', place, details);
+  const details = { member: member.name, zero: JSON.stringify(zero) };
+  reportUnlessFallback(site, member, () => {
+    if (!flips) planning.reportField('ambiguous-zero', field, details);
+    else
+      planning.reportField('unsafe-default', field, { ...details, default: JSON.stringify(member.default) });
   });
 }

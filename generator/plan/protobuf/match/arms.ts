@@ -92,3 +92,11 @@ export function mergedShape(type: Type): Shape | undefined {
   });
   return { kind: 'shape', name: typeName(type), members };
 }
+
+/** For diagnostics: the types that a message stands for, and their members. */
+export function describeShapes(shapes: Shape[]): { type: string; choices: string[] } {
+  return {
+    type: [...new Set(shapes.map(({ name }) => name))].slice(0, 3).join(' or ') || 'a JSON-RPC message',
+    choices: [...new Set(shapes.flatMap(({ members }) => members.map(({ name }) => name)))],
+  };
+}

@@ -1,17 +1,18 @@
 import type protobuf from 'protobufjs';
 import type { FieldRule } from '../../../../spec/mapping.js';
-import { listOf } from '../../../read/mapping.js';
 import { isCalled, isShapeArm, tagOf, type Arm, type ShapeArm } from './arms.js';
 import type { Planning } from '../context.js';
 import type { WireField } from '../../../ir/nodes.js';
+import type { Rule } from '../../../ir/rules.js';
+import { listOf } from '../../../read/collections.js';
 import { pathOfField } from './paths.js';
-import type { Rules } from '../rules.js';
 import { describeField, isSingular, oneofOf, plainMessageOf, plainName } from '../fields.js';
+import { FATES } from '../rules.js';
 
 export const ROUTE_KEYS = ['request', 'result', 'notification'] as const;
 
 /** A field as one record sees it. */
-export interface Leaf {
+export interface MappedField {
   field: protobuf.Field;
   rule: FieldRule;
   wire: WireField;
@@ -22,7 +23,7 @@ export interface Leaf {
 }
 
 /** What a record is planned for. */
-export interface Target {
+export interface RecordTarget {
   arm: ShapeArm;
   /** All the arms of the union that it is one of. */
   union: Arm[];
@@ -30,16 +31,25 @@ export interface Target {
   route?: protobuf.Field[];
   /** No other field takes part. */
   isOnlyRoute?: boolean;
+  /** Stands in for the message's fields, where the message itself is the `params` or `result`. */
+  bare?: MappedField;
+  /** The member for which something further out answers for the arms that this record does not carry. */
+  partial?: string;
+  /** Whether a member `id` without a field is given by the call. */
+  impliesId?: boolean;
 }
 
 export function isRoute(rule: FieldRule): boolean {
   return ROUTE_KEYS.some((key) => rule[key] !== undefined);
 }
 
+/** The field's `drop` or `refuse`, if it has one. */
+export function fateIn(rule: FieldRule): Rule['fate'] | undefined {
+  return FATES.find((fate) => rule[fate] !== undefined);
+}
+
 export function carriesNoMember(rule: FieldRule): boolean {
-  return (
-    rule.drop !== undefined || rule.refuse !== undefined || rule.const !== undefined || rule.rest === true
-  );
+  return fateIn(rule) !== undefined || rule.const !== undefined || rule.rest === true;
 }
 
 /** A field for a related id alone, which the envelope reads and writes apart from its cases. */
@@ -113,45 +123,41 @@ export function selectedArms(
   return named.length > 0 && !hasTagField(planning, field.parent as protobuf.Type, union) ? named : [];
 }
 
-interface FieldIndex {
+export interface FieldIndex {
+  /** All fields but those that hold one method, of which a record takes only its own. */
   shared: protobuf.Field[];
   order: Map<protobuf.Field, number>;
 }
 
-/** An envelope may have thousands of routes, and a record only ever takes its own. `init` plans one message under many rules. */
-const indexes = new WeakMap<Rules, Map<protobuf.Type, FieldIndex>>();
-
 function fieldsFor(
-  { rules }: Planning,
+  { rules, fieldIndexes }: Planning,
   message: protobuf.Type,
-  { route = [], isOnlyRoute }: Target,
+  { route = [], isOnlyRoute }: RecordTarget,
 ): protobuf.Field[] {
   if (isOnlyRoute) return message.fieldsArray.filter((field) => route.includes(field));
-  if (!indexes.has(rules)) indexes.set(rules, new Map());
-  const byMessage = indexes.get(rules)!;
-  if (!byMessage.has(message)) {
+  if (!fieldIndexes.has(message)) {
     const isJustRoute = (field: protobuf.Field): boolean =>
       isRoute(rules.field(field)) && !carriesNoMember(rules.field(field)) && !rules.differsByCase(field);
-    byMessage.set(message, {
+    fieldIndexes.set(message, {
       shared: message.fieldsArray.filter((field) => !isJustRoute(field)),
       order: new Map(message.fieldsArray.map((field, index) => [field, index])),
     });
   }
-  const { shared, order } = byMessage.get(message)!;
+  const { shared, order } = fieldIndexes.get(message)!;
   const fields = new Set([...shared, ...route.filter((field) => order.has(field))]);
   return [...fields].sort((a, b) => order.get(a)! - order.get(b)!);
 }
 
 /** The fields of a message, and of the messages flattened into it, that take part in one record. */
-export function leavesOf(
+export function fieldsInRecord(
   planning: Planning,
   message: protobuf.Type,
-  target: Target,
-  parent?: Leaf,
+  target: RecordTarget,
+  parent?: MappedField,
   seen = [message],
-): Leaf[] {
+): MappedField[] {
   const { arm, union, route } = target;
-  return fieldsFor(planning, message, target).flatMap((field): Leaf[] => {
+  return fieldsFor(planning, message, target).flatMap((field): MappedField[] => {
     const rule = planning.rules.field(field, arm.type.name);
     const wire = describeField(field, parent?.wire, planning.rules.fieldComment(field));
     const isOnRoute = route?.includes(field) ?? false;
@@ -171,14 +177,14 @@ export function leavesOf(
     const effective = isWhole ? { ...rule, json: holdsParams ? 'params' : '.' } : rule;
     const flattened = isFlattened(field, effective) ? plainMessageOf(field) : undefined;
     // `when` has done its work, and must not be taken for the arms of the member too.
-    const leaf: Leaf = {
+    const mapped: MappedField = {
       field,
       rule: isChosen ? { ...effective, when: undefined } : rule,
       wire,
       selects: isChosen,
       flattened,
     };
-    if (!flattened) return [leaf];
+    if (!flattened) return [mapped];
     if (seen.includes(flattened)) {
       planning.invalidField(
         field,
@@ -187,8 +193,16 @@ export function leavesOf(
       );
       return [];
     }
-    const inner = leavesOf(planning, flattened, target, leaf, [...seen, flattened]);
+    const inner = fieldsInRecord(planning, flattened, target, mapped, [...seen, flattened]);
     const holdsSelector = inner.some(({ selects }) => selects);
-    return oneofOf(field) && !isChosen && !holdsSelector && !target.isOnlyRoute ? [] : [leaf, ...inner];
+    return oneofOf(field) && !isChosen && !holdsSelector && !target.isOnlyRoute ? [] : [mapped, ...inner];
+  });
+}
+
+/** Each field of a message with its general rule. Unlike `fieldsInRecord`, it flattens nothing. */
+export function ownFields(planning: Planning, message: protobuf.Type): MappedField[] {
+  return message.fieldsArray.map((field) => {
+    const wire = describeField(field, undefined, planning.rules.fieldComment(field));
+    return { field, rule: planning.rules.field(field), wire, selects: false };
   });
 }

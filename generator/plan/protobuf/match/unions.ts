@@ -1,22 +1,23 @@
 import type protobuf from 'protobufjs';
 import type { FieldRule } from '../../../../spec/mapping.js';
-import { listOf } from '../../../read/mapping.js';
+import { listOf, own } from '../../../read/collections.js';
 import { armNames, isCalled, isShapeArm, tagOf, type Arm, type ShapeArm } from './arms.js';
 import type { Planning } from '../context.js';
 import { enumNumber } from '../values/enums.js';
 import { wrapsValue } from './infer.js';
 import {
   carriesNoMember,
+  fateIn,
   hasTagField,
   isCatchAll,
   isRoute,
-  leavesOf,
+  fieldsInRecord,
   armsNamed,
   namesakes,
   selectedArms,
 } from './mapped-fields.js';
 import { pathOfField } from './paths.js';
-import { FATES, own } from '../rules.js';
+import { FATES } from '../rules.js';
 import { enumOf, oneofOf, plainMessageOf, plainName } from '../fields.js';
 
 // Which arms of a union a protobuf message stands for.
@@ -36,7 +37,7 @@ export function armsWanted(planning: Planning, field: protobuf.Field, rule: Fiel
 export function isEither(planning: Planning, message: protobuf.Type, arms: Arm[]): boolean {
   const fields = message.fieldsArray
     .map((field) => ({ field, rule: planning.rules.field(field) }))
-    .filter(({ rule }) => rule.drop === undefined && rule.refuse === undefined);
+    .filter(({ rule }) => !fateIn(rule));
   if (fields.length === 0 || fields.some(({ rule }) => carriesNoMember(rule) || isRoute(rule))) return false;
   if (fields.every(({ field, rule }) => isCatchAll(field, rule))) return true;
   if (arms.some(({ type }) => type.kind === 'any' || type.kind === 'object'))
@@ -66,11 +67,11 @@ interface Evidence {
 function weigh(planning: Planning, message: protobuf.Type, arm: ShapeArm, union: Arm[]): Evidence {
   const shape = arm.type;
   const tag = tagOf(shape);
-  const leaves = leavesOf(planning, message, { arm, union });
+  const fields = fieldsInRecord(planning, message, { arm, union });
   const placed = new Map(
-    leaves
+    fields
       .filter(({ rule, flattened }) => !flattened && !carriesNoMember(rule))
-      .map((leaf) => [pathOfField(shape, leaf.field, leaf.rule)?.[0]?.name, leaf]),
+      .map((mapped) => [pathOfField(shape, mapped.field, mapped.rule)?.[0]?.name, mapped]),
   );
   placed.delete(undefined);
   const layers = planning.rules.layers(message, shape.name);
@@ -81,17 +82,17 @@ function weigh(planning: Planning, message: protobuf.Type, arm: ShapeArm, union:
   const needed = shape.members.filter(
     ({ required, type, name }) => required && type.kind !== 'const' && name !== 'id',
   );
-  const tagLeaf = tag && placed.get(tag.member);
+  const tagField = tag && placed.get(tag.member);
   const lacksTagValue =
-    tagLeaf &&
-    enumOf(tagLeaf.field) &&
-    enumNumber(planning, tagLeaf.field, tagLeaf.rule, tag.values[0]!) === undefined;
+    tagField &&
+    enumOf(tagField.field) &&
+    enumNumber(planning, tagField.field, tagField.rule, tag.values[0]!) === undefined;
   const { all = [], any } = shape.when ?? {};
   const isMarked = all.every((name) => placed.has(name) || name === 'id');
   return {
     arm,
     declared:
-      (isMarked && leaves.some(({ selects }) => selects)) ||
+      (isMarked && fields.some(({ selects }) => selects)) ||
       own(planning.rules.message(message)?.cases, shape.name) !== undefined,
     complete:
       !lacksTagValue &&
@@ -100,7 +101,7 @@ function weigh(planning: Planning, message: protobuf.Type, arm: ShapeArm, union:
       (any?.some((name) => placed.has(name)) ?? true),
     telling:
       needed.some(({ name }) => placed.has(name)) ||
-      tagLeaf !== undefined ||
+      tagField !== undefined ||
       shape.when !== undefined ||
       !tag,
     matches: placed.size,

@@ -1,30 +1,39 @@
 import { pascalCase } from '../../../../runtime/mcp/catalogue/resolve.js';
 import { typeName, type Method, type Shape, type Type } from '../../../../runtime/mcp/catalogue/types.js';
-import { fillOf, REASONS } from '../../../ir/complete.js';
+import { fillOf } from '../../../ir/complete.js';
+import { REASONS } from '../../../ir/constants.js';
 import { armKey, armsName, guardedArms, isShapeArm, type ShapeArm } from '../match/arms.js';
 import type { Planning } from '../context.js';
-import type { Envelope } from '../envelope/index.js';
-import type { Carrier, ExcludedArm, MemberPlan, Node, RuleTablePlan, Scope } from '../../../ir/nodes.js';
-import type { BindingPlan } from '../../../ir/plan.js';
-import type { Guard, Rule } from '../../../ir/rules.js';
+import type { PlannedEnvelope } from '../envelope/index.js';
+import {
+  childrenOf,
+  holdsFreeForm,
+  nodesIn,
+  type Carrier,
+  type ExcludedArm,
+  type MemberFields,
+  type MemberPlan,
+  type Node,
+  type RuleTablePlan,
+  type Scope,
+} from '../../../ir/nodes.js';
+import { callsOf } from '../../../ir/plan.js';
+import type { Guard, MemberRule, Rule, RuleCase } from '../../../ir/rules.js';
+import type { PlannedBinding } from '../../bindings/services.js';
+import { pruneTables } from './prune.js';
 import { TypeRules, unanimous } from './type-rules.js';
 
 // A value is *exposed* where it may travel as JSON, because it or something around it has a fallback. The rules for
 // exposed values are gathered here into tables over the JSON message, so that they hold on every route.
 
-type Case = NonNullable<RuleTablePlan['cases']>[number];
-type MemberRule = NonNullable<RuleTablePlan['members']>[number];
+type TableMember = MemberRule<MemberFields>;
 
 function ruleOf({ fate, reason }: Rule): Rule {
   return { fate, reason };
 }
 
-function exclusion(arm: ExcludedArm): Case {
+function exclusion(arm: ExcludedArm): RuleCase {
   return { guard: arm.guard, rule: ruleOf(arm) };
-}
-
-function isFreeForm({ item }: Carrier): boolean {
-  return ['json', 'text-or-json', 'struct', 'value', 'list-value'].includes(item.as);
 }
 
 /** What a typed case of an envelope is for, whether or not the rest of the message is well formed. */
@@ -62,13 +71,13 @@ class TablePlanner {
   /** With `hasStatus`, errors travel as the end of their call, and not in this envelope. */
   envelope(name: string, hasFallback: boolean, hasStatus: boolean): void {
     const root = this.planning.nodes[name]!;
-    const names = root.kind === 'cases' ? root.cases.map(({ node }) => node) : [name];
+    const names = root.kind === 'cases' ? childrenOf(root) : [name];
     const records = names.map((each) => this.planning.nodes[each]!).filter((node) => node.kind === 'record');
     const typed = records.flatMap(({ guard }) => methodGuard(guard) ?? []);
     const untyped: Guard = {
       not: [...new Map(typed.map((guard) => [JSON.stringify(guard), guard])).values()],
     };
-    const cases = records.map(({ guard, scope, rest }): Case => {
+    const cases = records.map(({ guard, scope, rest }): RuleCase => {
       const own = methodGuard(guard);
       const isExposed = hasFallback || rest !== undefined;
       return {
@@ -79,7 +88,7 @@ class TablePlanner {
     const excluded = hasFallback && root.kind === 'cases' ? root.excluded : [];
     this.tables.set(name, {
       cases: [
-        ...excluded.map(({ guard, ...rule }): Case => ({
+        ...excluded.map(({ guard, ...rule }): RuleCase => ({
           guard,
           table: this.once(rule, 'Refusal', () => ({ members: [{ name: 'result', rule: ruleOf(rule) }] })),
         })),
@@ -94,11 +103,11 @@ class TablePlanner {
   }
 
   /** Makes a table once for each `key`. It has its name before it is made, so types may be recursive. */
-  private once(key: unknown, wish: string, make: () => RuleTablePlan): string {
+  private once(key: unknown, preferredName: string, make: () => RuleTablePlan): string {
     let name = this.names.get(key);
     if (name !== undefined) return name;
-    name = pascalCase(wish);
-    for (let count = 2; this.tables.has(name); count++) name = `${pascalCase(wish)}${count}`;
+    name = pascalCase(preferredName);
+    for (let count = 2; this.tables.has(name); count++) name = `${pascalCase(preferredName)}${count}`;
     this.names.set(key, name);
     this.tables.set(name, {});
     this.tables.set(name, make());
@@ -112,11 +121,11 @@ class TablePlanner {
         members: [{ name, table: this.value(method[name], [], true, false) }],
       }));
     // Of a method that MCP does not define, it is only known that it may have `_meta`.
-    const otherPart = (name: string): MemberRule => ({ name, table: this.shape(otherMethodShape(name)) });
+    const otherPart = (name: string): TableMember => ({ name, table: this.shape(otherMethodShape(name)) });
     const names = methods.map(({ name }) => name);
     return this.once('any message', 'AnyMessage', () => ({
       cases: [
-        ...methods.flatMap((method): Case[] => [
+        ...methods.flatMap((method): RuleCase[] => [
           { guard: { equals: { member: 'method', values: [method.name] } }, table: part(method, 'params') },
           ...(method.result
             ? [{ guard: { answers: [method.name], has: ['result'] }, table: part(method, 'result') }]
@@ -141,10 +150,10 @@ class TablePlanner {
   }
 
   /** The result of a task is that of the request which made it, though MCP's schema leaves it open. */
-  private taskResults(): Case[] {
+  private taskResults(): RuleCase[] {
     const { catalogue } = this.planning;
     if (!catalogue.methods.has(TASK_RESULT)) return [];
-    const cases = Object.entries(TASK_PAYLOADS).map(([type, guard]): Case => ({
+    const cases = Object.entries(TASK_PAYLOADS).map(([type, guard]): RuleCase => ({
       guard,
       table: this.value(catalogue.type(type), [], true, false),
     }));
@@ -158,14 +167,12 @@ class TablePlanner {
   /** The nodes that may read a value in these fields, through any number of unions. */
   private nodesOf(carriers: Carrier[]): Node[] {
     const { nodes } = this.planning;
-    const named = (each: Carrier[]): string[] =>
-      each.flatMap(({ item }) => (item.as === 'message' ? item.node : []));
-    const found = new Set(named(carriers));
+    const found = new Set(nodesIn(carriers));
     for (const name of found) {
       const node = nodes[name]!;
       if (node.kind === 'cases') for (const each of node.cases) found.add(each.node);
       if (node.kind === 'either')
-        for (const each of named(node.carriers.filter(({ collect }) => collect !== 'map'))) found.add(each);
+        for (const each of nodesIn(node.carriers.filter(({ collect }) => collect !== 'map'))) found.add(each);
     }
     return [...found].map((name) => nodes[name]!);
   }
@@ -178,7 +185,7 @@ class TablePlanner {
     isDroppable: boolean,
   ): string {
     // In fields that only hold JSON, the value has no message of its own, as in any other JSON.
-    if (carriers.length > 0 && carriers.every(isFreeForm)) return this.value(type, [], true, isDroppable);
+    if (carriers.length > 0 && carriers.every(holdsFreeForm)) return this.value(type, [], true, isDroppable);
     const key = JSON.stringify([
       type && armKey({ type }),
       carriers.map(({ item, collect }) => [item, collect]),
@@ -206,10 +213,10 @@ class TablePlanner {
     carriers: Carrier[],
     isHeldExposed: boolean,
     isDroppable: boolean,
-  ): Case[] {
+  ): RuleCase[] {
     const nodes = this.nodesOf(carriers);
     const all = [...carriers, ...nodes.flatMap((node) => (node.kind === 'either' ? node.carriers : []))];
-    const isExposed = isHeldExposed || all.some(isFreeForm);
+    const isExposed = isHeldExposed || all.some(holdsFreeForm);
     const records = nodes.filter((node) => node.kind === 'record');
     const excluded = nodes.flatMap((node) => (node.kind === 'record' ? [] : node.excluded));
     const typed = records.map(({ guard, scope, rest }) => ({
@@ -224,7 +231,7 @@ class TablePlanner {
     return [
       ...excluded.map(exclusion),
       ...typed,
-      ...untyped.map(({ type: shape, guard }): Case => {
+      ...untyped.map(({ type: shape, guard }): RuleCase => {
         const rule = type!.kind === 'union' ? this.typeRules.arm(shape, typeName(type!)) : undefined;
         return rule
           ? { guard, rule: isDroppable ? rule : { ...rule, fate: 'refuse' } }
@@ -235,8 +242,8 @@ class TablePlanner {
   }
 
   /** A member keeps its rules in a value of another arm, or of none: a block of an unknown `type` may have `_meta` too. */
-  private strayMembers(arms: ShapeArm[]): Case[] {
-    const byOwners = new Map<string, { owners: ShapeArm[]; members: MemberRule[] }>();
+  private strayMembers(arms: ShapeArm[]): RuleCase[] {
+    const byOwners = new Map<string, { owners: ShapeArm[]; members: TableMember[] }>();
     for (const name of new Set(arms.flatMap(({ type }) => type.members.map((member) => member.name)))) {
       const owners = arms.filter(({ type }) => type.members.some((member) => member.name === name));
       const rule = unanimous(owners.map(({ type }) => this.typeRules.member(type, name)));
@@ -282,7 +289,7 @@ class TablePlanner {
     }));
   }
 
-  private member(member: MemberPlan, isExposed: boolean): MemberRule {
+  private member(member: MemberPlan, isExposed: boolean): TableMember {
     const { name, carriers, scope, rule, supply, excluded, zero, mandatory, selects } = member;
     if (scope) return { name, table: this.scope(scope, isExposed) };
     if (carriers.length === 0 && (rule || supply || !isExposed))
@@ -307,63 +314,22 @@ class TablePlanner {
   }
 }
 
-function tablesIn({ cases = [], members = [], values }: RuleTablePlan): string[] {
-  return [...cases, ...members, { table: values }].flatMap(({ table }) => table ?? []);
-}
-
-/** The tables that lead to a rule, without their entries that lead to none. */
-function pruned(all: Map<string, RuleTablePlan>, roots: string[]): Record<string, RuleTablePlan> {
-  const acts = (entry: Case & Pick<MemberRule, 'supplied'>): boolean =>
-    (entry.rule ?? entry.supplied) !== undefined;
-  const useful = new Set<string>();
-  for (let size = -1; size !== useful.size;) {
-    size = useful.size;
-    for (const [name, table] of all) {
-      const { cases = [], members = [], unknown } = table;
-      if (unknown || [...cases, ...members].some(acts) || tablesIn(table).some((each) => useful.has(each)))
-        useful.add(name);
-    }
-  }
-  // A table that only leads to one other is left out.
-  const resolve = (name: string | undefined): string | undefined => {
-    if (name === undefined || !useful.has(name)) return undefined;
-    const [only, second] = all.get(name)!.cases ?? [];
-    return only && !second && !only.guard && !only.rule && only.table !== name ? resolve(only.table) : name;
-  };
-  const kept = <T extends Case>(entries: T[] = []): T[] | undefined => {
-    const left = entries
-      .map((entry) => ({ ...entry, table: resolve(entry.table) }))
-      .filter((entry) => entry.table ?? acts(entry));
-    return left.length > 0 ? left : undefined;
-  };
-  const tables: Record<string, RuleTablePlan> = {};
-  const reached = new Set(roots.filter((root) => useful.has(root)));
-  for (const name of reached) {
-    const { cases, members, unknown, values } = all.get(name)!;
-    tables[name] = { cases: kept(cases), members: kept(members), unknown, values: resolve(values) };
-    for (const inner of tablesIn(tables[name])) reached.add(inner);
-  }
-  return tables;
-}
-
 export function planRuleTables(
   planning: Planning,
-  envelopes: Envelope[],
-  sideNodes: string[] = [],
-  binding: BindingPlan,
+  { envelopes, sideNodes = [], binding }: PlannedBinding,
 ): { ruleTables?: Record<string, RuleTablePlan>; untypedRules: Map<string, Rule> } {
   const roots = [...envelopes.map(({ node }) => node), ...sideNodes];
+  const rpcs = callsOf({ binding })?.rpcs ?? [];
   const planner = new TablePlanner(planning, roots);
-  const fallsBack = ({ embeds, generic }: Envelope): boolean =>
+  const fallsBack = ({ embeds, generic }: PlannedEnvelope): boolean =>
     embeds || (generic.request ?? generic.notification ?? generic.result) !== undefined;
   for (const name of new Set(roots))
     planner.envelope(
       name,
       envelopes.some((each) => each.node === name && fallsBack(each)),
-      binding.kind === 'grpc-calls' &&
-        binding.rpcs.some(({ response, carriesErrors }) => response === name && !carriesErrors),
+      rpcs.some(({ response, carriesErrors }) => response === name && !carriesErrors),
     );
-  const tables = pruned(planner.tables, roots);
+  const tables = pruneTables(planner.tables, roots);
   const answers = ({ cases = [] }: RuleTablePlan): boolean =>
     cases.some(({ guard, table }) => guard?.answers ?? (table !== undefined && answers(tables[table]!)));
   for (const { node } of envelopes.filter((each) => tables[each.node] && fallsBack(each)))

@@ -2,6 +2,7 @@ import type { Shape } from '../../../../runtime/mcp/catalogue/types.js';
 import type { Planning } from '../context.js';
 import { membersOf, scopesOf, type ExcludedArm, type Scope } from '../../../ir/nodes.js';
 import type { Rule } from '../../../ir/rules.js';
+import { addTo } from '../../../read/collections.js';
 
 /** The first of `rules` if every one is a rule. A refusal goes before a drop. */
 export function unanimous(rules: (Rule | undefined)[]): Rule | undefined {
@@ -24,12 +25,11 @@ export class TypeRules {
   constructor(planning: Planning) {
     this.planning = planning;
     for (const node of Object.values(planning.nodes)) {
-      const members = node.kind === 'record' ? membersOf(node.scope).map(({ member }) => member) : [];
-      for (const scope of node.kind === 'record' ? scopesOf(node.scope) : [])
-        this.scopes.set(scope.type, [...(this.scopes.get(scope.type) ?? []), scope]);
-      this.excluded.push(
-        ...(node.kind === 'record' ? members.flatMap(({ excluded }) => excluded) : node.excluded),
-      );
+      if (node.kind !== 'record') this.excluded.push(...node.excluded);
+      else {
+        for (const scope of scopesOf(node.scope)) addTo(this.scopes, scope.type, scope);
+        this.excluded.push(...membersOf(node.scope).flatMap(({ member }) => member.excluded));
+      }
     }
   }
 

@@ -1,12 +1,15 @@
 import { INTEGERS } from '../../../../runtime/codec/protobuf/scalars.js';
 import type { Planning } from '../context.js';
-import type { Leaf } from '../match/mapped-fields.js';
-import { constantOf, type Constant } from '../../../ir/nodes.js';
+import { fateIn, type MappedField } from '../match/mapped-fields.js';
+import { constantOf, type Constant, type WireOnly } from '../../../ir/nodes.js';
 import { WireType } from '../../../ir/protobuf.js';
 import { enumOf, hasRequired, isSingular } from '../fields.js';
 
 /** The value to write for `const`. Annotations give every constant as text. */
-export function wireConstant(planning: Planning, { field, rule }: Leaf): Constant['value'] | undefined {
+export function wireConstant(
+  planning: Planning,
+  { field, rule }: MappedField,
+): Constant['value'] | undefined {
   const text = String(rule.const);
   const enumeration = enumOf(field);
   let value: Constant['value'] | undefined;
@@ -25,13 +28,25 @@ export function wireConstant(planning: Planning, { field, rule }: Leaf): Constan
 }
 
 /** Other libraries reject a message without its `required` fields, so one that has nothing to carry holds a constant. */
-export function placeholder(planning: Planning, leaf: Leaf): Constant[] {
-  const { field, rule, wire } = leaf;
+export function fillerConstant(planning: Planning, mapped: MappedField): Constant[] {
+  const { field, rule, wire } = mapped;
   let value: Constant['value'] | undefined;
-  if (rule.const !== undefined) value = wireConstant(planning, leaf);
+  if (rule.const !== undefined) value = wireConstant(planning, mapped);
   else if (field.type === 'bool') value = false;
   else if (wire.wireType !== WireType.delimited && !field.delimited)
     value = Object.values(enumOf(field)?.values ?? {})[0] ?? 0;
   else if (wire.wireType === WireType.delimited && !hasRequired(field)) value = '';
   return value === undefined ? [] : [constantOf(wire, value)];
+}
+
+/** The `drop` or `refuse` of a field that carries no member. One that `isOnlyJob` is not has to carry a member somewhere else. */
+export function wireOnlyRule(planning: Planning, mapped: MappedField, isOnlyJob = true): WireOnly[] {
+  const { field, rule, wire } = mapped;
+  const fate = fateIn(rule);
+  if (!fate) return [];
+  const writes = fate === 'drop' && rule.const !== undefined ? wireConstant(planning, mapped) : undefined;
+  if (field.required && writes === undefined)
+    planning.invalidField(field, 'is required, so it must be written', 'give it a `const`');
+  if (isOnlyJob) planning.usedFields.add(field);
+  return [{ field: wire, fate, reason: rule[fate]!, writes }];
 }

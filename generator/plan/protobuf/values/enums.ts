@@ -87,8 +87,8 @@ export function planEnum(
       });
     } else values.push({ name, number, json });
   }
-  const wishes = [enumeration.name, planning.shortName(enumeration), `${enumeration.name}Enum`];
-  return planning.once(JSON.stringify([enumeration.fullName, values]), wishes, (name) => {
+  const preferredNames = [enumeration.name, planning.shortName(enumeration), `${enumeration.name}Enum`];
+  return planning.once(JSON.stringify([enumeration.fullName, values]), preferredNames, (name) => {
     planning.enums[name] = { enum: fullName(enumeration), values };
   });
 }

@@ -10,7 +10,7 @@ import type { IntegerType } from '../../../ir/protobuf.js';
 import { enumOf, isSingular, wellKnown } from '../fields.js';
 
 /** How one value goes into a field's type. */
-export interface Fit {
+export interface ValueFit {
   item: Conversion;
   /** The arms that it takes. */
   arms: Arm[];
@@ -20,9 +20,9 @@ export interface Fit {
   zero?: unknown;
 }
 
-type Kind = Type['kind'];
+type TypeKind = Type['kind'];
 
-const OBJECTS: Kind[] = ['object', 'shape', 'map'];
+const OBJECTS: TypeKind[] = ['object', 'shape', 'map'];
 
 function integerNarrowness(type: Type, wire: IntegerType, isRounded: boolean): string | undefined {
   const { minimum = -Infinity, maximum = Infinity } = type as { minimum?: number; maximum?: number };
@@ -37,7 +37,7 @@ function integerNarrowness(type: Type, wire: IntegerType, isRounded: boolean): s
 }
 
 /** A text field as one block of plain text, or as a list of that one block. */
-function fitTextBlock(all: Arm[]): Fit | undefined {
+function fitTextBlock(all: Arm[]): ValueFit | undefined {
   const isText = (type: Type): boolean => type.kind === 'shape' && type.name === 'TextContent';
   const [block, narrow] = [{ type: 'text', text: '' }, 'more than one block of plain text'];
   const lone = all.find(({ type }) => isText(type));
@@ -52,22 +52,22 @@ export function fitScalar(
   field: protobuf.Field,
   rule: FieldRule,
   all: Arm[],
-): Fit | undefined {
+): ValueFit | undefined {
   const as = rule.as === 'one-or-many' ? undefined : rule.as;
   const fit = (
-    kinds: Kind[],
+    kinds: TypeKind[],
     item: Conversion,
     zero?: unknown,
     narrow?: (type: Type) => string | undefined,
-  ): Fit | undefined => {
+  ): ValueFit | undefined => {
     const arms = all.filter(({ type }) => kinds.includes(type.kind) || type.kind === 'any');
     const isAny = arms[0]?.type.kind === 'any' && !kinds.includes('any');
     if (arms.length === 0) return undefined;
     return { item, arms, zero, narrow: isAny ? 'any JSON value' : narrow?.(arms[0]!.type) };
   };
-  const has = (...kinds: Kind[]): boolean => all.some(({ type }) => kinds.includes(type.kind));
+  const has = (...kinds: TypeKind[]): boolean => all.some(({ type }) => kinds.includes(type.kind));
   const text = all.map(({ type }) => type).find((type) => type.kind === 'string');
-  const jsonText: Fit = { item: { as: 'json' }, arms: all };
+  const jsonText: ValueFit = { item: { as: 'json' }, arms: all };
   const isStructured = !has('string', 'const') && has(...OBJECTS, 'array', 'any');
 
   if (as === 'text-block') return ['string', 'bytes'].includes(field.type) ? fitTextBlock(all) : undefined;
@@ -129,7 +129,7 @@ export function fitScalar(
   }
 }
 
-function fitEnum(planning: Planning, field: protobuf.Field, rule: FieldRule, all: Arm[]): Fit {
+function fitEnum(planning: Planning, field: protobuf.Field, rule: FieldRule, all: Arm[]): ValueFit {
   const arm = all.find(({ type }) => type.kind === 'string') ?? all.find(({ type }) => type.kind === 'any')!;
   const closed = arm.type.kind === 'string' ? arm.type.values : undefined;
   const example = typeof arm.type.example === 'string' ? [arm.type.example] : [];
