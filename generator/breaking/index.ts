@@ -27,7 +27,9 @@ function termsOf(binding: BindingPlan): Record<string, unknown> {
           member.join('.'),
         ]),
         ...Object.entries(otherMetadata).map(([key, source]) => [`metadata ${key} for ${method}`, source]),
-        [`parts of the result of ${method}`, join && (each ? `${join}, an item of ${each} in each` : join)],
+        [`parts of the result of ${method}`, join],
+        // Null, and not undefined, so that an `each` that is new counts as a change too.
+        [`list of which each response of ${method} holds one item`, each ?? null],
       ]),
   );
   return {
@@ -39,7 +41,7 @@ function termsOf(binding: BindingPlan): Record<string, unknown> {
 
 function compareWire(before: Plan, after: Plan, report: ReportBreak): void {
   const differs = (subject: string, old: unknown, now: unknown): boolean => {
-    const [was, is] = [old, now].map((value) => JSON.stringify(value) ?? 'none');
+    const [was, is] = [old, now].map((value) => JSON.stringify(value ?? undefined) ?? 'none');
     if (was !== is) report(subject, `it was ${was}, and is now ${is}`);
     return was !== is;
   };

@@ -64,3 +64,18 @@ test('breaking tells a field that is newly required beside the embedded one', ()
     'wire: Frame.id (1): it is new',
   );
 });
+
+test('breaking tells a change of `each` on a unary RPC', () => {
+  const plan = JSON.parse(readFileSync(join(ROOT, 'generated/grpc-calls/mapping.json'), 'utf8'));
+  const rpc = plan.binding.rpcs.find(({ methods }) => methods.includes('resources/read'));
+  rpc.streaming = false;
+  const whole = JSON.stringify(plan);
+  rpc.each = 'contents';
+  const cwd = cleanup.folder({ 'whole.json': whole, 'item.json': JSON.stringify(plan) });
+  expect(cli(['breaking', 'whole.json', 'item.json'], { cwd })).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining('resources/read holds one item: it was none, and is now "contents"'),
+  });
+  expect(cli(['breaking', 'item.json', 'whole.json'], { cwd }).stdout).toContain('and is now none');
+  expect(cli(['breaking', 'item.json', 'item.json'], { cwd }).status).toBe(0);
+});
