@@ -1,3 +1,5 @@
+// Compares two plans, and lists the changes that would hurt the users of the first.
+
 import { NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
 import { NO_MEMBER_HERE, UNKNOWN_ENUM_VALUE } from '../ir/constants.js';
 import { rulesFor, type MethodExchange } from '../ir/exchange.js';
@@ -84,7 +86,7 @@ function compareWire(before: Plan, after: Plan, report: ReportBreak): void {
     if (name && newRoots.get(where)) comparison.compare(name, newRoots.get(where)!);
 }
 
-/** Each of these names a case in which the frame or the send would fail otherwise, so no one can have relied on it. */
+/** These losses happen only where the frame or the send would otherwise fail, so a new one breaks nobody. */
 const OF_FAILURES: string[] = [NO_MEMBER_HERE, UNKNOWN_ENUM_VALUE, NO_STREAM];
 
 const HIDDEN_FROM = {

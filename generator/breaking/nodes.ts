@@ -1,3 +1,5 @@
+// Compares the nodes of two protobuf plans by field number, to find what old and new ends would read differently.
+
 import { membersOf, type Carrier, type Node, type WireField, type WireTest } from '../ir/nodes.js';
 import type { ProtobufPlan } from '../ir/plan.js';
 
@@ -8,7 +10,7 @@ interface FieldJob {
   field: WireField;
   job: string;
   carrier?: Carrier;
-  /** The member, if a field is new to it, was turned away or dropped before. */
+  /** The path of the member that the field carries. */
   member?: string;
 }
 
@@ -117,7 +119,7 @@ export class NodeComparison {
     this.done.add(`${oldName} ${newName}`);
     const [before, after] = [this.before.nodes[oldName]!, this.after.nodes[newName]!];
     if (before.kind !== 'cases' && after.kind !== 'cases') return this.compareFields(before, after);
-    // A rule that only turns something away makes cases of a message that had one reading.
+    // Refusing an arm turns a record into `cases` with one case. The wire is the same, so the two compare as equal.
     const casesOf = (node: Node, name: string): [string, string][] =>
       node.kind === 'cases'
         ? node.cases.map((each) => [node.cases.length === 1 ? '' : testKey(each.wire), each.node])

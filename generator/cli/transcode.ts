@@ -102,7 +102,7 @@ export async function runDecode({ mapping, include }: Arguments): Promise<number
       onRelatedId: (id) => (relatedId = id),
     });
     // On a wire of calls, one response may hold a notification beside the result. On others, a list is a batch.
-    const messages = plan.binding.kind === 'grpc-calls' ? [decoded].flat() : [decoded];
+    const messages = callsOf(plan) ? [decoded].flat() : [decoded];
     return messages
       .map((message) => replay.inbound(message, from, relatedId))
       .map((message) => (message ? `${startOf(line)},"message":${printJson(message)}}\n` : ''))

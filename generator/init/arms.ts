@@ -1,3 +1,5 @@
+// Guesses which arms of MCP's unions the messages of a proto are meant for.
+
 import type protobuf from 'protobufjs';
 import type { Shape } from '../../runtime/mcp/catalogue/types.js';
 import type { FieldRule } from '../../spec/mapping.js';
@@ -7,8 +9,6 @@ import { fullName, type Protos } from '../read/protos.js';
 import { CATALOGUE } from './catalogue.js';
 import { guess, labelOf, type Draft } from './draft.js';
 import { commentOn, memberGuesses, Score } from './guesses.js';
-
-// Which arms of MCP's unions the messages of a proto are meant for.
 
 function hasOwnTag(message: protobuf.Type, shape: Shape): boolean {
   return Object.hasOwn(message.fields, tagOf(shape)?.member ?? '');
@@ -30,11 +30,11 @@ function armRule(field: protobuf.Field): FieldRule | undefined {
     (message.fields.text ?? message.fields.blob)
   )
     return { json: 'resource', when: 'resource' };
-  // By convention a message with a `type` may be any arm, but among its like it is what it is called.
+  // A message with a `type` field could stand for any arm, so `when` limits it to the one that it is named after.
   return shape && hasOwnTag(message, shape) ? { when: shape.name } : undefined;
 }
 
-/** Says what the conventions would miss in a `oneof` of MCP's own names. */
+/** Adds the `when` rules that a `oneof` of messages named after MCP's types needs. */
 export function nameArms({ messages }: Protos, draft: Draft): void {
   for (const { fieldsArray } of messages.flatMap(({ oneofsArray }) => oneofsArray)) {
     for (const field of fieldsArray.filter(namesake).length > 1 ? fieldsArray : []) {
@@ -80,7 +80,10 @@ function adoptEmbedded(message: protobuf.Type, draft: Draft): boolean {
     .includes(true);
 }
 
-/** Lets a flat item of content be what a read gives. MCP tells text from a blob by their members, and has no `type` there. */
+/**
+ * Lets a flat item of content stand for the contents of a resource. MCP has no `type` there, and tells text from a blob
+ * by their members.
+ */
 function adoptContents(message: protobuf.Type, draft: Draft): boolean {
   const { type, text, blob } = flatFields(message);
   if (!type || !text || !blob) return false;

@@ -1,12 +1,12 @@
+// Guesses which RPC carries which method, in a service with an RPC for each.
+
 import type protobuf from 'protobufjs';
 import type { MethodRule } from '../../spec/mapping.js';
 import { guess, type Draft } from './draft.js';
 import { markResponses } from './responses.js';
 import { isUsualName, methodNamed } from './words.js';
 
-// Services with an RPC for each method: which RPC is which.
-
-/** The members that a header which is promised in an RPC's comment stands for. */
+/** If an RPC's comment mentions a header such as `mcp-tool`, the header is taken to mirror these members. */
 const NAMED_BY: Record<string, string | string[]> = {
   'tools/call': 'name',
   'prompts/get': 'name',

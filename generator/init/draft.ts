@@ -1,3 +1,5 @@
+// The draft: the YAML mapping that `init --from` writes, with a comment on each rule that its author should check.
+
 import type protobuf from 'protobufjs';
 import { Document, isCollection, isMap, isScalar, visit, type Pair } from 'yaml';
 import { without, type JsonObject } from '../../runtime/json-value.js';
@@ -35,7 +37,6 @@ function fieldPath(field: protobuf.Field, type?: string): string[] {
   ];
 }
 
-/** The overlay being written, with a comment for whatever its author should look at. */
 export class Draft {
   mapping: Partial<Mapping> = {};
   private comments = new Map<string, string>();
@@ -120,7 +121,7 @@ export class Draft {
         const { key, value } = pair;
         if (!isScalar(key)) return;
         const comment = this.comments.get(path.join('\n'));
-        // Said once, it holds for the lines that follow.
+        // A comment that repeats the one above it is left out.
         const said = [...path.slice(0, -1), comment].join('\n');
         if (said !== lastSaid) key.commentBefore = comment?.replace(/^/gm, ' ');
         if (path.length !== 3 || path[0] !== 'methods') lastSaid = said;

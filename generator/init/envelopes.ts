@@ -1,3 +1,5 @@
+// Guesses how an envelope carries JSON-RPC: its id, its fields for single methods, and its embedded field.
+
 import type protobuf from 'protobufjs';
 import { INTEGERS } from '../../runtime/codec/protobuf/scalars.js';
 import { LOG, PROGRESS, type Side } from '../../runtime/mcp/message.js';
@@ -26,9 +28,8 @@ function holdsJson(field: protobuf.Field): boolean {
   );
 }
 
-/** Works out how messages carry JSON-RPC, and writes the rules for that. */
 export class EnvelopeReader {
-  /** Every method that was found a place, with the parts of it that were. */
+  /** By method: which of its `request`, `result` and `notification` have a field. */
   readonly methods = new Map<string, Set<string>>();
   private readonly draft: Draft;
 
@@ -157,7 +158,7 @@ export class EnvelopeReader {
     return false;
   }
 
-  /** Params that are free-form JSON beside an enum were written by hand, and seldom quite as MCP has them. */
+  /** Peers build such free-form params by hand, so the draft allows for the usual departures from MCP. */
   private allowHabits(method: string): void {
     if (method === PROGRESS) this.draft.extend(['methods', method], { nullIsAbsent: ['total', 'message'] });
     if (method === LOG)

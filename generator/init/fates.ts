@@ -1,3 +1,5 @@
+// Gives a fate to what the protos cannot carry. A draft drops what a call works without, and refuses the rest.
+
 import type protobuf from 'protobufjs';
 import type { Shape } from '../../runtime/mcp/catalogue/types.js';
 import type { Details } from '../diagnostics/catalogue.js';
@@ -5,8 +7,6 @@ import { enumOf, plainMessageOf } from '../plan/protobuf/fields.js';
 import { fullName } from '../read/protos.js';
 import { question, type Draft } from './draft.js';
 import { isBookkeeping, soundsAlarming } from './words.js';
-
-// What a draft does about things that have no place: it drops what a call does the same without, and refuses the rest.
 
 export const NO_FIELD = 'the wire has no field for it';
 
@@ -25,7 +25,10 @@ const CONSEQUENCES: Record<string, string> = {
   structuredContent: 'Clients get what the tool gives in `content`, or this as JSON text if that is empty.',
 };
 
-/** `tooWide` has the patterns that would reach more than the gaps. */
+/**
+ * Answers an `unmapped-member`. `tooWide` has the patterns, such as `**.title`, that would also match a member that
+ * travels.
+ */
 export function settleMember(
   message: protobuf.Type,
   gap: Details<'unmapped-member'>,
@@ -70,7 +73,7 @@ export function settleNarrow(
   const { member, wire, allowed, type } = gap;
   const isMeasure = wire === 'float' || (/^(progress|total)$/.test(member) && /fractions/.test(allowed));
   if (field && isMeasure && draft.extendField(field, { as: 'rounded' }, undefined, type)) return true;
-  // A tool that declares an output schema must give its structured content, so that cannot go at times and stay at others.
+  // A tool with an output schema must always give structured content, so a misfit of that is refused and never dropped.
   const fate = gap.isLosable && member !== 'structuredContent' ? 'drop' : 'refuse';
   const comment = `${gap.field} is narrower than MCP. Values that fit still travel.`;
   return draft.set(['messages', fullName(message), fate, member], `${wire} cannot hold ${allowed}`, comment);
@@ -92,7 +95,10 @@ export function fateOfField(field: protobuf.Field, shapes: Shape[]): { drop: str
   return isDescriptive || (isAside && !holdsAlarm(field)) ? { drop: NO_MEMBER } : { refuse: NOT_DROPPED };
 }
 
-/** For an enum that says how a call went: anything but success then fails the call. */
+/**
+ * The value that means success, if the field is a status enum. The draft makes it a constant, so any other fails the
+ * call.
+ */
 export function successOf(field: protobuf.Field): string | undefined {
   const names = /^(status|code|state|outcome)$/.test(field.name)
     ? Object.keys(enumOf(field)?.values ?? {})

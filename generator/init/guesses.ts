@@ -1,3 +1,5 @@
+// Guesses from names and types which member a field carries, where the conventions do not say.
+
 import type protobuf from 'protobufjs';
 import { armsOf, type Member, type Shape, type Type } from '../../runtime/mcp/catalogue/types.js';
 import type { FieldRule } from '../../spec/mapping.js';
@@ -36,7 +38,7 @@ export interface Guess {
   score: number;
 }
 
-/** Every match but a flattened message is a guess, and says so. */
+/** The comment that marks a rule as a guess. Flattening a message gets none. */
 export function commentOn(field: protobuf.Field, { json, when, as }: FieldRule): string | undefined {
   if (json === '.') return undefined;
   const meaning =
@@ -145,7 +147,7 @@ function armLike(field: protobuf.Field, type: Type): string | undefined {
 export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set<string>): Guess[] {
   const isFree = ({ path }: NestedMember): boolean =>
     (path[0] === '_meta' || !taken.has(path[0]!)) && !taken.has(path.join('.'));
-  // A token can be lifted out of the `_meta` that carries the rest.
+  // `_meta.progressToken` may have its own field while another field carries the rest of `_meta`.
   const isReachedInto = ({ path }: NestedMember): boolean =>
     path[0] !== '_meta' && [...taken].some((other) => other.startsWith(`${path.join('.')}.`));
   return shapes.flatMap((shape) =>
@@ -163,7 +165,7 @@ export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set
       // A flag leaves room for fields that carry what is inside its object.
       const isUnderFlag = path.length === 2 && field.type === 'bool' && !taken.has(json);
       if (!conversion || !(isFree(nested) || isUnderFlag) || isReachedInto(nested)) return [];
-      // A map under an object's name is that object's own map.
+      // A map field named `properties` or the like may be the one required map inside the object of its name.
       const isOwnMap = field.map && path.length === 2 && member.required && member.type.kind === 'map';
       const isInside = isOwnMap && plainName(field.name) === plainName(path[0]!);
       const isLastNeeded =

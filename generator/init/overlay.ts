@@ -1,3 +1,5 @@
+// Drafts a mapping for existing protos. It recognises the service, settles the diagnostics, and tries recorded traffic.
+
 import { dirname, resolve } from 'node:path';
 import { isBygone, LAST_LEGACY_REVISION, MODERN_REVISION } from '../../runtime/mcp/era.js';
 import { Meta } from '../../runtime/mcp/message.js';
@@ -49,7 +51,10 @@ Check each "Guess" and "Question", and then remove it. Comments here carry over 
 
 const MOST_TRIALS = 20;
 
-/** Every request of the 2026 era says in `_meta` which revision it is of, and a handshake says that the wire is older. */
+/**
+ * Whether the wire suits 2026-07-28: each request can carry its revision in `_meta`, and `initialize` is not the only
+ * opening.
+ */
 function carriesModernEra({ methods, encoding, embeds }: Plan): boolean {
   const typed = methods.filter(
     ({ fate, kind, revisions }) =>
@@ -87,7 +92,7 @@ function notMcp(protos: Protos, report: Report): MappingError {
   return new MappingError(report.diagnostics);
 }
 
-/** Writes a YAML overlay for protos that know nothing of us. */
+/** An overlay is a YAML mapping for protos that have no annotations. */
 export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   const { path, name, from, include, service, recordings } = request;
   const report = new Report();
@@ -134,7 +139,7 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
     mapping: readAnnotations(protos, places, report) as unknown as Mapping,
   };
 
-  // The revisions and the tokens change what MCP asks of every field, so a draft that is thrown away finds them first.
+  // The revisions and the kind of progress token affect every field. A first draft finds them, and is then discarded.
   let first: Plan | undefined;
   draft.attempt(() => {
     draft.set(['mcp'], [LAST_LEGACY_REVISION, MODERN_REVISION]);

@@ -1,3 +1,5 @@
+// Guesses what an RPC's responses hold beside the result, and how a stream of them makes one result.
+
 import type protobuf from 'protobufjs';
 import { INTEGERS } from '../../runtime/codec/protobuf/scalars.js';
 import { LOG, PROGRESS } from '../../runtime/mcp/message.js';
@@ -8,8 +10,6 @@ import { CATALOGUE } from './catalogue.js';
 import { guess, labelOf, question, type Draft } from './draft.js';
 import { commentOn } from './guesses.js';
 import { methodNamed, SUCCESS_NAMES, TEXT_NAMES } from './words.js';
-
-// What the responses of an RPC hold beside a result, and how they make one.
 
 const LISTS: Record<string, string> = { 'tools/call': 'content', 'resources/read': 'contents' };
 
@@ -128,7 +128,9 @@ function markItem(
   return item && list;
 }
 
-/** The end of the stream says the same as such a flag. Peers may wait for it, so it is set where a result is one message. */
+/**
+ * Drops a flag such as `done`, which repeats the end of the stream. Peers may wait for it, so a lone response sets it.
+ */
 function markEnd({ fieldsArray }: protobuf.Type, isOneMessage: boolean, draft: Draft): void {
   for (const field of fieldsArray.filter(({ name, type }) => type === 'bool' && END_NAME.test(name))) {
     const rule = { drop: 'the end of the stream says so', ...(isOneMessage && { const: true }) };

@@ -1,3 +1,6 @@
+// Improves a draft that already builds, so that it works with real peers. For example, it drops `outputSchema` if the
+// wire cannot carry `structuredContent`.
+
 import type protobuf from 'protobufjs';
 import { CANCELLED, PROGRESS } from '../../runtime/mcp/message.js';
 import { memberFate } from '../ir/member-fate.js';
@@ -19,8 +22,6 @@ import { CATALOGUE } from './catalogue.js';
 import { guess, labelOf, question, type Draft } from './draft.js';
 import { NO_FIELD } from './fates.js';
 import { commentOn } from './guesses.js';
-
-// What a draft that builds still needs before it works: pairs that agree, and the habits of real peers.
 
 function saysJson({ name, comment }: protobuf.Field): boolean {
   return /json/i.test(`${name} ${comment}`);

@@ -1,3 +1,5 @@
+// Finds the record whose rules decide about a value in a message, so that `init` knows where to write a `drop`.
+
 import type { JsonPath } from '../../runtime/json-value.js';
 import type { Carrier, Node, RecordNode, Scope } from '../ir/nodes.js';
 
@@ -8,7 +10,7 @@ export interface RuleOwner {
   isUnknown: boolean;
 }
 
-/** The innermost record that has a say in the value at `steps` of a message. */
+/** The innermost record that holds the value at `steps`. */
 export function ruleOwnerOf(
   nodes: Record<string, Node>,
   roots: string[],

@@ -1,3 +1,5 @@
+// The files of a new transport package, other than its mapping.
+
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { packagePath } from '../../runtime/package-path.js';
@@ -71,7 +73,6 @@ function manifest(folder: string, { name, binding }: Plan): object {
   };
 }
 
-/** The files of a transport package, other than its mapping. */
 export function scaffold(folder: string, plan: Plan, mappingFile: string): Map<string, string> {
   const { name, binding, methods } = plan;
   const view = {

@@ -1,3 +1,5 @@
+// Recognises whether a service carries MCP, and in which style.
+
 import type protobuf from 'protobufjs';
 import { isBidirectional } from '../plan/bindings/services.js';
 import { fullName, type Protos } from '../read/protos.js';
@@ -5,8 +7,6 @@ import { matchRpcs, draftRpc } from './calls.js';
 import { guess, type Draft } from './draft.js';
 import { EnvelopeReader, JSON_RPC, type ServiceStyle } from './envelopes.js';
 import { methodNamed } from './words.js';
-
-// Whether a service is MCP at all, and in which way it carries it.
 
 const MCP = /mcp|json.?rpc|model.?context/i;
 
@@ -91,7 +91,7 @@ function readCalls(service: protobuf.Service, isChosen: boolean, draft: Draft): 
   const byMethod = matchRpcs(rpcs);
   const methods = [...byMethod.keys()];
   const binding = { service: fullName(service) };
-  // An RPC for any message does better than a few for some.
+  // An RPC that takes any JSON-RPC message is preferred to RPCs for only some methods.
   const general = rpcs.filter(
     (rpc) =>
       !methodNamed(rpc.name, rpc.resolvedRequestType!.name) &&

@@ -1,3 +1,5 @@
+// Plans the draft again and again, answering each diagnostic with a rule, until none is left.
+
 import type protobuf from 'protobufjs';
 import type { Shape } from '../../runtime/mcp/catalogue/types.js';
 import type { JsonObject } from '../../runtime/json-value.js';
@@ -30,7 +32,6 @@ function unusedRulePath({ code, details }: Diagnostic): string[] | undefined {
   return code === 'unused-rule' || code === 'no-effect' ? details.path : undefined;
 }
 
-/** Plans the draft again and again, answering each diagnostic with a rule, until none is left. */
 export class Settler {
   private readonly model: Model;
   private readonly draft: Draft;
@@ -52,7 +53,8 @@ export class Settler {
         ({ severity, code }) => severity === 'error' || ANSWERED.includes(code),
       );
       const isSound = diagnostics.every(({ severity }) => severity !== 'error');
-      // A field that finds its member closes a gap, so nothing is refused while a guess is left.
+      // A round runs only the first stage that changes something. Guesses come first, since a good one makes a refusal
+      // needless.
       const stages = [
         () => this.guess(errors),
         () => this.each(errors, this.adoptArm),

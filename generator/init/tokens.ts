@@ -1,3 +1,5 @@
+// Guesses how a wire ties progress to its request.
+
 import type protobuf from 'protobufjs';
 import { PROGRESS, PROGRESS_TOKEN } from '../../runtime/mcp/message.js';
 import type { Mapping } from '../../spec/mapping.js';
@@ -6,8 +8,6 @@ import type { Plan } from '../ir/plan.js';
 import { isSingular, oneofOf, plainMessageOf, plainName } from '../plan/protobuf/fields.js';
 import type { Protos } from '../read/protos.js';
 import { guess, labelOf, type Draft } from './draft.js';
-
-// How a wire ties progress to its request.
 
 const TOKEN_PATH = '_meta.progressToken';
 
@@ -38,7 +38,7 @@ export function markTokens({ messages }: Protos, draft: Draft): void {
   }
 }
 
-/** What a wire that was planned with tokens as they are needs in their place. */
+/** The `progressTokens` that a wire needs, judged from a plan that tried to carry tokens unchanged. */
 export function tokensFor({ methods, encoding, embeds, losses }: Plan): Mapping['progressTokens'] {
   const [call, progress] = ['tools/call', PROGRESS].map((name) => methods.find((each) => each.name === name));
   if (embeds || encoding.kind !== 'protobuf' || progress?.fate !== 'typed') return undefined;

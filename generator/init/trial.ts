@@ -1,3 +1,5 @@
+// Tries a draft on recorded traffic, and drops the inessential members for which messages were refused.
+
 import { armsOf, type Type } from '../../runtime/mcp/catalogue/types.js';
 import { parsePath, type JsonPath } from '../../runtime/json-value.js';
 import { TransportError } from '../../runtime/errors.js';
@@ -102,7 +104,7 @@ export function settleRefusal({ method, message, error }: RefusedMessage, plan: 
   const type = steps[0] === 'params' ? known?.params : steps[0] === 'result' ? known?.result : undefined;
   if (!type || plan.encoding.kind !== 'protobuf') return false;
   const standing = standingOf([type], steps.slice(1));
-  // What a server makes of a request's own members, nobody else can say.
+  // Only the server knows whether an unknown member of a request matters, so that is never dropped.
   if (standing === 'essential' || (standing === 'undefined' && isRequest(message))) return false;
   const owner = ruleOwnerOf(plan.encoding.nodes, methodOf(plan, method)?.nodes ?? [], steps);
   if (!owner) return false;

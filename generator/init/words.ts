@@ -1,3 +1,5 @@
+// The names that protos commonly use for MCP's methods and members.
+
 /** Lower-case words in the singular, so that `ListTools` meets `tools_list`. */
 export function wordsOf(name: string): string[] {
   const words =

@@ -1,17 +1,23 @@
+// The part of a plan for a binding that makes one call per request: its RPCs, metadata and error tables.
+
 import type { WireField, WireTest } from './nodes.js';
 
-// What a plan says of a wire with a call per request.
-
-/** Where a value of metadata comes from, other than one member of `params`. Of `members`, the first that is there counts. */
+/**
+ * The source of a metadata value, where that is not simply one member of `params`. With `members`, the first one that
+ * the request has is sent, as `ref.uri` or `ref.name` is for a completion.
+ */
 export type MetadataSource = { const: string } | { from: 'revision' | 'server' } | { members: string[][] };
 
-/** How the messages of a response stream make one result. */
+/**
+ * How the messages of a response stream are joined into one result. `append` puts their lists end to end, `concat` also joins
+ * their texts, and `last` keeps only the final message.
+ */
 export type Join = 'append' | 'concat' | 'last';
 
 export interface ErrorTables {
-  /** By JSON-RPC code. Any other goes by `*`, or is UNKNOWN. */
+  /** The gRPC status for each JSON-RPC code. Any other code has the status under `*`, or else UNKNOWN. */
   toStatus: Record<string, number>;
-  /** By status number. Any other is -32603. */
+  /** The JSON-RPC code for each gRPC status number. Any other status gives -32603. */
   fromStatus: Record<string, number>;
   trailer?: string;
   /** A trailer that holds the code alone, in decimal. */
@@ -23,13 +29,13 @@ export interface SideFieldsPlan {
   /** The notification's method, or `error`. */
   carries: string;
   fields: WireField[];
-  /** Passes if the response has such a message. */
+  /** Passes if a response holds this notification or error. */
   test: WireTest;
-  /** Reads and writes the response with these fields alone. */
+  /** The node that reads and writes these fields of the response, and no others. */
   node: string;
   /** The error's code is a gRPC status. */
   isStatus?: boolean;
-  /** The error is only a text, which belongs to the result if that says that the tool failed. */
+  /** The error is only a text. If the result has `isError`, that text is the tool's output and not a JSON-RPC error. */
   isToolText?: boolean;
 }
 
@@ -37,7 +43,7 @@ export interface RpcPlan {
   name: string;
   /** As gRPC has it: `/package.Service/Name`. */
   path: string;
-  /** `*` stands for all that have no RPC of their own. */
+  /** The methods that it carries. `*` is every method without an RPC of its own. */
   methods: string[];
   streaming: boolean;
   request: string;
@@ -51,13 +57,18 @@ export interface RpcPlan {
   metadata: Record<string, string[]>;
   otherMetadata?: Record<string, MetadataSource>;
   sideFields?: SideFieldsPlan[];
-  /** For a stream of bare results: passes if a message has any field of the result. Others are passed over. */
+  /**
+   * For a response that is the result itself: passes if any field of the result is set. A reader skips a streamed
+   * response that fails this.
+   */
   holdsResult?: WireTest;
-  /** For a stream of envelopes: the dropped fields that make a message with nothing else one to pass over. */
+  /**
+   * For a stream of envelopes: dropped fields, such as a heartbeat. A reader skips a response that has nothing else.
+   */
   ignorable?: { field: WireField; reason: string }[];
   /** How the messages of the response stream make one result. */
   join?: Join;
-  /** The list of the result of which each message holds one item. */
+  /** Each response holds one item of this list of the result, such as `content`. */
   each?: string;
   comment?: string;
 }

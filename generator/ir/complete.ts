@@ -1,3 +1,5 @@
+// Derives the rest of a plan from the planner's decisions, so that no emitter derives it in its own way.
+
 import { FRAME_ERRORS, LIMITS, METADATA_KEYS, REASONS } from './constants.js';
 import {
   constantOf,
@@ -13,14 +15,12 @@ import {
 import { PLAN_FORMAT, type Decisions, type Plan } from './plan.js';
 import type { MethodRules } from './rules.js';
 
-// The decisions that follow from the rest of a plan. They are made once, here, so that no emitter makes its own.
-
 function methodRules({ methods, otherMethods }: Decisions): MethodRules {
   const ruleOf = ({ fate, reason }: Plan['otherMethods']): MethodRules[string] =>
     fate === 'refuse' ? { refuse: reason! } : fate === 'drop' ? { drop: reason! } : null;
   const other = ruleOf(otherMethods);
   const entries = methods.flatMap((method): [string, MethodRules[string]][] => {
-    // What only the binding cannot do stays open to the codec, so that any recording can be encoded.
+    // If only the binding cannot send a method, the codec still accepts it, so that any recording can be encoded.
     const isLeftToOthers = method.fate === 'local' || (method.fate === 'refuse' && method.unsupportedFrom);
     if (isLeftToOthers && !other) return [];
     const rule =
@@ -40,7 +40,7 @@ function fallbackOf(member: MemberPlan, scope: Scope, { rest }: RecordNode): Fal
   if (member.constant !== undefined || member.scope || member.implied) return undefined;
   if (member.rule) return 'rule';
   if (scope.others) return 'others';
-  // A reader tells the case by such a field, so the member cannot be elsewhere.
+  // A reader recognises the case by this member's field, so the member may not move to `rest`.
   const marksCase = hasPlace(member) && (member.mandatory || member.selects);
   return rest && !marksCase ? 'rest' : undefined;
 }
@@ -76,7 +76,8 @@ function completeScope(scope: Scope, node: RecordNode, dropsItems: boolean): voi
 
 function writeOrder({ scope, constants, wireOnly, groups, rest }: RecordNode): number[][] {
   const members = membersOf(scope).map(({ member }) => member);
-  // These take what the other fields have turned down, so they come after them, and so do the messages around them.
+  // `others` and `rest` receive what did not fit the other fields, so they are written last, as are the flattened
+  // messages that hold them.
   const lasts = [...members.flatMap((member) => member.scope?.others?.field ?? []), ...(rest ? [rest] : [])];
   const lateness = (path: number[]): number =>
     lasts.findLastIndex((last) => path.every((number, index) => last.path[index] === number));

@@ -1,4 +1,4 @@
-// The types in which the catalogue, and the extensions of a mapping, describe methods.
+// The types in which MCP's catalogue, and the `extensions` of a mapping, describe methods.
 
 export type Side = 'client' | 'server';
 
@@ -32,7 +32,9 @@ export interface Schema extends Span {
   optionalIn?: string[];
   /** An enum that tells the arms of a union apart, as a `const` does. */
   tag?: boolean;
-  /** On a member: a call does the same without it. On a type: that holds for members that MCP does not define. */
+  /**
+   * On a member: a call works the same without it, as with `icons`. On a type: the same holds for its unknown members.
+   */
   losable?: boolean;
   /** For a losable member that is required: what to put in its place. */
   standIn?: unknown;

@@ -1,4 +1,7 @@
-/** A member of a result that the request gives, if the wire leaves it out or empty. */
+// The part of a plan for rules that span several messages, such as gathering pages. runtime/transport/exchange applies
+// them.
+
+/** A member of a result that is copied from the request if the wire omits it, as `contents.*.uri` is from `uri`. */
 export interface RelatedMember {
   /** In the result. `*` is each item of a list. */
   path: string[];
@@ -24,7 +27,6 @@ export interface MethodExchange {
   getsToken?: boolean;
 }
 
-/** What the ends of a wire do that takes more than one message to decide. All of it is plain data. */
 export interface ExchangeRules {
   progressTokens?: 'numbered' | 'implied';
   methods: Record<string, MethodExchange>;

@@ -1,4 +1,6 @@
-/** What the adapter answers where the wire has no place for it. */
+// The part of a plan for the lifecycle adapter, which answers the handshake where the wire cannot carry it.
+
+/** The methods that the adapter answers itself if the wire does not carry them. */
 export const ADAPTED_METHODS = ['initialize', 'notifications/initialized', 'server/discover', 'ping'];
 
 export interface LifecycleFacts {

@@ -1,3 +1,5 @@
+// Answers whether a member of a message is carried, dropped or refused, by walking a plan's nodes.
+
 import { childrenOf, holdsFreeForm, type Carrier, type Node, type Scope } from './nodes.js';
 
 /** `none` is a member with neither a field nor a rule, which travels only if its whole message is embedded. */
@@ -9,7 +11,10 @@ function best(fates: MemberFate[]): MemberFate {
   return BEST_FIRST.find((fate) => fates.includes(fate)) ?? 'none';
 }
 
-/** What becomes of the member at `path`, in the best of the nodes `roots`. In `path`, `*` is an item of a list or map. */
+/**
+ * The fate of the member at `path`, such as `['result', 'contents', '*', 'uri']`, where `*` is any item of a list or
+ * map. If the nodes `roots` differ, the most favourable fate is returned.
+ */
 export function memberFate(nodes: Record<string, Node>, roots: string[], path: string[]): MemberFate {
   const inCarrier = (carrier: Carrier, steps: string[]): MemberFate => {
     const { item, collect } = carrier;

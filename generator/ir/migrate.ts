@@ -1,3 +1,5 @@
+// Converts a mapping.json of an earlier format to the current one.
+
 import { constantOf, type WireField } from './nodes.js';
 import { PLAN_FORMAT, type Decisions, type Plan } from './plan.js';
 import { completePlan } from './complete.js';

@@ -1,13 +1,15 @@
+// The nodes of a protobuf plan, and small queries on them. A node says how one protobuf message stands for one JSON
+// value. A *field* is always protobuf's, and a *member* is always JSON's. An *arm* is one alternative of a union, as
+// TextContent is of a content block. A *misfit* is a value that its field would not give back exactly.
+
 import type { MessageKind } from './definitions.js';
 import { WireType, type IntegerType } from './protobuf.js';
 import type { Guard, Rule, RuleTable } from './rules.js';
 
-// How protobuf messages stand for JSON values. All of it is plain data, and is published in mapping.json.
-
 export interface WireField {
   /** Field numbers from the node's message down, through flattened messages. Empty for the message itself. */
   path: number[];
-  /** Field names along the same way, with dots. */
+  /** The names of the same fields, joined with dots, such as `options.glossy`. */
   name: string;
   /** As the .proto has it, such as `repeated Tool`. */
   type: string;
@@ -23,6 +25,7 @@ export interface WireField {
   comment?: string;
 }
 
+/** How one JSON value becomes one protobuf value. spec/language.md describes most of them, under `as`. */
 export type Conversion =
   | { as: 'string' | 'text' | 'base64' | 'json' | 'bool' | 'null' | 'double' | 'float' | 'decimal' }
   | { as: 'base64-or-text' | 'text-or-json' | 'text-block' | 'text-blocks' | 'negated' }
@@ -31,14 +34,14 @@ export type Conversion =
   | { as: 'enum'; table: string }
   | { as: 'message'; node: string };
 
-/** One field, and how a value goes into it. */
+/** A field that carries a JSON value, and the conversion between the two. */
 export interface Carrier {
   field: WireField;
   item: Conversion;
   /** The wire type of one item. */
   itemWireType: number;
   collect?: 'list' | 'packed' | 'map' | 'one-or-many';
-  /** The field is only for values that pass this. */
+  /** A writer uses the field only for values that pass this test. */
   guard?: Guard;
   /** For a field without presence, the JSON value that its zero would stand for, if there is one. */
   zero?: unknown;
@@ -46,7 +49,10 @@ export interface Carrier {
   embeds?: boolean;
   /** The field has presence, but an empty message in it stands for no member. */
   emptyIsAbsent?: boolean;
-  /** For a list of a union: the items' message. One that holds only fields that the schema lacks is skipped. */
+  /**
+   * For a list whose items are a union: their message. A reader skips an item that has only unknown fields, since it is
+   * of a kind that a newer .proto added.
+   */
   skipsNewKinds?: string;
 }
 
@@ -67,51 +73,51 @@ export interface MemberPlan {
   type: string;
   required: boolean;
   revisions?: string[];
-  /** Without it the value would be another arm of its union, so it must be in its field. */
+  /** The member must be in its field and never in `rest`, because a reader tells the arm of the union by it. */
   mandatory?: boolean;
-  /** Tried in order. At most one is set on the wire. */
+  /** The fields that can carry it. A writer uses the first that the value fits. */
   carriers: Carrier[];
   excluded: ExcludedArm[];
   /** The member is an object whose own members have fields in this message. */
   scope?: Scope;
   /** A bool that says that the object is there, even if empty. */
   flag?: WireField;
-  /** Its only value. */
+  /** The only value that MCP allows, such as "2.0" for `jsonrpc`. It needs no field. */
   constant?: string;
-  /** The call says what it is. */
+  /** It has no field, and is known from the call, as the `id` of a unary RPC is. */
   implied?: boolean;
-  /** If its field is unset, the call says what it is. */
+  /** It has a field, and is known from the call when that is unset. */
   orImplied?: boolean;
-  /** Its field marks the case, and so is written even if the member is absent. */
+  /** A reader recognises the case by its field being set, so that is written even if the member is absent. */
   selects?: boolean;
-  /** That field's message has `required` fields, so a writer cannot say that the member is absent. */
+  /** With `selects`: the field's message has `required` fields, so a writer cannot send it empty to mean absent. */
   neverEmpty?: boolean;
   /**
-   * What the zero of a field without presence means. `exact` reads as absent, and a zero in JSON
-   * is a misfit. `absent` and `value` on an optional member are declared losses.
+   * What the zero of a field without presence means. With `exact`, it reads as absent, and a zero in JSON is a misfit.
+   * With `absent`, a zero in JSON arrives as absent. With `value`, an absent member arrives as zero.
    */
   zero?: 'exact' | 'absent' | 'value';
   /** What an absent member is sent as, where zero would say something else. */
   absentAs?: unknown;
   supply?: Fill;
-  /** With carriers, for values that do not fit them. Without, for every value. */
+  /** Its `drop` or `refuse`. If the member has carriers, the rule applies only to misfits. */
   rule?: Rule;
-  /** The values that MCP allows and the carriers do not take. */
+  /** In words, the values that MCP allows and the carriers cannot hold, such as "negatives and fractions". */
   narrow?: string;
   /** A number is sent as the nearest that its field holds. */
   rounded?: 'float' | 'integer';
   /** Why the member is dropped if it holds an enum number that the table lacks. Without this, the frame is refused. */
   unknownValue?: string;
   fallback?: Fallback;
-  /** An object without the member does not fit, as a reader would fill it in or miss it. */
+  /** An object that lacks the member is a misfit, because a reader would fill the member in, or would miss a field. */
   needed?: boolean;
   /** What a writer sends for an absent member, as a declared change. */
   sentAs?: unknown;
   /** What a reader gives the member if nothing is on the wire for it. */
   fill?: Fill;
   /**
-   * Whether a value in `rest` takes the place of `fill`: `any` value, or only a `misfit` of the field.
-   * Otherwise `rest` may hold the member only if a reader has no other value for it.
+   * Which values in `rest` a reader prefers to `fill`: `any`, or only a `misfit` of the field. Without this, `rest` may
+   * hold the member only if the reader has no other value for it.
    */
   fromRest?: 'any' | 'misfit';
   /** Drops can leave its list, map or message with nothing on the wire, which reads as absent. */
@@ -124,26 +130,30 @@ export interface Fill {
   revisions?: string[];
 }
 
+/** The members of one JSON object, each with its plan. */
 export interface Scope {
   type: string;
   members: MemberPlan[];
   /** For members that are not listed. Without a rule they go to `rest`, or do not fit. */
   unknown?: Rule;
-  /** A field that holds every member that is not listed, or that does not fit its own field. */
+  /** A JSON field that holds the object's unlisted members, and the misfits of the listed ones. */
   others?: Carrier;
   /** For an optional object with no flag: whether an empty one is declared to arrive as absent. */
   emptyIsLost?: boolean;
-  /** For members that are not listed. Their `rule` is `unknown`. */
+  /** Where unlisted members go. `rule` means the one in `unknown`. */
   fallback?: Fallback;
 }
 
-/** A nested message whose fields carry members of the enclosing object. */
+/** A flattened message (`json: .`): its fields carry members of the enclosing object. This is not a proto2 group. */
 export interface Group {
   field: WireField;
   message: string;
   /** Written even if empty. */
   always: boolean;
-  /** The numbers of its fields. Empty if it holds the field that marks a case: `schema` has them once. */
+  /**
+   * The numbers of its fields. Left empty if it holds the field that marks a case, to keep the plan small: see
+   * `schema`.
+   */
   known: number[];
 }
 
@@ -152,10 +162,14 @@ interface NodeBase {
   /** The MCP type that it stands for. */
   type: string;
   comment?: string;
-  /** The numbers of the message's fields. Empty in an envelope's case for a method: `schema` has them once. */
+  /**
+   * The numbers of the message's fields. Left empty in an envelope's case for one method, to keep the plan small: see
+   * `schema`.
+   */
   known: number[];
 }
 
+/** A field that carries no member. A reader ignores it (`drop`), or fails a frame that sets it (`refuse`). */
 export interface WireOnly extends Rule {
   field: WireField;
   /** What a writer puts in a field that readers ignore. */
@@ -163,7 +177,7 @@ export interface WireOnly extends Rule {
   writesAs?: Conversion;
 }
 
-/** A field that always holds the same. An enum's is its number. */
+/** A field that always holds the same value. For an enum, `value` is the number. */
 export interface Constant {
   field: WireField;
   value: string | number | boolean;
@@ -191,27 +205,28 @@ export interface RecordNode extends NodeBase {
   rest?: WireField;
   constants: Constant[];
   wireOnly: WireOnly[];
-  /** The message is the `params` or `result` itself, and the call says the rest. */
+  /** The message is the `params` or `result` itself. The method and the id are known from the call. */
   bare?: boolean;
   /**
-   * The paths of the fields in the order of writing, in which a member stands under its first field. The first
-   * misfit or refusal in this order decides.
+   * The field paths in the order of writing. A member with several fields is listed under its first. If several members
+   * fail, the first in this order is the one reported.
    */
   writeOrder: number[][];
 }
 
-/** A message in which one field carries the whole value. */
+/** A message in which one of several fields carries the whole value, as in `oneof { string text; sint64 number; }`. */
 export interface EitherNode extends NodeBase {
   kind: 'either';
   carriers: Carrier[];
   excluded: ExcludedArm[];
-  /** The index of the carrier whose zero is what a message with no field set stands for. */
+  /** A message with no field set stands for the zero of the carrier at this index. */
   defaultCarrier?: number;
   /** The `required` fields beside the one that carries the value. */
   constants?: Constant[];
   wireOnly: WireOnly[];
 }
 
+/** A test of a protobuf message: a field is present, is not zero, or holds a given value. */
 export type WireTest =
   | { test: 'has' | 'nonZero'; field: WireField }
   | { test: 'holds'; field: WireField; value: string | number }
@@ -221,9 +236,11 @@ export interface Case {
   node: string;
   guard?: Guard;
   wire: WireTest;
-  /** A value could be written so that it fails `wire`, so the writer checks. */
+  /**
+   * Some values would be written so that they fail `wire`, and be read as another case, so the writer tests its output.
+   */
   verify: boolean;
-  /** In an envelope. */
+  /** The kind of JSON-RPC message, if this is a case of an envelope. */
   kind?: MessageKind;
 }
 
@@ -237,7 +254,10 @@ export interface RelatedField {
   namesCancelled?: boolean;
 }
 
-/** A message that is read in one of several ways. */
+/**
+ * A message that stands for several kinds of object. A writer chooses a case by its `guard`, and a reader by its `wire`
+ * test.
+ */
 export interface CasesNode extends NodeBase {
   kind: 'cases';
   /** In the order in which a writer tries them. */
@@ -252,7 +272,7 @@ export interface CasesNode extends NodeBase {
 
 export type Node = RecordNode | EitherNode | CasesNode;
 
-/** The fields that a rule about misfits is about. */
+/** What a rule table needs in order to tell whether a value is a misfit. */
 export type MemberFields = Pick<MemberPlan, 'carriers' | 'zero'>;
 
 export type RuleTablePlan = RuleTable<MemberFields>;
@@ -310,7 +330,10 @@ export function holdsFreeForm({ item }: Carrier): boolean {
   return ['json', 'text-or-json', 'struct', 'value', 'list-value'].includes(item.as);
 }
 
-/** Whether a writer has anything to do with the member, other than to pass it to its fallback. */
+/**
+ * Whether the member has a field, fields for its own members, or a fixed value. If not, it goes straight to its
+ * fallback.
+ */
 export function hasPlace({ carriers, scope, constant, supply }: MemberPlan): boolean {
   return carriers.length > 0 || scope !== undefined || constant !== undefined || supply !== undefined;
 }
@@ -334,7 +357,7 @@ export function showsMember(member: MemberPlan): WireTest {
   return combine('any', fields.map(isSet));
 }
 
-/** A guard's `not`, without those that another of them implies. */
+/** A guard's `not`, less the redundant entries. If it rules out `has: [a]`, it need not rule out `has: [a, b]`. */
 export function exclusionsOf({ not = [] }: Guard): Guard[] {
   const lacking = not.flatMap(({ equals, has }) => (!equals && has?.length === 1 ? has : []));
   return not.filter(({ has = [] }) => has.length < 2 || !has.some((each) => lacking.includes(each)));

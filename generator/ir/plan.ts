@@ -1,3 +1,5 @@
+// The plan: every decision about one mapping, as plain data. It is published as mapping.json.
+
 import type { CallsBinding } from './calls.js';
 import type { FRAME_ERRORS, LIMITS, METADATA_KEYS, REASONS } from './constants.js';
 import type { Definitions, Side } from './definitions.js';
@@ -30,20 +32,24 @@ export type EncodingPlan =
       unknownFields: 'refuse' | 'drop';
       /** Field numbers that deployers may add to any message, and that a reader skips. */
       deployerFields?: { from: number; to: number };
-      /** The node for what each side sends. A wire with a call per request has them by RPC. */
+      /**
+       * The envelope node for what each side sends. A binding with a call per request names its nodes in each RPC
+       * instead.
+       */
       envelopes?: Record<Side, string>;
       schema: WireSchema;
       nodes: Record<string, Node>;
       enums: Record<string, EnumPlan>;
       /**
-       * The rules of the nodes, as they hold for values that travel as JSON in place of their fields. They are
-       * applied to a message before it is written and after it is read, starting at the table of its envelope's name.
+       * The `drop` and `refuse` rules again, for values that travel as JSON text and so pass no node. A codec applies
+       * them to the whole message before writing and after reading, starting at the table named like the envelope.
        */
       ruleTables?: Record<string, RuleTablePlan>;
     };
 
 export type ProtobufPlan = Extract<EncodingPlan, { kind: 'protobuf' }>;
 
+/** What becomes of a method. A `typed` one travels in fields, and an `embedded` one as JSON text. */
 export type Fate =
   | 'typed'
   | 'embedded'
@@ -61,11 +67,11 @@ export interface MethodPlan {
   /** For a request that travels: how its result does. */
   resultFate?: 'typed' | 'embedded';
   reason?: string;
-  /** Senders for whom the binding has no way, though the codec may. */
+  /** The sides that cannot send it over this binding, though the codec may be able to encode it. */
   unsupportedFrom?: Side[];
-  /** Senders for whom a typed method goes embedded. */
+  /** The sides that send it embedded, although the other side has a field for it. */
   embeddedFrom?: Side[];
-  /** Its fields have a place for all that MCP allows, so that its ordinary messages go typed. */
+  /** Its fields can hold everything that MCP allows, so no valid message of it needs to be embedded. */
   complete?: boolean;
   rpc?: string;
   /** The nodes that carry it and its result. */
@@ -86,7 +92,7 @@ export interface DeclaredLoss {
 
 export type Reasons = typeof REASONS;
 
-/** Every decision about one mapping. Emitters only print it. */
+/** The only input of every emitter. */
 export interface Plan {
   format: typeof PLAN_FORMAT;
   name: string;
@@ -98,7 +104,7 @@ export interface Plan {
   methods: MethodPlan[];
   /** The fate of methods that neither MCP nor `extensions` defines. */
   otherMethods: { fate: Fate; reason?: string };
-  /** Whether any message at all has a way over the wire. */
+  /** Whether every message can travel, if need be as JSON text in the envelope's embedded field. */
   embeds: boolean;
   lifecycle?: LifecycleFacts;
   exchange?: ExchangeRules;
@@ -122,7 +128,7 @@ export function methodOf({ methods }: Pick<Plan, 'methods'>, name: string): Meth
   return methods.find((method) => method.name === name);
 }
 
-/** Whether the wire has a way for a method, and with `from`, for that sender. */
+/** Whether the wire carries a method, and with `from`, whether it does so from that side. */
 export function travels(
   method: Pick<MethodPlan, 'fate' | 'unsupportedFrom'> | undefined,
   from?: Side,

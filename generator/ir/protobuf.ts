@@ -1,4 +1,4 @@
-// What a plan says of protobuf itself.
+// The part of a plan that describes the .proto itself: wire types, messages and enums.
 
 export const WireType = { varint: 0, fixed64: 1, delimited: 2, group: 3, fixed32: 5 } as const;
 

@@ -1,3 +1,5 @@
+// Finds the nodes with which a plan's frames start, and the nodes that those lead to.
+
 import { childrenOf } from './nodes.js';
 import { callsOf, type Plan, type ProtobufPlan } from './plan.js';
 

@@ -1,8 +1,9 @@
-// What a mapping drops or refuses.
+// The part of a plan for what a mapping drops or refuses. A dropped value is left out, and the rest of its message
+// travels. A refused value fails its whole message.
 
 export type MethodExclusion = { refuse: string } | { drop: string };
 
-/** The methods that do not simply travel. `*` stands for all that are not listed; null lets one through. */
+/** The methods that are dropped or refused. `*` stands for all that are not listed, and null exempts one from `*`. */
 export type MethodRules = Record<string, MethodExclusion | null>;
 
 /** A test of a JSON object. Every part that is given must hold. */
@@ -27,11 +28,11 @@ export interface MemberRule<Fields> {
   /** The table for its value. */
   table?: string;
   rule?: Rule;
-  /** The rule is only for a value that does not fit these fields, and only for a writer. */
+  /** The rule applies only in writing, and only to a value that does not fit these fields. */
   unlessFits?: Fields;
   /** What takes the place of a dropped value. A value that equals it passes as it is. */
   fill?: { value: unknown; revisions?: string[] };
-  /** The member has no field, so it always arrives as `fill`. This is the reason for that change. */
+  /** Set if the member has no field, and so always arrives as `fill`. It is the reason that `onLoss` gives. */
   supplied?: string;
 }
 
@@ -41,9 +42,9 @@ export interface RuleCase {
   table?: string;
 }
 
-/** The rules for an object. For an array, they hold of each item. */
+/** The rules for an object. Applied to an array, they hold for each item. */
 export interface RuleTable<Fields> {
-  /** Each one whose guard passes applies, in order: its rule to the whole value, or else its table. */
+  /** Every case whose guard passes applies, in order: its `rule` to the whole value, or else its `table`. */
   cases?: RuleCase[];
   members?: MemberRule<Fields>[];
   /** The rule for each member that is not among `known`. */

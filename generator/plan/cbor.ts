@@ -1,3 +1,5 @@
+// Finds the members that CBOR sends as byte strings in place of base64 text.
+
 import type { Catalogue, Type } from '../../runtime/mcp/catalogue/types.js';
 
 function pathsIn(type: Type, path: string[], above: Type[]): string[][] {

@@ -1,3 +1,5 @@
+// Plans the rules that span several messages, such as gathering pages. runtime/transport/exchange applies them.
+
 import { builtInDefinitions } from '../../runtime/mcp/catalogue/load.js';
 import { armsOf, type Catalogue, type Method, type Type } from '../../runtime/mcp/catalogue/types.js';
 import { carriesNotification } from '../../runtime/codec/protobuf/calls.js';
@@ -13,17 +15,18 @@ import { mergedShape } from './protobuf/match/arms.js';
 import { callsOf, methodOf, travels, type Decisions, type MethodPlan } from '../ir/plan.js';
 import { own } from '../read/collections.js';
 
-// The rules that take more than one message to apply: see runtime/transport/exchange.
-
 const MAX_PAGES = 100;
 
-/** Where an end makes up the ids or tokens, they are small positive integers. */
+/** The type of an id or token that an end of the wire numbers itself. */
 export const OWN_NUMBER: Schema = { type: 'integer', minimum: 1, maximum: 2 ** 31 - 1 };
 
-/** The requests whose receiver is given a progress token where none travels. */
+/** With `progressTokens: implied`, the receiver of these requests is given a token, so that it reports progress. */
 const LONG_RUNNING = ['tools/call', 'resources/read', 'prompts/get'];
 
-/** The types of progress tokens as the wire has them. An implied one is in no revision, so it needs no fate. */
+/**
+ * Overrides MCP's types for progress tokens. An implied token is marked as being in no revision, so that the mapping
+ * needs no field or rule for it.
+ */
 export function tokenDefinitions({ progressTokens }: Mapping): Definitions['$defs'] {
   if (progressTokens === 'numbered') return { ProgressToken: OWN_NUMBER };
   if (progressTokens !== 'implied') return {};
@@ -38,7 +41,7 @@ export function tokenDefinitions({ progressTokens }: Mapping): Definitions['$def
   };
 }
 
-/** The members that MCP has at the end of `path`, or undefined if it has none there. */
+/** The type that MCP gives the member at the path, or undefined if there is no such member. */
 function typeAt(type: Type, [step, ...deeper]: string[]): Type | undefined {
   if (step === undefined) return type;
   const inner = step === '*' ? armsOf(type).find((arm) => arm.kind === 'array') : undefined;
@@ -49,7 +52,7 @@ function typeAt(type: Type, [step, ...deeper]: string[]): Type | undefined {
   return next && typeAt(next, deeper);
 }
 
-/** The list that a result with a `nextCursor` is a page of. */
+/** The name of the list that a paged result holds, such as `tools`. Undefined if the result has no `nextCursor`. */
 export function pagedList({ result }: Method): string | undefined {
   const members = (result && mergedShape(result)?.members) ?? [];
   if (!members.some(({ name }) => name === 'nextCursor')) return undefined;

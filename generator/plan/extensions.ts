@@ -1,3 +1,5 @@
+// Checks the methods and types that a mapping defines under `extensions`.
+
 import { builtInDefinitions } from '../../runtime/mcp/catalogue/load.js';
 import { definitionName } from '../../runtime/mcp/catalogue/resolve.js';
 import { isObject, visit } from '../../runtime/json-value.js';
@@ -12,7 +14,7 @@ const KEYWORDS =
     ' ',
   );
 
-/** A schema may have any keyword of JSON Schema, so only a slip for one that we read can be told from those. */
+/** Other keywords of JSON Schema are allowed, so only a near miss of one of ours, such as `propertes`, is reported. */
 function checkKeywords(schema: unknown, places: Places, report: Report): void {
   if (!isObject(schema)) return;
   for (const name of Object.keys(schema))
@@ -23,7 +25,7 @@ function checkKeywords(schema: unknown, places: Places, report: Report): void {
     checkKeywords(inner, places, report);
 }
 
-/** The mapping's own methods, once it is known that they redefine nothing and that their references lead somewhere. */
+/** Reports an extension that redefines something of MCP's, or whose `$ref` leads nowhere. */
 export function checkedExtensions({ mapping, places }: Model, report: Report): Definitions | undefined {
   const { extensions } = mapping;
   if (!extensions) return undefined;

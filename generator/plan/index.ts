@@ -1,3 +1,6 @@
+// The planner's entry point. It plans the wire, then each method, the lifecycle and the exchange rules, and lists the
+// losses.
+
 import { loadCatalogue } from '../../runtime/mcp/catalogue/load.js';
 import type { Report } from '../diagnostics/report.js';
 import { completePlan } from '../ir/complete.js';
@@ -12,7 +15,7 @@ import type { Decisions, Plan } from '../ir/plan.js';
 import { listOf } from '../read/collections.js';
 import { planProtobuf, planSchemaless } from './wire.js';
 
-/** Gives every method and member a fate. What it returns is sound only if it reported no error. */
+/** Gives every method and member a fate. The plan may be used only if no error was reported. */
 export function planMapping(model: Model, report: Report): Plan | undefined {
   const { mapping, places, protos } = model;
   const isCalls = bindingsOf(mapping)['grpc-calls'] !== undefined;

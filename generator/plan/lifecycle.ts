@@ -1,3 +1,5 @@
+// Decides which handshake methods the lifecycle adapter answers, and which capabilities it hides.
+
 import type { Catalogue } from '../../runtime/mcp/catalogue/types.js';
 import type { JsonObject } from '../../runtime/json-value.js';
 import { isLegacy, type Era } from '../../runtime/mcp/era.js';
@@ -26,7 +28,7 @@ function refusedCapabilities(encoding: Plan['encoding'], type: string): string[]
   );
 }
 
-/** By capability, whether the wire carries it, for what `side` offers in one era. */
+/** For each capability that `side` can offer in one era, whether the wire carries the methods behind it. */
 function offered(plan: Decisions, catalogue: Catalogue, side: Side, era: Era): Map<string, boolean> {
   const calls = callsOf(plan);
   const carries = (name: string, from: Side): boolean => travels(methodOf(plan, name), from);
@@ -39,12 +41,13 @@ function offered(plan: Decisions, catalogue: Catalogue, side: Side, era: Era): M
     const sender = result ? otherSide(side) : side;
     if (!capability || !from.includes(sender) || !revisions.some(isOfEra)) continue;
     const isCarried = carries(name, sender) && (hasStream || !SPONTANEOUS.test(name));
-    // A feature is there if any of its requests is; a refinement needs everything that it names.
+    // A capability such as `resources` needs any one of its methods. A refinement such as `resources.subscribe` needs
+    // all of its own.
     const isRefinement = capability.includes('.');
     const earlier = found.get(capability) ?? isRefinement;
     found.set(capability, isRefinement ? earlier && isCarried : earlier || isCarried);
   }
-  // Without a session, what one call sets up is gone by the next.
+  // Calls share no session, so a subscription would end with the call that made it.
   if (calls && era === 'legacy' && side === 'server') found.set('resources.subscribe', false);
   return found;
 }

@@ -1,3 +1,5 @@
+// Lists everything that a plan drops, refuses or changes, for the document and for `breaking`.
+
 import { carriesNotification, NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
 import { LOG, PROGRESS } from '../../runtime/mcp/message.js';
 import { NULL_IS_ABSENT, UNATTRIBUTED } from '../ir/exchange.js';

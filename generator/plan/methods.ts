@@ -1,3 +1,5 @@
+// Gives each method its fate: typed, embedded, answered locally, dropped or refused.
+
 import { anyMethod, type Catalogue, type Method } from '../../runtime/mcp/catalogue/types.js';
 import { CANCELLED, otherSide, type Side } from '../../runtime/mcp/message.js';
 import type { MethodRule } from '../../spec/mapping.js';
@@ -9,28 +11,29 @@ import { own } from '../read/collections.js';
 import type { RouteKind } from './protobuf/envelope/routes.js';
 import { joinComments } from './protobuf/fields.js';
 
+/** How one request, result or notification travels, and the nodes that carry it. */
 export interface MethodRoute {
   fate: 'typed' | 'embedded';
   nodes: string[];
 }
 
-/** What the wire has a place for. */
+/** What a planned binding can carry, as the planner of methods asks about it. */
 export interface Routes {
   /** No connection outlives a call, so a server cannot ask anything of a client. */
   isStateless?: boolean;
   route(from: Side, role: RouteKind, method: string): MethodRoute | undefined;
   rpc?(method: string): string | undefined;
-  /** Whether these nodes lack a place for something that MCP allows. */
+  /** Whether MCP allows a value that these nodes cannot carry. */
   hasGaps?(nodes: string[]): boolean;
 }
 
 export const STATELESS = 'a stateless wire has no way to bring the answer back to a server that asks';
 
-/** A name that no wire has a field for, to ask what becomes of unknown methods. */
+/** A method name that no wire has a field for. Its route is that of every unknown method. */
 const ANY_METHOD = '(other)';
 
 interface Routing {
-  /** The senders whose messages, and the answers to them, have a place. */
+  /** The sides that can send the method and, for a request, get its result. */
   senders: Side[];
   routes: MethodRoute[];
   results: MethodRoute[];
@@ -104,10 +107,13 @@ function ruledFate(
   return reason === undefined ? undefined : { fate: rule!.refuse || isRequest ? 'refuse' : 'drop', reason };
 }
 
-/** Every connection needs these, so `'*'` leaves them whatever way they have. */
+/** Every connection needs these, so a `drop` or `refuse` under `'*'` does not keep them from travelling embedded. */
 const LIFECYCLE_METHODS = [...ADAPTED_METHODS, CANCELLED];
 
-/** Whether the method could only travel embedded, and neither an entry nor a field for its result names it. */
+/**
+ * Whether the rule under `'*'` applies to a method: it could only travel embedded, it has no entry under `methods`, and
+ * no field is for its result.
+ */
 function isLeftToOthers({ mapping }: Model, name: string, routing: Routing, routes: Routes): boolean {
   const isNamed = own(mapping.methods, name) ?? own(mapping.extensions?.methods, name);
   if (isNamed || LIFECYCLE_METHODS.includes(name)) return false;

@@ -1,3 +1,5 @@
+// Plans the wire, which is the encoding and the binding together.
+
 import type { Catalogue } from '../../runtime/mcp/catalogue/types.js';
 import type { Report } from '../diagnostics/report.js';
 import type { BindingPlan, EncodingPlan, Plan } from '../ir/plan.js';
@@ -20,7 +22,7 @@ export interface PlannedWire {
   binding: BindingPlan;
   routes: Routes;
   embeds: boolean;
-  /** By subject, the rules for types that no message of the proto stands for. */
+  /** The rules for MCP types that no protobuf message stands for, by a subject such as `Tool.icons`. */
   untypedRules?: Map<string, Rule>;
 }
 

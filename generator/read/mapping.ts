@@ -1,3 +1,5 @@
+// Reads a mapping from YAML, from annotations or from both, into one checked model.
+
 import { resolve } from 'node:path';
 import { isObject, type JsonObject } from '../../runtime/json-value.js';
 import type { Bindings, Mapping } from '../../spec/mapping.js';
@@ -16,7 +18,7 @@ import type { Wanted } from './relevant.js';
 import { validate } from './validate.js';
 import { readYaml } from './yaml.js';
 
-/** What the author wrote, from either front end or both. */
+/** What the author wrote, with its source positions and its protos. */
 export interface Model {
   path: string;
   mapping: Mapping;

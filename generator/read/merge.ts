@@ -1,3 +1,5 @@
+// Merges the rules from YAML with those from annotations.
+
 import { difference, isObject, setMember, type JsonObject } from '../../runtime/json-value.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Places } from './places.js';
@@ -11,7 +13,7 @@ function canonical(key: string, value: unknown): unknown {
   return Array.isArray(value) && value.length === 1 ? value[0] : value;
 }
 
-/** A new model with what both say. Where they differ, both places are reported. */
+/** A new object with the keys of both. If they differ on a key, both source positions are reported. */
 export function merge(
   first: JsonObject,
   second: JsonObject,

@@ -1,3 +1,5 @@
+// Resolves the names of messages and enums that a mapping uses, and reports unknown or ambiguous ones.
+
 import type protobuf from 'protobufjs';
 import type { JsonObject } from '../../runtime/json-value.js';
 import type { Mapping, MessageRule } from '../../spec/mapping.js';

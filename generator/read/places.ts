@@ -6,7 +6,9 @@ export interface Entry {
   comment?: string;
 }
 
-/** Where each key of the model was written. It goes by object, so it survives merging and renaming. */
+/**
+ * The source position of each key of the model. It is stored by the object that has the key, so it survives merging.
+ */
 export class Places {
   private readonly entries = new WeakMap<object, Map<string, Entry>>();
   private readonly fallback: Place;

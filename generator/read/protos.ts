@@ -276,7 +276,10 @@ export class Protos {
     return true;
   }
 
-  /** This comes last, as the author may have the same types in a file of another name. */
+  /**
+   * Supplies a missing import such as google/rpc/status.proto. This runs last, as the author may declare the same types
+   * in another file.
+   */
   private loadStandIns(): void {
     const needed = this.missing.filter(
       ([name]) => STAND_INS.has(name) && !findType(STAND_INS.get(name)!, this.root),

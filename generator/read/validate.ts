@@ -1,3 +1,5 @@
+// Checks a mapping against its JSON Schema, and rewords the validator's errors for the author.
+
 import { createRequire } from 'node:module';
 import type { ErrorObject, ValidateFunction } from 'ajv';
 import { packagePath } from '../../runtime/package-path.js';
@@ -31,7 +33,7 @@ function isOtherType({ params, data }: ErrorObject): boolean {
   );
 }
 
-/** Of the errors for one value, those that say the most: a wrong branch of an `anyOf` says little. */
+/** Keeps the most specific errors for each value. The validator also reports every branch of an `anyOf` that failed. */
 function telling(errors: ErrorObject[]): ErrorObject[] {
   const weight = (error: ErrorObject): number => {
     if (error.keyword === 'anyOf' || error.keyword === 'propertyNames') return 0;

@@ -1,3 +1,5 @@
+// Plans the binding `grpc-calls`: which RPC carries each method, and how its messages are read.
+
 import type protobuf from 'protobufjs';
 import { anyMethod } from '../../../runtime/mcp/catalogue/types.js';
 import { DEFAULT_ERRORS, STATUS_NAMES } from '../../../runtime/codec/protobuf/status.js';
@@ -51,7 +53,7 @@ function notificationsOf(envelope: PlannedEnvelope | undefined): string[] {
   return [...envelope.typed.notification.keys(), ...(generic?.methods ?? []), ...(takesAny ? ['*'] : [])];
 }
 
-/** In a call for one request, what the call itself says need not be in the message: the id, and params with nothing in them. */
+/** An RPC for one method already identifies the request, so its envelope may omit the id, and empty `params`. */
 function letCallImply({ nodes }: Planning, { node, typed }: PlannedEnvelope, method: string): void {
   const envelope = nodes[node] as CasesNode;
   const [only] = typed.request.size === 1 ? (typed.request.get(method) ?? []) : [];
@@ -173,7 +175,6 @@ function planNotificationStream(
   return { envelope, plan: { name: rpc.name, path: rpcPath(rpc), response: envelope.node, otherMetadata } };
 }
 
-/** Plans the binding with one RPC per method. */
 export function planCalls(
   planning: Planning,
   settings: NonNullable<Bindings['grpc-calls']>,

@@ -1,10 +1,10 @@
+// Builds the FileDescriptorProtos that gRPC reflection serves. protobufjs would make one per package, without imports,
+// which grpcurl cannot link. These follow the real files, and keep only the options that affect the wire.
+
 import { createRequire } from 'node:module';
 import protobuf from 'protobufjs';
 import type { NamedFile, Protos } from '../../read/protos.js';
 import { enumOf, messageOf } from '../protobuf/fields.js';
-
-// FileDescriptorProtos for gRPC reflection. protobufjs makes one per package, without imports, which
-// grpcurl cannot link; these follow the real files. Of the options, they keep those that bear on the wire.
 
 type Descriptor = Record<string, unknown>;
 

@@ -1,3 +1,5 @@
+// Plans the bindings that send frames over one connection: `grpc`, `websocket`, `socket` and `custom`.
+
 import type protobuf from 'protobufjs';
 import type { Side } from '../../../runtime/mcp/message.js';
 import type { Mapping } from '../../../spec/mapping.js';
@@ -24,6 +26,7 @@ export function planFramedBinding(mapping: Mapping): BindingPlan {
   return { kind: 'custom', connecting, framing, shutdown, credentials };
 }
 
+/** Plans the envelope that each side sends. Undefined after a diagnostic. */
 export function planFrames(planning: Planning): PlannedBinding | undefined {
   const { mapping, places } = planning.model;
   const { grpc } = bindingsOf(mapping);
@@ -44,7 +47,7 @@ export function planFrames(planning: Planning): PlannedBinding | undefined {
   );
   if (!client || !server) return undefined;
   for (const [side, { embeds, generic }] of Object.entries({ client, server })) {
-    // An end that cannot say no would leave requests unanswered.
+    // A side that receives requests must be able to send errors, or some requests would never be answered.
     const other = side === 'client' ? server : client;
     const isAsked = other.embeds || other.generic.request || other.typed.request.size > 0;
     if (embeds || generic.error || !isAsked) continue;

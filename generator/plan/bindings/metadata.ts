@@ -1,3 +1,5 @@
+// Plans the gRPC metadata that a call or a stream is opened with.
+
 import { armsOf, type Method, type Shape } from '../../../runtime/mcp/catalogue/types.js';
 import type { Metadata, MethodRule } from '../../../spec/mapping.js';
 import type { MetadataSource, RpcPlan } from '../../ir/calls.js';
@@ -21,7 +23,7 @@ const TAKEN_KEYS = [
 
 const ANY_PARAMS: Shape = { kind: 'shape', name: 'params', members: [], open: true };
 
-/** The entries that are not members of `params`. */
+/** The entries whose value is a constant, the revision or the server's name, and not a member of `params`. */
 function fixedSources(planning: Planning, table: Metadata = {}): [string, MetadataSource][] {
   return Object.entries(table).flatMap(([key, value]): [string, MetadataSource][] => {
     if (typeof value === 'string' || Array.isArray(value)) return [];

@@ -1,3 +1,6 @@
+// Plans a *bare* response, which is the result itself and not an envelope. It may be one part of a streamed result, and
+// may have *side fields* that carry a notification or an error.
+
 import type protobuf from 'protobufjs';
 import { armsOf, type Method, type Shape, type Type } from '../../../runtime/mcp/catalogue/types.js';
 import type { MethodRule } from '../../../spec/mapping.js';
@@ -21,8 +24,6 @@ import { pathOfField } from '../protobuf/match/paths.js';
 import { planRecord } from '../protobuf/fit/record.js';
 import { fieldChains, findRoutes, routeTargets } from '../protobuf/envelope/routes.js';
 import { describeField, messageOf, plainName } from '../protobuf/fields.js';
-
-// Responses that are the result itself, with perhaps a notification or an error beside it, or a part of it.
 
 type ResponsePlan = Pick<RpcPlan, 'sideFields' | 'holdsResult' | 'ignorable' | 'join' | 'each'>;
 
@@ -85,7 +86,7 @@ function planSideFields(planning: Planning, rpc: protobuf.Method): SideFieldsPla
   return [...sides, { carries: 'error', fields, test, node, isStatus: status && true }];
 }
 
-/** The fields of a node's message that say something of its value. Dropped ones do not, and nor does a constant. */
+/** The fields that hold some of the node's value, through all of its cases. Dropped fields and constants hold none. */
 function tellingFields(nodes: Record<string, Node>, name: string): WireField[] {
   const node = nodes[name]!;
   return node.kind === 'cases'
@@ -100,7 +101,7 @@ function holdsResult({ nodes }: Planning, bare: string): WireTest | undefined {
   return distinct.length > 0 ? combine('any', distinct.map(isSet)) : undefined;
 }
 
-/** The method with a result whose member `list` is one optional item. Undefined after a diagnostic. */
+/** For `each`: a copy of the method in whose result that list is one optional item. Undefined after a diagnostic. */
 function withOneItem(planning: Planning, method: Method, rule: MethodRule): Method | undefined {
   const arms = armsOf(method.result!);
   const plain = arms.at(-1) as Shape;
@@ -123,7 +124,7 @@ function withOneItem(planning: Planning, method: Method, rule: MethodRule): Meth
   };
 }
 
-/** Whether a message of the response stream is itself the item, and has no field for it. */
+/** For `each`: whether the response is the item itself, rather than a message with a field for the item. */
 function isItemItself(planning: Planning, message: protobuf.Type, part: Shape, list: string): boolean {
   const arm = { type: part };
   return !fieldsInRecord(planning, message, { arm, union: [arm] }).some(
@@ -166,7 +167,7 @@ export function planBareResponse(
 export function ignorableFields(planning: Planning, message: protobuf.Type): RpcPlan['ignorable'] {
   const found = message.fieldsArray.flatMap((field) => {
     const { drop } = planning.rules.field(field);
-    // Only a field that stands in place of an answer makes a message one to pass over.
+    // A heartbeat is a message, or an alternative in a `oneof`. A dropped scalar beside the answer is not one.
     return drop !== undefined && (field.partOf ?? messageOf(field))
       ? [{ field: describeField(field), reason: drop }]
       : [];

@@ -1,3 +1,5 @@
+// Finds the service and the RPCs that a gRPC binding names.
+
 import type protobuf from 'protobufjs';
 import type { Side } from '../../../runtime/mcp/message.js';
 import { findNamed } from '../../read/names.js';
@@ -8,12 +10,12 @@ import type { Routes } from '../methods.js';
 import type { BindingPlan } from '../../ir/plan.js';
 import { NameIndex } from '../../read/name-index.js';
 
-/** A binding, and what its messages have a place for. */
+/** A binding, with the envelopes and routes that planning it gave. */
 export interface PlannedBinding {
   binding: BindingPlan;
   routes: Routes;
   envelopes: PlannedEnvelope[];
-  /** The nodes for notifications and errors that stand beside a result. */
+  /** The nodes for the side fields of bare responses. */
   sideNodes?: string[];
   /** The node for what each side sends, where that is always the same. */
   sides?: Record<Side, string>;
@@ -74,7 +76,7 @@ export function isBidirectional(rpc: protobuf.Method): boolean {
   return Boolean(rpc.requestStream && rpc.responseStream);
 }
 
-/** The RPC whose stream is a connection. */
+/** The bidirectional RPC of the binding `grpc`. One call of it is one connection. */
 export function findStream(
   planning: Planning,
   settings: { service?: string; rpc?: string },

@@ -1,3 +1,7 @@
+// The state that the steps of planning one protobuf mapping share. The steps run in this order: envelope/ finds what
+// each frame can hold, fit/ plans a node for each message that it reaches (using match/ and values/), and rule-tables/
+// and finish/ work on the finished nodes.
+
 import type protobuf from 'protobufjs';
 import { pascalCase } from '../../../runtime/mcp/catalogue/resolve.js';
 import type { Catalogue, Shape, Type } from '../../../runtime/mcp/catalogue/types.js';
@@ -12,10 +16,9 @@ import type { PlannedEnvelope } from './envelope/index.js';
 import type { FittedValue } from './fit/carriers.js';
 import { Rules } from './rules.js';
 
-/** Names whose read and write functions the runtime already has. */
+/** A node may not have these names, because the runtime has functions such as `readStruct`. */
 const RUNTIME_NAMES = ['Struct', 'Value', 'ListValue', 'StructText', 'DurationMs', 'Timestamp'];
 
-/** What is known while one protobuf mapping is planned. */
 export class Planning {
   readonly model: Model;
   readonly protos: Protos;
@@ -24,17 +27,23 @@ export class Planning {
   readonly rules: Rules;
   readonly nodes: Record<string, Node> = {};
   readonly enums: Record<string, EnumPlan> = {};
-  /** By node: what to report if nothing further out can take what the node cannot. */
+  /**
+   * By node: its gaps. A gap is a value that MCP allows and the node cannot carry. Each function reports one, and is
+   * called only if no `rest` or embedded field around the node can take the value: see `openGaps`.
+   */
   readonly gaps = new Map<string, (() => void)[]>();
-  /** By node: the children that only other revisions reach. */
+  /**
+   * By node: its children for *dormant* types, which only the revisions outside the mapping's `mcp` have. Their gaps
+   * are not errors.
+   */
   readonly dormantChildren = new Map<string, Set<string>>();
-  /** The shapes that each message stands for, or helps to. */
+  /** By message: the object types of MCP that it stands for, or that it is flattened into. */
   readonly shapes = new Map<protobuf.Type, Shape[]>();
   readonly memberTypes = new Map<MemberPlan, Type>();
   readonly inferred = new Map<protobuf.Type, Shape>();
-  /** Fields that have a job in at least one place. */
+  /** The fields that carry something, or have a rule, in at least one use of their message. Any other is an error. */
   readonly usedFields = new Set<protobuf.Field>();
-  /** By record: the fields that it has no job for. */
+  /** By record: the fields that match no member in it. */
   readonly unplaced = new Map<string, MappedField[]>();
   /** Fields of a response that carry an error beside the result. */
   readonly sideFields = new Set<protobuf.Field>();
@@ -55,7 +64,7 @@ export class Planning {
     this.rules = new Rules(model);
   }
 
-  /** The first free one of `wishes`, or else the last with a number. */
+  /** The first of the names that is free, or else the last with a number after it. */
   uniqueName(...preferredNames: string[]): string {
     const names = preferredNames.map((preferredName) => pascalCase(preferredName).replace(/^(?=\d|$)/, 'N'));
     let name = names.find((each) => !this.names.has(each.toLowerCase())) ?? names.at(-1)!;
@@ -86,7 +95,7 @@ export class Planning {
     addTo(this.shapes, message, shape);
   }
 
-  /** What every node says of its message. */
+  /** The properties that every kind of node has. */
   describe(
     message: protobuf.Type,
     type: string,

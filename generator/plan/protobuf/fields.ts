@@ -1,3 +1,5 @@
+// Queries on protobufjs's fields that need no knowledge of the mapping.
+
 import protobuf from 'protobufjs';
 import { fullName } from '../../read/protos.js';
 import type { WireField } from '../../ir/nodes.js';
@@ -23,7 +25,7 @@ export function isWrapper(message: protobuf.Type): boolean {
   return /^\.google\.protobuf\.\w+Value$/.test(message.fullName);
 }
 
-/** The field's message type, if that is mapped field by field. */
+/** The field's message type, unless that is a well-known type with its own conversion, such as `Struct`. */
 export function plainMessageOf(field: protobuf.Field): protobuf.Type | undefined {
   return wellKnown(field.resolvedType) ? undefined : messageOf(field);
 }
@@ -37,7 +39,7 @@ export function isSingular(field: protobuf.Field): boolean {
   return !field.repeated && !field.map;
 }
 
-/** A `oneof` that was written, and not the one that stands behind `optional`. */
+/** The field's `oneof`. The synthetic one that proto3 makes for an `optional` field does not count. */
 export function oneofOf(field: protobuf.Field): protobuf.OneOf | undefined {
   return field.options?.proto3_optional ? undefined : (field.partOf ?? undefined);
 }
@@ -74,7 +76,7 @@ export function joinComments(...comments: (string | null | undefined)[]): string
   return comments.filter(Boolean).join('\n') || undefined;
 }
 
-/** A name without its case, punctuation or namespace, so that `mime_type` meets `mimeType`. */
+/** A name without its case, punctuation or namespace, so that `mime_type` equals `mimeType`. */
 export function plainName(name: string): string {
   return name
     .slice(name.lastIndexOf('/') + 1)
@@ -82,7 +84,7 @@ export function plainName(name: string): string {
     .toLowerCase();
 }
 
-/** The field at the end of a way from `message` through flattened messages. */
+/** The field that a plan's path of field numbers leads to, starting at `message`. */
 export function fieldAt(message: protobuf.Type, { path }: WireField): protobuf.Field | undefined {
   const [first, ...deeper] = path;
   return deeper.reduce<protobuf.Field | undefined>(

@@ -1,3 +1,5 @@
+// Looks up the rules that the author wrote for a message, field or member, and remembers which were used.
+
 import type protobuf from 'protobufjs';
 import type { CaseRule, FieldRule, Mapping, MessageRule, Zero } from '../../../spec/mapping.js';
 import type { Place } from '../../diagnostics/source.js';
@@ -27,7 +29,7 @@ export function matcherOf(pattern: string): RegExp {
 }
 
 function compilePattern(key: string, fate: Rule['fate'], reason: string): Pattern {
-  // The pattern that names the member outright wins, and then the one that spells out the most.
+  // The heaviest pattern wins: `**.icons` beats `Tool.*`, and `Tool.icons` beats both.
   const weight = (key.endsWith('*') ? 0 : 1000) + key.replaceAll('*', '').length;
   return { key, fate, reason, weight, matcher: matcherOf(key) };
 }
@@ -36,7 +38,6 @@ export function namesItsSubject(pattern: string): boolean {
   return !/\*[^.]*$/.test(pattern) && !pattern.endsWith(UNKNOWN);
 }
 
-/** Looks up what the author declared, and remembers what was used. */
 export class Rules {
   private readonly model: Model;
   private readonly mapping: Mapping;
@@ -55,7 +56,10 @@ export class Rules {
     return own(this.mapping.messages, fullName(message));
   }
 
-  /** The rules that hold for a message where it stands for `type`, the most particular first. */
+  /**
+   * The *layers* of rules for a message that stands for `type`, the most specific first: its entry under `cases`, its
+   * own entry, and then the same two under `'*'`.
+   */
   layers(message: protobuf.Type, type: string | undefined): CaseRule[] {
     return [this.message(message), this.mapping.messages?.['*']].flatMap((rule) => {
       const particular = type === undefined ? undefined : own(rule?.cases, type);
@@ -72,7 +76,8 @@ export class Rules {
     const rules = this.layers(field.parent as protobuf.Type, type).flatMap(
       ({ fields }) => this.take(fields, field.name) ?? [],
     );
-    // A rule that says what the field is for replaces what more general ones say of that.
+    // A layer with `json`, `drop`, `refuse` or `const` hides the more general layers, apart from their `zero` and
+    // `elsewhere`.
     const decisive = rules.findIndex(
       (rule) => (rule.json ?? rule.drop ?? rule.refuse ?? rule.const) !== undefined,
     );
@@ -126,13 +131,14 @@ export class Rules {
     return table && { value: this.take(table, key), place: this.model.places.value(table, key) };
   }
 
+  /** The rule of the best top-level pattern that matches one of `subjects`, such as `Tool.icons`. */
   pattern(...subjects: string[]): Rule | undefined {
     return this.firstMatch(this.patterns, subjects);
   }
 
   /**
-   * As `pattern`, among those that spell out their member or arm, as `**.icons` does. The others only
-   * fill gaps, so they leave alone what `rest` or the embedded route can carry.
+   * Like `pattern`, but only for patterns that end in a name, as `**.icons` does. One such as `Tool.*` only fills gaps,
+   * so it does not apply to what `rest` or the embedded field can carry.
    */
   namingPattern(...subjects: string[]): Rule | undefined {
     const naming = this.patterns.filter(({ key }) => namesItsSubject(key));
@@ -150,6 +156,7 @@ export class Rules {
     return layers.find((layer) => layer.zero)?.zero ?? this.mapping.zero;
   }
 
+  /** Reads an entry, and records that it was used. */
   take<T>(holder: Record<string, T> | undefined, key: string): T | undefined {
     const value = own(holder, key);
     if (value !== undefined) this.used.set(holder!, (this.used.get(holder!) ?? new Set<string>()).add(key));

@@ -1,3 +1,5 @@
+// Reports the keys of a field's rule that do nothing, such as `as` beside `rest`.
+
 import type protobuf from 'protobufjs';
 import type { FieldRule } from '../../../spec/mapping.js';
 import { isCalled } from '../protobuf/match/arms.js';
@@ -31,7 +33,9 @@ export interface FieldSubject {
   rule: FieldRule;
   path: string[];
   fields: protobuf.Field[];
-  /** A member of the field's name travels without it, so `extension` can say that the two are unrelated. */
+  /**
+   * A member with the field's name may travel as JSON, so `extension` has a use: it says that the two are unrelated.
+   */
   mayHaveNamesake: boolean;
 }
 
@@ -69,7 +73,10 @@ function followsZero({ zero, absentAs, supply, selects }: MemberPlan, wanted: Fi
   return zero === wanted || absentAs !== undefined || (zero === 'absent' && Boolean(supply ?? selects));
 }
 
-/** A `when` on a list can only choose an arm of the union that holds the list's message. */
+/**
+ * Whether the field's `when` does anything. On a list it cannot filter the items, and only chooses an arm of the
+ * enclosing union.
+ */
 function choosesArm({ shapes }: Planning, field: protobuf.Field, { when }: FieldRule): boolean {
   const arms = (shapes.get(field.parent as protobuf.Type) ?? []).map((type) => ({ type }));
   return (
@@ -78,7 +85,7 @@ function choosesArm({ shapes }: Planning, field: protobuf.Field, { when }: Field
   );
 }
 
-/** Reports the keys of which the field's `uses` show no trace. */
+/** Reports the keys that changed nothing in any of the field's `uses`. */
 export function checkFieldEffects(
   planning: Planning,
   { rule, path, fields }: FieldSubject,

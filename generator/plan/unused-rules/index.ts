@@ -1,3 +1,5 @@
+// Reports each rule for a message, field, member or enum that does nothing, since its author relies on it in vain.
+
 import type protobuf from 'protobufjs';
 import type { CaseRule } from '../../../spec/mapping.js';
 import { suggest } from '../../diagnostics/suggest.js';
@@ -15,7 +17,7 @@ function holdsBack(rule: CaseRule): boolean {
   return [rule, ...Object.values(rule.fields ?? {})].some((each) => each.drop ?? each.refuse);
 }
 
-/** False, after a diagnostic, for a case that its message never stands for. */
+/** Reports an entry of `cases` for a type that the message never stands for, and then returns false. */
 function checkCase(
   planning: Planning,
   { path, message, type }: Layer,
@@ -40,8 +42,8 @@ function checkCase(
 }
 
 /**
- * Reports each rule for messages, fields, members and enums that does nothing. `reached` are the messages that the wire
- * uses. While the mapping `isFlawed`, parts of it have not been planned, and only what is certain is reported.
+ * `reached` has the messages that the wire uses. After an error, parts of the mapping are unplanned, so only the rules
+ * that are certain to do nothing are reported.
  */
 export function checkUnusedRules(planning: Planning, reached: protobuf.Type[]): void {
   const { model, report, rules } = planning;
@@ -74,7 +76,7 @@ export function checkUnusedRules(planning: Planning, reached: protobuf.Type[]): 
         isFlawed || reporter.isShared(path) || namesakes.some(({ field }) => fields.includes(field));
       const subject = { rule, path, fields, mayHaveNamesake };
       if (fields.length === 0) {
-        // The name of a message's own field has been checked in reading.
+        // Under a message's own name, read/names.ts has already reported an unknown field.
         if (!message)
           reporter.unused(path, `no message in use has such a field: ${suggest(name, [...byName.keys()])}`);
       } else if (!checkRivalKeys(subject, reporter) && !isFlawed) {

@@ -1,3 +1,5 @@
+// Reports the entries of a message's `supply`, `drop`, `refuse` and `zero` that do nothing.
+
 import type protobuf from 'protobufjs';
 import type { Shape } from '../../../runtime/mcp/catalogue/types.js';
 import type { CaseRule } from '../../../spec/mapping.js';
@@ -14,7 +16,9 @@ const TABLES = ['supply', ...FATES] as const;
 /** Conversions that take every value of their JSON type. */
 const WHOLE_CONVERSIONS = ['string', 'text', 'bool', 'negated', 'json', 'text-or-json'];
 
-/** The pattern for a member of MCP at the path `key`, if the object around it has no fields and travels as JSON. */
+/**
+ * The pattern to suggest for a rule such as `annotations.title`, if `annotations` travels as JSON and so has no record.
+ */
 function patternFor(key: string, shapes: Shape[], members: MemberUse[]): string | undefined {
   const path = shapes.map((shape) => followPath(shape, key, false)).find((each) => each?.at(-1)!.member);
   if (!path || path.length === 1) return undefined;
@@ -63,7 +67,7 @@ export function checkUnusedMembers(
   }
 }
 
-/** Whether the member's fields take every value that MCP allows, so that a rule for misfits sees none of those. */
+/** Whether the member's fields hold every value that MCP allows, so that a rule for misfits has nothing to act on. */
 function alwaysFits({ shapes, inferred }: Planning, { member, key, field }: MemberUse): boolean {
   const { carriers, narrow, excluded, zero } = member;
   if (!field || narrow || excluded.length > 0 || zero === 'exact') return false;

@@ -1,3 +1,6 @@
+// Reports a dropped or refused field whose *namesake*, the member of the same name, still travels as JSON. The author
+// most likely meant to hold back the member too.
+
 import type protobuf from 'protobufjs';
 import { guardedArms } from '../protobuf/match/arms.js';
 import type { Planning } from '../protobuf/context.js';
@@ -7,8 +10,6 @@ import { plainName } from '../protobuf/fields.js';
 import { hasFallback } from './patterns.js';
 import type { Uses } from './uses.js';
 
-// A `drop` or `refuse` of a field is about the field alone. Its author may well mean the member of that name.
-
 /** A member that travels as JSON, while the field of its name is dropped or refused. */
 export interface Namesake {
   field: protobuf.Field;
@@ -17,7 +18,7 @@ export interface Namesake {
   member: MemberPlan;
 }
 
-/** Only for a mapping without errors, in which a member with no field, rule or `supply` has a fallback. */
+/** The mapping must have no errors. Only then is a member with no field, rule or `supply` sure to travel as JSON. */
 export function namesakesOf(planning: Planning, { wireOnly }: Uses): Namesake[] {
   const suppliedTravels = hasFallback(planning);
   const travels = ({ carriers, scope, constant, implied, rule, supply }: MemberPlan): boolean =>
@@ -31,7 +32,10 @@ export function namesakesOf(planning: Planning, { wireOnly }: Uses): Namesake[] 
   });
 }
 
-/** By their kinds alone. If it could not, the author had to give the field some fate, and hardly meant the member. */
+/**
+ * Whether the field's type suits the member. If it does not, the shared name is likely chance, and only a warning is
+ * given.
+ */
 function couldCarry(planning: Planning, { field, member }: Namesake): boolean {
   const arms = guardedArms(planning.memberTypes.get(member) ?? { kind: 'any' });
   const has = (...kinds: string[]): boolean => arms.some(({ type }) => ['any', ...kinds].includes(type.kind));

@@ -1,3 +1,5 @@
+// Reports the patterns under the top-level `drop` and `refuse` that do nothing.
+
 import { builtInDefinitions } from '../../../runtime/mcp/catalogue/load.js';
 import { suggest } from '../../diagnostics/suggest.js';
 import type { Planning } from '../protobuf/context.js';
@@ -48,7 +50,6 @@ export function hasFallback({ nodes }: Planning): boolean {
   );
 }
 
-/** Reports the patterns under the top-level `drop` and `refuse` that decided nothing. */
 export function checkPatterns(planning: Planning, reporter: UnusedRuleReporter): void {
   const { rules, model } = planning;
   checkBypassed(planning, reporter);

@@ -1,9 +1,14 @@
+// Words the diagnostics for rules that do nothing.
+
 import { memberAt } from '../../../runtime/mcp/message.js';
 import type { Report } from '../../diagnostics/report.js';
 import type { Place } from '../../diagnostics/source.js';
 import type { Model } from '../../read/mapping.js';
 
-/** Reports rules that do nothing. Each is named by the keys that lead to it, with which `init` removes it from a draft. */
+/**
+ * A rule is given by its path in the mapping, such as `['drop', '**.icons']`. `init` uses that path to remove it from a
+ * draft.
+ */
 export class UnusedRuleReporter {
   private readonly model: Model;
   private readonly report: Report;
@@ -18,7 +23,7 @@ export class UnusedRuleReporter {
     this.report.add('unused-rule', this.place(path), { name: path.at(-1)!, help, path, isHarmless });
   }
 
-  /** What the rule names is there, and does the same without it. */
+  /** The rule names something real, but the plan would be the same without it. */
   noEffect(path: string[], help: string, what = `\`${path.at(-1)}\``, isHarmless = false): void {
     this.report.add('no-effect', this.place(path), { what, help, path, isHarmless });
   }
@@ -28,7 +33,7 @@ export class UnusedRuleReporter {
     this.noEffect(path, 'it is under `refuse` too: keep one of the two', `\`drop\` of \`${path.at(-1)}\``);
   }
 
-  /** Whether a rule is an annotation in a proto that is no mapping, and that other mappings may use more of. */
+  /** Whether a rule is an annotation in a .proto without `(omcp.mapping)`. Another mapping of that file may need it. */
   isShared(path: string[]): boolean {
     const { source } = this.place(path);
     return this.model.protos!.files.some(

@@ -1,3 +1,5 @@
+// Reports the rules for methods, and the top-level settings, that do nothing on this wire.
+
 import { anyMethod, armsOf, type Catalogue } from '../../../runtime/mcp/catalogue/types.js';
 import { isModern } from '../../../runtime/mcp/era.js';
 import type { Report } from '../../diagnostics/report.js';
@@ -25,7 +27,7 @@ function checkMethodEntries(
     const path = ['methods', name];
     const keys = TRAVEL_KEYS.filter((key) => rule[key]);
     if (catalogue.dormantMethods.has(name)) {
-      // Its RPC serves peers of other revisions, if the codec lets methods through that the pinned ones lack.
+      // The method is not in the mapping's revisions. Its RPC is still of use if such methods may travel.
       const isServed = rule.rpc && travels(plan.otherMethods) && keys.every((key) => key === 'metadata');
       const other = FATES.some((fate) => rule[fate]) ? ". `'*'` gives the fate of such methods" : '';
       if (!isServed)
@@ -118,7 +120,6 @@ function checkEnvelope(
   if (!agrees) reporter.noEffect(['envelope'], 'a gRPC binding takes its messages from the RPC: remove it');
 }
 
-/** Reports the rules for methods, and the top-level settings, that do nothing on this wire. */
 export function checkUnusedSettings(
   model: Model,
   catalogue: Catalogue,

@@ -1,3 +1,5 @@
+// Indexes what each field and member does in the finished nodes. A rule that left no trace there does nothing.
+
 import type protobuf from 'protobufjs';
 import type { CaseRule } from '../../../spec/mapping.js';
 import type { Planning } from '../protobuf/context.js';
@@ -13,8 +15,6 @@ import {
 import { addTo } from '../../read/collections.js';
 import { fieldAt } from '../protobuf/fields.js';
 import { spellPath } from '../protobuf/match/paths.js';
-
-// The finished nodes say what each field and member does. A rule of which they show no trace does nothing.
 
 /** A table of rules for a message, or for one of its cases. */
 export interface Layer {

@@ -9,7 +9,10 @@ import { annotationMeant } from './misspelt.js';
 
 // Reports the annotations that nothing would read. protoc refuses most of them, but it may never see these files.
 
-/** A copy of one of ours in another package is nobody else's option, and its rules would be passed over. */
+/**
+ * Finds an extension that is a copy of one of our annotations in another package. Its rules would be ignored in
+ * silence.
+ */
 function isCopyOfOurs({ name, id }: protobuf.Field): boolean {
   return KINDS.some((kind) => kind === name && declarationOf(kind).id === id);
 }
@@ -24,7 +27,10 @@ function isDeclared({ name }: Option, file: ProtoFile, extensions: string[]): bo
   });
 }
 
-/** Whether an `(omcp.mapping)` is a mapping of its own, with nothing in it that an importer could be relying on to hold. */
+/**
+ * Whether an imported file's `(omcp.mapping)` is a separate mapping, with no rule that the importer might expect to
+ * apply.
+ */
 function isSafeToImport(mapping: unknown): boolean {
   if (!isObject(mapping) || mapping.name === undefined) return false;
   return [mapping, mapping.methods].flat().every((rule) => !isObject(rule) || !(rule.refuse ?? rule.drop));

@@ -1,3 +1,5 @@
+// Plans an *envelope*, a protobuf message that stands for a whole JSON-RPC message.
+
 import protobuf from 'protobufjs';
 import type { Method, Shape } from '../../../../runtime/mcp/catalogue/types.js';
 import { guardedArms, type ShapeArm } from '../match/arms.js';
@@ -23,12 +25,12 @@ import {
 } from './routes.js';
 import { plainName } from '../fields.js';
 
-/** What one message type can carry of JSON-RPC. */
+/** Which JSON-RPC messages an envelope carries, and in which nodes. */
 export interface PlannedEnvelope {
   node: string;
   /** The nodes for each method that has a field of its own. */
   typed: Record<RouteKind, Map<string, string[]>>;
-  /** Cases that serve any method, or those that `methods` lists. */
+  /** The cases with a `method` field. If that is an enum, `methods` lists its values. */
   generic: Partial<Record<RouteKind | 'error', { node: string; methods?: string[] }>>;
   embeds: boolean;
 }
@@ -88,7 +90,7 @@ export function isEnvelope(planning: Planning, message: protobuf.Type): boolean 
   return embeds || isGeneric || isReply || findRoutes(planning, message).length > 0;
 }
 
-/** Plans a message that stands for a whole JSON-RPC message. */
+/** `impliesId` says that the call identifies the request, so the envelope needs no field for `id`. */
 export function planEnvelope(
   planning: Planning,
   message: protobuf.Type,
@@ -133,7 +135,7 @@ export function planEnvelope(
   return envelope;
 }
 
-/** Plans an RPC's request or response type as the `params` or `result` itself or, with `member`, as that member of it. */
+/** Plans an RPC's message as the `params` or `result` itself. With `member`, it is that one member of the result. */
 export function planBare(
   planning: Planning,
   rpc: protobuf.Method,
@@ -143,7 +145,7 @@ export function planBare(
 ): PlannedEnvelope {
   const isResult = role === 'result';
   const message = (isResult ? rpc.resolvedResponseType : rpc.resolvedRequestType)!;
-  // A stand-in, so that the message is planned as any field's type would be.
+  // A made-up field of the message's type, so that the message is planned as any field's is.
   const field = new protobuf.Field(rpc.name, 1, message.name);
   Object.assign(field, { parent: rpc.parent, resolvedType: message, resolved: true });
   const wire = { path: [], name: '', type: message.name, wireType: WireType.delimited, presence: true };

@@ -1,3 +1,5 @@
+// Plans the field of an envelope that says which request a message is about (`related: id`).
+
 import type protobuf from 'protobufjs';
 import { INTEGERS } from '../../../../runtime/codec/protobuf/scalars.js';
 import { CANCELLED } from '../../../../runtime/mcp/message.js';
@@ -12,7 +14,6 @@ export function testsField(test: WireTest, number: number): boolean {
   return 'of' in test ? test.of.some((each) => testsField(each, number)) : test.field.path[0] === number;
 }
 
-/** The field of an envelope that is marked `related: id`. */
 export function planRelatedField(
   planning: Planning,
   message: protobuf.Type,

@@ -1,3 +1,5 @@
+// Finds an envelope's *routes*: its fields that hold the params or the result of particular methods.
+
 import protobuf from 'protobufjs';
 import { pascalCase } from '../../../../runtime/mcp/catalogue/resolve.js';
 import {
@@ -40,7 +42,7 @@ function resultType(methods: Method[]): Type {
   return methods.length === 1 || arms.length === 1 ? methods[0]!.result! : { kind: 'union', arms };
 }
 
-/** The JSON-RPC message for one method, or for the results of several. */
+/** The shape and guard of the JSON-RPC message for one method, or for the results of several. */
 export function routeArm(planning: Planning, role: RouteKind, methods: Method[]): ShapeArm {
   const method = methods[0]!;
   const generic = planning.catalogue.type(Object.keys(ROLES).find((name) => ROLES[name] === role)!) as Shape;
@@ -83,6 +85,7 @@ export function findRoutes(planning: Planning, message: protobuf.Type): protobuf
   return fieldChains(planning, message).filter((chain) => isRoute(planning.rules.field(chain.at(-1)!)));
 }
 
+/** The cases that one route gives: one for each method, or one for all the results that it holds. */
 export function routeTargets(
   planning: Planning,
   route: protobuf.Field[],

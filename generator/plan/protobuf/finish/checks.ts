@@ -1,3 +1,5 @@
+// Reports the gaps that have no fallback, and the fields that carry nothing, once every node is planned.
+
 import type protobuf from 'protobufjs';
 import { fullName } from '../../../read/protos.js';
 import type { Planning } from '../context.js';
@@ -6,7 +8,10 @@ import { ROUTE_KEYS } from '../match/mapped-fields.js';
 import { childrenOf } from '../../../ir/nodes.js';
 import { describeShapes } from '../match/arms.js';
 
-/** The gaps of every node that `roots` reach with no `rest` and no field that takes anything above it. */
+/**
+ * The gaps of the nodes that `roots` lead to. The search stops at a node with a `rest` or a field for the whole value
+ * as JSON, since that takes whatever the nodes below it cannot.
+ */
 export function openGaps(planning: Planning, roots: string[]): (() => void)[] {
   const gaps: (() => void)[] = [];
   const seen = new Set<string>();
@@ -63,7 +68,7 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
   }
 }
 
-/** What can only be judged once everything is planned. */
+/** Returns the messages that the wire uses. */
 export function checkPlanning(
   planning: Planning,
   envelopes: PlannedEnvelope[],
@@ -76,7 +81,7 @@ export function checkPlanning(
     (each) => planning.shapes.has(each) || planned.has(fullName(each)),
   );
   const isFlawed = planning.report.errorCount > 0;
-  // After an error, a message that stands for nothing is most likely a consequence of it.
+  // After an error, a message may have no shape only because planning stopped short, so its fields are not checked.
   const checked = reached.filter(
     (each) => planning.shapes.has(each) || (!isFlawed && !each.fullName.startsWith('.google.protobuf.')),
   );

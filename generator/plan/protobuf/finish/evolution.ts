@@ -1,15 +1,15 @@
+// Decides what a reader does when a peer's newer .proto has another enum value, or another kind of list item.
+
 import { UNKNOWN_ENUM_VALUE } from '../../../ir/constants.js';
 import type { Planning } from '../context.js';
 import { membersOf, recordsOf, type MemberPlan } from '../../../ir/nodes.js';
 
-// What a reader does when a peer's .proto has gained an enum value, or a kind of item.
-
-/** An unknown value is a misfit of its member, so it follows the member's rule. */
+/** The reason for dropping a member whose enum value is unknown. Undefined if the frame is to be refused instead. */
 function unknownValue(
   { rule, required, mandatory, supply, absentAs, zero }: MemberPlan,
   skipsUnknown: boolean,
 ): string | undefined {
-  // Where absent reads as some value, dropping would make the unknown one that value.
+  // If an absent member reads as some value, dropping would turn the unknown value into that one.
   if (mandatory || supply || absentAs !== undefined || zero === 'value') return undefined;
   if (rule) return rule.fate === 'drop' ? rule.reason : undefined;
   return skipsUnknown && !required ? UNKNOWN_ENUM_VALUE : undefined;

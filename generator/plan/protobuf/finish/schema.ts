@@ -1,10 +1,11 @@
+// Copies the messages and enums that the plan uses into it, so that a frame can be read without the .proto.
+
 import type protobuf from 'protobufjs';
 import type { WireSchema } from '../../../ir/protobuf.js';
 import { fullName } from '../../../read/protos.js';
 import type { Planning } from '../context.js';
 import { enumOf, messageOf } from '../fields.js';
 
-/** The messages and enums that the plan uses, and all that those use, as plain data. */
 export function describeSchema({ protos, nodes }: Planning): WireSchema {
   const planned = new Set(Object.values(nodes).map(({ message }) => message));
   const reached = new Set<protobuf.Type>(protos.messages.filter((message) => planned.has(fullName(message))));

@@ -1,10 +1,11 @@
+// Handles a field that carries a member in one use of its message and none in another, as `cursor` does in a request
+// type that a paged and an unpaged RPC share.
+
 import type protobuf from 'protobufjs';
 import { NO_MEMBER_HERE } from '../../../ir/constants.js';
 import type { Planning } from '../context.js';
 import type { MappedField } from '../match/mapped-fields.js';
 import { childrenOf, nodesIn, recordsOf, valueFields, type Node } from '../../../ir/nodes.js';
-
-// A message that is used in several places may have a field that carries a member in some of them, and none in others.
 
 function placedFields(node: Node): string[] {
   if (node.kind === 'cases') return [];
@@ -16,7 +17,7 @@ function placedFields(node: Node): string[] {
   return [...valueFields(node), ...others.map(({ field }) => field)].map(({ name }) => name);
 }
 
-/** By node that is the whole params or result of some method: that method's request, notification or result. */
+/** For each node that is a method's whole params or result, a label such as "tools/list request". */
 function wholeParts(nodes: Record<string, Node>): Map<string, string> {
   const parts = new Map<string, string>();
   for (const { type, scope } of recordsOf(nodes)) {
@@ -36,13 +37,13 @@ function askForFate(
   planning.reportField('shared-field', field, {
     type,
     place: part === undefined ? type : `the ${part.replace(/^(.*) (\w+)$/, '$2 of $1')}`,
-    // An author who has written a rule for the field has at least seen it.
+    // It is an error only if the field has no `json` rule, as the author may then have overlooked it.
     isUnseen: part !== undefined && rule.json === undefined,
     shapes: (planning.shapes.get(field.parent as protobuf.Type) ?? []).filter(({ name }) => name === type),
   });
 }
 
-/** Finds each field that has no job in one use of its message. A frame that sets it there is refused, and the author is asked. */
+/** Refuses a frame that sets such a field where it carries nothing, and asks the author for an `elsewhere` rule. */
 export function settleSharedFields(planning: Planning): void {
   const { nodes, unplaced, usedFields, sideFields } = planning;
   const parts = wholeParts(nodes);
@@ -53,7 +54,7 @@ export function settleSharedFields(planning: Planning): void {
     const names = use.kind === 'cases' ? childrenOf(use) : [name];
     const placed = new Set(names.flatMap((each) => placedFields(nodes[each]!)));
     const asked = new Set<protobuf.Field>();
-    // The last case is the ordinary one, and so the one to name.
+    // The last case is the most general, so the diagnostic names that one.
     for (const each of names.toReversed()) {
       const node = nodes[each]!;
       for (const mapped of unplaced.get(each) ?? []) {

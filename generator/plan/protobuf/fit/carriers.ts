@@ -1,3 +1,7 @@
+// Fits a JSON value to the fields that are to carry it. The files of this folder call each other in a circle, because
+// values nest: `fitValue` calls `fitMessage` for a message field, which calls `planRecord` (directly or through
+// `planCases`), which calls `planScope`, which calls `fitValue` for each member.
+
 import protobuf from 'protobufjs';
 import { armsOf, typeName, type Type } from '../../../../runtime/mcp/catalogue/types.js';
 import type { CaseRule } from '../../../../spec/mapping.js';
@@ -12,15 +16,18 @@ import { addTo } from '../../../read/collections.js';
 import { fitScalar, type ValueFit } from '../values/scalars.js';
 import { itemWireType, plainMessageOf, wireTypeName } from '../fields.js';
 
-/** Where a value is being placed, which decides who answers for the arms that nothing carries. */
+/** Where a value stands. That decides which rules apply to an arm that no field carries. */
 export interface ValueSite {
   /** The node being planned. */
   node: string;
   message: protobuf.Type;
   layers: CaseRule[];
-  /** Whether the value can be left out without spoiling what holds it. */
+  /** Whether its holder is still valid without the value. If not, a `drop` of an arm acts as a `refuse`. */
   droppable: boolean;
-  /** Something further out answers for the arms. */
+  /**
+   * Uncarried arms are not checked here, because these fields are not all that may carry them. `fitMessage` checks the
+   * arms of an `either`, and `excludedResults` those of a result.
+   */
   partial?: boolean;
 }
 
@@ -36,7 +43,7 @@ function joinNarrowness(parts: (string | undefined)[]): string | undefined {
   return [...new Set(parts.filter(Boolean))].join(', and ') || undefined;
 }
 
-/** The rules for arms that nothing carries. One without a rule is a gap in the site's node. */
+/** Finds the `drop` or `refuse` for each arm that no field carries. An arm without one is a gap of the site's node. */
 export function excludeArms(
   planning: Planning,
   site: ValueSite,
@@ -63,7 +70,10 @@ function uncarried(all: Arm[], carried: Arm[]): { shapes: Arm[]; narrow?: string
   return { shapes: missing.filter(isShapeArm), narrow: others.length > 0 ? armsName(others) : undefined };
 }
 
-/** One value in one field, or in one item of it. With `alone`, the field answers for every arm of the type. */
+/**
+ * Fits a value to a singular field, or to one item of a list or map. `alone` says that no other field shares the value,
+ * so each arm that this field lacks is excluded or is a gap.
+ */
 function fitItem(
   planning: Planning,
   mapped: MappedField,
@@ -141,7 +151,7 @@ function isUnsupported(planning: Planning, field: protobuf.Field): boolean {
   return hasOddKeys || field.delimited;
 }
 
-/** Places a value of `type` in the fields that are to carry it. */
+/** Fits a value of `type` to `fields`, which are alternatives: a writer sets one of them. */
 export function fitValue(
   planning: Planning,
   fields: MappedField[],
@@ -177,7 +187,7 @@ export function fitValue(
     fitted.carriers.push({ field: wire, item, itemWireType: itemWireType(field), collect, guard, zero });
     for (const arm of arms) addTo(narrowness, arm, fit.narrow);
   }
-  // A list gets the first try at an array, which a sibling that takes any value would otherwise keep from it.
+  // Lists and maps are tried first. A JSON text field beside them fits any value, and would leave them nothing.
   fitted.carriers.sort((a, b) => Number(!a.collect) - Number(!b.collect));
   fitted.arms = [...narrowness.keys()];
   // An arm is narrow only if every field that takes it is.

@@ -1,3 +1,5 @@
+// Plans a `cases` node: a record for each arm, and the test by which a reader tells them apart.
+
 import type protobuf from 'protobufjs';
 import type { Type } from '../../../../runtime/mcp/catalogue/types.js';
 import type { Arm } from '../match/arms.js';
@@ -24,14 +26,17 @@ export interface CaseTarget extends RecordTarget {
 export interface CasesRequest {
   label: string;
   targets: CaseTarget[];
-  /** Fields that take whatever the records do not. */
+  /** Fields that hold the whole value as JSON, for a value that no record fits. */
   catchAlls: MappedField[];
   type: Type;
   arms: Arm[];
   excluded: ExcludedArm[];
 }
 
-/** How sure a sign of its case a test is. A reader tries the surest first. */
+/**
+ * The kinds of wire test, from the most reliable down: a field of the case's own is set, a field holds a constant, or
+ * certain members are present. A reader tries them in this order.
+ */
 const RANK = { selector: 0, constant: 1, members: 2, none: 3 } as const;
 
 interface Sign {
@@ -45,7 +50,10 @@ function spellSelectors({ selectors }: PlannedRecord): string {
   return selectors.map(({ name }) => name).join();
 }
 
-/** `isShared` says that another case has the same selectors. */
+/**
+ * The wire test for one case. `isShared` says that another case has the same selectors, so they alone do not identify
+ * it.
+ */
 function signOf(record: PlannedRecord, { arm }: RecordTarget, isShared: boolean): Sign {
   const { selectors, tagTests, node } = record;
   const selected = selectors.map(isSet);
@@ -70,7 +78,7 @@ function signOf(record: PlannedRecord, { arm }: RecordTarget, isShared: boolean)
 function readOrder(signs: Sign[]): number[] {
   const paths = signs.map(({ wire }) => ('field' in wire ? wire.field.path : []));
   const holders = new Set(paths.filter(({ length }) => length > 1).map(([outer]) => outer));
-  // A field inside a flattened message is a surer sign than that message.
+  // A test of a field inside a flattened message comes before a test of that message, which would pass too.
   const isHolder = paths.map((path) => Number(path.length === 1 && holders.has(path[0])));
   return [...signs.keys()].sort((a, b) => signs[a]!.rank - signs[b]!.rank || isHolder[a]! - isHolder[b]!);
 }
@@ -86,7 +94,7 @@ function reportAmbiguous(planning: Planning, { cases }: CasesNode, message: prot
   }
 }
 
-/** Plans a message that is read in several ways, each with a JSON guard for writers and a wire test for readers. */
+/** Each case gets a JSON guard for writers and a wire test for readers. */
 export function planCases(
   planning: Planning,
   name: string,
@@ -113,7 +121,8 @@ export function planCases(
   );
   targets.forEach(({ arm }, index) => arm.type.dormant && planning.markDormant(name, names[index]!));
 
-  // An empty value leaves a field without presence unset, so the last such case is the one that needs no sign.
+  // An empty value leaves a field without presence unset, and would pass no test. So the last such case becomes the
+  // default.
   const last = signs.at(-1);
   if (
     last?.rank === RANK.members &&

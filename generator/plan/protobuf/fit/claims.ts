@@ -1,3 +1,5 @@
+// What record.ts hands to members.ts: for each member of an object, the fields that claim to carry it.
+
 import type protobuf from 'protobufjs';
 import type { Member, Shape } from '../../../../runtime/mcp/catalogue/types.js';
 import type { CaseRule } from '../../../../spec/mapping.js';
@@ -11,7 +13,7 @@ export interface MemberClaims {
   flag?: MappedField;
   scope?: ObjectClaims;
   isExtension?: boolean;
-  /** A value that does not fit its field goes among its holder's other members. */
+  /** The member has its own field, and its object has a JSON field for the others. A misfit goes there too. */
   isLifted?: boolean;
 }
 
@@ -25,6 +27,7 @@ export function noClaims(shape: Shape): ObjectClaims {
   return { shape, members: new Map(shape.members.map((member) => [member.name, { member, fields: [] }])) };
 }
 
+/** The record that is being planned, and the rules that apply in it. */
 export interface RecordSite {
   planning: Planning;
   name: string;
@@ -34,7 +37,7 @@ export interface RecordSite {
   target: RecordTarget;
 }
 
-/** Notes something that is an error unless a `rest` or an embedded field can take the value. */
+/** Records a gap. `report` is called later, and only if no `rest` or embedded field can take the value. */
 export function reportUnlessFallback(site: RecordSite, member: Member, report: () => void): void {
   if (!member.dormant) site.planning.gap(site.name, report);
 }

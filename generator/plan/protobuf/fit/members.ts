@@ -1,3 +1,5 @@
+// Gives each member of an object its fate: fields, a supplied value, `rest`, or a `drop` or `refuse`.
+
 import { armsOf, typeName, type Shape, type Type } from '../../../../runtime/mcp/catalogue/types.js';
 import { mergedShape } from '../match/arms.js';
 import { fitValue } from './carriers.js';
@@ -55,7 +57,7 @@ function planFields(
   const droppable = !plan.selects && !plan.mandatory && !first.field.required;
   const valueSite = { node: name, message, layers, droppable, partial: target.partial === key };
   const { carriers, excluded, narrow } = fitValue(planning, fields, member.type, valueSite);
-  // Which methods a `method` field can name is settled method by method.
+  // An enum for `method` is not narrow for lacking a method: plan/methods.ts gives that method its own fate.
   Object.assign(plan, {
     carriers,
     excluded,
@@ -86,7 +88,10 @@ function planFields(
   );
 }
 
-/** The field that holds an object's other members, where some of them have fields of their own. */
+/**
+ * The JSON field for an object of which some members have their own fields, as `_meta` has beside
+ * `_meta.progressToken`.
+ */
 function planOthers(site: RecordSite, { member, fields }: MemberClaims): Carrier | undefined {
   const [mapped] = fields;
   const holdsJson =
@@ -110,7 +115,7 @@ function planMember(
   const { rules } = planning;
   const { member, fields, flag } = claims;
   const key = spellPath(path);
-  // Rules speak of the params or result, which is all that a bare message stands for.
+  // In a bare record, rules name a member without the leading `params.` or `result.`.
   const ruleKey = target.bare ? spellPath(path.slice(1)) : key;
   const plan: MemberPlan = {
     name: member.name,
@@ -179,12 +184,11 @@ function planMember(
         planning.report.add('unmapped-member', planning.protos.place(message), details),
       );
   }
-  // Without the member, the value would be another kind of thing.
+  // A `drop` acts as a `refuse` here, because without the member the value would be read as another arm.
   if (plan.rule && (plan.mandatory || plan.selects)) plan.rule = { ...plan.rule, fate: 'refuse' };
   return plan;
 }
 
-/** Gives each member of an object its fate. */
 export function planScope(
   site: RecordSite,
   { shape, members }: ObjectClaims,

@@ -1,3 +1,5 @@
+// Chooses the kind of node for a protobuf message (`either`, `record` or `cases`), and plans an `either`.
+
 import type protobuf from 'protobufjs';
 import { typeName, type Type } from '../../../../runtime/mcp/catalogue/types.js';
 import { armKey, armsName, guardedArms, isShapeArm, type Arm } from '../match/arms.js';
@@ -16,7 +18,7 @@ function nameAs({ name }: protobuf.Type, type: string): string {
   return name === type ? `${name}Arm` : `${name}As_${type}`;
 }
 
-/** A node in which one of `leaves` carries the whole value. */
+/** Plans a node in which one of `fields` carries the whole value. */
 export function planEither(
   planning: Planning,
   name: string,
@@ -54,7 +56,10 @@ export function planEither(
   return node;
 }
 
-/** Plans a message for those of `arms` that it can stand for. `exclude` gives the rules for the others. */
+/**
+ * Plans a message for those of `arms` that it can stand for. `exclude` is given these, and returns the rules for the
+ * rest. Undefined if the message can stand for none.
+ */
 export function fitMessage(
   planning: Planning,
   message: protobuf.Type,
@@ -73,7 +78,7 @@ export function fitMessage(
       planEither(planning, name, message, carrying, type, arms),
     );
     const node = planning.nodes[inner] as EitherNode;
-    // A message that holds itself is still being planned, and has no placement yet.
+    // This is undefined for a recursive message that is still being planned, which is then taken to carry every arm.
     const fitted = planning.fittedValues.get(inner);
     const taken = new Set((fitted?.arms ?? arms).map(armKey));
     const carried = arms.filter((arm) => taken.has(armKey(arm)));

@@ -1,3 +1,5 @@
+// Plans a `record` node. It sorts a message's fields by what they carry, and then has members.ts plan the members.
+
 import type protobuf from 'protobufjs';
 import type { Member, Shape } from '../../../../runtime/mcp/catalogue/types.js';
 import { fullName } from '../../../read/protos.js';
@@ -15,13 +17,14 @@ import { enumOf, isSingular, wireTypeName } from '../fields.js';
 
 export interface PlannedRecord {
   node: RecordNode;
+  /** The fields whose being set marks this case. */
   selectors: WireField[];
   /** Tests of the fields whose value marks this case. */
   tagTests: WireTest[];
   hasOwnConstant: boolean;
 }
 
-/** The draft of the member at `path`, making nested objects on the way. */
+/** The claims on the member at `path`. Nested objects and extension members are added as the path needs them. */
 function reach(root: ObjectClaims, path: MemberPath, extension: () => Member['type']): MemberClaims {
   let claims = root;
   let entry!: MemberClaims;
@@ -37,7 +40,7 @@ function reach(root: ObjectClaims, path: MemberPath, extension: () => Member['ty
   return entry;
 }
 
-/** What a field holds for a JSON string that marks a case. */
+/** The string or enum number that a field holds for the value of a tag. */
 function tagValue(
   planning: Planning,
   { field, rule }: MappedField,
@@ -98,7 +101,7 @@ class RecordPlanner {
     planning.usedFields.add(field);
   }
 
-  /** Makes the nested objects that a `supply` with a path speaks of. */
+  /** Adds the nested objects that a `supply` names, as `completion.total` names `completion`. */
   addSupplied(keys: string[]): void {
     for (const path of keys.map((key) => followPath(this.shape, key, false))) {
       const isInsideField = path && this.claims.members.get(path[0]!.name)?.fields.length;
@@ -164,7 +167,7 @@ class RecordPlanner {
   }
 }
 
-/** Plans a message as one shape of object: which field carries each member, and the fate of the others. */
+/** Plans a message as one shape: which field carries each member, and the fate of the other members. */
 export function planRecord(
   planning: Planning,
   name: string,

@@ -1,3 +1,5 @@
+// Decides what an unset field means: a zero, a default, or an absent member.
+
 import { armsOf } from '../../../../runtime/mcp/catalogue/types.js';
 import { difference } from '../../../../runtime/json-value.js';
 import { reportUnlessFallback, type MemberClaims, type RecordSite } from './claims.js';
@@ -5,8 +7,8 @@ import type { Carrier, MemberPlan } from '../../../ir/nodes.js';
 import { oneofOf } from '../fields.js';
 
 /**
- * A field with `[default = X]` says X to a peer when it is unset, so where MCP's default is another, that one is sent.
- * Whether a peer that leaves it unset means X, only the author knows.
+ * A peer reads an unset field with `[default = X]` as X. So if MCP's default differs, an absent member is sent as
+ * MCP's. Only the author knows whether a peer that leaves the field unset means X, so a warning asks.
  */
 export function planDefault(
   { planning }: RecordSite,
@@ -59,14 +61,15 @@ export function planZero(
     return;
   }
   const flips = member.default !== undefined && difference(member.default, zero) !== undefined;
-  // Where the meaning would flip, only a choice on the field itself counts.
+  // If MCP's default is not zero, as for `destructiveHint`, a general `zero` rule is not enough: the field needs its
+  // own.
   const general = flips ? undefined : planning.rules.zero(layers);
   // An error that lost the id 0 or "" would leave its request unanswered.
   const isErrorId = member.name === 'id' && general !== undefined && !minimum;
   const chosen = rule.zero ?? (member.required || isErrorId ? 'value' : general);
   const declared = plan.mandatory && member.required ? 'value' : chosen;
   plan.zero = (plan.selects || plan.supply) && declared ? 'absent' : (declared ?? 'exact');
-  // Without the member, the value would be another kind of thing.
+  // A zero may not arrive as absent here, because without the member the value would be read as another arm.
   if (plan.mandatory && plan.zero === 'absent') plan.zero = 'exact';
   if (declared && flips) plan.absentAs = member.default;
   if (declared) return;

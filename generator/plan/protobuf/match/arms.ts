@@ -1,3 +1,6 @@
+// Splits an MCP type into its *arms*, the kinds of value that it allows, and finds the JSON test that tells each from
+// the others. An arm that is an object with named members is a *shape*.
+
 import { armsOf, typeName, type Shape, type Type } from '../../../../runtime/mcp/catalogue/types.js';
 import type { Guard } from '../../../ir/rules.js';
 import { plainName } from '../fields.js';
@@ -14,7 +17,7 @@ export function isShapeArm(arm: Arm): arm is ShapeArm {
   return arm.type.kind === 'shape';
 }
 
-/** The member whose value marks a shape. `jsonrpc` is the same for all, and marks nothing. */
+/** A shape's *tag*: the member whose value identifies it, as `type: "text"` does TextContent. `jsonrpc` is not one. */
 export function tagOf(shape: Shape): Guard['equals'] {
   for (const { name, type, tag, required } of shape.members) {
     if (type.kind === 'const' && required && name !== 'jsonrpc')
@@ -57,7 +60,7 @@ export function isCalled(arm: Arm, name: string): boolean {
   return armNames(arm).some((each) => plain(each) === plain(name));
 }
 
-/** The same for two arms only if they are planned the same. */
+/** A key for caching. Two arms have the same key only if they are planned alike. */
 export function armKey({ type, guard }: Arm): string {
   const describe = (each: Type): unknown => {
     if (each.kind === 'shape') return each.name;
@@ -71,7 +74,7 @@ export function armsName(arms: Arm[]): string {
   return arms.map(({ type }) => typeName(type)).join(' or ');
 }
 
-/** One shape with the members of all of a union's, for a path that leads through it. */
+/** One shape with the members of all the type's arms, so that a path such as `ref.uri` can lead through a union. */
 export function mergedShape(type: Type): Shape | undefined {
   if (type.kind === 'shape') return type;
   if (type.kind === 'object' || type.kind === 'any' || type.kind === 'map') {

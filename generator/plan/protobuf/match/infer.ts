@@ -1,11 +1,11 @@
+// Infers a JSON type from the .proto, for the places where MCP allows any JSON or defines no member.
+
 import type protobuf from 'protobufjs';
 import type { Shape, Type } from '../../../../runtime/mcp/catalogue/types.js';
 import type { FieldRule } from '../../../../spec/mapping.js';
 import { fullName } from '../../../read/protos.js';
 import type { Planning } from '../context.js';
 import { enumOf, isWrapper, messageOf, oneofOf, wellKnown } from '../fields.js';
-
-// Where MCP allows any JSON, or says nothing, the .proto itself gives the type.
 
 const WELL_KNOWN: Record<string, Type> = {
   Struct: { kind: 'object' },
@@ -24,7 +24,9 @@ const SCALARS: Record<string, Type> = {
   float: { kind: 'number' },
 };
 
-/** A message that is a value of several possible kinds, and not an object. */
+/**
+ * Whether a message stands for one value and not for an object, as `BoolValue` or a message with just a `oneof` does.
+ */
 export function wrapsValue(planning: Planning, message: protobuf.Type): boolean {
   const fields = message.fieldsArray;
   if (isWrapper(message)) return true;

@@ -1,3 +1,5 @@
+// Lists the fields that take part in one record, each with the rule that applies to it there.
+
 import type protobuf from 'protobufjs';
 import type { FieldRule } from '../../../../spec/mapping.js';
 import { isCalled, isShapeArm, tagOf, type Arm, type ShapeArm } from './arms.js';
@@ -11,29 +13,32 @@ import { FATES } from '../rules.js';
 
 export const ROUTE_KEYS = ['request', 'result', 'notification'] as const;
 
-/** A field as one record sees it. */
+/** A protobuf field, with the rule that applies to it in one record. */
 export interface MappedField {
   field: protobuf.Field;
   rule: FieldRule;
   wire: WireField;
-  /** Its being set is what marks this case. */
+  /** A reader recognises the record's case by this field being set. */
   selects: boolean;
-  /** A message whose own fields carry members of the record's object. They follow it in the list. */
+  /** The field's message, if it is flattened. Its own fields come next in the list. */
   flattened?: protobuf.Type;
 }
 
-/** What a record is planned for. */
+/** The arm that a record is to stand for, and its surroundings. */
 export interface RecordTarget {
   arm: ShapeArm;
   /** All the arms of the union that it is one of. */
   union: Arm[];
-  /** In an envelope, the field that this case is for, with the fields that lead to it. */
+  /** In an envelope: the chain of fields that leads to the one for this method. */
   route?: protobuf.Field[];
-  /** No other field takes part. */
+  /** Only the fields in `route` take part, as for the side fields of a response. */
   isOnlyRoute?: boolean;
-  /** Stands in for the message's fields, where the message itself is the `params` or `result`. */
+  /** Set if the message is the `params` or `result` itself: a made-up field that holds the message. */
   bare?: MappedField;
-  /** The member for which something further out answers for the arms that this record does not carry. */
+  /**
+   * A member whose uncarried arms are not gaps of this record. Several fields may share the arms of a `result`, so
+   * `excludedResults` checks them for the whole envelope.
+   */
   partial?: string;
   /** Whether a member `id` without a field is given by the call. */
   impliesId?: boolean;
@@ -52,7 +57,7 @@ export function carriesNoMember(rule: FieldRule): boolean {
   return fateIn(rule) !== undefined || rule.const !== undefined || rule.rest === true;
 }
 
-/** A field for a related id alone, which the envelope reads and writes apart from its cases. */
+/** Whether the field holds only a related id. `planRelatedField` plans it, and no record does. */
 export function isOnlyRelated(rule: FieldRule): boolean {
   return rule.related !== undefined && rule.json === undefined;
 }
@@ -91,7 +96,7 @@ export function namesakes(field: protobuf.Field, arms: Arm[]): Arm[] {
   return withErrors(field, byType.length > 0 ? byType : byField, arms);
 }
 
-/** A response with an `error` field is for both kinds of response. */
+/** A message for responses that has an `error` field serves error responses too. */
 function withErrors(field: protobuf.Field, chosen: Arm[], arms: Arm[]): Arm[] {
   if (!plainMessageOf(field)?.fields.error || !chosen.some((arm) => isCalled(arm, 'Response'))) return chosen;
   return arms.filter((arm) => chosen.includes(arm) || isCalled(arm, 'ErrorResponse'));
@@ -106,7 +111,7 @@ export function armsNamed(field: protobuf.Field, { when }: FieldRule, arms: Arm[
   );
 }
 
-/** The arms of the enclosing union that a field is there for. None means that it serves all. */
+/** The arms that a field is reserved for, by its `when` or by its name. Empty if every arm may use it. */
 export function selectedArms(
   planning: Planning,
   field: protobuf.Field,
@@ -171,12 +176,12 @@ export function fieldsInRecord(
     const isChosen = !route && chosen.includes(arm);
     if (chosen.length > 0 && !isChosen && !isOnRoute) return [];
 
-    // An arm with a `method` is all in its `params`, unless the field's message has a field for them.
+    // For an arm whose tag is `method`, the field's message is the `params`, unless that message has a `params` field.
     const holdsParams = tagOf(arm.type)?.member === 'method' && !plainMessageOf(field)?.fields.params;
     const isWhole = isChosen && rule.json === undefined && plainMessageOf(field);
     const effective = isWhole ? { ...rule, json: holdsParams ? 'params' : '.' } : rule;
     const flattened = isFlattened(field, effective) ? plainMessageOf(field) : undefined;
-    // `when` has done its work, and must not be taken for the arms of the member too.
+    // `when` chose the record's arm. It is removed, so that it is not applied to the arms of the member as well.
     const mapped: MappedField = {
       field,
       rule: isChosen ? { ...effective, when: undefined } : rule,

@@ -1,10 +1,12 @@
+// Finds the member that a field carries, from the path in its `json` rule or from its name.
+
 import type protobuf from 'protobufjs';
 import type { Member, Shape } from '../../../../runtime/mcp/catalogue/types.js';
 import type { FieldRule } from '../../../../spec/mapping.js';
 import { mergedShape } from './arms.js';
 import { oneofOf, plainName } from '../fields.js';
 
-/** The way to a member: for each step its name, and the member if MCP defines it. */
+/** A path to a member. Each step has a name, and the member's definition if MCP has one. */
 export type MemberPath = { name: string; member?: Member }[];
 
 /** A path as it is written in rules. */
@@ -43,7 +45,7 @@ export function pathOfField(shape: Shape, field: protobuf.Field, rule: FieldRule
   }
   const called = (name: string | undefined): Member | undefined =>
     name === undefined ? undefined : members.find((each) => plainName(each.name) === plainName(name));
-  // In `oneof result { … Error error }`, the error is the other outcome, and no kind of result.
+  // In `oneof result { … Error error }`, the field `error` carries the member `error`, and not `result`.
   const oneof = field.name === 'error' && called('jsonrpc') ? undefined : oneofOf(field);
   const member =
     members.find(({ name }) => name === field.jsonName) ?? called(field.jsonName) ?? called(oneof?.name);

@@ -1,3 +1,5 @@
+// Decides which arms of a union a protobuf message stands for.
+
 import type protobuf from 'protobufjs';
 import type { FieldRule } from '../../../../spec/mapping.js';
 import { listOf, own } from '../../../read/collections.js';
@@ -20,8 +22,6 @@ import { pathOfField } from './paths.js';
 import { FATES } from '../rules.js';
 import { enumOf, oneofOf, plainMessageOf, plainName } from '../fields.js';
 
-// Which arms of a union a protobuf message stands for.
-
 /** The arms that a field's `when` names, or all of them. */
 export function armsWanted(planning: Planning, field: protobuf.Field, rule: FieldRule, arms: Arm[]): Arm[] {
   if (!rule.when) return arms;
@@ -33,7 +33,7 @@ export function armsWanted(planning: Planning, field: protobuf.Field, rule: Fiel
   return wanted.length > 0 ? wanted : arms;
 }
 
-/** Whether each field of the message is one way of carrying the whole value, and none carries a member. */
+/** Whether the message is an `either`: each field is one way to carry the whole value, and none carries a member. */
 export function isEither(planning: Planning, message: protobuf.Type, arms: Arm[]): boolean {
   const fields = message.fieldsArray
     .map((field) => ({ field, rule: planning.rules.field(field) }))
@@ -53,13 +53,14 @@ export function isEither(planning: Planning, message: protobuf.Type, arms: Arm[]
   });
 }
 
+/** The signs that a message stands for one arm. */
 interface Evidence {
   arm: ShapeArm;
   /** A field or a rule says that the message is for this arm. */
   declared: boolean;
   /** Every member that the arm cannot do without has a field, or a rule. */
   complete: boolean;
-  /** Something other than optional members speaks for it. */
+  /** More than optional members point to this arm: a required member or the tag has a field, or the arm has no tag. */
   telling: boolean;
   matches: number;
 }
@@ -108,7 +109,7 @@ function weigh(planning: Planning, message: protobuf.Type, arm: ShapeArm, union:
   };
 }
 
-/** The shapes among `arms` that a message carries member by member. With `orBest`, at least one. */
+/** The shapes among `arms` that a message carries member by member. With `orBest`, the closest one if none matches. */
 export function shapesCarried(
   planning: Planning,
   message: protobuf.Type,
@@ -140,7 +141,7 @@ export function shapesCarried(
     .map(({ arm }) => arm);
 }
 
-/** The arms that a field is to be tried against, where it is one of several that share a union. */
+/** The arms that a field may carry, where several fields share one union. */
 export function armsForField(planning: Planning, field: protobuf.Field, rule: FieldRule, arms: Arm[]): Arm[] {
   const message = plainMessageOf(field);
   if (rule.when || !message || arms.length < 2) return armsWanted(planning, field, rule, arms);

@@ -1,3 +1,7 @@
+// Builds the *rule tables*. A node applies a `drop` or `refuse` as it writes a member, but a value that travels as JSON
+// text, in `rest` or embedded, passes no node. A value that may travel so is *exposed*. The tables repeat the rules for
+// exposed values over the JSON message, so that they hold on every route.
+
 import { pascalCase } from '../../../../runtime/mcp/catalogue/resolve.js';
 import { typeName, type Method, type Shape, type Type } from '../../../../runtime/mcp/catalogue/types.js';
 import { fillOf } from '../../../ir/complete.js';
@@ -23,9 +27,6 @@ import type { PlannedBinding } from '../../bindings/services.js';
 import { pruneTables } from './prune.js';
 import { TypeRules, unanimous } from './type-rules.js';
 
-// A value is *exposed* where it may travel as JSON, because it or something around it has a fallback. The rules for
-// exposed values are gathered here into tables over the JSON message, so that they hold on every route.
-
 type TableMember = MemberRule<MemberFields>;
 
 function ruleOf({ fate, reason }: Rule): Rule {
@@ -36,7 +37,7 @@ function exclusion(arm: ExcludedArm): RuleCase {
   return { guard: arm.guard, rule: ruleOf(arm) };
 }
 
-/** What a typed case of an envelope is for, whether or not the rest of the message is well formed. */
+/** The part of a case's guard that names its methods. It also passes a malformed message of those methods. */
 function methodGuard(guard: Guard | undefined): Guard | undefined {
   if (guard?.answers) return { answers: guard.answers, has: ['result'] };
   return guard?.equals && { equals: guard.equals };
@@ -68,7 +69,10 @@ class TablePlanner {
     for (const root of roots) this.tables.set(root, {});
   }
 
-  /** With `hasStatus`, errors travel as the end of their call, and not in this envelope. */
+  /**
+   * Makes an envelope's table. With `hasFallback`, any message may travel as JSON. With `hasStatus`, errors travel as a
+   * gRPC status.
+   */
   envelope(name: string, hasFallback: boolean, hasStatus: boolean): void {
     const root = this.planning.nodes[name]!;
     const names = root.kind === 'cases' ? childrenOf(root) : [name];
@@ -149,7 +153,7 @@ class TablePlanner {
     }));
   }
 
-  /** The result of a task is that of the request which made it, though MCP's schema leaves it open. */
+  /** `tasks/result` returns the result of the request that made the task, so the rules for that type apply to it. */
   private taskResults(): RuleCase[] {
     const { catalogue } = this.planning;
     if (!catalogue.methods.has(TASK_RESULT)) return [];
@@ -177,14 +181,14 @@ class TablePlanner {
     return [...found].map((name) => nodes[name]!);
   }
 
-  /** The table for a value of `type` that goes into `carriers`, or into none. */
+  /** The table for a value of `type`. `carriers` is empty if the value has no fields. */
   private value(
     type: Type | undefined,
     carriers: Carrier[],
     isExposed: boolean,
     isDroppable: boolean,
   ): string {
-    // In fields that only hold JSON, the value has no message of its own, as in any other JSON.
+    // If its fields only hold JSON, the value is treated as if it had no fields.
     if (carriers.length > 0 && carriers.every(holdsFreeForm)) return this.value(type, [], true, isDroppable);
     const key = JSON.stringify([
       type && armKey({ type }),
@@ -241,7 +245,9 @@ class TablePlanner {
     ];
   }
 
-  /** A member keeps its rules in a value of another arm, or of none: a block of an unknown `type` may have `_meta` too. */
+  /**
+   * A member's rules also apply where it turns up outside its own arm, as `_meta` does in a block of an unknown `type`.
+   */
   private strayMembers(arms: ShapeArm[]): RuleCase[] {
     const byOwners = new Map<string, { owners: ShapeArm[]; members: TableMember[] }>();
     for (const name of new Set(arms.flatMap(({ type }) => type.members.map((member) => member.name)))) {

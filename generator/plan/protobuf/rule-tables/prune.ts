@@ -1,13 +1,12 @@
+// Removes the rule tables that lead to no rule, so that a codec walks only the parts of a message that have one.
+
 import type { RuleTablePlan } from '../../../ir/nodes.js';
 import type { RuleCase } from '../../../ir/rules.js';
-
-// Removes the rule tables that lead to no rule, so that a codec walks only the parts of a message that have one.
 
 function tablesIn({ cases = [], members = [], values }: RuleTablePlan): string[] {
   return [...cases, ...members, { table: values }].flatMap(({ table }) => table ?? []);
 }
 
-/** The tables that lead to a rule, without their entries that lead to none. */
 export function pruneTables(all: Map<string, RuleTablePlan>, roots: string[]): Record<string, RuleTablePlan> {
   const acts = (entry: RuleCase & { supplied?: string }): boolean =>
     (entry.rule ?? entry.supplied) !== undefined;

@@ -1,22 +1,21 @@
+// Finds the rules for an MCP type in a place where it travels as JSON. They are the rules on which all the records for
+// that type agree. If it has no record, they are the patterns that name its members.
+
 import type { Shape } from '../../../../runtime/mcp/catalogue/types.js';
 import type { Planning } from '../context.js';
 import { membersOf, scopesOf, type ExcludedArm, type Scope } from '../../../ir/nodes.js';
 import type { Rule } from '../../../ir/rules.js';
 import { addTo } from '../../../read/collections.js';
 
-/** The first of `rules` if every one is a rule. A refusal goes before a drop. */
+/** One of `rules`, if none is missing. A `refuse` is preferred to a `drop`. */
 export function unanimous(rules: (Rule | undefined)[]): Rule | undefined {
   if (!rules.every((rule) => rule !== undefined)) return undefined;
   const found = rules.find(({ fate }) => fate === 'refuse') ?? rules[0];
   return found && { fate: found.fate, reason: found.reason };
 }
 
-/**
- * The rules for an MCP type in a place where no message of the proto stands for it: those on which all of its
- * messages agree or, if it has none, the patterns that name its members.
- */
 export class TypeRules {
-  /** By subject, the rules that no node has. */
+  /** The rules that came from patterns and are in no node, by a subject such as `Tool.icons`. */
   readonly untyped = new Map<string, Rule>();
   private readonly planning: Planning;
   private readonly scopes = new Map<string, Scope[]>();

@@ -1,3 +1,5 @@
+// Plans the fields that carry no member: constants, and fields that are dropped or refused.
+
 import { INTEGERS } from '../../../../runtime/codec/protobuf/scalars.js';
 import type { Planning } from '../context.js';
 import { fateIn, type MappedField } from '../match/mapped-fields.js';
@@ -27,7 +29,10 @@ export function wireConstant(
   return undefined;
 }
 
-/** Other libraries reject a message without its `required` fields, so one that has nothing to carry holds a constant. */
+/**
+ * Protobuf libraries fail a message that lacks a `required` field, so such a field holds a constant when it has no
+ * value.
+ */
 export function fillerConstant(planning: Planning, mapped: MappedField): Constant[] {
   const { field, rule, wire } = mapped;
   let value: Constant['value'] | undefined;
@@ -39,7 +44,10 @@ export function fillerConstant(planning: Planning, mapped: MappedField): Constan
   return value === undefined ? [] : [constantOf(wire, value)];
 }
 
-/** The `drop` or `refuse` of a field that carries no member. One that `isOnlyJob` is not has to carry a member somewhere else. */
+/**
+ * The plan for a field's `drop` or `refuse`. `isOnlyJob` is false for a rule under `elsewhere`, whose field must still
+ * carry a member in another use of its message.
+ */
 export function wireOnlyRule(planning: Planning, mapped: MappedField, isOnlyJob = true): WireOnly[] {
   const { field, rule, wire } = mapped;
   const fate = fateIn(rule);

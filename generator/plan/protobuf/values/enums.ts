@@ -1,3 +1,5 @@
+// Pairs the values of a protobuf enum with JSON strings.
+
 import type protobuf from 'protobufjs';
 import type { FieldRule } from '../../../../spec/mapping.js';
 import { fullName } from '../../../read/protos.js';
@@ -41,8 +43,8 @@ export function enumNumber(
 }
 
 /**
- * Pairs an enum's values with JSON strings, and returns the table's name. `wanted` are the strings that MCP
- * knows of; with `byName`, a value that matches none stands for its own name.
+ * Plans an enum's table, and returns its name. `wanted` has the strings that MCP defines. With `byName`, a value that
+ * matches none of them stands for its own name.
  */
 export function planEnum(
   planning: Planning,

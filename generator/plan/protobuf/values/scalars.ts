@@ -1,3 +1,5 @@
+// Chooses the conversion for a field that is a scalar, an enum or a well-known type.
+
 import type protobuf from 'protobufjs';
 import { armsOf, typeName, type Type } from '../../../../runtime/mcp/catalogue/types.js';
 import { INTEGERS } from '../../../../runtime/codec/protobuf/scalars.js';
@@ -14,7 +16,7 @@ export interface ValueFit {
   item: Conversion;
   /** The arms that it takes. */
   arms: Arm[];
-  /** Values of those arms that it does not take. */
+  /** In words, the values of those arms that it cannot hold, such as "negatives". */
   narrow?: string;
   /** The JSON value of the type's zero. */
   zero?: unknown;
@@ -30,7 +32,7 @@ function integerNarrowness(type: Type, wire: IntegerType, isRounded: boolean): s
   const beyond = [
     min === 0n && minimum < 0 && 'negatives',
     type.kind === 'number' && !isRounded && 'fractions',
-    // Sixty-four bits count as enough: what is past them is refused at run time.
+    // A 64-bit field is not called narrow. A larger value is refused at run time.
     wire.endsWith('32') && (maximum > max || (min < 0n && minimum < min)) && 'integers past 32 bits',
   ];
   return beyond.filter(Boolean).join(' and ') || undefined;
@@ -46,7 +48,7 @@ function fitTextBlock(all: Arm[]): ValueFit | undefined {
   return list && { item: { as: 'text-blocks' }, arms: [list], zero: [block], narrow };
 }
 
-/** The fit of anything but an ordinary message. Undefined if the field can carry none of the arms. */
+/** Undefined if the field's type can carry none of the arms. */
 export function fitScalar(
   planning: Planning,
   field: protobuf.Field,
@@ -133,7 +135,7 @@ function fitEnum(planning: Planning, field: protobuf.Field, rule: FieldRule, all
   const arm = all.find(({ type }) => type.kind === 'string') ?? all.find(({ type }) => type.kind === 'any')!;
   const closed = arm.type.kind === 'string' ? arm.type.values : undefined;
   const example = typeof arm.type.example === 'string' ? [arm.type.example] : [];
-  // A type that was inferred from the field has no example, and no strings of MCP's to match.
+  // A type that was inferred from the field has no `example`. MCP gives it no strings, so its values go by their names.
   const table = planEnum(planning, field, rule, closed ?? example, !('example' in arm.type));
   const { values } = planning.enums[table]!;
   const lacking = closed?.filter((json) => !values.some((value) => value.json === json));
