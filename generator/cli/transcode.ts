@@ -5,7 +5,7 @@ import { printJson } from '../../runtime/codec/json/text.js';
 import { TransportError, UsageError } from '../../runtime/errors.js';
 import type { RequestId } from '../../runtime/mcp/message.js';
 import { loadMapping } from '../pipeline/load.js';
-import type { Plan } from '../ir/plan.js';
+import { callsOf, type Plan } from '../ir/plan.js';
 import { Connections } from '../../runtime/harness/recording/connections.js';
 import { count } from '../../runtime/count.js';
 import { Exit } from './exit.js';
