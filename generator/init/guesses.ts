@@ -165,7 +165,7 @@ export function memberGuesses(field: protobuf.Field, shapes: Shape[], taken: Set
       // A flag leaves room for fields that carry what is inside its object.
       const isUnderFlag = path.length === 2 && field.type === 'bool' && !taken.has(json);
       if (!conversion || !(isFree(nested) || isUnderFlag) || isReachedInto(nested)) return [];
-      // A map field named `properties` or the like may be the one required map inside the object of its name.
+      // A map field with an object's name carries the map inside it, as `requested_schema` does `properties`.
       const isOwnMap = field.map && path.length === 2 && member.required && member.type.kind === 'map';
       const isInside = isOwnMap && plainName(field.name) === plainName(path[0]!);
       const isLastNeeded =

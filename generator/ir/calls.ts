@@ -35,7 +35,7 @@ export interface SideFieldsPlan {
   node: string;
   /** The error's code is a gRPC status. */
   isStatus?: boolean;
-  /** The error is only a text. If the result has `isError`, that text is the tool's output and not a JSON-RPC error. */
+  /** The error is only a text. Beside a true `isError`, it is the tool's output and not a JSON-RPC error. */
   isToolText?: boolean;
 }
 

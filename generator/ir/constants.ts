@@ -1,5 +1,7 @@
 // The values that every plan states alike. The runtime imports the same ones, so a plan and its codec cannot disagree.
 
+import type { FrameErrors } from './plan.js';
+
 // Limits
 
 /** The size of one frame, unless both ends are given another `maxMessageBytes`. */
@@ -66,15 +68,10 @@ export const UNKNOWN_ENUM_VALUE = 'the schema does not know the enum value';
 
 // Error codes
 
-/** The JSON-RPC code with which a receiver fails a frame that it cannot take. */
-export const FRAME_ERRORS = {
+export const FRAME_ERRORS: FrameErrors = {
   refusedMethod: -32601,
-  /** Any other bad request whose id could be read. */
   request: -32600,
-  /** A malformed frame in which no id was found. */
   unidentified: -32700,
-  /** A bad answer. The request that it answers fails with this code. */
   answer: -32603,
-  /** The metadata of a call contradicts its message. */
   metadataMismatch: -32020,
 };

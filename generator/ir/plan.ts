@@ -1,7 +1,7 @@
-// The plan: every decision about one mapping, as plain data. It is published as mapping.json.
+// The plan, as plain data. It is published as mapping.json, whose JSON Schema is generated from these types and their
+// comments.
 
 import type { CallsBinding } from './calls.js';
-import type { FRAME_ERRORS, LIMITS, METADATA_KEYS, REASONS } from './constants.js';
 import type { Definitions, Side } from './definitions.js';
 import type { ExchangeRules } from './exchange.js';
 import type { LifecycleFacts } from './lifecycle.js';
@@ -90,9 +90,56 @@ export interface DeclaredLoss {
   reason: string;
 }
 
-export type Reasons = typeof REASONS;
+export interface Limits {
+  /** The size of a frame, unless both ends are set otherwise. */
+  messageBytes: number;
+  /** The levels of objects and arrays in a message, which is itself the first. */
+  depth: number;
+  /** The characters of one value of gRPC metadata. A longer one is left out. */
+  metadataLength: number;
+  /** The characters of a gRPC status message. */
+  statusLength: number;
+  /** The bytes of the trailer that holds an exact error. */
+  trailerBytes: number;
+}
 
-/** The only input of every emitter. */
+/** The keys of gRPC metadata that every call has. */
+export interface MetadataKeys {
+  method: string;
+  revision: string;
+  /** It must be absent from a call whose RPC mirrors no member under it. */
+  name: string;
+}
+
+/** The reasons that `onLoss` gives for losses whose reason the author of the mapping does not write. */
+export type Reasons = Record<
+  | 'zero'
+  | 'supply'
+  | 'empty'
+  | 'rounded'
+  | 'unknownField'
+  | 'deployerField'
+  | 'status'
+  | 'overruled'
+  | 'unreadable'
+  | 'replaced',
+  string
+>;
+
+/** The JSON-RPC code with which a receiver fails a frame that it cannot take. */
+export interface FrameErrors {
+  refusedMethod: number;
+  /** Any other bad request whose id could be read. */
+  request: number;
+  /** A malformed frame in which no id was found. */
+  unidentified: number;
+  /** A bad answer. The request that it answers fails with this code. */
+  answer: number;
+  /** The metadata of a call contradicts its message. */
+  metadataMismatch: number;
+}
+
+/** Every decision about one mapping. It is the only input of every emitter. */
 export interface Plan {
   format: typeof PLAN_FORMAT;
   name: string;
@@ -112,9 +159,9 @@ export interface Plan {
   losses: DeclaredLoss[];
   /** What a codec does with a method before any encoding, when it writes and when it reads. */
   methodRules: MethodRules;
-  limits: typeof LIMITS;
-  frameErrors: typeof FRAME_ERRORS;
-  metadataKeys: typeof METADATA_KEYS;
+  limits: Limits;
+  frameErrors: FrameErrors;
+  metadataKeys: MetadataKeys;
   reasons: Reasons;
 }
 
