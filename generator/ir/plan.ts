@@ -1,5 +1,7 @@
-import type { ErrorTables, RpcPlan } from './calls.js';
-import type { FrameErrors } from './constants.js';
+// The plan, as plain data. It is published as mapping.json, whose JSON Schema is generated from these types and their
+// comments.
+
+import type { CallsBinding } from './calls.js';
 import type { Definitions, Side } from './definitions.js';
 import type { ExchangeRules } from './exchange.js';
 import type { LifecycleFacts } from './lifecycle.js';
@@ -14,15 +16,7 @@ export const PLAN_SCHEMA = `published-v${PLAN_FORMAT}.schema.json`;
 
 export type BindingPlan =
   | { kind: 'grpc'; path: string; comment?: string; metadata?: Record<string, string> }
-  | {
-      kind: 'grpc-calls';
-      service: string;
-      rpcs: RpcPlan[];
-      notifications?: Pick<RpcPlan, 'name' | 'path' | 'otherMetadata'> & { response: string };
-      errors: ErrorTables;
-      /** The descriptors that gRPC reflection serves, as base64. */
-      descriptors: string[];
-    }
+  | CallsBinding
   | { kind: 'websocket'; subprotocol: string; binary: boolean }
   | { kind: 'socket'; framing: 'lines' | 'length-prefix' }
   | { kind: 'custom'; connecting?: string; framing?: string; shutdown?: string; credentials?: string };
@@ -38,20 +32,24 @@ export type EncodingPlan =
       unknownFields: 'refuse' | 'drop';
       /** Field numbers that deployers may add to any message, and that a reader skips. */
       deployerFields?: { from: number; to: number };
-      /** The node for what each side sends. A wire with a call per request has them by RPC. */
+      /**
+       * The envelope node for what each side sends. A binding with a call per request names its nodes in each RPC
+       * instead.
+       */
       envelopes?: Record<Side, string>;
       schema: WireSchema;
       nodes: Record<string, Node>;
       enums: Record<string, EnumPlan>;
       /**
-       * The rules of the nodes, as they hold for values that travel as JSON in place of their fields. They are
-       * applied to a message before it is written and after it is read, starting at the table of its envelope's name.
+       * The `drop` and `refuse` rules again, for values that travel as JSON text and so pass no node. A codec applies
+       * them to the whole message before writing and after reading, starting at the table named like the envelope.
        */
       ruleTables?: Record<string, RuleTablePlan>;
     };
 
 export type ProtobufPlan = Extract<EncodingPlan, { kind: 'protobuf' }>;
 
+/** What becomes of a method. A `typed` one travels in fields, and an `embedded` one as JSON text. */
 export type Fate =
   | 'typed'
   | 'embedded'
@@ -69,11 +67,11 @@ export interface MethodPlan {
   /** For a request that travels: how its result does. */
   resultFate?: 'typed' | 'embedded';
   reason?: string;
-  /** Senders for whom the binding has no way, though the codec may. */
+  /** The sides that cannot send it over this binding, though the codec may be able to encode it. */
   unsupportedFrom?: Side[];
-  /** Senders for whom a typed method goes embedded. */
+  /** The sides that send it embedded, although the other side has a field for it. */
   embeddedFrom?: Side[];
-  /** Its fields have a place for all that MCP allows, so that its ordinary messages go typed. */
+  /** Its fields can hold everything that MCP allows, so no valid message of it needs to be embedded. */
   complete?: boolean;
   rpc?: string;
   /** The nodes that carry it and its result. */
@@ -113,7 +111,7 @@ export interface MetadataKeys {
   name: string;
 }
 
-/** The reasons for losses that follow from a choice, and have no words of the author's. */
+/** The reasons that `onLoss` gives for losses whose reason the author of the mapping does not write. */
 export type Reasons = Record<
   | 'zero'
   | 'supply'
@@ -128,7 +126,20 @@ export type Reasons = Record<
   string
 >;
 
-/** Every decision about one mapping. Emitters only print it. */
+/** The JSON-RPC code with which a receiver fails a frame that it cannot take. */
+export interface FrameErrors {
+  refusedMethod: number;
+  /** Any other bad request whose id could be read. */
+  request: number;
+  /** A malformed frame in which no id was found. */
+  unidentified: number;
+  /** A bad answer. The request that it answers fails with this code. */
+  answer: number;
+  /** The metadata of a call contradicts its message. */
+  metadataMismatch: number;
+}
+
+/** Every decision about one mapping. It is the only input of every emitter. */
 export interface Plan {
   format: typeof PLAN_FORMAT;
   name: string;
@@ -140,7 +151,7 @@ export interface Plan {
   methods: MethodPlan[];
   /** The fate of methods that neither MCP nor `extensions` defines. */
   otherMethods: { fate: Fate; reason?: string };
-  /** Whether any message at all has a way over the wire. */
+  /** Whether every message can travel, if need be as JSON text in the envelope's embedded field. */
   embeds: boolean;
   lifecycle?: LifecycleFacts;
   exchange?: ExchangeRules;
@@ -154,18 +165,27 @@ export interface Plan {
   reasons: Reasons;
 }
 
-/** A plan without what follows from the rest of it. */
-export type DraftPlan = Omit<
+/** What the planner decides. The rest of a plan follows from it. */
+export type Decisions = Omit<
   Plan,
-  'format' | 'methodRules' | 'limits' | 'frameErrors' | 'metadataKeys' | 'reasons'
+  'format' | 'losses' | 'methodRules' | 'limits' | 'frameErrors' | 'metadataKeys' | 'reasons'
 >;
 
-/** Whether the wire has a way for a method, and with `from`, for that sender. */
+export function methodOf({ methods }: Pick<Plan, 'methods'>, name: string): MethodPlan | undefined {
+  return methods.find((method) => method.name === name);
+}
+
+/** Whether the wire carries a method, and with `from`, whether it does so from that side. */
 export function travels(
-  method: { fate: string; unsupportedFrom?: Side[] } | undefined,
+  method: Pick<MethodPlan, 'fate' | 'unsupportedFrom'> | undefined,
   from?: Side,
 ): boolean {
   return (
     (method?.fate === 'typed' || method?.fate === 'embedded') && !method.unsupportedFrom?.includes(from!)
   );
+}
+
+/** The plan's binding, if it makes a call for each request. */
+export function callsOf(plan: Pick<Plan, 'binding'> | undefined): CallsBinding | undefined {
+  return plan?.binding.kind === 'grpc-calls' ? plan.binding : undefined;
 }

@@ -1,6 +1,6 @@
+import type { Plan } from '../../generator/ir/plan.js';
 import { loadCatalogue } from '../mcp/catalogue/load.js';
 import type { Catalogue } from '../mcp/catalogue/types.js';
-import type { DeclaredMapping } from './declared.js';
 import { ODD_IDS, ODDITIES } from './oddities.js';
 import type { Random } from './random.js';
 import { allSamples, errorSamples, methodSamples, type Sample, type Style } from './samples.js';
@@ -8,7 +8,7 @@ import { allSamples, errorSamples, methodSamples, type Sample, type Style } from
 /** Each check starts a session, and resolving the catalogue would be most of a short one. */
 const catalogues = new Map<string, Catalogue>();
 
-export function catalogueFor(revision: string, mapping?: Pick<DeclaredMapping, 'extensions'>): Catalogue {
+export function catalogueFor(revision: string, mapping?: Pick<Plan, 'extensions'>): Catalogue {
   const key = JSON.stringify([revision, mapping?.extensions]);
   if (!catalogues.has(key)) catalogues.set(key, loadCatalogue([revision], mapping?.extensions));
   return catalogues.get(key)!;

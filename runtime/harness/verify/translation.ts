@@ -15,7 +15,6 @@ import {
   type Message,
   type RequestId,
 } from '../../mcp/message.js';
-import type { Plan } from '../../../generator/ir/plan.js';
 import { isModern, withModernMeta } from '../../mcp/era.js';
 import type { PeerSession } from './peer-session.js';
 
@@ -39,7 +38,7 @@ async function expectHeard(session: PeerSession, parcel: Parcel): Promise<void> 
 function expectSent(session: PeerSession, parcel: Parcel, arrived: Message): void {
   const name = `${parcel.name}, as the peer encoded it`;
   session.compare({ ...parcel, name }, arrived);
-  const planned = carriedPart(session.subject.mapping as Plan, { ...parcel, revision: session.revision });
+  const planned = carriedPart(session.subject.mapping!, { ...parcel, revision: session.revision });
   const route = session.routes.get(printJson(arrived));
   if (route === 'embedded' && planned?.frame.route === 'typed' && !session.isStateless) {
     throw new Violation(name, 'it came embedded, but it fits its typed case');
