@@ -168,3 +168,18 @@ test('a child that has started, and ignores server/discover, is answered for onc
   const { messages } = await ask(transport, request(1, 'server/discover'));
   expect(messages.map(({ id, error }) => [id, error.code])).toEqual([[1, -32601]]);
 });
+
+test('requests that a gRPC client sent just before its close all arrive, in a busy process', async () => {
+  const { listen, clientTransport } = await load('grpc');
+  let server;
+  const { url } = cleanup.closing(await listen(ADDRESSES.grpc, async (end) => (server = await watch(end))));
+  const { transport } = await watch(clientTransport(url));
+  await transport.send(request(0));
+  // grpc-js writes one message in each turn of the event loop, and now each turn takes 5 ms.
+  const busy = setInterval(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5));
+  cleanup.add(() => clearInterval(busy));
+  await Promise.all(Array.from({ length: 99 }, (_, index) => transport.send(request(index + 1))));
+  await transport.close();
+  await until(() => server.isClosed);
+  expect(server.messages).toHaveLength(100);
+});

@@ -19,6 +19,9 @@ const CLOSE_MS = 2000;
 /** How long a client that has stopped waiting for answers lets its last messages go out. */
 const ABANDON_MS = 100;
 
+/** A client's sends wait once about this much is queued. The stream's own limit of 16 messages is low for small ones. */
+const QUEUE_BYTES = 2 ** 16;
+
 /**
  * A grpc-js server sends a message only when the one before has left, which is a system call for each. Without interceptors
  * or compression, which expect one at a time, those that are waiting can leave together.
@@ -38,7 +41,9 @@ async function open(
   receiver: Receiver,
   options: ClientOptions & GrpcClientOptions,
 ): Promise<Channel> {
-  const { client, metadata } = dial(target, options);
+  // grpc-js calls a message written once it is in the buffer for retries, so `close` would cancel the call with some unsent.
+  const channelOptions = { 'grpc.per_rpc_retry_buffer_size': 0, ...options.channelOptions };
+  const { client, metadata } = dial(target, { ...options, channelOptions });
   const call = client.makeBidiStreamRequest(path, asBuffer, asBuffer, writeMetadata(constants, metadata()));
   const ended = new Promise<grpc.StatusObject>((resolve) => call.once('status', resolve));
   // The `status` event gives the same failure, and is handled below.
@@ -66,7 +71,8 @@ async function open(
   admitted.then(() => (admitted = undefined)).catch(() => {});
   const channel: Channel = {
     send(frame) {
-      const room = call.write(frame) ? undefined : drained(call, 'status');
+      const hasRoom = call.write(frame) || call.writableLength * frame.length < QUEUE_BYTES;
+      const room = hasRoom ? undefined : drained(call, 'status');
       return admitted ? Promise.all([admitted, room]).then(() => {}) : room;
     },
     async close(abandon) {
