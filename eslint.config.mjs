@@ -82,7 +82,7 @@ const ERA_TESTS = [
 ].map((selector) => ({ selector, message: 'Only runtime/mcp/era.ts tells the eras apart.' }));
 
 export default typescript.config(
-  { ignores: ['dist', 'test/peers'] },
+  { ignores: ['.released', 'dist', 'test/peers'] },
   js.configs.recommended,
   { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
   {

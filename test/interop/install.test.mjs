@@ -3,17 +3,10 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
 import { blocksOf } from '../support/docs.mjs';
-import { ROOT, run } from '../support/processes.mjs';
-
-// What npm tells the scripts that it runs would point the inner npm at this checkout.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(
-    ([name]) => !/^(npm_(?!config_(registry|cache|userconfig))|VITEST)/i.test(name),
-  ),
-);
+import { ROOT, run, shellEnv } from '../support/processes.mjs';
 
 function shell(script, cwd) {
-  const { status, stdout, stderr } = run('bash', ['-ec', script], { cwd, env });
+  const { status, stdout, stderr } = run('bash', ['-ec', script], { cwd, env: shellEnv });
   expect(status, `${script}\n${stdout}${stderr}`).toBe(0);
   return stdout;
 }

@@ -20,6 +20,13 @@ export const CLI = join(ROOT, 'dist/generator/cli/main.js');
 
 export const fixture = (name) => join(ROOT, 'test/fixtures', name);
 
+/** For running npm. What npm tells the scripts that it runs would point an inner npm at this checkout. */
+export const shellEnv = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(npm_(?!config_(registry|cache|userconfig))|VITEST)/i.test(name),
+  ),
+);
+
 export function run(command, args, options = {}) {
   const { status, stdout, stderr, error } = spawnSync(command, args, {
     encoding: 'utf8',
