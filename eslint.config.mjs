@@ -56,7 +56,7 @@ const COMPILER_LIBRARIES = ['ts-morph', 'handlebars', 'ajv', 'sucrase', 'yaml', 
 
 /** Each library, and the parts of the runtime that may load it. */
 const LIBRARIES = {
-  'runtime/{bindings/grpc,harness/verify/raw}/**': ['@grpc/*', 'grpc-health-check'],
+  'runtime/{bindings/grpc,harness/verify/raw}/**': ['@grpc/*'],
   'runtime/{bindings/websocket/**,harness/verify/raw/websocket-link.ts}': ['ws'],
   'runtime/bindings/http/**': ['undici', 'eventsource-parser'],
   'runtime/codec/cbor/**': ['cborg'],

@@ -1,12 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join, resolve, sep } from 'node:path';
+import { basename, join, resolve, sep } from 'node:path';
 import { packagePath } from '../../runtime/package-path.js';
 import { render } from '../emit/templates.js';
 import { TEST_ADDRESSES } from '../emit/typescript/test.js';
 import { travels, type Plan } from '../ir/plan.js';
 import { portablePath } from '../read/files.js';
-
-const GRPC_LIBRARIES = ['@grpc/grpc-js', '@grpc/reflection', 'grpc-health-check'];
 
 function readJson<T>(path: string): T {
   return JSON.parse(readFileSync(path, 'utf8')) as T;
@@ -21,7 +19,7 @@ function ownSource(folder: string, version: string): string {
     return root.includes(`${sep}node_modules${sep}`) ? `^${version}` : fileSource(root);
   const { resolved = '' } =
     readJson<{ packages: Record<string, { resolved?: string }> }>(record).packages[
-      'node_modules/omcp-mapgen'
+      `node_modules/${basename(root)}`
     ] ?? {};
   if (resolved.startsWith('file:')) return fileSource(resolve(root, '../..', resolved.slice('file:'.length)));
   return resolved.startsWith('git') ? resolved : `^${version}`;
@@ -35,7 +33,7 @@ function manifest(folder: string, { name, binding }: Plan): object {
   >(packagePath('package.json'));
   const versions = (names: string[]): object =>
     Object.fromEntries(names.map((each) => [each, own.dependencies[each] ?? own.devDependencies[each]]));
-  const libraries = [...(binding.kind.startsWith('grpc') ? GRPC_LIBRARIES : []), 'protobufjs'];
+  const libraries = [...(binding.kind.startsWith('grpc') ? ['@grpc/grpc-js'] : []), 'protobufjs'];
   const sdk = '@modelcontextprotocol/server';
   const entry = `generated/${name}/index.ts`;
   const externals = [...libraries, sdk].map((each) => `--external:${each}`).join(' ');

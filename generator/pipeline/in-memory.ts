@@ -3,6 +3,7 @@ import { describeError } from '../../runtime/errors.js';
 import type { LoadedMapping } from '../../runtime/harness/loaded-mapping.js';
 import { Report } from '../diagnostics/report.js';
 import { emitCodec } from '../emit/typescript/codec/index.js';
+import { importTypeScript } from './import-typescript.js';
 import { runScript, toScript } from './run-script.js';
 import { emitTransport } from '../emit/typescript/transport.js';
 import { MappingError } from './load.js';
@@ -20,10 +21,9 @@ function compileOrThrow(path: string, include: string[]): Compiled {
 
 /** The author's channel may be TypeScript, and may import more of it. */
 async function importChannel(path: string): Promise<object> {
-  const { createJiti } = await import('jiti');
   try {
-    const jiti = createJiti(import.meta.url, { fsCache: false, nativeModules: ['omcp-mapgen'] });
-    const channel = await jiti.import<{ open?: unknown }>(path, { default: true });
+    const module = await importTypeScript(path);
+    const channel = (module.default ?? module) as { open?: unknown };
     if (typeof channel.open !== 'function') throw new Error('its default export has no `open`');
     return { __esModule: true, default: channel };
   } catch (error) {

@@ -1,14 +1,11 @@
 import {
   connect,
   createInbox,
-  ErrorCode,
-  Events,
-  type ConnectionOptions,
   type NatsConnection,
-  type NatsError,
-} from 'nats';
+  type NodeConnectionOptions,
+} from '@nats-io/transport-node';
 import { isLoopback, TransportError, type ChannelDefinition, type CommonOptions } from 'omcp-mapgen/runtime';
-import { Link } from './link.js';
+import { hasNoResponders, Link } from './link.js';
 
 const QUEUE_GROUP = 'mcp';
 const HANDSHAKE_MS = 5000;
@@ -18,7 +15,7 @@ const KEEP_TRYING = { maxReconnectAttempts: -1, reconnectTimeWait: 500, ignoreAu
 async function dial(
   address: string,
   { token, tls, insecure }: CommonOptions,
-  reconnecting: ConnectionOptions,
+  reconnecting: NodeConnectionOptions,
 ): Promise<[NatsConnection, string]> {
   const [, servers, subject = 'mcp'] = /^nats:\/\/([^/@]+)(?:\/([\w-]+(?:\.[\w-]+)*)?)?$/.exec(address) ?? [];
   if (!servers) throw new TransportError('configuration', 'an address has the form nats://host:port/subject');
@@ -33,7 +30,8 @@ async function dial(
       subject,
     ];
   } catch (error) {
-    if ((error as NatsError).code !== ErrorCode.ServerOptionNotAvailable) throw error;
+    // The client has no class of its own for this error.
+    if (!String(error).includes("does not support 'tls'")) throw error;
     throw new TransportError(
       'connection',
       'the broker does not offer TLS, which `tls` and a `token` off loopback need',
@@ -41,14 +39,21 @@ async function dial(
   }
 }
 
+/** Spells a broker's refusal as a code that logs can be searched for, such as AUTHORIZATION_VIOLATION. */
+function withCode({ message }: Error): string {
+  return message.replace(/\w+ violation/i, (words) => words.toUpperCase().replace(' ', '_'));
+}
+
 /** Tells of each outage, and of each thing that the broker objects to, once. */
 async function watch(nats: NatsConnection, tell: (error: Error, isOutage: boolean) => void): Promise<void> {
   const told = new Set<string>();
-  for await (const { type, data } of nats.status()) {
-    if (type === Events.Reconnect) told.clear();
-    if (type !== Events.Disconnect && type !== Events.Error) continue;
-    const isOutage = type === Events.Disconnect;
-    const problem = isOutage ? 'went away; listening resumes when it is back' : `says ${String(data)}`;
+  for await (const status of nats.status()) {
+    if (status.type === 'reconnect') told.clear();
+    if (status.type !== 'disconnect' && status.type !== 'error') continue;
+    const isOutage = status.type === 'disconnect';
+    const problem = isOutage
+      ? 'went away; listening resumes when it is back'
+      : `says ${withCode(status.error)}`;
     if (!told.has(problem)) tell(new TransportError('connection', `the broker ${problem}`), isOutage);
     told.add(problem);
   }
@@ -65,7 +70,7 @@ const channel: ChannelDefinition = {
       return link;
     } catch (error) {
       await nats.close();
-      if ((error as NatsError).code !== ErrorCode.NoResponders) throw error;
+      if (!hasNoResponders(error)) throw error;
       throw new TransportError('connection', `no server is listening on the subject ${subject}`);
     }
   },

@@ -1,4 +1,4 @@
-import { ErrorCode, type Msg, type NatsConnection, type NatsError, type Subscription } from 'nats';
+import { RequestError, type Msg, type NatsConnection, type Subscription } from '@nats-io/transport-node';
 import {
   MAX_MESSAGE_BYTES,
   tooLarge,
@@ -13,6 +13,11 @@ const Kind = { piece: 0, lastPiece: 1, ack: 2, ping: 3, close: 4 } as const;
 const WINDOW_BYTES = 4 * 1024 * 1024;
 const ACK_BYTES = 1024 * 1024;
 const PING_MS = 500;
+
+/** Whether a request failed because nobody subscribes to its subject. */
+export function hasNoResponders(error: unknown): boolean {
+  return error instanceof RequestError && error.isNoResponders();
+}
 
 /**
  * A connection between two inboxes. Core NATS limits a message's size, drops what a slow reader cannot take
@@ -52,9 +57,8 @@ export class Link implements Channel {
 
   start(peer: string): void {
     this.peer = peer;
-    const check = (error: NatsError): void => {
-      if (error.code === ErrorCode.NoResponders)
-        this.lose(new TransportError('connection', 'the peer is gone'));
+    const check = (error: unknown): void => {
+      if (hasNoResponders(error)) this.lose(new TransportError('connection', 'the peer is gone'));
     };
     this.pings = setInterval(
       () => this.nats.request(peer, Uint8Array.of(Kind.ping)).catch(check),

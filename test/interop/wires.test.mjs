@@ -137,6 +137,21 @@ test('a nats token needs a broker that asks for one, and tls one that offers it'
   cleanup.closing(await connectClient(clientTransport(guarded, { token: 'sesame' })));
 });
 
+test('nats runs over mTLS, and refuses a broker that it does not trust', async () => {
+  const { serve, clientTransport } = await load('nats');
+  const [broker, ada] = ['broker', 'ada'].map((name) => makeCertificate(cleanup, name));
+  const folder = cleanup.folder({ tlscert: broker.cert, tlskey: broker.key, tlscacert: ada.cert });
+  const flags = ['tlscert', 'tlskey', 'tlscacert'].flatMap((name) => [`--${name}`, join(folder, name)]);
+  const url = (await startNats(cleanup, '--tlsverify', ...flags)).replace('127.0.0.1', 'localhost');
+  const tls = { ...ada, ca: broker.cert };
+  cleanup.closing(await serve(url, makeServer, { tls }));
+  const client = cleanup.closing(await connectClient(clientTransport(url, { tls })));
+  expect(await callText(client, 'ask')).toBe('Ada: Hi');
+  await expect(clientTransport(url, { tls: { ...ada, ca: ada.cert } }).start()).rejects.toThrow(
+    /certificate/,
+  );
+});
+
 test.each([
   [[], 'would keep no one out'],
   [['--auth', 'changed'], 'AUTHORIZATION_VIOLATION'],
@@ -186,6 +201,10 @@ test('grpcurl finds the service by reflection, and asks for its health', async (
   const grpcurl = (data, method) =>
     promisify(execFile)(condaBin('grpcurl'), ['-plaintext', '-d', data, host, method]);
   expect((await grpcurl('{}', 'grpc.health.v1.Health/Check')).stdout).toContain('"SERVING"');
+  expect(JSON.parse((await grpcurl('{}', 'grpc.health.v1.Health/List')).stdout).statuses).toEqual({
+    '': { status: 'SERVING' },
+    'omcp.v1.McpCallService': { status: 'SERVING' },
+  });
   const call = await grpcurl(
     JSON.stringify({ id: { number: 1 }, params: { name: 'echo', arguments: '{"text":"from grpcurl"}' } }),
     'omcp.v1.McpCallService/CallTool',

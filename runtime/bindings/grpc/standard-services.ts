@@ -1,40 +1,42 @@
 import type * as grpc from '@grpc/grpc-js';
-import { ReflectionService } from '@grpc/reflection';
-import { HealthImplementation, service as healthService } from 'grpc-health-check';
+import protobuf from 'protobufjs';
 import descriptor from 'protobufjs/ext/descriptor.js';
+import { HEALTH_PROTO, healthService } from './health.js';
+import { REFLECTION_PROTO, reflectionService } from './reflection.js';
+import { rawMethod } from './shared.js';
 
-interface MessageDescriptor {
-  name: string;
-  field: { typeName?: string }[];
-  nestedType: MessageDescriptor[];
-  options?: { mapEntry?: boolean } | null;
-}
+// The libraries for these two services each bring another protobufjs, and read .proto files that a bundle lacks.
 
-/** grpc-health-check leaves `Entry` off the name of a map's entry type, and Go's clients refuse such a file. */
-function withEntryNames(bytes: Uint8Array): Uint8Array {
-  const file = descriptor.FileDescriptorProto.decode(bytes);
-  for (const { field, nestedType } of (file as unknown as { messageType: MessageDescriptor[] }).messageType) {
-    for (const entry of nestedType.filter(
-      ({ name, options }) => options?.mapEntry && !name.endsWith('Entry'),
-    )) {
-      field.find(({ typeName }) => typeName === entry.name)!.typeName += 'Entry';
-      entry.name += 'Entry';
-    }
-  }
-  return descriptor.FileDescriptorProto.encode(file).finish();
+const parse = (proto: string): protobuf.Root => protobuf.parse(proto).root.resolveAll() as protobuf.Root;
+
+/** `service` is the full name to serve it by. Its last part is looked up, so one proto serves several versions. */
+function definitionOf(proto: string, service: string): grpc.ServiceDefinition {
+  const { methodsArray } = parse(proto).lookupService(service.split('.').at(-1)!);
+  const methods = methodsArray.map((rpc) => {
+    const [request, response] = [rpc.resolvedRequestType!, rpc.resolvedResponseType!];
+    const method = {
+      ...rawMethod(`/${service}/${rpc.name}`, rpc.requestStream === true, rpc.responseStream === true),
+      requestDeserialize: (bytes: Buffer) => request.decode(bytes),
+      responseSerialize: (value: object) => Buffer.from(response.encode(response.fromObject(value)).finish()),
+    };
+    return [rpc.name, method];
+  });
+  return Object.fromEntries(methods);
 }
 
 /** Adds health and reflection, for load balancers and grpcurl. Returns a function that marks the server as stopping. */
 export function addStandardServices(server: grpc.Server, service: string, descriptors: string[]): () => void {
-  const health = new HealthImplementation({ '': 'SERVING', [service]: 'SERVING' });
-  health.addToServer(server);
-  const own = { fileDescriptorProtos: descriptors.map((text) => Buffer.from(text, 'base64')) };
-  const definitions = {
-    own,
-    health: {
-      fileDescriptorProtos: healthService.Check!.requestType.fileDescriptorProtos.map(withEntryNames),
-    },
-  };
-  new ReflectionService(definitions as never).addToServer(server);
-  return () => ['', service].forEach((name) => health.setStatus(name, 'NOT_SERVING'));
+  const health = healthService(['', service]);
+  server.addService(definitionOf(HEALTH_PROTO, 'grpc.health.v1.Health'), health.handlers);
+  const [healthFile] = parse(HEALTH_PROTO).toDescriptor('proto3').file;
+  const reflection = reflectionService([
+    ...descriptors.map((text) => Buffer.from(text, 'base64')),
+    descriptor.FileDescriptorProto.encode(healthFile!).finish(),
+  ]);
+  for (const version of ['v1', 'v1alpha'])
+    server.addService(
+      definitionOf(REFLECTION_PROTO, `grpc.reflection.${version}.ServerReflection`),
+      reflection,
+    );
+  return health.markStopping;
 }
