@@ -124,6 +124,13 @@ function parser(args: string[]): Argv {
           .options(PROXY_OPTIONS),
       async (argv) => run((await import('./proxy.js')).runProxy(argv)),
     )
+    .command(
+      'pack-runtime <paths..>',
+      'Pack the parts of omcp-mapgen that your code imports, for a server with no compiler',
+      (command) => command.positional('paths', { type: 'string', array: true, demandOption: true }),
+      async ({ paths }) =>
+        console.log(await (await import('../pipeline/runtime-package.js')).packRuntime(paths)),
+    )
     .command('mirror', 'A stdio server to put behind a proxy that `verify --connect` tests', {}, async () =>
       run((await import('./mirror.js')).runMirror()),
     )

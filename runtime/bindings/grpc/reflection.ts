@@ -46,12 +46,10 @@ interface Declaration extends Partial<Record<(typeof CHILDREN)[number], Declarat
 
 type File = Declaration & { package: string; dependency: string[]; bytes: Uint8Array };
 
+type FoundSymbol = Declaration & { kind: string; file: File };
+
 /** Everything that is declared inside `parent`, at any depth, by its full name. */
-function declaredIn(
-  parent: Declaration,
-  scope: string,
-  file: File,
-): (Declaration & { kind: string; file: File })[] {
+function declaredIn(parent: Declaration, scope: string, file: File): FoundSymbol[] {
   return CHILDREN.flatMap((kind) =>
     (parent[kind] ?? []).flatMap((child) => {
       const name = scope ? `${scope}.${child.name}` : child.name;
@@ -67,7 +65,7 @@ export function reflectionService(descriptors: Uint8Array[]): grpc.UntypedServic
   );
   const symbols = files.flatMap((file) => declaredIn(file, file.package, file));
   const fileNamed = (name: string): File | undefined => files.find((file) => file.name === name);
-  const extensionsOf = (type: string): typeof symbols =>
+  const extensionsOf = (type: string): FoundSymbol[] =>
     symbols.filter(({ extendee }) => extendee?.replace(/^\./, '') === type);
   const notFound = (what: string): object => ({
     failure: { code: grpc.status.NOT_FOUND, message: `${what} was not found` },
@@ -106,10 +104,9 @@ export function reflectionService(descriptors: Uint8Array[]): grpc.UntypedServic
   return {
     ServerReflectionInfo(call: grpc.ServerDuplexStream<Request, object>): void {
       // A client that asks and does not read is made to wait, so that its answers do not pile up here.
-      call.on(
-        'data',
-        (request: Request) => call.write({ host: request.host, request, ...answer(request) }) || call.pause(),
-      );
+      call.on('data', (request: Request) => {
+        if (!call.write({ host: request.host, request, ...answer(request) })) call.pause();
+      });
       call.on('drain', () => call.resume()).on('end', () => call.end());
     },
   };

@@ -33,10 +33,7 @@ export function addStandardServices(server: grpc.Server, service: string, descri
     ...descriptors.map((text) => Buffer.from(text, 'base64')),
     descriptor.FileDescriptorProto.encode(healthFile!).finish(),
   ]);
-  for (const version of ['v1', 'v1alpha'])
-    server.addService(
-      definitionOf(REFLECTION_PROTO, `grpc.reflection.${version}.ServerReflection`),
-      reflection,
-    );
+  for (const name of ['grpc.reflection.v1.ServerReflection', 'grpc.reflection.v1alpha.ServerReflection'])
+    server.addService(definitionOf(REFLECTION_PROTO, name), reflection);
   return health.markStopping;
 }
