@@ -1,21 +1,25 @@
-import { cancelledId, isRequest, LISTEN, type Message } from '../../mcp/message.js';
+import { isRequest, LISTEN, type Message, type Request } from '../../mcp/message.js';
+import { InFlight } from '../in-flight.js';
 import type { ServerTransport, Transport } from '../types.js';
 
 /** The SDK's entry acts on these itself. */
 const FOR_THE_ENTRY = new Set(['initialize', 'server/discover', LISTEN]);
 
 /**
- * Joins a server to its transport past the SDK's entry, which chooses the era and then validates each message
- * several more times only to pass it on. `channel` is what the entry gave the server. The way round is taken
- * only while the entry has nothing queued, so order is kept.
+ * A speed-up. The SDK's entry (`serveStdio`) stands between a transport and its server to choose the era, and validates
+ * each message several more times on the way. Once the era is chosen, this passes ordinary requests straight to the
+ * server. It does so only while the entry has nothing queued, which keeps the order. `channel` is the transport that
+ * the entry gave the server.
  */
 export function addShortcut(transport: ServerTransport, channel: Transport): void {
   const { authInfo } = transport;
   const toEntry = transport.onmessage!;
   const toServer = channel.onmessage!;
   const sendThroughEntry = channel.send.bind(channel);
-  const isOrdinary = (message: Message): boolean => isRequest(message) && !FOR_THE_ENTRY.has(message.method);
-  const direct = new Set<unknown>();
+  const isOrdinary = (message: Message): message is Request =>
+    isRequest(message) && !FOR_THE_ENTRY.has(message.method);
+  /** The requests that went past the entry, whose answers must do so too. */
+  const direct = new InFlight();
   let lastQueued: Message | undefined;
   let isClear = false;
 
@@ -27,15 +31,13 @@ export function addShortcut(transport: ServerTransport, channel: Transport): voi
   };
   transport.onmessage = (message, extra) => {
     if (isClear && isOrdinary(message)) {
-      direct.add(message.id);
+      direct.set(message.id, { method: message.method });
       return toServer(message, extra);
     }
-    direct.delete(cancelledId(message));
+    direct.takeCancelled(message);
     [isClear, lastQueued] = [false, message];
     toEntry(message, extra);
   };
   channel.send = (message, options) =>
-    message.method === undefined && direct.delete(message.id)
-      ? transport.send(message, options)
-      : sendThroughEntry(message, options);
+    direct.takeAnswered(message) ? transport.send(message, options) : sendThroughEntry(message, options);
 }

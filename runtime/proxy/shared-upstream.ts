@@ -11,16 +11,14 @@ import {
   isResponse,
   memberAt,
   Meta,
-  PROGRESS_TOKEN,
-  subscriptionPath,
-  withMember,
   type Message,
   type Request,
 } from '../mcp/message.js';
-import { unsentAnswer } from '../transport/answers.js';
-import { Opener } from '../transport/lifecycle/opener.js';
+import { unsentAnswer } from '../transport/failures.js';
+import { Handshaker } from '../transport/lifecycle/handshaker.js';
+import { Renamer } from '../transport/renamer.js';
 import type { AuthInfo, ServerTransport } from '../transport/types.js';
-import { TEARDOWN_MS, type Ledger } from './ledger.js';
+import { TEARDOWN_MS, type CallLog } from './call-log.js';
 import type { ProxyOptions } from './types.js';
 import { MAX_IN_FLIGHT, tooManyInFlight, type Upstream, type Upstreams } from './upstreams.js';
 
@@ -29,23 +27,21 @@ const MOST_UNSENT = 1024;
 
 interface Caller {
   client: ServerTransport;
-  ledger: Ledger;
-  id: Request['id'];
-  token: unknown;
+  log: CallLog;
   unsent: number;
 }
 
 /** An upstream for requests that belong to no session. Ids and tokens are renamed, so that those of two clients never meet. */
 class SharedUpstream {
-  private readonly callers = new Map<unknown, Caller>();
+  private readonly renamer = new Renamer<Caller>(true);
+  private readonly inFlight = this.renamer.inFlight;
   private readonly upstream: Upstream;
-  private readonly opener: Opener | undefined;
+  private readonly handshaker: Handshaker | undefined;
   private readonly idle: NodeJS.Timeout;
   private readonly options: ProxyOptions;
-  /** It serves one request, which therefore owns all that it says. */
+  /** Set for an upstream that serves one request only. All that it sends is then about that request. */
   private readonly isPrivate: boolean;
   private readonly forget: () => void;
-  private lastId = 0;
 
   constructor(
     upstreams: Upstreams,
@@ -57,44 +53,39 @@ class SharedUpstream {
     this.options = options;
     this.isPrivate = isPrivate;
     this.forget = forget;
-    this.opener =
+    this.handshaker =
       options.lifecycle &&
-      new Opener(
+      new Handshaker(
         options.lifecycle,
         (message) => this.transmit(message),
         (message) => this.route(message),
       );
     this.idle = setTimeout(
-      () => (this.callers.size > 0 ? this.idle.refresh() : this.close()),
+      () => (this.inFlight.size > 0 ? this.idle.refresh() : this.close()),
       options.idleMs ?? IDLE_MS,
     ).unref();
     this.upstream = upstreams.add(caller, {
-      onmessage: (message) => void (this.opener?.fromServer(message) || this.route(message)),
+      onmessage: (message) => void (this.handshaker?.fromServer(message) || this.route(message)),
       onerror: (error) => options.onerror?.(error),
       onlost: (error) => {
         this.close();
-        for (const number of [...this.callers.keys()]) this.route(failureResponse(number as number, error));
+        for (const number of [...this.inFlight.keys()]) this.route(failureResponse(number as number, error));
       },
     });
   }
 
   /** Returns what cancels the request. */
-  call(request: Request, client: ServerTransport, ledger: Ledger): () => void {
+  call(request: Request, client: ServerTransport, log: CallLog): () => void {
     const { maxInFlight = MAX_IN_FLIGHT } = this.options;
-    const number = ++this.lastId;
-    const token = memberAt(request, ...PROGRESS_TOKEN);
-    this.callers.set(number, { client, ledger, id: request.id, token, unsent: 0 });
-    if (this.callers.size > maxInFlight) this.route(failureResponse(number, tooManyInFlight(maxInFlight)));
-    else
-      this.send({
-        ...(token === undefined ? request : withMember(request, PROGRESS_TOKEN, number)),
-        id: number,
-      });
+    const renamed = this.renamer.rename(request, { client, log, unsent: 0 });
+    const number = renamed.id;
+    if (this.inFlight.size > maxInFlight) this.route(failureResponse(number, tooManyInFlight(maxInFlight)));
+    else this.send(renamed);
     return () => this.cancel(number, 'the client has gone');
   }
 
   send(message: Message): void {
-    if (this.opener) this.opener.fromClient(message);
+    if (this.handshaker) this.handshaker.fromClient(message);
     else this.transmit(message);
   }
 
@@ -103,25 +94,25 @@ class SharedUpstream {
       const failure = toTransportError(error, 'connection');
       if (!isRequest(message)) return this.options.onerror?.(failure);
       const answer = unsentAnswer(message.id, failure);
-      if (!this.opener?.fromServer(answer)) this.route(answer);
+      if (!this.handshaker?.fromServer(answer)) this.route(answer);
     });
   }
 
   private cancel(number: number, reason: string): void {
-    if (!this.callers.has(number)) return;
+    if (!this.inFlight.has(number)) return;
     this.send(cancellation(number, reason));
     this.conclude(number);
   }
 
   private tearDown(number: unknown): void {
-    const caller = this.callers.get(number);
+    const caller = this.inFlight.get(number)?.owner;
     if (!caller) return;
     this.conclude(number);
     void caller.client.close();
   }
 
   private conclude(number: unknown): void {
-    this.callers.delete(number);
+    this.inFlight.take(number);
     if (this.isPrivate) this.close();
     else this.idle.refresh();
   }
@@ -143,23 +134,13 @@ class SharedUpstream {
         message.method === 'ping' ? { jsonrpc: '2.0', id: message.id, result: {} } : refusal,
       );
     }
-    const subscription = subscriptionPath(message);
-    const quotes = [
-      subscription,
-      ['params', 'progressToken'],
-      ...(cancelledId(message) === undefined ? [] : [['params', 'requestId']]),
-    ];
-    const quoted = isResponse(message)
-      ? message.id
-      : quotes.map((path) => memberAt(message, ...path)).find((value) => value !== undefined);
     // What names no request could be about anyone's, and reaches no one.
-    const number = quoted ?? (this.isPrivate && !isResponse(message) ? this.lastId : undefined);
-    const caller = this.callers.get(number);
-    if (!caller) return;
-    let restored = isResponse(message) ? { ...message, id: caller.id } : message;
-    for (const path of quotes.filter((each) => memberAt(message, ...each) === number)) {
-      restored = withMember(restored, path, path[1] === 'progressToken' ? caller.token : caller.id);
-    }
+    const [sole] = this.isPrivate && !isResponse(message) ? this.inFlight.keys() : [];
+    const number = this.renamer.numberIn(message) ?? sole;
+    const request = this.inFlight.get(number);
+    if (!request) return;
+    const caller = request.owner;
+    const restored = this.renamer.restore(message, number);
     if (isResponse(message)) this.conclude(number);
     this.toClient(caller, restored);
     if (cancelledId(message) !== undefined) setTimeout(() => this.tearDown(number), TEARDOWN_MS).unref();
@@ -167,14 +148,14 @@ class SharedUpstream {
     this.cancel(number as number, 'the client does not read');
     this.toClient(
       caller,
-      failureResponse(caller.id, new TransportError('overloaded', 'the call was ended before its answer')),
+      failureResponse(request.id, new TransportError('overloaded', 'the call was ended before its answer')),
     );
   }
 
   private toClient(caller: Caller, message: Message): void {
-    caller.ledger.note('server', message);
+    caller.log.note('server', message);
     caller.unsent++;
-    caller.client.send(message).then(() => caller.unsent--, caller.ledger.warn);
+    caller.client.send(message).then(() => caller.unsent--, caller.log.warn);
   }
 }
 
@@ -189,16 +170,15 @@ export class SharedUpstreams {
     this.options = options;
   }
 
-  serve(client: ServerTransport, ledger: Ledger): void {
+  serve(client: ServerTransport, log: CallLog): void {
     let cancel: (() => void) | undefined;
     client.onclose = () => {
       cancel?.();
-      ledger.close();
+      log.close();
     };
     client.onmessage = (message) => {
-      ledger.note('client', message);
-      if (isRequest(message))
-        cancel = this.upstreamFor(message, client.authInfo).call(message, client, ledger);
+      log.note('client', message);
+      if (isRequest(message)) cancel = this.upstreamFor(message, client.authInfo).call(message, client, log);
       // On its own, a notification that names a request could be naming another client's.
       else if (cancelledId(message) !== undefined) cancel?.();
       else if (!/^notifications\/(progress|cancelled|initialized)$/.test(String(message.method)))
@@ -208,9 +188,9 @@ export class SharedUpstreams {
 
   private upstreamFor(message: Message, caller: AuthInfo | undefined): SharedUpstream {
     const { upstreams, options, byKey } = this;
-    // A log entry does not say which request it is about.
+    // A log entry does not say which request it is about, so a request that wants logs cannot share an upstream.
     const wantsLogs = isRequest(message) && memberAt(message.params, '_meta', Meta.logLevel) !== undefined;
-    // A stdio server checks the revision only until its first request, so another client's would answer for this one.
+    // A stdio server checks the revision of its first request only, so on a shared one a wrong revision would pass.
     const isOtherRevision =
       (claimedRevision(message) ?? MODERN_REVISION) !== MODERN_REVISION && isRequest(message);
     if (wantsLogs || isOtherRevision) return new SharedUpstream(upstreams, caller, options, true, () => {});
