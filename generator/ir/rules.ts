@@ -1,9 +1,10 @@
-// What a mapping drops or refuses.
+// The part of a plan for what a mapping drops or refuses. A dropped value is left out, and the rest of its message
+// travels. A refused value fails its whole message.
 
-export type MethodRule = { refuse: string } | { drop: string };
+export type MethodExclusion = { refuse: string } | { drop: string };
 
-/** The methods that do not simply travel. `*` stands for all that are not listed; null lets one through. */
-export type MethodRules = Record<string, MethodRule | null>;
+/** The methods that are dropped or refused. `*` stands for all that are not listed, and null exempts one from `*`. */
+export type MethodRules = Record<string, MethodExclusion | null>;
 
 /** A test of a JSON object. Every part that is given must hold. */
 export interface Guard {
@@ -27,18 +28,24 @@ export interface MemberRule<Fields> {
   /** The table for its value. */
   table?: string;
   rule?: Rule;
-  /** The rule is only for a value that does not fit these fields, and only for a writer. */
+  /** The rule applies only in writing, and only to a value that does not fit these fields. */
   unlessFits?: Fields;
   /** What takes the place of a dropped value. A value that equals it passes as it is. */
   fill?: { value: unknown; revisions?: string[] };
-  /** The member has no field, so it always arrives as `fill`. This is the reason for that change. */
+  /** Set if the member has no field, and so always arrives as `fill`. It is the reason that `onLoss` gives. */
   supplied?: string;
 }
 
-/** The rules for an object. For an array, they hold of each item. */
+export interface RuleCase {
+  guard?: Guard;
+  rule?: Rule;
+  table?: string;
+}
+
+/** The rules for an object. Applied to an array, they hold for each item. */
 export interface RuleTable<Fields> {
-  /** Each one whose guard passes applies, in order: its rule to the whole value, or else its table. */
-  cases?: { guard?: Guard; rule?: Rule; table?: string }[];
+  /** Every case whose guard passes applies, in order: its `rule` to the whole value, or else its `table`. */
+  cases?: RuleCase[];
   members?: MemberRule<Fields>[];
   /** The rule for each member that is not among `known`. */
   unknown?: Rule & { known: string[] };

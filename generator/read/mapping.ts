@@ -1,9 +1,12 @@
+// Reads a mapping from YAML, from annotations or from both, into one checked model.
+
 import { resolve } from 'node:path';
 import { isObject, type JsonObject } from '../../runtime/json-value.js';
-import type { Mapping } from '../../spec/mapping.js';
+import type { Bindings, Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import { Source } from '../diagnostics/source.js';
 import { readAnnotations } from './annotations/translate.js';
+import { listOf } from './collections.js';
 import { homesOf, isFolder, isProto, type Files } from './files.js';
 import { renameFormerFields } from './former-names.js';
 import type { ProtoInput } from './import-path.js';
@@ -15,16 +18,12 @@ import type { Wanted } from './relevant.js';
 import { validate } from './validate.js';
 import { readYaml } from './yaml.js';
 
-/** What the author wrote, from either front end or both. */
+/** What the author wrote, with its source positions and its protos. */
 export interface Model {
   path: string;
   mapping: Mapping;
   places: Places;
   protos?: Protos;
-}
-
-export function listOf<T>(value: T | T[] | undefined): T[] {
-  return value === undefined ? [] : Array.isArray(value) ? value : [value];
 }
 
 /** Stands in for the protos that a mapping names, as a plugin's request does. With none, the mapping is passed over. */
@@ -107,4 +106,9 @@ export function readMapping(
   return report.errorCount > beforeLastCheck
     ? undefined
     : { path, mapping: mapping as unknown as Mapping, places, protos };
+}
+
+/** `binding: grpc` is short for `binding: { grpc: {} }`. */
+export function bindingsOf({ binding }: Mapping): Bindings {
+  return typeof binding === 'string' ? { [binding]: {} } : binding;
 }

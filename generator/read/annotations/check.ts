@@ -4,12 +4,15 @@ import type { Report } from '../../diagnostics/report.js';
 import type { Place } from '../../diagnostics/source.js';
 import type { ProtoFile } from '../protos.js';
 import type { Option, OptionSite } from '../syntax/options.js';
-import { declarationOf, ELEMENTS, keysOf, kindOf, KINDS, type Kind } from './kinds.js';
+import { declarationOf, ELEMENTS, keysOf, annotationKind, KINDS, type AnnotationKind } from './kinds.js';
 import { annotationMeant } from './misspelt.js';
 
 // Reports the annotations that nothing would read. protoc refuses most of them, but it may never see these files.
 
-/** A copy of one of ours in another package is nobody else's option, and its rules would be passed over. */
+/**
+ * Finds an extension that is a copy of one of our annotations in another package. Its rules would be ignored in
+ * silence.
+ */
 function isCopyOfOurs({ name, id }: protobuf.Field): boolean {
   return KINDS.some((kind) => kind === name && declarationOf(kind).id === id);
 }
@@ -24,7 +27,10 @@ function isDeclared({ name }: Option, file: ProtoFile, extensions: string[]): bo
   });
 }
 
-/** Whether an `(omcp.mapping)` is a mapping of its own, with nothing in it that an importer could be relying on to hold. */
+/**
+ * Whether an imported file's `(omcp.mapping)` is a separate mapping, with no rule that the importer might expect to
+ * apply.
+ */
 function isSafeToImport(mapping: unknown): boolean {
   if (!isObject(mapping) || mapping.name === undefined) return false;
   return [mapping, mapping.methods].flat().every((rule) => !isObject(rule) || !(rule.refuse ?? rule.drop));
@@ -43,7 +49,7 @@ class FileChecker {
     const wanted = KINDS.find((kind) => ELEMENTS[kind] === element);
     const given = new Map<string, Option>();
     for (const option of options) {
-      const kind = kindOf(option.name);
+      const kind = annotationKind(option.name);
       if (kind && kind === wanted) this.annotation(option, kind, given);
       else if (kind)
         this.report.add('misplaced-annotation', this.place(option), {
@@ -63,7 +69,7 @@ class FileChecker {
   }
 
   /** `given` has the earlier options of the declaration, by each path that they set. */
-  private annotation(option: Option, kind: Kind, given: Map<string, Option>): void {
+  private annotation(option: Option, kind: AnnotationKind, given: Map<string, Option>): void {
     const { file, report } = this;
     if (kind === 'mapping' && !file.isRoot && !isSafeToImport(file.mapping) && given.size === 0)
       report.add('misplaced-annotation', this.place(option), {
