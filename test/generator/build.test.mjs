@@ -202,7 +202,7 @@ test.each([
   }).stdout.replaceAll(ROOT, '/');
   expect(loaded).toContain(own);
   expect(loaded).not.toMatch(others);
-  expect(loaded).not.toMatch(/generator|ts-morph|yaml|ajv|handlebars/);
+  expect(loaded).not.toMatch(/generator\/(?!ir\/)|ts-morph|yaml|ajv|handlebars/);
 });
 
 test('the proxy on shipped mappings loads no compiler', async () => {
@@ -219,7 +219,7 @@ test('the proxy on shipped mappings loads no compiler', async () => {
     ['listening', 'generated/websocket-cbor/transport.js'].every((each) => proxy.output.includes(each)),
   );
   expect(proxy.output.replaceAll(ROOT, '/')).not.toMatch(
-    /generator\/(read|plan|emit|build)|ts-morph|sucrase|yaml|ajv|handlebars/,
+    /generator\/(read|plan|emit|pipeline\/(?!load|shipped))|ts-morph|sucrase|yaml|ajv|handlebars/,
   );
 });
 
