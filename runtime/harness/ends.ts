@@ -116,6 +116,13 @@ export class Ends {
     }
   }
 
+  /** Waits for `onclose` at each end of one side, or at just those given. */
+  async untilClosed(cause: string, side: Side, only?: AnyTransport[]): Promise<void> {
+    const ends = only ?? (side === 'client' ? [this.client] : this.servers);
+    const isClosed = (end: AnyTransport): boolean => this.closes.has(end);
+    await this.until(cause, `the ${side}'s onclose was not called`, () => ends.every(isClosed));
+  }
+
   /** Waits until a promise has resolved or failed. */
   async settles(subject: string, promise: Promise<unknown>): Promise<void> {
     let isSettled = false;

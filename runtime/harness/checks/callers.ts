@@ -110,13 +110,9 @@ async function notShared(traffic: Traffic, from: Side): Promise<void> {
 async function undefinedMembers(traffic: Traffic, from: Side): Promise<void> {
   for (const parcel of await traffic.oneOfEach(from)) {
     const { params, result, error } = parcel.message;
+    const holder = (params ?? result) as JsonObject;
     if (isObject(error)) error.data = undefined;
-    else
-      Object.assign(
-        (params ?? result) as JsonObject,
-        { _meta: undefined, absent: undefined },
-        { ...((params ?? result) as JsonObject) },
-      );
+    else Object.assign(holder, { _meta: undefined, absent: undefined, ...holder });
     await traffic.complete([parcel]);
   }
 }
@@ -234,9 +230,7 @@ async function replacedCallbacks(traffic: Traffic): Promise<void> {
   await session.exchange('after the callbacks were replaced');
   await traffic.finish();
   await session.finishes("the client's close()", session.client.close());
-  await session.until("the client's close()", 'onclose was not called', () =>
-    session.closes.has(session.client),
-  );
+  await session.untilClosed("the client's close()", 'client');
   await session.finishes("the server's close()", traffic.end('server').close());
 }
 
@@ -312,9 +306,7 @@ async function beginWithClientGone(session: Session): Promise<void> {
   // At the end of stdin, a server may rightly stay until it has answered.
   for (const { via, message } of arrivals)
     void session.post(via, { jsonrpc: '2.0', id: message.id, result: {} });
-  await session.until('a client that closed before start()', "the server's onclose was not called", () =>
-    session.servers.every((server) => session.closes.has(server)),
-  );
+  await session.untilClosed('a client that closed before start()', 'server');
 }
 
 /** Two connections use the same ids at the same time, their bytes interleave, and one outlives the other. */

@@ -2,7 +2,6 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { otherSide, type Side } from '../../mcp/message.js';
 import { NotApplicable, type Check } from '../check.js';
 import { Violation } from '../expect.js';
-import type { Random } from '../random.js';
 import { bothWays, DISRUPTS, needsOneStream, needsTap } from '../session-check.js';
 import type { Subject } from '../subject.js';
 import type { Shaper } from '../tap.js';
@@ -24,17 +23,9 @@ function inPieces(size: (at: number) => number): Shaper {
   };
 }
 
-/** As `dribbled`, but a frame's first bytes, where its length is, come one by one. */
+/** Passes on pieces of `bytes`, except that a frame's first bytes, where its length is, come one by one. */
 export function dribbledFromHead(bytes: number): Shaper {
   return inPieces((at) => (at < 12 ? 1 : bytes));
-}
-
-export function dribbled(bytes: number): Shaper {
-  return inPieces(() => bytes);
-}
-
-function cutAtRandom(random: Random): Shaper {
-  return inPieces(() => 1 + random.below(random.pick([8, 200, 2000])));
 }
 
 /** Applies a shaper to the next chunk alone. */
@@ -48,10 +39,11 @@ export function onNextChunk({ session: { tap } }: Traffic, from: Side, shaper: S
 async function partialWrites(traffic: Traffic, from: Side): Promise<void> {
   const { session, random } = traffic;
   needsTap(session);
-  session.tap.shapers[from] = dribbled(1);
+  session.tap.shapers[from] = inPieces(() => 1);
   await traffic.complete(times(2, () => traffic.call(from, AWKWARD.repeat(3))));
+  const cutAtRandom = inPieces(() => 1 + random.below(random.pick([8, 200, 2000])));
   // Held back, many frames gather in one chunk. Its pieces then hold the end of one frame and the start of another.
-  for (const shaper of [undefined, cutAtRandom(random)]) {
+  for (const shaper of [undefined, cutAtRandom]) {
     session.tap.shapers[from] = shaper;
     const release = session.tap.hold(from);
     const parcels = times(80, () => traffic.call(from, AWKWARD.repeat(random.below(12))));

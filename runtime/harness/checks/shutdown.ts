@@ -25,10 +25,7 @@ const AFTERMATH_MS = 40;
 const LAST_LENGTHS: Record<number, number> = { 5: 100_000, 15: 100_000, 25: 1_000_000 };
 
 function expectOnclose(traffic: Traffic, side: Side, cause: string): Promise<unknown> {
-  const { session } = traffic;
-  return session.until(cause, `the ${side}'s onclose was not called`, () =>
-    session.closes.has(traffic.end(side)),
-  );
+  return traffic.session.untilClosed(cause, side, [traffic.end(side)]);
 }
 
 /** Closes an end: twice at once, and again later. */
@@ -112,13 +109,10 @@ async function bothClose(traffic: Traffic): Promise<void> {
 async function closeUnused(session: Session): Promise<void> {
   const name = "the client's close()";
   await session.finishes(name, session.client.close());
-  await session.until(name, "the client's onclose was not called", () => session.closes.has(session.client));
+  await session.untilClosed(name, 'client');
   await setTimeout(AFTERMATH_MS);
   // Over a network, a client need not have connected before its first message.
-  if (session.tap.route !== 'pipes') return;
-  await session.until(name, "the server's onclose was not called", () =>
-    session.servers.every((server) => session.closes.has(server)),
-  );
+  if (session.tap.route === 'pipes') await session.untilClosed(name, 'server');
 }
 
 /** A receiver closes its end from inside `onmessage`, while more messages of the same chunk are waiting. */

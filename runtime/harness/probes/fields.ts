@@ -66,15 +66,12 @@ function nestedMessages(plan: Plan, name: string, message: Message, context: Con
 }
 
 function oddContents({ number, wireType }: EncodedField): EncodedField[] {
-  const bytes = (...payload: number[]): EncodedField => ({
-    number,
-    wireType,
-    payload: Uint8Array.from(payload),
-  });
+  const bytes = (hex: string): EncodedField => ({ number, wireType, payload: Buffer.from(hex, 'hex') });
   if (wireType === VARINT) return [2, 99, -1, 2 ** 31, 2 ** 32].map((value) => varint(number, value));
-  if (wireType === FIXED64) return [bytes(0, 0, 0, 0, 0, 0, 0xf0, 0x7f), bytes(0, 0, 0, 0, 0, 0, 0, 0x80)];
-  if (wireType === FIXED32) return [bytes(0, 0, 0xc0, 0x7f), bytes(0, 0, 0, 0x80)];
-  return [bytes(0xff), delimited(number, '[1]'), delimited(number, [varint(1000, 1)])];
+  // A double gets infinity and -0, and a float NaN and -0.
+  if (wireType === FIXED64) return ['000000000000f07f', '0000000000000080'].map(bytes);
+  if (wireType === FIXED32) return ['0000c07f', '00000080'].map(bytes);
+  return [bytes('ff'), delimited(number, '[1]'), delimited(number, [varint(1000, 1)])];
 }
 
 /** `rest` with each member in it, whether or not its field is set too. */
@@ -173,9 +170,9 @@ export function* fieldProbes(plan: Plan, encoding: ProtobufPlan, site: Site): Ge
   const edits = [...ordinaryEdits(node, site), ...oddEdits(node, encoding)];
   for (const message of [site.sample.message, ...edits.map((edit) => edited(site, edit))]) {
     for (const nested of nestedMessages(plan, site.node, message, context)) {
-      const { examples } =
-        byPath.get(`${nested.path}`) ??
-        byPath.set(`${nested.path}`, { nested, examples: new Map() }).get(`${nested.path}`)!;
+      const key = `${nested.path}`;
+      if (!byPath.has(key)) byPath.set(key, { nested, examples: new Map() });
+      const { examples } = byPath.get(key)!;
       for (const field of nested.fields)
         if (!examples.get(field.number)?.payload.some(Boolean)) examples.set(field.number, field);
     }

@@ -1,5 +1,6 @@
 import { printJson } from '../../codec/json/text.js';
 import { NotApplicable, type Attempt } from '../check.js';
+import { ELSEWHERE } from '../checks/messages.js';
 import { oddSamples } from '../corpus.js';
 import { Violation } from '../expect.js';
 import { carriedPart } from '../fates.js';
@@ -7,7 +8,6 @@ import { replaceAt } from '../mutate.js';
 import { errorSamples, methodSamples, pairsOf, type Sample } from '../samples.js';
 import type { Parcel } from '../session.js';
 import {
-  CANCELLED,
   memberAt,
   Meta,
   PROGRESS_TOKEN,
@@ -19,9 +19,6 @@ import { isModern, withModernMeta } from '../../mcp/era.js';
 import type { PeerSession } from './peer-session.js';
 
 // With the mirror behind the peer, each message is compared on both sides of it.
-
-/** A proxy acts on these, and need not pass them on as they are. */
-const ACTED_ON = ['initialize', 'notifications/initialized', CANCELLED];
 
 async function expectHeard(session: PeerSession, parcel: Parcel): Promise<void> {
   const heard = (await session.mirror({}))?.at(-1);
@@ -77,10 +74,11 @@ async function fromServer(session: PeerSession, call: Sample, answer: Sample | u
 export async function checkTranslation(session: PeerSession, attempt: Attempt): Promise<void> {
   if (!(await session.mirror({})))
     throw new NotApplicable('the mapping does not carry a call of the mirror, or its result');
+  // A proxy acts on the opening and on cancellations, and need not pass them on as they are.
   const pairs = methodSamples(session.catalogue)
     .filter(
       ({ method, calls }) =>
-        !ACTED_ON.includes(method.name) &&
+        !ELSEWHERE.includes(method.name) &&
         !(session.isStateless && (calls[0]!.from === 'server' || !method.result)),
     )
     .flatMap(pairsOf);
