@@ -20,7 +20,7 @@ const compiledTransports = {
   },
 };
 
-const LONG_FILES = /\/(init|harness|proxy|random-mappings|roundtrip)\.test\./;
+const LONG_FILES = /\/(docs|harness|init|plugin|proxy|random-mappings|roundtrip)\.test\./;
 
 /** A long file that started last would keep one core busy, and leave the others idle. */
 class LongFilesFirst extends BaseSequencer {
