@@ -32,6 +32,11 @@ export function isEmptyObject(value: unknown): boolean {
   return true;
 }
 
+/** The value of `holder[key]`, unless that is only inherited, as `constructor` is. */
+export function ownMember(holder: unknown, key: string): unknown {
+  return Object.hasOwn(holder ?? {}, key) ? (holder as JsonObject)[key] : undefined;
+}
+
 /** Assignment that treats `__proto__` as the ordinary name that it is in JSON. */
 export function setMember(holder: JsonObject, key: string, value: unknown): void {
   if (key !== '__proto__') holder[key] = value;
@@ -52,13 +57,15 @@ export function difference(left: unknown, right: unknown): JsonPath | undefined 
   }
   const bothArrays = Array.isArray(left) && Array.isArray(right);
   if (!bothArrays && !(isObject(left) && isObject(right))) return [];
-  const own = (holder: unknown, key: string): unknown =>
-    Object.hasOwn(holder as object, key) ? (holder as JsonObject)[key] : undefined;
   for (const key of new Set([...Object.keys(left as object), ...Object.keys(right as object)])) {
-    const deeper = difference(own(left, key), own(right, key));
+    const deeper = difference(ownMember(left, key), ownMember(right, key));
     if (deeper) return [bothArrays ? Number(key) : key, ...deeper];
   }
   return undefined;
+}
+
+export function isEqual(left: unknown, right: unknown): boolean {
+  return difference(left, right) === undefined;
 }
 
 /** Visits every value under `root`, stopping at the nesting limit so that a cycle ends too. */

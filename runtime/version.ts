@@ -1,7 +1,7 @@
 import { TransportError } from './errors.js';
 
 /** Raised whenever generated code needs something more of the runtime. */
-export const RUNTIME_VERSION = 3;
+export const RUNTIME_VERSION = 4;
 
 export function checkRuntime(wanted: number): void {
   if (wanted >= 1 && wanted <= RUNTIME_VERSION) return;

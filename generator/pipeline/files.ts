@@ -11,7 +11,7 @@ import { workedExamples } from '../emit/document/examples.js';
 import { emitPlan } from '../emit/plan.js';
 import { runScript, toScript } from './run-script.js';
 import { emitTest } from '../emit/typescript/test.js';
-import { emitIndex, emitTransport } from '../emit/typescript/transport.js';
+import { emitDescriptors, emitIndex, emitTransport } from '../emit/typescript/transport.js';
 import { emitTypes } from '../emit/typescript/types.js';
 import { emitVectors, vectorsOf } from '../emit/vectors/index.js';
 
@@ -22,6 +22,10 @@ function protoCopies(protos: Protos | undefined): [string, string][] {
   return isAnnotated
     ? [...copies, [`proto/${ANNOTATIONS_FILE}`, readFileSync(packagePath('spec', ANNOTATIONS_FILE), 'utf8')]]
     : copies;
+}
+
+function descriptorFile({ binding }: Plan): [string, string][] {
+  return binding.kind === 'grpc-calls' ? [['descriptors.ts', emitDescriptors(binding.descriptors)]] : [];
 }
 
 /** Every file of a mapping's folder, by its path in that folder. */
@@ -42,6 +46,7 @@ export async function emitFiles(
     ['codec.ts', source],
     ['types.ts', await emitTypes(plan)],
     ['transport.ts', emitTransport(plan, channelModule)],
+    ...descriptorFile(plan),
     ['roundtrip.test.ts', emitTest(plan)],
     ['MAPPING.md', document],
     ['mapping.html', emitPage(plan, document, examples, script)],

@@ -45,6 +45,8 @@ export async function loadSource(path: string, include: string[]): Promise<Loade
     async transport() {
       const provided = {
         './codec.js': codecModule,
+        // A binding with descriptors has them under the name that descriptors.ts exports.
+        './descriptors.js': plan.binding,
         ...(channel && { channel: await importChannel(channel) }),
       };
       return runScript(

@@ -54,14 +54,15 @@ export interface Frame {
 
 export type ReceivedFrame = Omit<Frame, 'route'>;
 
-export interface Codec {
+/** `Decoded` is the type that a generated codec gives its messages. Nothing checks that they have it. */
+export interface Codec<Decoded extends Message = Message> {
   /** Throws a `TransportError` that names the JSON path if the mapping cannot carry the message. */
   encode(message: object, context: Context): Uint8Array;
   /** Any bytes give a message or a `TransportError`. */
-  decode(bytes: Uint8Array, context: Context): Message;
+  decode(bytes: Uint8Array, context: Context): Decoded;
   /** As `encode`, with the route and what else is on the wire. Undefined for a message declared as dropped. */
   toFrame(message: object, context: Context): Frame | undefined;
-  fromFrame(frame: ReceivedFrame, context: Context): Message;
+  fromFrame(frame: ReceivedFrame, context: Context): Decoded;
   /** Finds what it can in the first and last bytes of a frame that does not decode. Never throws. */
   identify(head: Uint8Array, tail: Uint8Array, context: Context): Identity;
 }
@@ -109,7 +110,10 @@ function refusal(method: unknown, rule: MethodRule): TransportError {
 }
 
 /** Wraps an encoding in the rules that every mapping shares: limits, refused methods and one error type. */
-export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): Codec {
+export function defineCodec<Decoded extends Message = Message>(
+  encoding: Encoding,
+  methodRules: MethodRules = {},
+): Codec<Decoded> {
   const rules = new Map(Object.entries(methodRules));
   const ruleFor = (method: unknown): MethodRule | null | undefined => {
     if (rules.size === 0 || typeof method !== 'string') return undefined;
@@ -143,13 +147,13 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
     }
   }
 
-  function fromFrame(frame: ReceivedFrame, context: Context): Message {
+  function fromFrame(frame: ReceivedFrame, context: Context): Decoded {
     checkSize(frame, context);
     try {
-      const message = encoding.read(frame, context) as Message | null;
+      const message = encoding.read(frame, context) as Decoded | null;
       if (typeof message !== 'object' || message === null) throw new Error('a message is a JSON object');
       if (rules.size === 0) return message;
-      return Array.isArray(message) ? (admitted(message, context, admit) as Message) : admit(message);
+      return (Array.isArray(message) ? admitted(message, context, admit) : admit(message)) as Decoded;
     } catch (error) {
       throw toTransportError(error, 'malformed');
     }

@@ -4,10 +4,10 @@ import { isObject } from '../../../runtime/json-value.js';
 
 export type Lines = string[];
 
-const WIDTH = 100;
+export const WIDTH = 100;
 
 /** Parsers recurse once for each `else if` and each operator, and run out of stack in the thousands. */
-const LONGEST_CHAIN = 100;
+export const LONGEST_CHAIN = 100;
 
 const IDENTIFIER = /^[A-Za-z_$][\w$]*$/;
 
@@ -46,19 +46,37 @@ export function literal(value: unknown, indent = ''): string {
   if (parts.length === 0) return open + close;
   if (indent.length + flat.length < WIDTH - 20 && !flat.includes('\n'))
     return isObject(value) ? `{ ${flat} }` : `[${flat}]`;
-  return `${open}\n${parts.map((part) => `${deeper}${part},\n`).join('')}${indent}${close}`;
+  const lines = isObject(value) ? parts : filled(parts, WIDTH - deeper.length);
+  return `${open}\n${lines.map((line) => `${deeper}${line},\n`).join('')}${indent}${close}`;
 }
 
-export function property(key: string, code: string): string {
+/** Puts as many of `parts` on each line as fit in `width`, with commas between them. */
+function filled(parts: string[], width: number): Lines {
+  const lines: Lines = [];
+  for (const part of parts) {
+    const joined = `${lines.at(-1)}, ${part}`;
+    if (lines.length > 0 && joined.length < width && !joined.includes('\n')) lines[lines.length - 1] = joined;
+    else lines.push(part);
+  }
+  return lines;
+}
+
+/** Declares variables, each given as `name: type`. */
+export function declare(variables: string[]): Lines {
+  return filled(variables, WIDTH).map((line) => `let ${line};`);
+}
+
+function property(key: string, code: string): string {
   return key === code && IDENTIFIER.test(key) ? key : `${propertyKey(key)}: ${code}`;
 }
 
+/** Always in brackets, as `noPropertyAccessFromIndexSignature` asks. Engines treat both spellings alike. */
 export function access(holder: string, name: string): string {
-  return IDENTIFIER.test(name) ? `${holder}.${name}` : `${holder}[${quote(name)}]`;
+  return `${holder}[${quote(name)}]`;
 }
 
 export function assignment(holder: string, name: string, code: string): string {
-  // TypeScript takes `constructor` and its like for what every object inherits.
+  // Assigning to `__proto__` would set the prototype, and TypeScript has its own type for `constructor` and the like.
   return name in Object.prototype
     ? `setMember(${holder}, ${quote(name)}, ${code});`
     : `${access(holder, name)} = ${code};`;
@@ -80,9 +98,9 @@ export function block(head: string, body: Lines): Lines {
   return [`${head} {`, ...indent(body), '}'];
 }
 
-type Branch = [condition: string | undefined, body: Lines];
+export type Branch = [condition: string | undefined, body: Lines];
 
-/** Branches side by side in a labelled block, which each leaves when it is done. */
+/** For very long chains: separate `if`s in a labelled block, each of which ends by breaking out of it. */
 function flatBranches(parts: Branch[]): Lines {
   const inner = parts.flatMap(([, body]) => body).join('\n');
   let label = 'choice';
@@ -115,50 +133,6 @@ export function branches(...parts: Branch[]): Lines {
 
 export function when(condition: string | undefined, ...body: Lines): Lines {
   return body.length === 0 ? [] : branches([condition || undefined, body]);
-}
-
-function chain(parts: string[], operator: '&&' | '||'): string {
-  if (parts.length <= LONGEST_CHAIN)
-    return parts.join(parts.join('').length > WIDTH ? ` ${operator}\n  ` : ` ${operator} `);
-  const groups = Array.from({ length: Math.ceil(parts.length / LONGEST_CHAIN) }, (_, index) =>
-    parts.slice(index * LONGEST_CHAIN, (index + 1) * LONGEST_CHAIN),
-  );
-  return chain(
-    groups.map((group) => `(${chain(group, operator)})`),
-    operator,
-  );
-}
-
-export function and(...conditions: (string | undefined | false)[]): string {
-  const given = conditions.filter(
-    (condition) => typeof condition === 'string' && condition !== '',
-  ) as string[];
-  const parts = given.map((each) => (given.length > 1 && hasTopLevel(each, '||') ? `(${each})` : each));
-  return chain(parts, '&&');
-}
-
-export function or(...conditions: string[]): string {
-  const parts = conditions.map((each) =>
-    conditions.length > 1 && hasTopLevel(each, '&&') ? `(${each})` : each,
-  );
-  return chain(parts, '||');
-}
-
-export function not(condition: string): string {
-  if (['&&', '||', '?'].some((operator) => hasTopLevel(condition, operator))) return `!(${condition})`;
-  if (hasTopLevel(condition, '===')) return condition.replace(' === ', ' !== ');
-  return hasTopLevel(condition, '!==')
-    ? condition.replace(' !== ', ' === ')
-    : condition.startsWith('!')
-      ? condition.slice(1)
-      : `!${condition}`;
-}
-
-function hasTopLevel(code: string, operator: string): boolean {
-  if (!code.includes(` ${operator}`)) return false;
-  let bare = code.replace(/'(?:[^'\\]|\\.)*'/g, '');
-  while (/\([^()]*\)/.test(bare)) bare = bare.replace(/\([^()]*\)/g, '');
-  return bare.includes(` ${operator}`);
 }
 
 export function constantName(name: string, suffix: string): string {

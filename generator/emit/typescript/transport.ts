@@ -2,42 +2,28 @@ import type { Plan } from '../../ir/plan.js';
 import { Expression, literal } from './code.js';
 import { printModule } from './module.js';
 
-interface Tie {
-  entry: string;
-  factory: string;
-  settings: unknown;
-  metadata?: object;
-}
-
-function tieFor({ binding }: Plan): Tie {
+/** The entry of `omcp-mapgen/runtime` that has the binding, its function there, and what follows `wire` in the call. */
+function bindingCall({ binding }: Plan): [entry: string, factory: string, ...settings: unknown[]] {
   switch (binding.kind) {
     case 'grpc':
-      return { entry: 'grpc', factory: 'grpcBinding', settings: binding.path, metadata: binding.metadata };
+      return ['grpc', 'grpcBinding', binding.path, ...(binding.metadata ? [binding.metadata] : [])];
     case 'grpc-calls': {
-      const { service, descriptors } = binding;
-      return {
-        entry: 'grpc',
-        factory: 'grpcCallsBinding',
-        settings: { calls: new Expression('calls'), service, descriptors },
-      };
+      const [calls, descriptors] = [new Expression('calls'), new Expression('descriptors')];
+      return ['grpc', 'grpcCallsBinding', { calls, service: binding.service, descriptors }];
     }
     case 'websocket':
-      return {
-        entry: 'websocket',
-        factory: 'websocketBinding',
-        settings: { subprotocol: binding.subprotocol, binary: binding.binary },
-      };
+      return ['websocket', 'websocketBinding', { subprotocol: binding.subprotocol, binary: binding.binary }];
     case 'socket':
-      return { entry: 'socket', factory: 'socketBinding', settings: binding.framing };
+      return ['socket', 'socketBinding', binding.framing];
     case 'custom':
-      return { entry: 'custom', factory: 'framedBinding', settings: new Expression('channel') };
+      return ['custom', 'framedBinding', new Expression('channel')];
   }
 }
 
-/** `channelModule` is how the generated folder imports the author's channel. */
+/** transport.ts. `channelModule` is how the generated folder imports the author's channel. */
 export function emitTransport(plan: Plan, channelModule: string | undefined): string {
-  const { entry, factory, settings, metadata } = tieFor(plan);
-  const args = [settings, ...(metadata ? [metadata] : [])].map((each) => literal(each));
+  const [entry, factory, ...settings] = bindingCall(plan);
+  const isCalls = plan.binding.kind === 'grpc-calls';
   const wire = {
     name: plan.name,
     codec: new Expression('codec'),
@@ -45,24 +31,25 @@ export function emitTransport(plan: Plan, channelModule: string | undefined): st
     lifecycle: plan.lifecycle,
     exchange: plan.exchange,
   };
-  return printModule(
-    {
-      'omcp-mapgen/runtime': ['type Wire'],
-      [`omcp-mapgen/runtime/${entry}`]: [factory],
-      './codec.js': plan.binding.kind === 'grpc-calls' ? ['calls', 'codec'] : ['codec'],
-    },
-    [
-      ...(channelModule === undefined ? [] : [{ code: `import channel from ${literal(channelModule)};` }]),
-      {
-        constant: 'wire',
-        doc: 'What the binding is told of this mapping.',
-        type: 'Wire',
-        value: literal(wire),
-        exported: true,
-      },
-      { code: `export const { clientTransport, listen, serve } = ${factory}(wire, ${args.join(', ')});` },
-    ],
-  );
+  const imports = {
+    'omcp-mapgen/runtime': ['typedBinding', 'type Wire'],
+    [`omcp-mapgen/runtime/${entry}`]: [factory],
+    './codec.js': isCalls ? ['calls', 'codec'] : ['codec'],
+    './descriptors.js': isCalls ? ['descriptors'] : [],
+  };
+  const doc = 'What the binding is told of this mapping.';
+  return printModule(imports, [
+    ...(channelModule === undefined ? [] : [{ code: `import channel from ${literal(channelModule)};` }]),
+    { constant: 'wire', doc, type: 'Wire', value: literal(wire), exported: true },
+    { constant: 'binding', value: `${factory}(wire, ${settings.map((each) => literal(each)).join(', ')})` },
+    { code: 'export const { clientTransport, listen, serve } = typedBinding(binding, codec);' },
+  ]);
+}
+
+/** descriptors.ts, which keeps the long lines of base64 out of transport.ts. */
+export function emitDescriptors(descriptors: string[]): string {
+  const doc = 'What gRPC reflection serves: each .proto file as a FileDescriptorProto, in base64.';
+  return printModule({}, [{ constant: 'descriptors', doc, value: literal(descriptors), exported: true }]);
 }
 
 export function emitIndex({ binding }: Plan): string {

@@ -73,11 +73,14 @@ export async function emitTypes(plan: Plan): Promise<string> {
         : `type ${name} = Record<never, never>;`;
     return `/** The ${kind}s that this transport carries. */\nexport ${body}`;
   };
-  return printModule({}, [
+  const doc =
+    'A message as it is decoded. Narrowing by `method` gives its `params`, which nothing has validated.';
+  return printModule({ 'omcp-mapgen/runtime': ['type MessageOf'] }, [
     { code: "import type * as Mcp from 'omcp-mapgen/mcp';\n\nexport type { Mcp };" },
     { code: `export type Revision = ${plan.revisions.map((revision) => literal(revision)).join(' | ')};` },
     { code: table('Requests', 'request') },
     { code: table('Notifications', 'notification') },
+    { code: `/** ${doc} */\nexport type Message = MessageOf<Requests & Notifications>;` },
     ...(plan.methods.some(({ extension }) => extension)
       ? [{ code: await extensionTypes(plan.extensions!) }]
       : []),

@@ -7,9 +7,9 @@ import { CallAnswer } from './call-answer.js';
 import {
   identifyEnvelope,
   readEnvelope,
-  ruledOnArrival,
+  applyRulesOnRead,
   writeEnvelope,
-  writeRuled,
+  writeWithRules,
   type Envelope,
 } from './envelope.js';
 import { checkMetadata, writeMetadata, type CallMetadata } from './metadata.js';
@@ -91,7 +91,7 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
       const { rules } = rpc.response!;
       const write = (left: Message, inner: Context): Frame =>
         writeErrorFields(rpc, left, inner, newestRevision) ?? writeStatus(left, calls.errors, inner);
-      return rules ? writeRuled(rules, message, context, newestRevision, write) : write(message, context);
+      return rules ? writeWithRules(rules, message, context, newestRevision, write) : write(message, context);
     }
     if (rpc.each !== undefined && message.result !== undefined)
       return writeItems(rpc, message, context, newestRevision);
@@ -134,7 +134,7 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
       if (frame.status) {
         const failure = readStatus(frame, calls.errors, context);
         const rules = rpcOf(frame, context)?.response?.rules;
-        return rules ? ruledOnArrival(rules, failure, context, newestRevision) : failure;
+        return rules ? applyRulesOnRead(rules, failure, context, newestRevision) : failure;
       }
       const [rpc, envelope] = find(frame, context);
       if (context.from === 'server')

@@ -2,11 +2,12 @@ import protobuf from 'protobufjs/minimal.js';
 import { WireType } from '../../../generator/ir/protobuf.js';
 import type { MessageKind } from '../../mcp/message.js';
 import { findField } from './field-names.js';
-import { skipZero, type Read, type Reader } from './reader.js';
+import { skipZero } from './field-reader.js';
+import type { Read, Reader } from './reader.js';
 import type { Write } from './writer.js';
 
 /** A question about a message's bytes. `field` is set where one top-level field's presence answers it. */
-export type Test = ((bytes: Uint8Array) => boolean) & { field?: number };
+export type BytesTest = ((bytes: Uint8Array) => boolean) & { field?: number };
 
 /** A reader at the value of the field at `path`, or undefined if it is not there. The bytes may be cut short. */
 export function seek(
@@ -23,13 +24,13 @@ export function seek(
   return undefined;
 }
 
-export function has(...path: number[]): Test {
-  const test: Test = (bytes) => seek(bytes, path) !== undefined;
+export function has(...path: number[]): BytesTest {
+  const test: BytesTest = (bytes) => seek(bytes, path) !== undefined;
   if (path.length === 1) test.field = path[0];
   return test;
 }
 
-export function hasNonZero(...path: number[]): Test {
+export function hasNonZero(...path: number[]): BytesTest {
   return (bytes) => {
     const found = seek(bytes, path);
     return found !== undefined && !skipZero(found.raw, found.wireType);
@@ -37,7 +38,7 @@ export function hasNonZero(...path: number[]): Test {
 }
 
 /** The string or varint field at `path` holds `expected`; a field left out holds its zero. */
-export function holds(expected: string | number, ...path: number[]): Test {
+export function holds(expected: string | number, ...path: number[]): BytesTest {
   return (bytes) => {
     const found = seek(bytes, path);
     if (!found) return !expected;
@@ -45,19 +46,20 @@ export function holds(expected: string | number, ...path: number[]): Test {
   };
 }
 
-export function all(...tests: Test[]): Test {
+export function all(...tests: BytesTest[]): BytesTest {
   return (bytes) => tests.every((test) => test(bytes));
 }
 
-export function any(...tests: Test[]): Test {
+export function any(...tests: BytesTest[]): BytesTest {
   return (bytes) => tests.some((test) => test(bytes));
 }
 
-export interface Case {
-  test: Test;
+/** One way of reading and writing a message, such as a `Frame` that holds a `tools/call` request. */
+export interface CaseCodec {
+  test: BytesTest;
   read: Read;
   write: Write;
-  /** For a case of an envelope, where it is always the same. */
+  /** In an envelope: the kind of JSON-RPC message, if this case holds only one kind. */
   kind?: MessageKind;
 }
 
@@ -66,14 +68,14 @@ const MOST_NAMED = 8;
 /** The ways in which one protobuf message is read. The first case whose test passes decides. */
 export class CaseTable {
   private readonly message: string;
-  private readonly cases: Case[];
-  private readonly byField: Map<number, Case> | undefined;
+  private readonly cases: CaseCodec[];
+  private readonly byField: Map<number, CaseCodec> | undefined;
   private readonly otherwise: Read | undefined;
 
   /** `otherwise` reads a message that passes no test. */
   constructor(
     message: string,
-    cases: [test: Test, read: Read, write: Write, kind?: MessageKind][],
+    cases: [test: BytesTest, read: Read, write: Write, kind?: MessageKind][],
     otherwise?: Read,
   ) {
     this.message = message;
@@ -84,7 +86,7 @@ export class CaseTable {
     }
   }
 
-  select(bytes: Uint8Array): Case | undefined {
+  select(bytes: Uint8Array): CaseCodec | undefined {
     return this.byField ? this.scan(new protobuf.Reader(bytes)) : this.cases.find(({ test }) => test(bytes));
   }
 
@@ -109,7 +111,7 @@ export class CaseTable {
   }
 
   /** Stops at the first field that selects a case. That case's reader refuses a second one. */
-  private scan(raw: protobuf.Reader): Case | undefined {
+  private scan(raw: protobuf.Reader): CaseCodec | undefined {
     while (raw.pos < raw.len) {
       const tag = raw.tag();
       const found = this.byField!.get(tag >>> 3);

@@ -21,7 +21,7 @@ import { Reader, type Read } from './reader.js';
 import { Writer, type Write } from './writer.js';
 
 /** A field that holds the id of the request that a message is about. */
-export interface RelatedField {
+export interface RelatedIdCodec {
   number: number;
   wireType: number;
   write: Write;
@@ -36,24 +36,25 @@ export interface RelatedField {
 export interface Envelope {
   write: Write;
   read: Read;
-  related?: RelatedField;
+  related?: RelatedIdCodec;
   rules?: MemberRules;
   /** The full name of the type, and the names of all fields, for errors. */
   type?: string;
   fields?: FieldTable;
-  // The rest serves only to identify a frame that does not decode.
+  // These three serve only to find the kind and id of a frame that does not decode, so that it can be answered.
   cases?: CaseTable;
   ids?: [path: number[], read: Read][];
+  /** The number of the field that holds the whole message as JSON text. */
   embedded?: number;
 }
 
 const CANCELLED_ID = ['params', 'requestId'];
 
-// Taken while in use, so that a call from inside an observer or a `toJSON` gets its own.
+// One writer and one reader are reused. Each is taken while in use, so that a call from inside `onLoss` or `toJSON` gets its own.
 let idleWriter: Writer | undefined;
 let idleReader: Reader | undefined;
 
-/** A cancellation's id has a field of its own, so it arrives even if the `params` that are left do not. */
+/** Corrects the reported loss of a cancellation's `params`: its `requestId` has a field of its own, and still arrives. */
 function keepingCancelledId(context: Context, original: Message): Context {
   const onLoss = (loss: Loss): void => {
     if (loss.path !== '$.params') return context.onLoss?.(loss);
@@ -77,11 +78,11 @@ export function writeEnvelope(
   if (!envelope.rules) return writeFields(envelope, whole, cancelled, context, revision, lost);
   const write = (message: Message, inner: Context): Frame =>
     writeFields(envelope, message, cancelled, inner, revision);
-  return writeRuled(envelope.rules, whole, context, revision, write, lost);
+  return writeWithRules(envelope.rules, whole, context, revision, write, lost);
 }
 
-/** Has `write` write what the rules leave of a message. Losses and errors get the paths of the message as given. */
-export function writeRuled(
+/** Applies the rules to a message, and passes what is left to `write`. Losses and errors get their paths in the original. */
+export function writeWithRules(
   rules: MemberRules,
   whole: Message,
   context: Context,
@@ -122,14 +123,9 @@ function writeFields(
   const { related } = envelope;
   const w = idleWriter ?? new Writer();
   idleWriter = undefined;
-  w.context = context;
-  w.newestRevision = revision;
-  w.root = message;
-  w.lost = lost;
-  w.route = 'typed';
-  w.mayBeTooDeep = false;
+  w.start(message, context, revision, lost);
   try {
-    if (!envelope.write(w, message)) throw w.lastMisfit();
+    if (!envelope.write(w, message)) throw w.misfitError();
   } catch (error) {
     throw locateNumber(error, message);
   }
@@ -150,8 +146,7 @@ function writeFields(
     // The id only helps a reader, so one that does not fit the field is left out.
     if (isFree) related.write(w, context.relatedId);
   }
-  const frame = { route: w.route, bytes: w.take() };
-  w.conclude();
+  const frame = w.finish();
   idleWriter = w;
   return frame;
 }
@@ -171,7 +166,8 @@ function takeRelatedId(
   return { id, left };
 }
 
-export function ruledOnArrival(
+/** Applies the rules to a message, or to each item of a batch, that has been read. */
+export function applyRulesOnRead(
   rules: MemberRules,
   arrived: Message,
   context: Context,
@@ -210,7 +206,7 @@ export function readEnvelope(
   }
   if (r.mayBeTooDeep) checkDepth(message);
   idleReader = r.load();
-  if (envelope.rules) message = ruledOnArrival(envelope.rules, message as Message, context, revision);
+  if (envelope.rules) message = applyRulesOnRead(envelope.rules, message as Message, context, revision);
   if (!taken?.id) return message;
   if (envelope.related!.namesCancelled && (message as Message).method === CANCELLED)
     return withMember(message as Message, CANCELLED_ID, taken.id);

@@ -7,6 +7,7 @@ import {
   difference,
   formatPath,
   isObject,
+  ownMember,
   setMember,
   type JsonObject,
   type JsonPath,
@@ -19,19 +20,23 @@ import { Writer, type Write } from './writer.js';
 export type RuleTables = Record<string, RuleTable<Write>>;
 
 /** A message after its rules. */
-export interface Ruled {
+export interface AfterRules {
   message: Message;
   losses: Loss[];
 }
 
-export type MemberRules = (message: Message, context: Context, revision: string, isWriting: boolean) => Ruled;
+export type MemberRules = (
+  message: Message,
+  context: Context,
+  revision: string,
+  isWriting: boolean,
+) => AfterRules;
 
-function own(holder: JsonObject, key: string): unknown {
-  return Object.hasOwn(holder, key) ? holder[key] : undefined;
-}
+// It is taken while in use, so that a call from inside a `toJSON` gets its own.
+let idleTrialWriter: Writer | undefined;
 
-/** One message on its way through the tables. Each method returns the value that is left, and never changes the one given. */
-class RulePass {
+/** Applies the rule tables to one message. Each method returns the value that is left, and never changes the one given. */
+class RuleApplier {
   readonly losses: Loss[] = [];
   private readonly path: JsonPath = [];
   private readonly tables: RuleTables;
@@ -64,7 +69,7 @@ class RulePass {
       value = left as JsonObject;
     }
     const change = (key: string, find: (member: unknown) => unknown): void => {
-      const member = own(value, key);
+      const member = ownMember(value, key);
       const left = this.at(key, () => find(member));
       if (left === member) return;
       if (value === given) value = { ...given };
@@ -107,13 +112,16 @@ class RulePass {
     return this.obey(isMisfit ? rule! : { fate: 'drop', reason }, becomes);
   }
 
+  /** Whether the member's fields would take `value`. It is written, and the bytes are thrown away. */
   private fits(write: Write, value: unknown): boolean {
-    const trial = new Writer();
-    trial.context = { ...this.context, onLoss: undefined };
-    trial.newestRevision = this.revision;
-    trial.root = value;
+    const trial = idleTrialWriter ?? new Writer();
+    idleTrialWriter = undefined;
+    trial.start(value, { ...this.context, onLoss: undefined }, this.revision);
     try {
-      return write(trial, value);
+      const fits = write(trial, value);
+      trial.finish();
+      idleTrialWriter = trial;
+      return fits;
     } catch (error) {
       throw relocated(error, (steps) => [...this.path, ...steps]);
     }
@@ -149,7 +157,7 @@ class RulePass {
 /** The rules for an envelope, which start at the table `root`. */
 export function memberRules(tables: RuleTables, root: string): MemberRules {
   return (message, context, revision, isWriting) => {
-    const pass = new RulePass(tables, context, context.revision ?? revision, isWriting);
+    const pass = new RuleApplier(tables, context, context.revision ?? revision, isWriting);
     return { message: pass.apply(root, message) as Message, losses: pass.losses };
   };
 }

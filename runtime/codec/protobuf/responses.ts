@@ -4,7 +4,7 @@ import { TransportError } from '../../errors.js';
 import { memberAt, withMember, type Message } from '../../mcp/message.js';
 import { relocated, type Context, type Frame, type Loss } from '../codec.js';
 import { formatPath, isObject, type JsonObject, type JsonPath } from '../../json-value.js';
-import { seek, type Test } from './cases.js';
+import { seek, type BytesTest } from './cases.js';
 import { readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
 import { partition } from './partition.js';
 import { continuedMember } from './result-parts.js';
@@ -18,7 +18,7 @@ export interface SideFields {
   carries: string;
   paths: number[][];
   /** Passes if the response has such a message. */
-  test: Test;
+  test: BytesTest;
   /** Reads and writes the response with these fields alone. */
   envelope: Envelope;
   /** The error's code is a gRPC status. */
@@ -32,7 +32,7 @@ export interface Responses {
   response?: Envelope;
   sideFields?: SideFields[];
   /** For a stream of bare results: passes if a message has any field of the result. */
-  holdsResult?: Test;
+  holdsResult?: BytesTest;
   /** For a stream of envelopes: the dropped fields that make a message with nothing else one to pass over. */
   ignorable?: [number: number, reason: string][];
   join?: Join;

@@ -6,7 +6,7 @@ import { MAX_MESSAGE_BYTES, tooLarge } from '../../limits.js';
 import type { Message } from '../../mcp/message.js';
 import { fromBase64 } from '../base64.js';
 import type { Context } from '../codec.js';
-import { difference, formatPath, isObject, setMember, type JsonObject } from '../../json-value.js';
+import { difference, formatPath, isObject, ownMember, setMember, type JsonObject } from '../../json-value.js';
 import { concatBytes } from './partition.js';
 
 /** The member in which `next` goes on where `earlier` stopped: both are text, or both blobs, of one kind and source. */
@@ -58,18 +58,17 @@ export class ResultParts {
     return this.response && { ...this.response, result: this.whole };
   }
 
-  private merge(whole: JsonObject, part: JsonObject, blank: unknown, path: string[]): void {
-    const own = (holder: unknown, key: string): unknown =>
-      isObject(holder) && Object.hasOwn(holder, key) ? holder[key] : undefined;
+  private merge(whole: JsonObject, part: JsonObject, blank: JsonObject, path: string[]): void {
     for (const [key, value] of Object.entries(part)) {
-      const [earlier, unset] = [own(whole, key), own(blank, key)];
+      const [earlier, unset] = [ownMember(whole, key), ownMember(blank, key)];
       // Where a flag says that a call went well, a part without it may be a failure or only an early part.
       if (key === 'isError' && unset === true) whole.isError = value;
       else if (earlier !== undefined && unset !== undefined && !difference(value, unset)) continue;
       else if (earlier === undefined || (unset !== undefined && !difference(earlier, unset)))
         setMember(whole, key, value);
       else if (Array.isArray(earlier) && Array.isArray(value)) this.append(earlier, value);
-      else if (isObject(earlier) && isObject(value)) this.merge(earlier, value, unset, [...path, key]);
+      else if (isObject(earlier) && isObject(value))
+        this.merge(earlier, value, isObject(unset) ? unset : {}, [...path, key]);
       // A failure that one part has reported stays one.
       else if (difference(earlier, value) && !(key === 'isError' && earlier === true)) {
         const steps = [...path, key];

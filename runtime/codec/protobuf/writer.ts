@@ -3,22 +3,23 @@ import { writeBase64, writeUtf8 } from '#platform';
 import { WireType, type IntegerType } from '../../../generator/ir/protobuf.js';
 import { base64Length, base64TextIn } from '../base64.js';
 import { isJsonText } from '../json/text.js';
-import { isObject, type JsonObject } from '../../json-value.js';
+import type { Context, Frame } from '../codec.js';
+import { isObject, type JsonObject, type JsonPath } from '../../json-value.js';
 import { JsonWriter } from '../json/writer.js';
 import { Output } from '../output.js';
-import type { CaseTable, Test } from './cases.js';
+import type { CaseTable, BytesTest } from './cases.js';
 import { DECIMAL, INTEGERS, isPlainVarint, shortestFloat, type EnumTable } from './scalars.js';
-import { Outcome } from './outcome.js';
+import { FidelityTracker } from './fidelity-tracker.js';
 
 export type Write = (w: Writer, value: unknown) => boolean;
 
 /** Up to this length, copying characters here is quicker than asking the engine to encode. */
 const SHORT_TEXT = 40;
 
-/** A tag and a length, or a tag and a number. */
+/** Room for a tag and what follows it: a length, or a number. */
 const HEADER_BYTES = 16;
 
-/** For the integers that are not their own varint. */
+/** Scratch space in which protobufjs encodes the integers that are negative, large, zigzag or fixed-width. */
 const wide = new protobuf.Writer();
 
 function putVarint(buf: Uint8Array, at: number, value: number): number {
@@ -32,10 +33,11 @@ function varintSize(value: number): number {
 }
 
 /**
- * Writes JSON values as protobuf fields. Each method writes a value that will read back exactly and
- * returns true, or writes nothing and returns false. Field number 0 means no tag, for packed lists.
+ * Writes JSON values as protobuf fields. Each method either writes a value that will read back exactly and returns
+ * true, or writes nothing, records a misfit and returns false. Field number 0 means no tag, for packed lists.
+ * `Reader` has a method of the same name for each conversion.
  */
-export class Writer extends Outcome {
+export class Writer extends FidelityTracker {
   /** Whether the message, list or map last written has no bytes. */
   wasEmpty = false;
   private readonly out = new Output();
@@ -43,8 +45,22 @@ export class Writer extends Outcome {
   /** Where the content of each open message starts, by depth. */
   private readonly starts: number[] = [];
 
-  take(): Uint8Array {
-    return this.out.take();
+  /** Starts on `message`. The path of each loss will be added to `lost`. */
+  start(message: unknown, context: Context, newestRevision: string, lost?: JsonPath[]): void {
+    this.root = message;
+    this.context = context;
+    this.newestRevision = newestRevision;
+    this.lost = lost;
+    this.route = 'typed';
+    this.depth = 0;
+    this.mayBeTooDeep = false;
+  }
+
+  /** Returns what was written, reports the losses, and is then ready for another message. */
+  finish(): Frame {
+    const frame = { route: this.route, bytes: this.out.take() };
+    this.reportLosses();
+    return frame;
   }
 
   string(field: number, value: unknown): boolean {
@@ -80,7 +96,7 @@ export class Writer extends Outcome {
     return this.misfit('expected canonical, padded base64');
   }
 
-  /** The bytes that `value` spells. Where a reader would take those for text, the text itself. */
+  /** Writes the bytes that the base64 `value` spells. If those bytes look like base64 themselves, writes `value` as text. */
   base64OrText(field: number, value: unknown): boolean {
     const { out } = this;
     const before = out.pos;
@@ -90,11 +106,13 @@ export class Writer extends Outcome {
     return this.string(field, value);
   }
 
+  /** Writes `hello` as it is. A string that is valid JSON, such as `42`, and any other value go as JSON text. */
   textOrJson(field: number, value: unknown): boolean {
     const isPlain = typeof value === 'string' && value.isWellFormed() && !isJsonText(value);
     return isPlain ? this.string(field, value) : this.json(field, value);
   }
 
+  /** Writes `{ type: 'text', text }` as just its text. */
   textBlock(field: number, value: unknown): boolean {
     const isPlain =
       isObject(value) &&
@@ -121,6 +139,7 @@ export class Writer extends Outcome {
     return this.close();
   }
 
+  /** Writes the members that no field carries, if there are any, as JSON text. */
   rest(field: number, rest: JsonObject | undefined): void {
     if (rest !== undefined) this.json(field, rest);
   }
@@ -131,7 +150,7 @@ export class Writer extends Outcome {
     return this.json(field, value);
   }
 
-  /** Sets a delimited field to nothing. */
+  /** Writes a message field with no content. */
   empty(field: number): void {
     this.tag(field, WireType.delimited)[this.out.pos++] = 0;
   }
@@ -186,7 +205,7 @@ export class Writer extends Outcome {
     return true;
   }
 
-  /** An integer as its digits, and any string that could not be taken for one as itself. */
+  /** For a string field that holds ids of both types: 7 goes as "7" and "abc" as itself, so the string "7" is a misfit. */
   decimal(field: number, value: unknown): boolean {
     if (this.isInteger(value)) return this.string(field, BigInt(value).toString());
     if (typeof value === 'string' && DECIMAL.test(value))
@@ -194,12 +213,13 @@ export class Writer extends Outcome {
     return this.string(field, value);
   }
 
-  /** A string of digits as the integer that it spells. */
+  /** Writes a string of digits, such as "7", in an integer field. */
   digits(field: number, value: unknown, type: IntegerType): boolean {
     if (typeof value !== 'string' || !DECIMAL.test(value)) return this.misfit('expected a decimal string');
     return this.integer(field, BigInt(value), type);
   }
 
+  /** Writes `value` as a nested message. A value that the mapping drops writes nothing, and counts as written. */
   message(field: number, value: unknown, write: Write): boolean {
     const { out, depth } = this;
     const before = out.pos;
@@ -210,10 +230,10 @@ export class Writer extends Outcome {
       return this.close();
     }
     this.rewind(before, depth, losses);
-    return this.acceptOmission(value);
+    return this.takeOmission(value);
   }
 
-  /** Tries one way of writing `value` into the current message. With `cases`, it must also read back that way. */
+  /** Lets `write` add fields to the current message, and undoes them if it fails. With `cases`, a reader must also choose that case. */
   attempt(value: unknown, write: Write, cases?: CaseTable): boolean {
     const { position, depth } = this;
     const losses = this.losses.length;
@@ -227,7 +247,7 @@ export class Writer extends Outcome {
   }
 
   /** Whether what was written since `start` passes a test. */
-  shows(start: number, test: Test): boolean {
+  shows(start: number, test: BytesTest): boolean {
     return test(this.written(start));
   }
 
@@ -248,7 +268,7 @@ export class Writer extends Outcome {
     return this.message(field, value, () => this.list(value, writeItem));
   }
 
-  /** A lone value as a list of one. An array of one cannot be told from that. */
+  /** Writes a lone value as a list of one item. An array of one item would read back as that item, so it is a misfit. */
   oneOrMany(value: unknown, writeItem: (item: unknown) => boolean): boolean {
     if (!Array.isArray(value)) return writeItem(value);
     return value.length === 1
@@ -331,7 +351,7 @@ export class Writer extends Outcome {
     return isExact || this.misfit('the string has half a surrogate pair');
   }
 
-  /** Writes the length of what follows `start` into the `room` before it, and moves that on if more is needed. */
+  /** Writes the length of the content at `start` into the `room` bytes before it. If it needs more, the content moves up. */
   private placeLength(start: number, room: number): void {
     const { out } = this;
     const length = out.pos - start;
@@ -350,7 +370,7 @@ export class Writer extends Outcome {
     return this.out.buf.subarray(start, this.out.pos);
   }
 
-  /** Gives up everything since a position, at which `depth` messages were open. */
+  /** Undoes a failed write, by going back to an earlier position, number of open messages and number of losses. */
   private rewind(position: number, depth: number, losses: number): void {
     this.out.pos = position;
     this.depth = depth;

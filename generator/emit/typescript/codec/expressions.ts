@@ -6,11 +6,11 @@ import {
   type Conversion,
   type MemberPlan,
   type WireField,
-  type WireOnly,
   type WireTest,
 } from '../../../ir/nodes.js';
 import type { Guard } from '../../../ir/rules.js';
-import { access, and, constantName, literal, not, or, type Lines } from '../code.js';
+import { access, constantName, literal, type Lines } from '../code.js';
+import { and, not, or } from '../conditions.js';
 
 const NESTED: Partial<Record<Conversion['as'], string>> = {
   struct: 'Struct',
@@ -41,20 +41,21 @@ export function fieldNumber(field: WireField): number {
   return field.path.at(-1)!;
 }
 
-export function tagOf(field: WireField, wireType = field.wireType): number {
-  return fieldNumber(field) * 8 + wireType;
+/** The code for a value that `part` of the plan gives. In a shared function it is a parameter: see shared-cases.ts. */
+export function codeFor(part: object, value: unknown): string {
+  return 'parameter' in part ? String(part.parameter) : literal(value);
 }
 
-export function writeItem(item: Conversion, number: number, value: string): string {
+export function writeItem(item: Conversion, number: number | string, value: string): string {
   const nested = nestedName(item);
   if (nested) return `w.message(${number}, ${value}, write${nested})`;
   return `w.${methodName(item)}(${[number, value, ...extraArgument(item)].join(', ')})`;
 }
 
-/** True if `value` went into the carrier's field. */
+/** A call that writes `value` into the carrier's field, and is true if it fits. */
 export function writeCall({ field, item, collect, embeds }: Carrier, value: string): string {
   if (field.path.length === 0) return `w.attempt(${value}, write${nestedName(item)})`;
-  const number = fieldNumber(field);
+  const number = codeFor(field, fieldNumber(field));
   switch (collect) {
     case 'list':
       return `w.list(${value}, (item) => ${writeItem(item, number, 'item')})`;
@@ -75,18 +76,12 @@ export function writeAttempt(carrier: Carrier, value: string, zeroMisfits: boole
   return and(objectCondition(carrier.guard, value), isZero && not(isZero), writeCall(carrier, value));
 }
 
-/** The constants that a writer sets and a reader ignores. */
-export function ignoredConstants(wireOnly: WireOnly[]): Constant[] {
-  return wireOnly.flatMap(({ field, writes, writesAs }) =>
-    writesAs ? [{ field, value: writes!, item: writesAs }] : [],
-  );
+export function writeConstant(constant: Constant): Lines {
+  const { field, value, item } = constant;
+  return value || field.presence ? [`${writeItem(item, fieldNumber(field), codeFor(constant, value))};`] : [];
 }
 
-export function writeConstant({ field, value, item }: Constant): Lines {
-  return value || field.presence ? [`${writeItem(item, fieldNumber(field), literal(value))};`] : [];
-}
-
-/** One item, read with `reader`. */
+/** A call that reads one item. */
 export function readCall(item: Conversion, reader = 'r'): string {
   const nested = nestedName(item);
   return nested
@@ -96,7 +91,7 @@ export function readCall(item: Conversion, reader = 'r'): string {
 
 export function isZeroValue(zero: unknown, value: string): string {
   if (typeof zero === 'object' && Object.keys(zero ?? {}).length > 0)
-    return `!difference(${value}, ${literal(zero)})`;
+    return `isEqual(${value}, ${literal(zero)})`;
   if (Array.isArray(zero)) return `isEmptyArray(${value})`;
   if (isObject(zero)) return `isEmptyObject(${value})`;
   return zero === 0 ? `isZero(${value})` : `${value} === ${literal(zero)}`;
@@ -107,7 +102,7 @@ export function guardCondition(guard: Guard | undefined, value: string): string 
   if (!guard) return '';
   const oneOf = (subject: string, values: string[]): string =>
     or(...values.map((each) => `${subject} === ${literal(each)}`));
-  const result = `${value}.result`;
+  const result = access(value, 'result');
   return and(
     guard.answers && oneOf('w.answers', guard.answers),
     guard.equals && oneOf(access(value, guard.equals.member), guard.equals.values),
@@ -130,33 +125,12 @@ export function testExpression(test: WireTest): string {
 }
 
 /** What a reader fills in when nothing is on the wire for the member. */
-export function fillExpression({ fill }: MemberPlan, pass: 'r' | 'w'): string | undefined {
-  if (fill?.revisions) return `${pass}.during(${literal(fill.revisions)}, ${literal(fill.value)})`;
+export function fillExpression({ fill }: MemberPlan, variable: 'r' | 'w'): string | undefined {
+  if (fill?.revisions) return `${variable}.during(${literal(fill.revisions)}, ${literal(fill.value)})`;
   return fill && literal(fill.value);
-}
-
-/** Members that are in one `oneof`, and so cannot both be present. */
-export function rivalMembers(members: MemberPlan[]): MemberPlan[][] {
-  const byOneof = new Map<string, Set<MemberPlan>>();
-  for (const member of members) {
-    for (const { oneof, path } of [
-      ...member.carriers.map(({ field }) => field),
-      ...(member.flag ? [member.flag] : []),
-    ]) {
-      const key = `${path.slice(0, -1).join()} ${oneof}`;
-      if (oneof) byOneof.set(key, (byOneof.get(key) ?? new Set<MemberPlan>()).add(member));
-    }
-  }
-  return [...byOneof.values()].filter(({ size }) => size > 1).map((rivals) => [...rivals]);
 }
 
 export function severalDefined(names: string[]): string {
   if (names.length === 2) return and(...names.map((name) => `${name} !== undefined`));
   return `[${names.join(', ')}].filter((member) => member !== undefined).length > 1`;
-}
-
-export function isChildOf(field: WireField, parent: number[]): boolean {
-  return (
-    field.path.length === parent.length + 1 && parent.every((number, index) => field.path[index] === number)
-  );
 }

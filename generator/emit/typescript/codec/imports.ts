@@ -1,29 +1,21 @@
-import type { Declaration } from '../module.js';
+import * as protobufRuntime from '../../../../runtime/entries/protobuf.js';
+import type { Declaration, Imports } from '../module.js';
 
 export const PROTOBUF_EXPORTS = [
-  ...'all any callsEncoding CaseTable difference enumTable fitsString has hasNonZero holds keep memberRules protobufEncoding'.split(
-    ' ',
-  ),
-  ...'isEmptyArray isEmptyObject isObject isZero setMember'.split(' '),
-  ...['Struct', 'Value', 'ListValue', 'StructText', 'DurationMs', 'Timestamp'].flatMap((name) => [
-    `read${name}`,
-    `write${name}`,
-  ]),
-  ...['Calls', 'Envelope', 'FieldTable', 'Reader', 'RuleTables', 'Writer'].map((name) => `type ${name}`),
+  ...Object.keys(protobufRuntime),
+  ...'Calls Envelope FieldTable Read Reader RuleTables Write Writer'.split(' ').map((name) => `type ${name}`),
 ];
 
-/** Those of `names` that the code uses, other than in strings, comments or as a property. */
-export function used(names: string[], declarations: Declaration[]): string[] {
-  const code = declarations
-    .map((each) =>
-      'code' in each
-        ? each.code
-        : 'body' in each
-          ? [each.parameters, ...each.body].join('\n')
-          : `${each.type} ${each.value}`,
-    )
-    .join('\n')
-    .replace(/'(?:[^'\\\n]|\\.)*'|\/\/.*/g, '');
-  const words = new Set(code.match(/(?<![.\w])\w+\b(?!:)/g));
-  return names.filter((name) => words.has(name.replace('type ', '')));
+/** The names that `code` uses, other than in strings, in comments or as properties. */
+export function namesIn(code: string): Set<string> {
+  return new Set(code.replace(/'(?:[^'\\\n]|\\.)*'|\/\/.*/g, '').match(/(?<![.\w])\w+\b(?!:)/g));
+}
+
+/** Of the `candidates` in each module, those that the declarations use. */
+export function importsFor(candidates: Imports, declarations: Declaration[]): Imports {
+  const codeOf = (each: Declaration): unknown[] =>
+    'code' in each ? [each.code] : 'body' in each ? [each.parameters, ...each.body] : [each.type, each.value];
+  const used = namesIn(declarations.flatMap(codeOf).join('\n'));
+  const isUsed = (name: string): boolean => used.has(name.replace('type ', ''));
+  return Object.fromEntries(Object.entries(candidates).map(([module, all]) => [module, all.filter(isUsed)]));
 }

@@ -1,3 +1,4 @@
+import { isChildOf, mustBeOnWire, rivalMembers } from '../../../ir/codec-queries.js';
 import {
   membersOf,
   type MemberPlan,
@@ -5,16 +6,9 @@ import {
   type Scope,
   type WireField,
 } from '../../../ir/nodes.js';
-import { access, assignment, indent, literal, not, or, property, when, type Lines } from '../code.js';
-import {
-  fillExpression,
-  guardCondition,
-  isChildOf,
-  nestedName,
-  rivalMembers,
-  severalDefined,
-  tagOf,
-} from './expressions.js';
+import { access, assignment, declare, Expression, literal, when, type Lines } from '../code.js';
+import { not, or } from '../conditions.js';
+import { codeFor, fillExpression, guardCondition, nestedName, severalDefined } from './expressions.js';
 import { Locals } from './names.js';
 import {
   collectionType,
@@ -22,11 +16,17 @@ import {
   readConstant,
   readLoop,
   readWireOnly,
+  takeCollection,
   type ReadStep,
 } from './read-fields.js';
 
+/** An object literal. Each value is code. */
+function objectOf(properties: [name: string, code: string][]): string {
+  return literal(Object.fromEntries(properties.map(([name, code]) => [name, new Expression(code)])));
+}
+
 /** The body of a function that reads an object: read the fields into variables, then put it together. */
-class RecordReader {
+export class RecordReader {
   private readonly node: RecordNode;
   private readonly skipsUnknown: boolean;
   private readonly locals = new Locals();
@@ -43,7 +43,7 @@ class RecordReader {
   body(): Lines {
     const { node, declarations } = this;
     const members = membersOf(node.scope);
-    for (const { member, path } of members) this.declare(member, path);
+    for (const { member, path } of members) this.addMember(member, path);
     const reads = node.bare ? this.readBare() : this.readFields();
     const rivals = rivalMembers(members.map(({ member }) => member)).map((all) =>
       all.map((each) => this.locals.for(each.carriers[0] ? each : each.flag)),
@@ -55,9 +55,7 @@ class RecordReader {
       ? when(not(stillItself), "r.fail('`rest` makes it another kind of value');")
       : [];
     return [
-      ...(declarations.length > 0 && !node.bare
-        ? [`let ${declarations.join(declarations.length > 3 ? ',\n  ' : ', ')};`]
-        : []),
+      ...(node.bare ? [] : declare(declarations)),
       ...reads,
       ...this.afterLoop,
       ...rivals.flatMap((names) => when(severalDefined(names), "r.fail('two fields of one oneof are set');")),
@@ -67,17 +65,13 @@ class RecordReader {
     ];
   }
 
-  private declare(member: MemberPlan, path: string[]): void {
+  private addMember(member: MemberPlan, path: string[]): void {
     const { carriers, flag } = member;
     const name = this.locals.for(member, ...path);
     if (flag) {
       const flagName = this.locals.for(flag, 'has', ...path);
       this.declarations.push(`${flagName}: unknown`);
-      this.steps.push({
-        field: flag,
-        tags: [tagOf(flag)],
-        lines: when(`r.nonZero(${flagName})`, `${flagName} = r.bool();`),
-      });
+      this.steps.push({ field: flag, lines: when(`r.nonZero(${flagName})`, `${flagName} = r.bool();`) });
     }
     const others = member.scope?.others;
     if (others) {
@@ -93,9 +87,7 @@ class RecordReader {
       this.steps.push(...readCarrier(carrier, target, member));
       if (target === name) continue;
       this.declarations.push(`${target}: ${collectionType(carrier)}`);
-      const whole =
-        carrier.collect === 'one-or-many' ? `${target}.length === 1 ? ${target}[0] : ${target}` : target;
-      this.afterLoop.push(...when(`${target} !== undefined`, `${name} = r.sole(${name}, ${whole});`));
+      this.afterLoop.push(...takeCollection(carrier, target, name));
     }
     if (member.unknownValue) {
       const field = literal(`${this.node.message}.${carriers[0]!.field.name}`);
@@ -107,6 +99,7 @@ class RecordReader {
       );
   }
 
+  /** The message has no fields of its own: it is the `params` or the `result`. */
   private readBare(): Lines {
     return membersOf(this.node.scope).flatMap(({ member }) => {
       const read = member.carriers[0] && `read${nestedName(member.carriers[0].item)}(r)`;
@@ -128,11 +121,7 @@ class RecordReader {
     steps.push(...node.wireOnly.map((each) => readWireOnly(holderOf(each.field), each)));
     if (node.rest) {
       this.declarations.push('rest: JsonObject | undefined');
-      steps.push({
-        field: node.rest,
-        tags: [tagOf(node.rest)],
-        lines: when('r.nonZero(rest)', 'rest = r.rest();'),
-      });
+      steps.push({ field: node.rest, lines: when('r.nonZero(rest)', 'rest = r.rest();') });
     }
     return this.loop([], node);
   }
@@ -147,30 +136,26 @@ class RecordReader {
         ...this.loop(group.field.path, group),
         `r.leave(${outer});`,
       ];
-      return { field: group.field, tags: [tagOf(group.field)], lines };
+      return { field: group.field, lines };
     });
-    return readLoop(
-      [...this.steps.filter(({ field }) => isChildOf(field, parent)), ...nested],
-      message,
-      this.skipsUnknown,
-    );
+    const own = this.steps.filter(({ field }) => isChildOf(field, parent));
+    return readLoop([...own, ...nested], message, this.skipsUnknown);
   }
 
   /** The expression for a member that is always there, or undefined for one that may not be. */
   private certainValue(member: MemberPlan): string | undefined {
     const name = this.locals.for(member);
-    if (member.constant !== undefined) return literal(member.constant);
+    if (member.constant !== undefined) return codeFor(member, member.constant);
     if (member.implied) return member.required ? "r.need(r.context.id, 'the id of the call')" : undefined;
     if (member.orImplied) return `r.need(${name} ?? r.context.id, 'id')`;
     if (member.scope) return member.required ? name : undefined;
     const fill = member.supply?.revisions ? undefined : fillExpression(member, 'r');
     if (member.carriers.length === 0) return fill;
     if (fill !== undefined) return this.orElse(member, fill);
-    return member.mandatory || (member.selects && member.required)
-      ? `r.need(${name}, ${literal(member.name)})`
-      : undefined;
+    return mustBeOnWire(member) ? `r.need(${name}, ${literal(member.name)})` : undefined;
   }
 
+  /** The member's variable, or else `fill`. `??` will not do where the member can be `null`. */
   private orElse(member: MemberPlan, fill: string): string {
     const name = this.locals.for(member);
     const canBeNull = member.carriers.some(
@@ -200,6 +185,7 @@ class RecordReader {
     const inner = scope.members.flatMap((member) =>
       member.scope ? this.assembleInner(member, [...path, member.name]) : [],
     );
+    // The members before the first optional one go in the literal. The others are assigned, which keeps their order.
     const certain = scope.members.map((member) => this.certainValue(member));
     const leading = certain.findIndex(
       (code, index) => code === undefined && this.mayBeThere(scope.members[index]!),
@@ -207,28 +193,17 @@ class RecordReader {
     const count = leading === -1 ? certain.length : leading;
     const properties = scope.members
       .slice(0, count)
-      .flatMap((member, index) => (certain[index] ? [property(member.name, certain[index])] : []));
+      .flatMap(({ name }, index): [string, string][] => (certain[index] ? [[name, certain[index]]] : []));
     const later = scope.members.slice(count).flatMap((member, index) => {
       const code = certain[count + index];
       return code === undefined
         ? this.assignIfPresent(member, holder)
         : [assignment(holder, member.name, code)];
     });
-    const flat = properties.join(', ');
-    const object =
-      flat.length > 70
-        ? ['{', ...indent(properties.map((each) => `${each},`)), '}'].join('\n')
-        : flat
-          ? `{ ${flat} }`
-          : '{}';
-    this.planMerge(scope, holder, path, isDeclared);
+    this.addMerge(scope, holder, path, isDeclared);
     const others = scope.others ? [`r.others(${holder}, ${this.locals.for(scope.others)});`] : [];
-    return [
-      ...inner,
-      `${isDeclared ? holder : `const ${holder}: JsonObject`} = ${object};`,
-      ...later,
-      ...others,
-    ];
+    const target = isDeclared ? holder : `const ${holder}: JsonObject`;
+    return [...inner, `${target} = ${objectOf(properties)};`, ...later, ...others];
   }
 
   private mayBeThere({ carriers, scope, supply, implied }: MemberPlan): boolean {
@@ -251,21 +226,18 @@ class RecordReader {
     return when(isThere, ...this.assemble(member.scope!, name, path, true));
   }
 
-  private planMerge(scope: Scope, holder: string, path: string[], mayBeAbsent: boolean): void {
+  /** Adds the line that merges the part of `rest` that belongs to the object in `holder`. */
+  private addMerge(scope: Scope, holder: string, path: string[], mayBeAbsent: boolean): void {
     const onWire = scope.members
       .filter(({ fromRest }) => fromRest)
-      .map((member) => {
+      .map((member): [string, string] => {
         const name = this.locals.for(member);
         const fitted = `${name} ?? fitsString(${access('rest', member.name)})`;
-        return property(member.name, member.fromRest === 'misfit' ? fitted : name);
+        return [member.name, member.fromRest === 'misfit' ? fitted : name];
       });
     const part =
       path.length === 0 ? 'rest' : `r.split(rest, ${path.map((name) => literal(name)).join(', ')})`;
-    const merge = `r.merge(${[holder, part, ...(onWire.length > 0 ? [`{ ${onWire.join(', ')} }`] : [])].join(', ')});`;
+    const merge = `r.merge(${[holder, part, ...(onWire.length > 0 ? [objectOf(onWire)] : [])].join(', ')});`;
     this.merges.push(...when(mayBeAbsent ? `${holder} !== undefined` : undefined, merge));
   }
-}
-
-export function readRecord(node: RecordNode, skipsUnknown: boolean): Lines {
-  return new RecordReader(node, skipsUnknown).body();
 }

@@ -1,5 +1,6 @@
 import type { MemberFields, RuleTablePlan } from '../../../ir/nodes.js';
-import { Expression, literal, or } from '../code.js';
+import { Expression, literal } from '../code.js';
+import { or } from '../conditions.js';
 import type { Declaration } from '../module.js';
 import { isZeroValue, writeAttempt } from './expressions.js';
 

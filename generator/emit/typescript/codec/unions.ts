@@ -1,10 +1,22 @@
 import { difference } from '../../../../runtime/json-value.js';
+import { ignoredConstants } from '../../../ir/codec-queries.js';
 import type { Case, CasesNode, EitherNode, ExcludedArm } from '../../../ir/nodes.js';
 import type { Guard } from '../../../ir/rules.js';
-import { access, and, block, constantName, Expression, indent, literal, when, type Lines } from '../code.js';
 import {
+  access,
+  block,
+  constantName,
+  declare,
+  Expression,
+  indent,
+  literal,
+  when,
+  type Lines,
+} from '../code.js';
+import { and } from '../conditions.js';
+import {
+  codeFor,
   guardCondition,
-  ignoredConstants,
   isZeroValue,
   objectCondition,
   testExpression,
@@ -12,7 +24,14 @@ import {
   writeConstant,
 } from './expressions.js';
 import { Locals } from './names.js';
-import { collectionType, readCarrier, readConstant, readLoop, readWireOnly } from './read-fields.js';
+import {
+  collectionType,
+  readCarrier,
+  readConstant,
+  readLoop,
+  readWireOnly,
+  takeCollection,
+} from './read-fields.js';
 
 function exclusions(excluded: ExcludedArm[]): Lines {
   return excluded.flatMap(({ guard, fate, reason }) => {
@@ -27,7 +46,7 @@ function exclusions(excluded: ExcludedArm[]): Lines {
 
 function noField(type: string): Lines {
   return [
-    '// The reason, should nothing below take the value.',
+    '// This is the reason if nothing below takes the value.',
     `w.misfit(${literal(`no field for this kind of ${type}`)});`,
   ];
 }
@@ -59,15 +78,15 @@ export function readEither(node: EitherNode, skipsUnknown: boolean): Lines {
     ...node.wireOnly.map((each) => readWireOnly(node.message, each)),
   ];
   const zero = node.carriers[node.defaultCarrier ?? -1]?.zero;
+  const missing = `r.needValue(value, ${codeFor(node, node.message)})`;
   return [
-    `let ${[...['value', ...constants.values()].map((name) => `${name}: unknown`), ...collections.map((each) => `${target(each)}: ${collectionType(each)}`)].join(', ')};`,
+    ...declare([
+      ...['value', ...constants.values()].map((name) => `${name}: unknown`),
+      ...collections.map((each) => `${target(each)}: ${collectionType(each)}`),
+    ]),
     ...readLoop(steps, node, skipsUnknown),
-    ...collections.flatMap((each) => {
-      const name = target(each);
-      const whole = each.collect === 'one-or-many' ? `${name}.length === 1 ? ${name}[0] : ${name}` : name;
-      return when(`${name} !== undefined`, `value = r.sole(value, ${whole});`);
-    }),
-    `return ${zero === undefined ? `r.need(value, ${literal(`the value of ${node.message}`)})` : `value === undefined ? ${literal(zero)} : value`};`,
+    ...collections.flatMap((each) => takeCollection(each, target(each), 'value')),
+    `return ${zero === undefined ? missing : `value === undefined ? ${literal(zero)} : value`};`,
   ];
 }
 

@@ -1,3 +1,4 @@
+import { fateOf, ignoredConstants, isChildOf, mayVanish, rivalMembers } from '../../../ir/codec-queries.js';
 import {
   hasPlace,
   type Fallback,
@@ -9,15 +10,14 @@ import {
 } from '../../../ir/nodes.js';
 import type { Reasons } from '../../../ir/plan.js';
 import type { Rule } from '../../../ir/rules.js';
-import { and, block, branches, literal, not, or, when, type Lines } from '../code.js';
+import { block, branches, declare, literal, when, type Branch, type Lines } from '../code.js';
+import { and, not, or } from '../conditions.js';
 import {
+  codeFor,
   fieldNumber,
   fillExpression,
-  ignoredConstants,
-  isChildOf,
   isZeroValue,
   objectCondition,
-  rivalMembers,
   severalDefined,
   testExpression,
   writeAttempt,
@@ -26,25 +26,33 @@ import {
 } from './expressions.js';
 import { Locals } from './names.js';
 
-/** A member, and the variables in which it and its holder are. */
+/** A member that the generated function keeps in a variable. */
 interface Slot {
   member: MemberPlan;
+  /** The variable for the member. */
   name: string;
+  /** The variable for the object that has the member. */
   holder: string;
-  /** The names of the objects that it is inside. */
-  scope: string[];
-  /** Holds where the holder is there; empty if it always is. */
-  inScope: string;
+  /** The names of the nested objects on the way to it: `['completion']` for `completion.total`. */
+  parents: string[];
+  /** The condition that the holder is present. Empty if it always is. */
+  hasHolder: string;
   /** The variable for the holder's other members, where those have a field. */
   others?: string;
 }
 
-type Branch = [string | undefined, Lines];
+/** A field, and the lines that write it. */
+type WriteStep = [field: WireField, lines: () => Lines];
+
+/** Adds a member to the object in the variable `target`, which a later field carries. */
+function keepIn(target: string, key: string, value: string, parents: string[] = []): string {
+  return `${target} = keep(${[target, key, value, ...parents.map((name) => literal(name))].join(', ')});`;
+}
 
 const ZERO_MISFIT = literal('its field cannot tell this from absent');
 
 /** The body of a function that writes an object: gather its members, then write the fields in order. */
-class RecordWriter {
+export class RecordWriter {
   private readonly node: RecordNode;
   private readonly locals = new Locals();
   private readonly slots: Slot[] = [];
@@ -58,9 +66,7 @@ class RecordWriter {
 
   body(): Lines {
     const { node, slots } = this;
-    const fragile = slots.filter(
-      ({ member }) => member.scope && !member.scope.others && !member.required && !member.flag,
-    );
+    const vanishing = slots.filter(({ member }) => mayVanish(member));
     const withOthers = slots.filter(({ member }) => member.scope?.others);
     const byMember = new Map(slots.map((slot) => [slot.member, slot.name]));
     const rivals = rivalMembers([...byMember.keys()]).map((members) =>
@@ -68,60 +74,46 @@ class RecordWriter {
     );
     return [
       "if (!isObject(value)) return w.misfit('expected an object');",
-      ...(slots.length > 0
-        ? [`let ${slots.map(({ name }) => `${name}: unknown`).join(slots.length > 4 ? ',\n  ' : ', ')};`]
-        : []),
-      ...(node.rest ? ['let rest: JsonObject | undefined;'] : []),
-      ...withOthers.map(({ member }) => `let ${this.locals.for(member.scope)}: JsonObject | undefined;`),
+      ...declare([
+        ...slots.map(({ name }) => `${name}: unknown`),
+        ...(node.rest ? ['rest: JsonObject | undefined'] : []),
+        ...withOthers.map(({ member }) => `${this.locals.for(member.scope)}: JsonObject | undefined`),
+      ]),
       ...this.gather(node.scope, 'value', []),
       ...(node.scope.members.some(({ implied, required }) => implied && required)
-        ? ["if (value.id === undefined) return w.reject(value, 'id', 'a call needs it');"]
+        ? ["if (value['id'] === undefined) return w.reject(value, 'id', 'a call needs it');"]
         : []),
       ...slots.flatMap((slot) => [...this.round(slot), ...this.check(slot)]),
       ...rivals.flatMap((names) =>
         when(severalDefined(names), "return w.misfit('the wire takes only one of these members');"),
       ),
-      ...(fragile.length > 0 ? ['const start = w.position;'] : []),
+      ...(vanishing.length > 0 ? ['const start = w.position;'] : []),
       ...this.fields([]),
       ...(node.bare
         ? slots.filter(({ member }) => member.carriers.length > 0).flatMap((slot) => this.member(slot))
         : []),
-      ...fragile.flatMap((slot) => this.checkVisible(slot)),
+      ...vanishing.flatMap((slot) => this.checkVisible(slot)),
       'return true;',
     ];
   }
 
-  private findSlots(scope: Scope, holder: string, path: string[], inScope: string): void {
+  private findSlots(scope: Scope, holder: string, path: string[], hasHolder: string): void {
     for (const member of scope.members.filter(hasPlace)) {
       const name = this.locals.for(member, ...path, member.name);
-      this.slots.push({
-        member,
-        name,
-        holder,
-        scope: path,
-        inScope,
-        others: scope.others && this.locals.for(scope, 'other', ...path),
-      });
-      if (member.scope)
-        this.findSlots(
-          member.scope,
-          name,
-          [...path, member.name],
-          member.required ? inScope : `${name} !== undefined`,
-        );
+      const others = scope.others && this.locals.for(scope, 'other', ...path);
+      this.slots.push({ member, name, holder, parents: path, hasHolder, others });
+      const isPresent = member.required ? hasHolder : `${name} !== undefined`;
+      if (member.scope) this.findSlots(member.scope, name, [...path, member.name], isPresent);
     }
   }
 
+  /** The loop that puts each member of the object in `holder` into its variable, or hands it to its fallback. */
   private gather(scope: Scope, holder: string, path: string[]): Lines {
     const unplaced = (fallback: Fallback | undefined, rule: Rule | undefined): Lines => {
-      if (fallback === 'others')
-        return [`${this.locals.for(scope)} = keep(${this.locals.for(scope)}, key, member);`];
+      if (fallback === 'others') return [keepIn(this.locals.for(scope), 'key', 'member')];
       if (rule?.fate === 'drop') return [`w.lose(${holder}, key, ${literal(rule.reason)});`];
       if (rule) return [`w.forbid(${holder}, key, ${literal(rule.reason)});`];
-      if (fallback === 'rest')
-        return [
-          `rest = keep(${['rest', 'key', 'member', ...path.map((name) => literal(name))].join(', ')});`,
-        ];
+      if (fallback === 'rest') return [keepIn('rest', 'key', 'member', path)];
       return [`return w.reject(${holder}, key, 'the wire has no place for it');`];
     };
     const known = scope.members.flatMap((member): Branch[] => {
@@ -138,53 +130,49 @@ class RecordWriter {
     ]);
   }
 
-  private round({ member, name, holder, inScope }: Slot): Lines {
+  private round({ member, name, holder, hasHolder }: Slot): Lines {
     const args = [member.name, this.reasons.rounded, member.rounded].map((each) => literal(each));
-    return member.rounded ? when(inScope, `${name} = w.round(${holder}, ${args.join(', ')});`) : [];
+    return member.rounded ? when(hasHolder, `${name} = w.round(${holder}, ${args.join(', ')});`) : [];
   }
 
   /** What must hold of a member before anything is written, and what happens to one that has no field. */
   private check(slot: Slot): Lines {
-    const { member, name, holder, inScope } = slot;
+    const { member, name, holder, hasHolder } = slot;
     const key = literal(member.name);
     const reject = (reason: string): string => `return w.reject(${holder}, ${key}, ${literal(reason)});`;
     if (member.constant !== undefined) {
+      const constant = codeFor(member, member.constant);
       return when(
-        and(inScope, `${name} !== ${literal(member.constant)}`),
-        reject(`expected "${member.constant}"`),
+        and(hasHolder, `${name} !== ${constant}`),
+        `return w.expected(${holder}, ${key}, ${constant});`,
       );
     }
     if (member.scope) {
       const inner = [
         ...when(`!isObject(${name})`, reject('expected an object')),
-        ...this.gather(member.scope, name, [...slot.scope, member.name]),
+        ...this.gather(member.scope, name, [...slot.parents, member.name]),
       ];
-      return when(member.required || member.needed ? inScope : `${name} !== undefined`, ...inner);
+      return when(member.required || member.needed ? hasHolder : `${name} !== undefined`, ...inner);
     }
-    const isAbsent = and(inScope, `${name} === undefined`);
+    const isAbsent = and(hasHolder, `${name} === undefined`);
     if (member.supply) {
       const lose = `w.lose(${holder}, ${key}, ${literal(this.reasons.supply)}, ${fillExpression(member, 'w')});`;
       if (member.carriers.length > 0) return when(isAbsent, lose);
       const isOther = `${name} !== undefined && difference(${name}, ${literal(member.supply.value)})`;
-      const isChanged = and(inScope, `difference(${name}, ${fillExpression(member, 'w')})`);
+      const isChanged = and(hasHolder, `difference(${name}, ${fillExpression(member, 'w')})`);
       if (member.rule?.fate !== 'refuse') return when(isChanged, lose);
       return branches([isOther, [this.applyRule(slot, member.rule)]], [isChanged, [lose]]);
     }
     if (member.needed) return when(isAbsent, reject('the wire cannot leave it out'));
-    const { sentAs } = member;
-    return sentAs === undefined
-      ? []
-      : when(
-          isAbsent,
-          `${name} = w.lose(${holder}, ${key}, ${literal(this.reasons.zero)}, ${literal(sentAs)});`,
-        );
+    const change = `w.lose(${holder}, ${key}, ${literal(this.reasons.zero)}, ${literal(member.sentAs)})`;
+    return member.sentAs === undefined ? [] : when(isAbsent, `${name} = ${change};`);
   }
 
   /** The writes for the fields of the message at `parent`. */
   private fields(parent: number[]): Lines {
     const { groups, constants, rest, wireOnly, writeOrder } = this.node;
-    const steps: [WireField, () => Lines][] = [
-      ...this.slots.flatMap((slot): [WireField, () => Lines][] => {
+    const steps: WriteStep[] = [
+      ...this.slots.flatMap((slot): WriteStep[] => {
         const { carriers, flag, scope } = slot.member;
         if (scope?.others) return [[scope.others.field, () => this.others(slot)]];
         if (carriers[0]) return [[carriers[0].field, () => this.member(slot)]];
@@ -192,14 +180,11 @@ class RecordWriter {
           ? [[flag, () => when(`${slot.name} !== undefined`, `w.bool(${fieldNumber(flag)}, true);`)]]
           : [];
       }),
-      ...[...constants, ...ignoredConstants(wireOnly)].map((each): [WireField, () => Lines] => [
+      ...[...constants, ...ignoredConstants(wireOnly)].map((each): WriteStep => [
         each.field,
         () => writeConstant(each),
       ]),
-      ...groups.map(({ field, always }): [WireField, () => Lines] => [
-        field,
-        () => this.group(field, always),
-      ]),
+      ...groups.map(({ field, always }): WriteStep => [field, () => this.group(field, always)]),
     ];
     if (rest) steps.push([rest, () => [`w.rest(${fieldNumber(rest)}, rest);`]]);
     const byPath = new Map(
@@ -228,24 +213,23 @@ class RecordWriter {
   private others({ member, name, holder }: Slot): Lines {
     const others = this.locals.for(member.scope);
     const write = writeCall(member.scope!.others!, `${others} ?? {}`);
-    const fails = and(`(${others} !== undefined || isEmptyObject(${name}))`, not(write));
+    const fails = and(or(`${others} !== undefined`, `isEmptyObject(${name})`), not(write));
     return when(fails, `return w.atCopy(${others}, ${name}) || w.at(${holder}, ${literal(member.name)});`);
   }
 
-  private applyRule({ holder, member }: Slot, { fate, reason }: Rule): string {
-    const args = [holder, literal(member.name), literal(reason)];
-    if (fate === 'refuse' || member.mandatory) return `w.forbid(${args.join(', ')});`;
+  private applyRule({ holder, member }: Slot, rule: Rule): string {
+    const args = [holder, literal(member.name), literal(rule.reason)];
+    if (fateOf(member, rule) === 'refuse') return `w.forbid(${args.join(', ')});`;
     return `w.lose(${[...args, ...[fillExpression(member, 'w') ?? []].flat()].join(', ')});`;
   }
 
   /** What to do with a value that its field does not take. */
   private misfit(slot: Slot): string {
-    const { member, name, holder, scope } = slot;
+    const { member, name, holder, parents } = slot;
     if (member.fallback === 'rule') return this.applyRule(slot, member.rule!);
-    if (member.fallback === 'others')
-      return `${slot.others} = keep(${slot.others}, ${literal(member.name)}, ${name});`;
+    if (member.fallback === 'others') return keepIn(slot.others!, literal(member.name), name);
     if (member.fallback === undefined) return `return w.at(${holder}, ${literal(member.name)});`;
-    return `rest = keep(${['rest', literal(member.name), name, ...scope.map((each) => literal(each))].join(', ')});`;
+    return keepIn('rest', literal(member.name), name, parents);
   }
 
   private member(slot: Slot): Lines {
@@ -256,6 +240,7 @@ class RecordWriter {
       [this.applyRule(slot, arm)],
     ]);
     if (member.selects) return branches(...arms, ...this.writeSelector(slot));
+    // With no fallback, the sender will see why the member does not fit, so the code records a precise reason.
     const hasReason = member.fallback === undefined;
     const attempts = carriers.map((carrier) => {
       if (!hasReason || zero !== 'exact' || carrier.zero === undefined)
@@ -271,7 +256,7 @@ class RecordWriter {
         ? [[isZero, [this.applyRule(slot, { fate: 'drop', reason: this.reasons.zero })]]]
         : [];
     const isPresent =
-      ((!member.mandatory && zero !== 'value') || slot.inScope !== '') && `${name} !== undefined`;
+      ((!member.mandatory && zero !== 'value') || slot.hasHolder !== '') && `${name} !== undefined`;
     const fails = and(isPresent, zero === 'value' && not(isZero!), not(or(...attempts)));
     const emptied: Branch[] = member.mayBeEmptied
       ? [[`${name} !== undefined && w.wasEmpty`, [this.readsAsAbsent(slot)]]]
@@ -286,7 +271,7 @@ class RecordWriter {
     return `return w.reject(${slot.holder}, ${literal(slot.member.name)}, ${ZERO_MISFIT});`;
   }
 
-  /** A field that is written even without its member, so that being empty has to stand for absent. */
+  /** A field that marks the case, such as `ping` in a frame. It is written even without its member, so empty means absent. */
   private writeSelector(slot: Slot): Branch[] {
     const { member, name } = slot;
     const carrier = member.carriers[0]!;
@@ -309,8 +294,4 @@ class RecordWriter {
     const args = `${holder}, ${literal(member.name)}, ${literal(this.reasons.empty)}`;
     return when(isUnseen, member.scope!.emptyIsLost ? `w.lose(${args});` : `return w.reject(${args});`);
   }
-}
-
-export function writeRecord(node: RecordNode, reasons: Reasons): Lines {
-  return new RecordWriter(node, reasons).body();
 }

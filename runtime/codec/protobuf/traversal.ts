@@ -1,19 +1,19 @@
 import { MAX_DEPTH, tooDeep } from '../../limits.js';
 import type { Context } from '../codec.js';
 
-/** A level of JSON takes at most three of protobuf, in a Struct. */
+/** One level of JSON takes at most three levels of protobuf, as it does in a Struct. */
 const MAX_WIRE_DEPTH = 3 * MAX_DEPTH + 32;
 
-/** While wire and text each nest less than this, the whole message is surely within the limit. */
+/** While the protobuf and each JSON text in it nest less than this, the message is surely within `MAX_DEPTH`. */
 const SHALLOW = 32;
 
-/** What reading and writing one message share: its context, and a watch on how deep it goes. */
-export class Pass {
+/** One trip through a message, by a reader or a writer: the context of the message, and how deeply it nests. */
+export class Traversal {
   context: Context = { from: 'client' };
   /** The revision assumed where the context names none. */
   newestRevision = '';
   depth = 0;
-  /** Whether the whole message needs measuring against the nesting limit. */
+  /** Set once the nesting is deep enough that the caller must measure the whole message. Most messages skip that walk. */
   mayBeTooDeep = false;
 
   descend(): void {
@@ -22,11 +22,12 @@ export class Pass {
     this.mayBeTooDeep = true;
   }
 
+  /** Takes the depth of a JSON text inside the message. */
   noteDepth(depth: number): void {
     if (depth >= SHALLOW) this.mayBeTooDeep = true;
   }
 
-  /** `value` in the given revisions, and nothing in others. */
+  /** Returns `value` if one of `revisions` is in use, and otherwise undefined. */
   during(revisions: string[], value: unknown): unknown {
     return revisions.includes(this.context.revision ?? this.newestRevision) ? value : undefined;
   }

@@ -1,0 +1,111 @@
+import { identifiers } from '../../../ir/codec-queries.js';
+import type { Conversion, RelatedField } from '../../../ir/nodes.js';
+import type { BindingPlan, ProtobufPlan } from '../../../ir/plan.js';
+import { constantName, Expression, literal } from '../code.js';
+import type { Declaration } from '../module.js';
+import { readCall, testExpression, writeItem } from './expressions.js';
+import { KNOWN_FIELDS } from './read-fields.js';
+import { RULE_TABLES } from './rule-tables.js';
+
+// The constants at the head of a protobuf codec.
+
+type CallsPlan = Extract<BindingPlan, { kind: 'grpc-calls' }>;
+
+const FIELDS = 'FIELDS';
+
+function relatedField({ field, item, ...flags }: RelatedField): object {
+  const [number] = field.path as [number];
+  const write = `(w, id) => ${writeItem(item, number, item.as === 'string' ? 'String(id)' : 'id')}`;
+  return { number, wireType: field.wireType, write: new Expression(write), read: reading(item), ...flags };
+}
+
+function reading(item: Conversion): Expression {
+  return new Expression(`(r) => ${readCall(item)}`);
+}
+
+export function fieldTable({ schema, deployerFields }: ProtobufPlan): Declaration {
+  const messages = Object.entries(schema.messages)
+    .filter(([name]) => !name.startsWith('google.protobuf.'))
+    .map(([name, fields]) => [
+      name,
+      fields.map(({ number, name: field, type, label }) =>
+        label !== 'map' && type.slice(1) in schema.messages
+          ? [number, field, type.slice(1)]
+          : [number, field],
+      ),
+    ]);
+  const value = literal({ messages: Object.fromEntries(messages), deployerFields });
+  const doc = 'The names of the fields, for errors and losses.';
+  return { constant: FIELDS, doc, type: 'FieldTable', value };
+}
+
+export function envelope(name: string, { nodes, ruleTables }: ProtobufPlan): Declaration {
+  const node = nodes[name]!;
+  const { ids, text } = identifiers(node, nodes);
+  const value = {
+    write: new Expression(`write${name}`),
+    read: new Expression(`read${name}`),
+    related: node.kind === 'cases' && node.related ? relatedField(node.related) : undefined,
+    rules: ruleTables?.[name] && new Expression(`memberRules(${RULE_TABLES}, ${literal(name)})`),
+    type: node.message,
+    fields: new Expression(FIELDS),
+    cases: node.kind === 'cases' ? new Expression(constantName(name, 'CASES')) : undefined,
+    ids: ids.length > 0 ? ids.map(({ field, item }) => [field.path, reading(item)]) : undefined,
+    embedded: text?.field.path[0],
+  };
+  return { constant: constantName(name, 'ENVELOPE'), type: 'Envelope', value: literal(value) };
+}
+
+export function knownFields({ schema }: ProtobufPlan): Declaration {
+  const numbers = Object.entries(schema.messages).map(([name, fields]) => [
+    name,
+    fields.map(({ number }) => number),
+  ]);
+  const doc = 'The field numbers of each message. Any other field is skipped.';
+  return {
+    constant: KNOWN_FIELDS,
+    doc,
+    type: 'Record<string, number[]>',
+    value: literal(Object.fromEntries(numbers)),
+  };
+}
+
+export function envelopeName(name: string | undefined): Expression | undefined {
+  return name === undefined ? undefined : new Expression(constantName(name, 'ENVELOPE'));
+}
+
+export function callsTable({ rpcs, notifications, errors }: CallsPlan): Declaration {
+  const rows = rpcs.map(({ name, path, methods, streaming, request, response, carriesErrors, ...rpc }) => ({
+    name,
+    path,
+    methods,
+    streaming,
+    request: envelopeName(request),
+    response: envelopeName(response),
+    carriesErrors,
+    notifications: rpc.notifications.length > 0 ? rpc.notifications : undefined,
+    metadata: Object.keys(rpc.metadata).length > 0 ? rpc.metadata : undefined,
+    otherMetadata: rpc.otherMetadata,
+    sideFields: rpc.sideFields?.map(({ carries, fields, test, node, isStatus, isToolText }) => ({
+      carries,
+      paths: fields.map((field) => field.path),
+      test: new Expression(testExpression(test)),
+      envelope: envelopeName(node),
+      isStatus,
+      isToolText,
+    })),
+    holdsResult: rpc.holdsResult && new Expression(testExpression(rpc.holdsResult)),
+    ignorable: rpc.ignorable?.map(({ field, reason }) => [field.path[0], reason]),
+    join: rpc.join,
+    each: rpc.each,
+  }));
+  const stream = notifications && {
+    ...notifications,
+    methods: [],
+    streaming: true,
+    response: envelopeName(notifications.response),
+    notifications: ['*'],
+  };
+  const value = literal({ rpcs: stream ? [...rows, stream] : rows, errors });
+  return { constant: 'calls', doc: 'The RPCs, and what each carries.', type: 'Calls', value, exported: true };
+}
