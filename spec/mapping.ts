@@ -60,6 +60,12 @@ export interface Mapping {
          * The .proto files, folders, buf workspace or descriptor set, relative to this file or to an include folder.
          */
         protobuf: string | string[];
+      }
+    | {
+        /**
+         * That mapping's file, or a folder that holds only it, relative to this file.
+         */
+        sameAs: string;
       };
   /**
    * Folders in which to look for imports, relative to this file. The same as -I.

@@ -233,6 +233,12 @@ export const DIAGNOSTICS = {
     message: `the codec of \`${a.name}\` breaks a law of codecs with "${a.subject}": ${a.reason}`,
     help: 'this is a fault of omcp-mapgen: report it with the mapping. Until it is fixed, refuse that method under `methods`, or change the field that carries the member',
   }),
+  'invalid-same-as': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
+  'unshared-codec': (a: { name: string; target: string }) => ({
+    message: `\`${a.target}\` is not built into this output, so \`${a.name}\` gets a whole codec of its own`,
+    help: 'build both together to have them share one; the frames are the same either way',
+    severity: 'warning',
+  }),
   'duplicate-name': (a: { name: string }) => ({
     message: `two mappings are named \`${a.name}\`, and would be written to one folder`,
     help: 'rename one',

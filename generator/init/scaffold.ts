@@ -89,7 +89,7 @@ export function scaffold(folder: string, plan: Plan, mappingFile: string): Map<s
   ];
   return new Map([
     ['package.json', `${JSON.stringify(manifest(folder, plan), null, 2)}\n`],
-    ['.gitignore', 'node_modules/\ndist/\n'],
+    ['.gitignore', 'node_modules/\ndist/\ngenerated/*/mapping.html\n'],
     ...files.map((file): [string, string] => [file, render(`init/${file.replace('test/', '')}`, view)]),
   ]);
 }

@@ -1,16 +1,35 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { difference } from '../../runtime/json-value.js';
 import type { Report } from '../diagnostics/report.js';
+import type { Place } from '../diagnostics/source.js';
 import { bindingsOf, planMapping } from '../plan/index.js';
 import type { Plan } from '../ir/plan.js';
-import { homesOf, type Files } from '../read/files.js';
+import { homesOf, isFolder, type Files } from '../read/files.js';
 import { readMapping, type Model, type ProtoSupply } from '../read/mapping.js';
+import { sameAsOf, withEncodingOf } from '../read/same-as.js';
+import { discoverMappings } from './discover.js';
 
 export interface Compiled {
   model: Model;
   plan: Plan;
   /** The file of a custom channel. */
   channel?: string;
+  /** With `sameAs`: where that is written, and the names of its target, of the target's target, and so on. */
+  sameAs?: { place: Place; names: string[] };
+}
+
+/** The protobuf message that each side sends, on a wire that carries frames. */
+function envelopeOf({ encoding }: Plan): { client: string; server: string } | undefined {
+  if (encoding.kind !== 'protobuf' || !encoding.envelopes) return undefined;
+  const { nodes, envelopes } = encoding;
+  return { client: nodes[envelopes.client]!.message, server: nodes[envelopes.server]!.message };
+}
+
+/** Resolves a path that is written in a mapping. If a link leads to the mapping, it may be relative to either end. */
+function locate({ path: mappingPath }: Model, path: string): string {
+  const candidates = homesOf(mappingPath).map((home) => resolve(home, path));
+  return candidates.find(existsSync) ?? candidates[0]!;
 }
 
 /** Reads and plans one mapping. Undefined if that reported an error. */
@@ -22,12 +41,53 @@ export function compileMapping(
   supply?: ProtoSupply,
 ): Compiled | undefined {
   const before = report.errorCount;
-  const model = readMapping(resolve(path), include, files, report, supply);
-  const plan = model && planMapping(model, report);
-  if (!model || !plan) return undefined;
-  const { custom } = bindingsOf(model.mapping);
-  const candidates = custom ? homesOf(model.path).map((home) => resolve(home, custom.channel)) : [];
-  const channel = candidates.find(existsSync) ?? candidates[0];
-  if (channel && !existsSync(channel)) files.read(channel, model.places.value(custom, 'channel'));
-  return report.errorCount > before ? undefined : { model, plan, channel };
+  const visited = new Set<string>();
+
+  function compile(model: Model | undefined): Compiled | undefined {
+    const plan = model && planMapping(model, report);
+    if (!model || !plan) return undefined;
+    const { custom } = bindingsOf(model.mapping);
+    const channel = custom && locate(model, custom.channel);
+    if (channel && !existsSync(channel)) files.read(channel, model.places.value(custom, 'channel'));
+    return report.errorCount > before ? undefined : { model, plan, channel };
+  }
+
+  /** Compiles the mapping's target first, if it has one. */
+  function follow(model: Model | undefined): Compiled | undefined {
+    const sameAs = model && sameAsOf(model);
+    if (!sameAs) return compile(model);
+    const { place } = sameAs;
+    const invalid = (problem: string, help: string): undefined =>
+      void report.add('invalid-same-as', place, { problem, help });
+    const named = locate(model, sameAs.path);
+    const [file, ...others] = isFolder(named) ? discoverMappings(named, report) : [named];
+    if (!file || others.length > 0)
+      return invalid('this folder does not hold exactly one mapping', "name the mapping's file");
+    if (!files.read(file, place)) return undefined;
+    if (visited.has(file))
+      return invalid(
+        'following `sameAs` from here leads back here',
+        'give one of these mappings an encoding of its own',
+      );
+    visited.add(file);
+    const target = follow(readMapping(file, include, files, report));
+    if (!target) return undefined;
+    if ([model, target.model].some(({ mapping }) => bindingsOf(mapping)['grpc-calls']))
+      return invalid(
+        'the codec of `grpc-calls` is made from its RPCs, so no other mapping can have it',
+        'write `encoding: { protobuf: FILE }`',
+      );
+    const envelope = envelopeOf(target.plan);
+    const own = compile(
+      withEncodingOf(model, target.model, bindingsOf(model.mapping).grpc ? undefined : envelope, report),
+    );
+    if (own && difference(envelopeOf(own.plan), envelope))
+      return invalid(
+        `the RPC streams other messages than \`${target.plan.name}\` does`,
+        'choose another `service` or `rpc`',
+      );
+    return own && { ...own, sameAs: { place, names: [target.plan.name, ...(target.sameAs?.names ?? [])] } };
+  }
+
+  return follow(readMapping(resolve(path), include, files, report, supply));
 }

@@ -1,15 +1,22 @@
-import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Violation } from '../../runtime/harness/expect.js';
 import { Report, type Diagnostic } from '../diagnostics/report.js';
 import { Source, type Place } from '../diagnostics/source.js';
 import type { Plan } from '../ir/plan.js';
-import { Files, portablePath } from '../read/files.js';
+import { Files, isFolder, portablePath } from '../read/files.js';
 import type { ProtoSupply } from '../read/mapping.js';
 import { compileMapping, type Compiled } from './compile.js';
 import { discoverMappings } from './discover.js';
 import { withoutInterruption } from './drafts.js';
-import { applyChanges, compareFolder, generatedFolders, isManifest, type Change } from './output.js';
+import {
+  applyChanges,
+  compareFolder,
+  generatedFolders,
+  isManifest,
+  isMissingPage,
+  type Change,
+} from './output.js';
+import { detachUsers, withSharedCodec } from './shared-codecs.js';
 
 export interface BuildOptions {
   /** Files, or folders of them. With none, all of `./mappings`, and folders that no mapping gives any longer are removed. */
@@ -44,9 +51,8 @@ export function compileAll(
 ): Compiled[] {
   const compiled: Compiled[] = [];
   for (const path of new Set(paths.map((each) => resolve(each)))) {
-    const isFolder = existsSync(path) && statSync(path).isDirectory();
     const before = report.errorCount;
-    const found = isFolder ? discoverMappings(path, report) : [path];
+    const found = isFolder(path) ? discoverMappings(path, report) : [path];
     if (found.length === 0 && report.errorCount === before) {
       const source = new Source(path, '');
       report.add('unreadable-file', source.at(), {
@@ -56,11 +62,12 @@ export function compileAll(
     }
     for (const file of found) {
       // An annotated .proto that a YAML mapping builds on is part of that mapping.
-      const isOverlaid = compiled.some(({ model }) =>
-        model.protos?.files.some((each) => each.isRoot && each.index.source.path === file),
+      const isOverlaid = compiled.some(
+        ({ model, sameAs }) =>
+          !sameAs && model.protos?.files.some((each) => each.isRoot && each.index.source.path === file),
       );
       const result =
-        isFolder && isOverlaid ? undefined : compileMapping(file, include, files, report, supply);
+        isFolder(path) && isOverlaid ? undefined : compileMapping(file, include, files, report, supply);
       const twin = result && compiled.find(({ plan }) => plan.name === result.plan.name);
       const placeOfName = ({ model }: Compiled): Place => model.places.value(model.mapping, 'name');
       if (twin)
@@ -113,21 +120,29 @@ export async function build(options: BuildOptions = {}, cache?: BuildCache): Pro
   const report = new Report();
   const files = new Files(report);
   const compiled = compileAll(mappings.length > 0 ? mappings : [DEFAULT_FOLDER], include, files, report);
+  const isPartial = mappings.length > 0;
+  const wanted = new Map<string, Map<string, string>>();
+  for (const each of report.errorCount === 0 ? compiled : []) {
+    const own = await filesOf(each, join(out, each.plan.name), report, cache);
+    if (own) wanted.set(each.plan.name, own);
+  }
   const built: BuildResult['built'] = [];
   const changes: Change[] = [];
   if (report.errorCount === 0) {
+    const others = generatedFolders(out).filter((name) => !wanted.has(name));
     for (const each of compiled) {
-      const folder = join(out, each.plan.name);
-      const wanted = await filesOf(each, folder, report, cache);
-      const own = wanted ? compareFolder(folder, wanted) : [];
-      changes.push(...own);
+      const { name } = each.plan;
+      const folder = join(out, name);
+      const compare = (): Change[] =>
+        compareFolder(folder, wanted.get(name)!).filter((change) => !(check && isMissingPage(change)));
+      // A whole codec that is up to date passes the check, so that mappings can be built one by one in any order.
+      if (each.sameAs && !(check && compare().length === 0))
+        wanted.set(name, withSharedCodec(each, wanted, isPartial ? out : undefined, report));
+      const own = compare();
+      changes.push(...own, ...(isPartial && !check ? detachUsers(out, name, own, others) : []));
       built.push({ plan: each.plan, folder, changed: own.filter((change) => !isManifest(change)).length });
     }
-    const orphans =
-      mappings.length > 0
-        ? []
-        : generatedFolders(out).filter((name) => !built.some(({ plan }) => plan.name === name));
-    changes.push(...orphans.flatMap((name) => compareFolder(join(out, name), new Map())));
+    if (!isPartial) changes.push(...others.flatMap((name) => compareFolder(join(out, name), new Map())));
   }
   const telling = changes.every(isManifest) ? changes : changes.filter((change) => !isManifest(change));
   for (const { path, state } of telling) {

@@ -22,8 +22,14 @@ export interface Change {
   text?: string;
 }
 
+/**
+ * The page has a minified bundle in it, which changes with the bundler, so it is not for version control. It is in no
+ * manifest, and is known by its mark alone.
+ */
+const PAGE = 'mapping.html';
+
 /** Git may check files out with CRLF, which is no change of ours. */
-function read(path: string): string | undefined {
+export function read(path: string): string | undefined {
   if (!existsSync(path)) return undefined;
   return lstatSync(path).isFile() ? readFileSync(path, 'utf8').replaceAll('\r\n', '\n') : '\0';
 }
@@ -41,8 +47,22 @@ function readManifest(folder: string): Map<string, string> {
   }
 }
 
+function hasMark(text: string | undefined): boolean {
+  return text?.slice(0, 200).includes(MARK) ?? false;
+}
+
+/** The files that an earlier build wrote in `folder`, and that have not been edited since. */
+export function uneditedFiles(folder: string): Map<string, string> {
+  const hashes = readManifest(folder);
+  const texts = [...hashes.keys(), PAGE].map((name) => [name, read(join(folder, name)) ?? ''] as const);
+  return new Map(
+    texts.filter(([name, text]) => (name === PAGE ? hasMark(text) : digest(text) === hashes.get(name))),
+  );
+}
+
 export function withManifest(files: Map<string, string>): Map<string, string> {
-  const manifest = { files: Object.fromEntries([...files].map(([name, text]) => [name, digest(text)])) };
+  const listed = [...files].filter(([name]) => name !== PAGE);
+  const manifest = { files: Object.fromEntries(listed.map(([name, text]) => [name, digest(text)])) };
   return new Map([...files, [MANIFEST, `${JSON.stringify(manifest, null, 2)}\n`]]);
 }
 
@@ -55,14 +75,11 @@ export function compareFolder(folder: string, files: Map<string, string>): Chang
     const present = read(path);
     if (present === text) return [];
     if (present === undefined) return [{ path, text, state: 'missing' }];
-    const isOurs =
-      present !== '\0' && (written.has(name) || name === MANIFEST || present.slice(0, 200).includes(MARK));
+    const isOurs = present !== '\0' && (written.has(name) || name === MANIFEST || hasMark(present));
     return [{ path, text, state: isOurs ? 'changed' : 'foreign' }];
   });
   // A stale file that has been edited since is the author's now.
-  const stale = [...written]
-    .filter(([name, hash]) => !files.has(name) && digest(read(join(folder, name)) ?? '') === hash)
-    .map(([name]) => name);
+  const stale = [...uneditedFiles(folder).keys()].filter((name) => !files.has(name));
   if (files.size === 0 && existsSync(join(folder, MANIFEST))) stale.push(MANIFEST);
   const paths = [...abandonedDrafts(folder), ...stale.map((name) => join(folder, name))];
   return [...changes, ...paths.map((path): Change => ({ path, state: 'stale' }))];
@@ -72,11 +89,17 @@ export function isManifest({ path }: Change): boolean {
   return path.endsWith(sep + MANIFEST);
 }
 
-/** A first build that was killed leaves only a draft of the manifest. */
+/** A fresh clone has no page, and is up to date all the same. */
+export function isMissingPage({ path, state }: Change): boolean {
+  return state === 'missing' && path.endsWith(sep + PAGE);
+}
+
+/** A first build that was killed leaves only a draft of the manifest, and git leaves only the page of a folder that it removes. */
 export function generatedFolders(out: string): string[] {
-  const hasManifest = (folder: string): boolean =>
-    isFolder(folder) && readdirSync(folder).some((name) => name.startsWith(MANIFEST));
-  return existsSync(out) ? readdirSync(out).filter((name) => hasManifest(join(out, name))) : [];
+  const isGenerated = (folder: string): boolean =>
+    isFolder(folder) &&
+    (readdirSync(folder).some((name) => name.startsWith(MANIFEST)) || hasMark(read(join(folder, PAGE))));
+  return existsSync(out) ? readdirSync(out).filter((name) => isGenerated(join(out, name))) : [];
 }
 
 /** Removes a file, and the folders that held nothing else. A link to a folder is the author's, and stays. */

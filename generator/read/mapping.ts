@@ -98,6 +98,8 @@ export function readMapping(
   const annotated = readAnnotations(protos, places, report);
   validate(annotated, places, report, true);
   if (failed()) return undefined;
+  // With `same_as`, the file holds only the mapping, and the protos are another's.
+  if (isAnnotated && annotated.encoding) delete written.encoding;
   renameFormerFields(written, protos, places);
   // A misspelt name leaves the rest of the mapping whole, so planning goes on and finds what else is wrong.
   qualifyNames(written, protos, places, report);

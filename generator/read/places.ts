@@ -8,7 +8,7 @@ export interface Entry {
 
 /** Where each key of the model was written. It goes by object, so it survives merging and renaming. */
 export class Places {
-  private readonly entries = new WeakMap<object, Map<string, Entry>>();
+  private readonly entries = new Map<object, Map<string, Entry>>();
   private readonly fallback: Place;
 
   constructor(fallback: Place) {
@@ -18,6 +18,11 @@ export class Places {
   set(holder: object, key: string | number, entry: Entry): void {
     if (!this.entries.has(holder)) this.entries.set(holder, new Map());
     this.entries.get(holder)!.set(String(key), entry);
+  }
+
+  /** Takes in the places of another model, whose parts have become parts of this one. */
+  adopt(other: Places): void {
+    for (const [holder, entries] of other.entries) this.entries.set(holder, entries);
   }
 
   /** Without a key, or for one that is not there, the holder's first entry. */

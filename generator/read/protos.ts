@@ -63,7 +63,7 @@ export function annotation(options: object[] | null | undefined, kind: Kind): un
 /** The .proto files of one mapping, parsed and linked. */
 export class Protos {
   readonly root = new protobuf.Root();
-  readonly files: ProtoFile[] = [];
+  files: ProtoFile[] = [];
   /** The files in use that come with protoc. */
   readonly wellKnown: NamedFile[] = [];
   /** The paths of the files, folders, workspaces and sets that were named. */

@@ -2,8 +2,5 @@
 name: socket-protobuf
 description: MCP over a byte stream, as length-prefixed protobuf frames.
 mcp: [2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25, 2026-07-28]
-encoding: { protobuf: omcp/v1/frame.proto }
-include: ../grpc
-envelope: omcp.v1.Frame
-deployerFields: { from: 1000, to: 9999 }
+encoding: { sameAs: ../grpc }
 binding: socket

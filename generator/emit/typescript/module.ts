@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type * as TsMorph from 'ts-morph';
-import { commentLines, type Lines } from './code.js';
+import { commentLines, literal, type Lines } from './code.js';
 
 export type Declaration =
   | {
@@ -62,4 +62,9 @@ export function printModule(imports: Imports, declarations: Declaration[]): stri
     { kind: StructureKind.SourceFile, statements: [`// ${MARK}`, ...header, ...body] },
     { indentNumberOfSpaces: 2, useSingleQuote: true },
   );
+}
+
+/** The codec.ts of a mapping that uses the codec in the folder `name` beside its own. */
+export function emitSharedCodec(name: string): string {
+  return `// ${MARK}\n\nexport { codec } from ${literal(`../${name}/codec.js`)};\n`;
 }

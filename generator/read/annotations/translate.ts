@@ -78,6 +78,7 @@ class Translator {
         this.report.add('no-effect', locate(key), { what: `\`${key}\``, help });
       } else if (BINDING_KEYS.has(key) && hasSettings)
         this.put(['binding', String(binding), key], value, locate(key));
+      else if (key === 'same_as') this.put(['encoding', 'sameAs'], value, locate(key));
       else if (/^(client|server)_envelope$/.test(key))
         this.put(['envelope', key.slice(0, 6)], value, locate(key));
       else if (key !== 'methods') this.rule([], { [key]: value }, MESSAGE_TABLES, locate);

@@ -46,6 +46,10 @@ export function codeFor(part: object, value: unknown): string {
   return 'parameter' in part ? String(part.parameter) : literal(value);
 }
 
+export function numberCode(field: WireField): string {
+  return codeFor(field, fieldNumber(field));
+}
+
 export function writeItem(item: Conversion, number: number | string, value: string): string {
   const nested = nestedName(item);
   if (nested) return `w.message(${number}, ${value}, write${nested})`;
@@ -55,7 +59,7 @@ export function writeItem(item: Conversion, number: number | string, value: stri
 /** A call that writes `value` into the carrier's field, and is true if it fits. */
 export function writeCall({ field, item, collect, embeds }: Carrier, value: string): string {
   if (field.path.length === 0) return `w.attempt(${value}, write${nestedName(item)})`;
-  const number = codeFor(field, fieldNumber(field));
+  const number = numberCode(field);
   switch (collect) {
     case 'list':
       return `w.list(${value}, (item) => ${writeItem(item, number, 'item')})`;

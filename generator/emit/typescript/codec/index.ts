@@ -105,8 +105,3 @@ export function emitCodec(plan: Plan): string {
   };
   return printModule(importsFor(candidates, declarations), declarations);
 }
-
-/** The codec.ts of a mapping that uses the codec in the folder `name` beside its own. */
-export function emitSharedCodec(name: string): string {
-  return printModule({}, [{ code: `export { codec } from ${literal(`../${name}/codec.js`)};` }]);
-}

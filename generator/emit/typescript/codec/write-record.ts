@@ -14,7 +14,7 @@ import { block, branches, declare, literal, when, type Branch, type Lines } from
 import { and, not, or } from '../conditions.js';
 import {
   codeFor,
-  fieldNumber,
+  numberCode,
   fillExpression,
   isZeroValue,
   objectCondition,
@@ -177,7 +177,7 @@ export class RecordWriter {
         if (scope?.others) return [[scope.others.field, () => this.others(slot)]];
         if (carriers[0]) return [[carriers[0].field, () => this.member(slot)]];
         return flag && scope
-          ? [[flag, () => when(`${slot.name} !== undefined`, `w.bool(${fieldNumber(flag)}, true);`)]]
+          ? [[flag, () => when(`${slot.name} !== undefined`, `w.bool(${numberCode(flag)}, true);`)]]
           : [];
       }),
       ...[...constants, ...ignoredConstants(wireOnly)].map((each): WriteStep => [
@@ -186,7 +186,7 @@ export class RecordWriter {
       ]),
       ...groups.map(({ field, always }): WriteStep => [field, () => this.group(field, always)]),
     ];
-    if (rest) steps.push([rest, () => [`w.rest(${fieldNumber(rest)}, rest);`]]);
+    if (rest) steps.push([rest, () => [`w.rest(${numberCode(rest)}, rest);`]]);
     const byPath = new Map(
       steps.filter(([field]) => isChildOf(field, parent)).map(([field, lines]) => [field.path.join(), lines]),
     );
@@ -197,13 +197,13 @@ export class RecordWriter {
     const inner = this.fields(field.path);
     if (always)
       return inner.length > 0
-        ? [`w.open(${fieldNumber(field)});`, ...inner, 'w.close();']
-        : [`w.empty(${fieldNumber(field)});`];
+        ? [`w.open(${numberCode(field)});`, ...inner, 'w.close();']
+        : [`w.empty(${numberCode(field)});`];
     if (inner.length === 0) return [];
     const start = this.locals.for(field, field.name, 'start');
     return [
       `const ${start} = w.position;`,
-      `w.open(${fieldNumber(field)});`,
+      `w.open(${numberCode(field)});`,
       ...inner,
       `w.closeUnlessEmpty(${start});`,
     ];
@@ -278,13 +278,13 @@ export class RecordWriter {
     const fails = not(writeAttempt(carrier, name, false));
     if (member.required || member.neverEmpty) return [[fails, [this.misfit(slot)]]];
     const isBare = carrier.field.path.length === 0;
-    const ifEmpty = member.flag ? `w.bool(${fieldNumber(member.flag)}, true);` : this.readsAsAbsent(slot);
+    const ifEmpty = member.flag ? `w.bool(${numberCode(member.flag)}, true);` : this.readsAsAbsent(slot);
     const present: Branch[] = [
       [fails, [this.misfit(slot)]],
       ...(member.zero ? [['w.wasEmpty', [ifEmpty]] as Branch] : []),
     ];
     if (isBare) return [[`${name} !== undefined`, branches(...present)]];
-    return [[`${name} === undefined`, [`w.empty(${fieldNumber(carrier.field)});`]], ...present];
+    return [[`${name} === undefined`, [`w.empty(${numberCode(carrier.field)});`]], ...present];
   }
 
   /** An optional object must leave a trace on the wire, or it would come back as absent. */
