@@ -234,6 +234,13 @@ export const DIAGNOSTICS = {
     help: 'this is a fault of omcp-mapgen: report it with the mapping. Until it is fixed, refuse that method under `methods`, or change the field that carries the member',
   }),
   'invalid-same-as': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
+  'codec-differs': (a: { what: string; target: string }) => ({
+    message: `\`${a.what}\` would make the codec differ from that of \`${a.target}\``,
+    help:
+      a.what === 'mcp'
+        ? 'list the same revisions in both'
+        : `remove it, or move it to \`${a.target}\`, where it holds for both`,
+  }),
   'unshared-codec': (a: { name: string; target: string }) => ({
     message: `\`${a.target}\` is not built into this output, so \`${a.name}\` gets a whole codec of its own`,
     help: 'build both together to have them share one; the frames are the same either way',

@@ -1,12 +1,15 @@
 import {
   carriersOf,
   type Carrier,
+  type Case,
   type Constant,
   type MemberPlan,
   type Node,
   type WireField,
   type WireOnly,
 } from './nodes.js';
+import type { Plan } from './plan.js';
+import { envelopeNodes } from './reach.js';
 import { WireType } from './protobuf.js';
 import type { Rule } from './rules.js';
 
@@ -76,4 +79,23 @@ export function isChildOf(field: WireField, parent: number[]): boolean {
   return (
     field.path.length === parent.length + 1 && parent.every((number, index) => field.path[index] === number)
   );
+}
+
+/** The cases of all the envelopes, by node. A bare message has no test. */
+export function envelopeCases(plan: Plan): Map<string, Case | undefined> {
+  const { encoding } = plan;
+  if (encoding.kind !== 'protobuf') return new Map();
+  return new Map(
+    envelopeNodes(plan).flatMap((name): [string, Case | undefined][] => {
+      const node = encoding.nodes[name]!;
+      return node.kind === 'cases'
+        ? node.readOrder.map((index) => [node.cases[index]!.node, node.cases[index]])
+        : [[name, undefined]];
+    }),
+  );
+}
+
+/** The names of the enum tables that these fields use. */
+export function enumsIn(carriers: Carrier[]): string[] {
+  return [...new Set(carriers.flatMap(({ item }) => (item.as === 'enum' ? [item.table] : [])))];
 }

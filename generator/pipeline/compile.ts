@@ -7,7 +7,7 @@ import { bindingsOf, planMapping } from '../plan/index.js';
 import type { Plan } from '../ir/plan.js';
 import { homesOf, isFolder, type Files } from '../read/files.js';
 import { readMapping, type Model, type ProtoSupply } from '../read/mapping.js';
-import { sameAsOf, withEncodingOf } from '../read/same-as.js';
+import { isNeededWithoutGrpc, withEncodingOf } from '../read/same-as.js';
 import { discoverMappings } from './discover.js';
 
 export interface Compiled {
@@ -54,38 +54,35 @@ export function compileMapping(
 
   /** Compiles the mapping's target first, if it has one. */
   function follow(model: Model | undefined): Compiled | undefined {
-    const sameAs = model && sameAsOf(model);
-    if (!sameAs) return compile(model);
-    const { place } = sameAs;
+    const encoding = model?.mapping.encoding;
+    if (!model || typeof encoding !== 'object' || !('sameAs' in encoding)) return compile(model);
+    const isOutermost = visited.size === 0;
+    const place = model.places.value(encoding, 'sameAs');
     const invalid = (problem: string, help: string): undefined =>
       void report.add('invalid-same-as', place, { problem, help });
-    const named = locate(model, sameAs.path);
+    const named = locate(model, encoding.sameAs);
     const [file, ...others] = isFolder(named) ? discoverMappings(named, report) : [named];
     if (!file || others.length > 0)
       return invalid('this folder does not hold exactly one mapping', "name the mapping's file");
     if (!files.read(file, place)) return undefined;
-    if (visited.has(file))
-      return invalid(
-        'following `sameAs` from here leads back here',
-        'give one of these mappings an encoding of its own',
-      );
+    if (visited.has(file)) return invalid('`sameAs` goes in a circle', 'give one mapping its own encoding');
     visited.add(file);
     const target = follow(readMapping(file, include, files, report));
     if (!target) return undefined;
     if ([model, target.model].some(({ mapping }) => bindingsOf(mapping)['grpc-calls']))
       return invalid(
-        'the codec of `grpc-calls` is made from its RPCs, so no other mapping can have it',
+        'a `grpc-calls` codec is made from its own RPCs',
         'write `encoding: { protobuf: FILE }`',
       );
-    const envelope = envelopeOf(target.plan);
-    const own = compile(
-      withEncodingOf(model, target.model, bindingsOf(model.mapping).grpc ? undefined : envelope, report),
-    );
-    if (own && difference(envelopeOf(own.plan), envelope))
-      return invalid(
-        `the RPC streams other messages than \`${target.plan.name}\` does`,
-        'choose another `service` or `rpc`',
-      );
+    const merged = withEncodingOf(model, target.model, report);
+    const { mapping, protos } = merged;
+    // A gRPC binding takes its envelope from the RPC. Any other is told it, and has no use for the services.
+    const { grpc } = bindingsOf(mapping);
+    mapping.envelope = grpc ? undefined : envelopeOf(target.plan);
+    if (protos && !grpc && isOutermost) protos.files = protos.files.filter(isNeededWithoutGrpc);
+    const own = compile(merged);
+    if (own && difference(envelopeOf(own.plan), envelopeOf(target.plan)))
+      return invalid("the RPC streams other messages than the target's", 'choose another `service` or `rpc`');
     return own && { ...own, sameAs: { place, names: [target.plan.name, ...(target.sameAs?.names ?? [])] } };
   }
 

@@ -80,6 +80,15 @@ function checkSize({ bytes, parts }: ReceivedFrame, context: Context): void {
   if (size > limit) throw tooLarge(size, limit);
 }
 
+export function lossAt(steps: JsonPath, reason: string, becomes?: unknown): Loss {
+  return { path: formatPath(steps), steps, reason, becomes };
+}
+
+/** The error for a value that the mapping cannot carry, at `path` in its message. */
+export function refusedAt(path: JsonPath, reason: string): TransportError {
+  return new TransportError('refused', reason, { path: formatPath(path) });
+}
+
 /** An error that names a path, with that path changed. Any other is returned as it is. */
 export function relocated(error: unknown, move: (steps: JsonPath) => JsonPath): unknown {
   if (!(error instanceof TransportError) || !error.path) return error;
@@ -106,7 +115,7 @@ export function admitted(
 
 function refusal(method: unknown, rule: MethodRule): TransportError {
   const reason = 'refuse' in rule ? rule.refuse : rule.drop;
-  return new TransportError('refused', `${String(method)} is not carried: ${reason}`, { path: '$.method' });
+  return refusedAt(['method'], `${String(method)} is not carried: ${reason}`);
 }
 
 /** Wraps an encoding in the rules that every mapping shares: limits, refused methods and one error type. */
@@ -127,9 +136,7 @@ export function defineCodec<Decoded extends Message = Message>(
   }
 
   function toFrame(message: Message, context: Context): Frame | undefined {
-    if (typeof message !== 'object' || message === null) {
-      throw new TransportError('refused', 'a message is a JSON object', { path: '$' });
-    }
+    if (typeof message !== 'object' || message === null) throw refusedAt([], 'a message is a JSON object');
     const rule = ruleFor(message.method);
     if (rule) {
       // Dropping a request would leave it unanswered.

@@ -12,24 +12,20 @@ import type {
 
 // The types that generated code gives to messages. They describe a peer that follows MCP; nothing validates.
 
-/** A request or a notification. `params` is optional if all of its members are. */
-type Call<Method, Params> = Pick<Message, 'jsonrpc' | 'result' | 'error'> & {
-  id?: RequestId;
-  method: Method;
-} & ([Params] extends [never]
-    ? { params: never }
-    : object extends Params
-      ? { params?: Params }
-      : { params: Params });
+/** A request or a notification. */
+type Call<Method> = Pick<Message, 'jsonrpc' | 'result' | 'error'> & { id?: RequestId; method: Method };
+
+/** `params` may be absent if all of its members are optional. */
+type WithParams<Params> = object extends Params ? { params?: Params } : { params: Params };
 
 /**
  * A call of one of `Methods`, a response, or a call of any other method. That last one matches every comparison of
  * `method`, so its `params` are `never`: any other type would be mixed into the params of the known methods.
  */
 export type MessageOf<Methods extends Record<keyof Methods, { params: unknown }>> =
-  | { [Name in keyof Methods]: Call<Name, Methods[Name]['params']> }[keyof Methods]
+  | { [Name in keyof Methods]: Call<Name> & WithParams<Methods[Name]['params']> }[keyof Methods]
   | (Omit<Message, 'method'> & { method?: undefined })
-  | Call<string, never>;
+  | (Call<string> & { params: never });
 
 type Handler<Received> = (message: Received, extra?: MessageExtra) => void;
 
@@ -45,10 +41,8 @@ export type TypedTransport<Received, Base extends Transport = Transport> = Omit<
   set onmessage(handler: Handler<Received> | undefined);
 };
 
-export interface TypedBinding<Received, Connect, Listen, Target, Address> extends Pick<
-  Binding<Connect, Listen, Target, Address>,
-  'serve'
-> {
+/** `Binding`, with transports that deliver `Received`. */
+export interface TypedBinding<Received, Connect, Listen, Target, Address> {
   /** A transport for a client of SDK v1 or v2. It connects on `start`. */
   clientTransport: (target: Target, options?: ClientOptions & Connect) => TypedTransport<Received>;
   /** Calls `onTransport` for each connection. It needs no SDK. */
@@ -57,6 +51,8 @@ export interface TypedBinding<Received, Connect, Listen, Target, Address> extend
     onTransport: (transport: TypedTransport<Received, ServerTransport>) => unknown,
     options?: ListenOptions & Listen,
   ) => Promise<Listener>;
+  /** Serves both eras with servers of SDK v2, one for each connection. */
+  serve: Binding<Connect, Listen, Target, Address>['serve'];
 }
 
 /** Returns `binding` itself, with transports that deliver the type of message that `_codec` decodes. */

@@ -44,13 +44,8 @@ export function workedExamples(plan: Plan): Map<string, Example[]> {
     }
   }
   const errors = errorSamples(catalogueFor(plainestRevision(plan.revisions), plan));
-  return examples.set(
-    'error',
-    first(
-      'error',
-      errors.filter(({ name }) => name.endsWith('InvalidParams')),
-    ),
-  );
+  const invalidParams = errors.filter(({ name }) => name.endsWith('InvalidParams'));
+  return examples.set('error', first('error', invalidParams));
 }
 
 /** The protobuf message that a side sends: by side, or by side and then RPC or method. */

@@ -1,13 +1,14 @@
 import { knowsMissingResources } from '../../../runtime/codec/protobuf/status.js';
 import { DRAIN_MS } from '../../../runtime/limits.js';
 import { isLegacy, MODERN_REVISION } from '../../../runtime/mcp/era.js';
+import { envelopeCases } from '../../ir/codec-queries.js';
 import type { BindingPlan, Plan } from '../../ir/plan.js';
 import type { Example } from './examples.js';
 import { MARK } from '../typescript/module.js';
 import { render } from '../templates.js';
 import { metadataCell, relationsView, responsesView } from './exchange.js';
 import { code, json, link, paragraphs, series, table, text } from './markdown.js';
-import { describeMethod, envelopeCases, exampleBlock, fateWords, isGeneric } from './methods.js';
+import { describeMethod, exampleBlock, fateWords, isGeneric } from './methods.js';
 import { protobufView } from './protobuf.js';
 import { fromStatusTable, toStatusTable } from './statuses.js';
 

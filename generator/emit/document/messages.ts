@@ -1,3 +1,4 @@
+import { mustBeOnWire } from '../../ir/codec-queries.js';
 import {
   membersOf,
   type Carrier,
@@ -5,6 +6,7 @@ import {
   type MemberPlan,
   type Node,
   type RecordNode,
+  type WireField,
   type WireOnly,
 } from '../../ir/nodes.js';
 import { code, json, sentences, series, table, text } from './markdown.js';
@@ -36,11 +38,11 @@ function zeroNote(member: MemberPlan): string | undefined {
 }
 
 function memberNotes(member: MemberPlan, hasField: boolean): string {
-  const { supply, rule, mandatory, selects, required } = member;
+  const { supply, rule } = member;
   return sentences(
     member.orImplied
       ? 'If unset, it is given by the call.'
-      : mandatory || (selects && required)
+      : mustBeOnWire(member)
         ? sentences(
             'Needed, in its field.',
             member.zero && zeroNote({ ...member, selects: false })?.replace(' Needed.', ''),
@@ -63,14 +65,18 @@ function excludedNote({ arm, guard, ...rule }: ExcludedArm): string {
   return `${text(arm)} (${guardPhrase(guard) || 'any object'}) is ${rulePhrase(rule)}`;
 }
 
-function wireOnlyNote({ writes, ...rule }: Omit<WireOnly, 'field'>): string {
+function wireOnlyNote({ writes, ...rule }: WireOnly): string {
   return writes === undefined
     ? `Never written. If set, ${rulePhrase(rule)}`
     : `Written as ${json(writes)}, and ignored when read: ${text(rule.reason)}.`;
 }
 
+function fieldCells(field: WireField, conversion = ''): string[] {
+  return [fieldName(field), code(field.type), conversion];
+}
+
 function carrierCells(carrier: Carrier): string[] {
-  return [fieldName(carrier.field), code(carrier.field.type), carried(carrier)];
+  return fieldCells(carrier.field, carried(carrier));
 }
 
 function guardNote({ guard }: Carrier): string | undefined {
@@ -95,16 +101,8 @@ function memberRows(member: MemberPlan, path: string[], node: RecordNode, isCase
     );
     return [[name, flag ? fieldName(flag) : '', flag ? code(flag.type) : '', 'object', notes]];
   }
-  if (carriers.length === 0)
-    return [
-      [
-        name,
-        '',
-        '',
-        '',
-        memberNotes(member, false) || (node.rest ? 'In `rest`.' : 'No field: it does not fit.'),
-      ],
-    ];
+  const unplaced = node.rest ? 'In `rest`.' : 'No field: it does not fit.';
+  if (carriers.length === 0) return [[name, '', '', '', memberNotes(member, false) || unplaced]];
   return carriers.map((carrier, index) => {
     const notes = sentences(
       guardNote(carrier),
@@ -125,21 +123,11 @@ export function describeRecord(node: RecordNode, isCase = false): { rows: string
     ...members.flatMap(({ member, path }) => memberRows(member, path, node, isCase)),
     ...node.constants.map(({ field, value }) => [
       '',
-      fieldName(field),
-      code(field.type),
-      '',
+      ...fieldCells(field),
       sentences(`Always ${json(value)}.`, text(field.comment)),
     ]),
-    ...node.wireOnly.map(({ field, ...rule }) => [
-      '',
-      fieldName(field),
-      code(field.type),
-      '',
-      wireOnlyNote(rule),
-    ]),
-    ...(node.rest
-      ? [['all others', fieldName(node.rest), code(node.rest.type), 'rest', text(node.rest.comment)]]
-      : []),
+    ...node.wireOnly.map((each) => ['', ...fieldCells(each.field), wireOnlyNote(each)]),
+    ...(node.rest ? [['all others', ...fieldCells(node.rest, 'rest'), text(node.rest.comment)]] : []),
   ];
   const always = node.groups.filter((group) => group.always).map(({ field }) => code(field.name));
   const notes = sentences(
@@ -163,18 +151,12 @@ export function describeNode(node: Node): string[] {
   }
   const excluded = sentences(...node.excluded.map(excludedNote));
   if (node.kind === 'cases') {
-    const rows = node.readOrder
-      .map((index) => node.cases[index]!)
-      .map(({ guard, wire, node: name }) => [
-        wirePhrase(wire),
-        guardPhrase(guard) || 'anything else',
-        nodeLink(name),
-      ]);
-    return [
-      opening(', in one of these cases.'),
-      table(['On the wire', 'In JSON', 'Read as'], rows),
-      excluded,
-    ];
+    const rows = node.readOrder.map((index) => {
+      const { guard, wire, node: name } = node.cases[index]!;
+      return [wirePhrase(wire), guardPhrase(guard) || 'anything else', nodeLink(name)];
+    });
+    const header = ['On the wire', 'In JSON', 'Read as'];
+    return [opening(', in one of these cases.'), table(header, rows), excluded];
   }
   const fallback = node.carriers[node.defaultCarrier ?? -1];
   const rows = [
@@ -186,18 +168,8 @@ export function describeNode(node: Node): string[] {
           : `${json(carrier.zero)} does not fit.`);
       return [...carrierCells(carrier), sentences(guardNote(carrier), zero, text(carrier.field.comment))];
     }),
-    ...(node.constants ?? []).map(({ field, value }) => [
-      fieldName(field),
-      code(field.type),
-      '',
-      `Always ${json(value)}.`,
-    ]),
-    ...node.wireOnly.map(({ field, ...rule }) => [
-      fieldName(field),
-      code(field.type),
-      '',
-      wireOnlyNote(rule),
-    ]),
+    ...(node.constants ?? []).map(({ field, value }) => [...fieldCells(field), `Always ${json(value)}.`]),
+    ...node.wireOnly.map((each) => [...fieldCells(each.field), wireOnlyNote(each)]),
   ];
   return [opening(': one field holds the whole value.'), table(FIELD_COLUMNS.slice(1), rows), excluded];
 }

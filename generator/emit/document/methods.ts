@@ -7,7 +7,6 @@ import { toHex } from '../page/playground/annotation.js';
 import { rulesFor } from '../../ir/exchange.js';
 import type { Case, Node, RecordNode } from '../../ir/nodes.js';
 import type { MethodPlan, Plan } from '../../ir/plan.js';
-import { envelopeNodes } from '../../ir/reach.js';
 import { frameType, frameTypes, type Example } from './examples.js';
 import { exchangeNotes } from './exchange.js';
 import { code, link, sentences, series, table, text } from './markdown.js';
@@ -40,20 +39,6 @@ export function exampleBlock(plan: Plan, examples: Example[]): string {
       .join('\n');
   });
   return blocks.length > 0 ? `\`\`\`text\n${blocks.join('\n\n')}\n\`\`\`` : '';
-}
-
-/** The cases of all the envelopes, by node. A bare message has no test. */
-export function envelopeCases(plan: Plan): Map<string, Case | undefined> {
-  const { encoding } = plan;
-  if (encoding.kind !== 'protobuf') return new Map();
-  return new Map(
-    envelopeNodes(plan).flatMap((name): [string, Case | undefined][] => {
-      const node = encoding.nodes[name]!;
-      return node.kind === 'cases'
-        ? node.readOrder.map((index) => [node.cases[index]!.node, node.cases[index]])
-        : [[name, undefined]];
-    }),
-  );
 }
 
 /** One case of an envelope: how it is recognised, and its fields. */

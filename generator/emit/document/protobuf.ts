@@ -1,15 +1,17 @@
+import { envelopeCases, enumsIn } from '../../ir/codec-queries.js';
 import { carriersOf, type EitherNode, type RecordNode } from '../../ir/nodes.js';
-import type { EncodingPlan, Plan } from '../../ir/plan.js';
+import type { Plan, ProtobufPlan } from '../../ir/plan.js';
 import { envelopeNodes, reachableNodes } from '../../ir/reach.js';
 import { code, json, paragraphs, series, table, text } from './markdown.js';
 import { describeNode } from './messages.js';
-import { describeCases, envelopeCases, isGeneric } from './methods.js';
+import { describeCases, isGeneric } from './methods.js';
 import { conversionName, enumRows, fieldName, headingOf, rulePhrase } from './phrases.js';
 
-export function protobufView(
-  plan: Plan,
-  encoding: Extract<EncodingPlan, { kind: 'protobuf' }>,
-): { rules: object; messages: object[] } {
+function distinct(items: string[]): string[] {
+  return [...new Set(items)];
+}
+
+export function protobufView(plan: Plan, encoding: ProtobufPlan): { rules: object; messages: object[] } {
   const { nodes, enums, envelopes, files } = encoding;
   const cases = envelopeCases(plan);
   const roots = envelopeNodes(plan).map((name) => nodes[name]!);
@@ -20,22 +22,17 @@ export function protobufView(
       .filter(({ embeds }) => embeds)
       .map((carrier) => ({ carrier, node: nodes[name] as EitherNode })),
   );
-  const spare = [
-    ...new Set(
-      embedding.flatMap(({ node }) => [
-        ...(node.constants ?? []).map(
-          ({ field, value }) => `But ${fieldName(field)} is required, and holds ${json(value)}.`,
-        ),
-        ...node.wireOnly.map(
-          ({ field, ...rule }) => `${fieldName(field)} is never written; if set, it is ${rulePhrase(rule)}`,
-        ),
-      ]),
-    ),
-  ];
+  const spare = embedding.flatMap(({ node: { constants = [], wireOnly } }) => [
+    ...constants.map(({ field, value }) => `But ${fieldName(field)} is required, and holds ${json(value)}.`),
+    ...wireOnly.map((each) => `${fieldName(each.field)} is never written; if set, it is ${rulePhrase(each)}`),
+  ]);
+  const embedded = embedding.map(
+    ({ carrier: { field, item } }) => `${fieldName(field)}, as ${conversionName(item)}`,
+  );
+  const comments = roots.flatMap(({ kind, comment }) => (kind === 'cases' && envelopes ? text(comment) : []));
+  const generic = [...cases.keys()].filter((name) => isGeneric(nodes[name]!));
   const sections = reached.filter((name) => !cases.has(name) && !roots.includes(nodes[name]!)).sort();
-  const tables = [
-    ...new Set(carriers.flatMap(({ item }) => (item.as === 'enum' ? [item.table] : []))),
-  ].sort();
+  const tables = enumsIn(carriers).sort();
   return {
     rules: {
       files: series(files.map((name) => code(`proto/${name}`))),
@@ -52,27 +49,10 @@ export function protobufView(
         client: code(nodes[envelopes.client]!.message),
         server: code(nodes[envelopes.server]!.message),
       },
-      embedded: series(
-        [
-          ...new Set(
-            embedding.map(({ carrier }) => `${fieldName(carrier.field)}, as ${conversionName(carrier.item)}`),
-          ),
-        ],
-        'or',
-      ),
-      spare: spare.join(' '),
-      comments: paragraphs([
-        ...new Set(
-          roots.filter((root) => root.kind === 'cases' && envelopes).map(({ comment }) => text(comment)),
-        ),
-      ]),
-      generic: paragraphs(
-        describeCases(
-          plan,
-          [...cases.keys()].filter((name) => isGeneric(nodes[name]!)),
-          cases,
-        ),
-      ),
+      embedded: series(distinct(embedded), 'or'),
+      spare: distinct(spare).join(' '),
+      comments: paragraphs(distinct(comments)),
+      generic: paragraphs(describeCases(plan, generic, cases)),
     },
     messages: [
       ...sections.map((name) => ({ heading: headingOf(name), body: paragraphs(describeNode(nodes[name]!)) })),

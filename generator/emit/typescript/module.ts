@@ -2,14 +2,10 @@ import { createRequire } from 'node:module';
 import type * as TsMorph from 'ts-morph';
 import { commentLines, literal, type Lines } from './code.js';
 
+export type Parameter = { name: string; type: string };
+
 export type Declaration =
-  | {
-      function: string;
-      doc: string;
-      parameters: [name: string, type: string][];
-      returns: string;
-      body: Lines;
-    }
+  | { function: string; doc: string; parameters: Parameter[]; returns: string; body: Lines }
   | { constant: string; doc?: string; type?: string; value: string; exported?: boolean }
   | { code: string };
 
@@ -25,7 +21,7 @@ const MOST_IMPORTS_ON_A_LINE = 5;
 export function printModule(imports: Imports, declarations: Declaration[]): string {
   // `import` would first scan the whole compiler for its exports.
   const { printStructure, StructureKind }: typeof TsMorph = createRequire(import.meta.url)('ts-morph');
-  const docs = (doc: string | undefined): string[] => (doc ? [commentLines(doc).join('\n')] : []);
+  const docs = (doc: string): string[] => [commentLines(doc).join('\n')];
   const bare = (name: string): string => name.replace(/^type /, '');
   const header = Object.entries(imports)
     .filter(([, names]) => names.length > 0)
@@ -42,20 +38,12 @@ export function printModule(imports: Imports, declarations: Declaration[]): stri
   const body = declarations.map((each): TsMorph.StatementStructures | string => {
     if ('code' in each) return `\n${each.code}`;
     if ('function' in each) {
-      const parameters = each.parameters.map(([name, type]) => ({ name, type }));
-      return {
-        kind: StructureKind.Function,
-        name: each.function,
-        docs: docs(each.doc),
-        parameters,
-        returnType: each.returns,
-        statements: each.body.join('\n'),
-      };
+      const { function: name, doc, parameters, returns: returnType } = each;
+      const statements = each.body.join('\n');
+      return { kind: StructureKind.Function, name, docs: docs(doc), parameters, returnType, statements };
     }
     // As a structure, a value of several lines would get a hanging indent.
-    const comment = docs(each.doc)
-      .map((doc) => `/** ${doc} */\n`)
-      .join('');
+    const comment = each.doc ? `/** ${docs(each.doc)[0]} */\n` : '';
     return `\n${comment}${each.exported ? 'export ' : ''}const ${each.constant}${each.type ? `: ${each.type}` : ''} = ${each.value};`;
   });
   return printStructure(

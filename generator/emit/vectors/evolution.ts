@@ -15,13 +15,8 @@ const NEW_VALUE = 99;
 
 function listFor(role: string, revision: string): Sample {
   const resources = [{ uri: 'file:///a', name: 'a', annotations: { audience: [role] } }];
-  return {
-    name: role,
-    from: 'server',
-    method: 'resources/list',
-    revision,
-    message: { jsonrpc: '2.0', id: 1, result: { resources } },
-  };
+  const message = { jsonrpc: '2.0', id: 1, result: { resources } };
+  return { name: role, from: 'server', method: 'resources/list', revision, message };
 }
 
 function carried(plan: Plan, sample: Sample): Pick<Carried, 'frame' | 'arrives'> | undefined {
@@ -44,18 +39,10 @@ function newEnumValue(plan: Plan, revision: string): MessageVector[] {
   );
   const isDropped = members.some(({ name, unknownValue }) => name === 'audience' && unknownValue);
   const { from, method } = contextOf(sample);
-  const base = {
-    name: 'an enum value that the schema does not have',
-    from,
-    revision,
-    method,
-    ...spelt({ rpc: user.frame.rpc, bytes }),
-  };
-  return [
-    isDropped
-      ? { ...base, expect: 'decode', decoded: replaceAt(user.arrives, AUDIENCE, undefined) }
-      : { ...base, expect: 'malformed' },
-  ];
+  const name = 'an enum value that the schema does not have';
+  const base = { name, from, revision, method, ...spelt({ rpc: user.frame.rpc, bytes }) };
+  if (!isDropped) return [{ ...base, expect: 'malformed' }];
+  return [{ ...base, expect: 'decode', decoded: replaceAt(user.arrives, AUDIENCE, undefined) }];
 }
 
 function deployerField(plan: Plan, revision: string): MessageVector[] {
@@ -63,23 +50,10 @@ function deployerField(plan: Plan, revision: string): MessageVector[] {
   const message = { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'a' } };
   const call = range && carried(plan, { name: 'a call', from: 'client', revision, message });
   if (!call) return [];
-  const bytes = Buffer.concat([
-    call.frame.bytes,
-    new protobuf.Writer()
-      .uint32(range.from * 8)
-      .uint32(1)
-      .finish(),
-  ]);
-  return [
-    {
-      name: "a field in the deployers' range",
-      expect: 'decode',
-      from: 'client',
-      revision,
-      ...spelt({ rpc: call.frame.rpc, bytes }),
-      decoded: call.arrives,
-    },
-  ];
+  const field = new protobuf.Writer().uint32(range.from * 8).uint32(1);
+  const frame = spelt({ rpc: call.frame.rpc, bytes: Buffer.concat([call.frame.bytes, field.finish()]) });
+  const name = "a field in the deployers' range";
+  return [{ name, expect: 'decode', from: 'client', revision, ...frame, decoded: call.arrives }];
 }
 
 export function evolutionVectors(plan: Plan): MessageVector[] {

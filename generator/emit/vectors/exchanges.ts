@@ -27,6 +27,10 @@ import { travels, type Plan } from '../../ir/plan.js';
 
 const NO_RULES: ExchangeRules = { methods: {} };
 
+function notification(method: string, params: object): Message {
+  return { jsonrpc: '2.0', method, params };
+}
+
 /** The interpreter in the place of a codec. It throws a `Rejection` for what the mapping does not carry. */
 function interpreterOf(plan: Plan): Coder {
   return {
@@ -67,6 +71,9 @@ class Recorder extends Script {
   }
 }
 
+/** Plays one exchange, given the smallest request of a method and its smallest result. */
+type Play = (script: Recorder, request: Message, result: Message) => void;
+
 class Scenarios {
   readonly vectors: Vector[] = [];
   private readonly plan: Plan;
@@ -80,11 +87,7 @@ class Scenarios {
   }
 
   /** Adds a vector, unless the mapping refuses one of its messages. */
-  add(
-    name: string,
-    method: string,
-    play: (script: Recorder, request: Message, result: Message) => void,
-  ): void {
+  add(name: string, method: string, play: Play): void {
     const { calls, results } = this.samples.find((each) => each.method.name === method) ?? {};
     if (!calls || !travels(this.plan.methods.find((each) => each.name === method))) return;
     const script = new Recorder(this.plan, interpreterOf(this.plan), method, this.revision);
@@ -101,39 +104,30 @@ class Scenarios {
     const hasSides = binding.kind === 'grpc-calls' && binding.rpcs.some(({ sideFields }) => sideFields);
     const isSpecial = (method: string): boolean => hasSides || rulesFor(exchange, method) !== undefined;
     for (const progressToken of exchange.progressTokens || isSpecial(PROGRESS) ? ['7', 7] : []) {
-      this.add(
-        `progress for a token that is a ${typeof progressToken}`,
-        'tools/call',
-        (script, request, result) => {
-          const [received] = script.send('client', withMember(request, PROGRESS_TOKEN, progressToken));
-          const params = { progressToken: memberAt(received, ...PROGRESS_TOKEN), progress: 1 };
-          const nulls = (rulesFor(exchange, PROGRESS)?.nullIsAbsent ?? []).map((name) => [name, null]);
-          if (script.send('server', { jsonrpc: '2.0', method: PROGRESS, params }).length > 0)
-            script.delivers(['params', 'progressToken'], progressToken);
-          const withNulls =
-            nulls.length > 0 &&
-            script.frameOf('server', {
-              jsonrpc: '2.0',
-              method: PROGRESS,
-              params: { progress: 2, ...Object.fromEntries(nulls) },
-            });
-          if (withNulls) script.receive('server', withNulls);
-          script.send('server', result);
-        },
-      );
+      const name = `progress for a token that is a ${typeof progressToken}`;
+      this.add(name, 'tools/call', (script, request, result) => {
+        const [received] = script.send('client', withMember(request, PROGRESS_TOKEN, progressToken));
+        const params = { progressToken: memberAt(received, ...PROGRESS_TOKEN), progress: 1 };
+        if (script.send('server', notification(PROGRESS, params)).length > 0)
+          script.delivers(['params', 'progressToken'], progressToken);
+        const nulls = (rulesFor(exchange, PROGRESS)?.nullIsAbsent ?? []).map((member) => [member, null]);
+        const withNulls = notification(PROGRESS, { progress: 2, ...Object.fromEntries(nulls) });
+        const frame = nulls.length > 0 && script.frameOf('server', withNulls);
+        if (frame) script.receive('server', frame);
+        script.send('server', result);
+      });
     }
     if (!isSpecial(LOG)) return;
     this.add('a log entry during a call', 'tools/call', (script, request, result) => {
       script.send('client', request);
-      script.send('server', { jsonrpc: '2.0', method: LOG, params: { level: 'info', data: 'started' } });
+      script.send('server', notification(LOG, { level: 'info', data: 'started' }));
       script.send('server', result);
     });
   }
 
   methods(): void {
-    for (const [method, { fromRequest, unanswered, gather, structuredAsText }] of Object.entries(
-      this.plan.exchange?.methods ?? {},
-    )) {
+    const { methods } = this.plan.exchange ?? NO_RULES;
+    for (const [method, { fromRequest, unanswered, gather, structuredAsText }] of Object.entries(methods)) {
       if (unanswered)
         this.add(`${method}, which is never answered`, method, (script, request) =>
           script.send('client', request),
@@ -153,10 +147,8 @@ class Scenarios {
         this.add(`${method} with ${path.join('.')} from its request`, method, (script, request, result) => {
           script.send('client', request);
           const steps = ['result', ...path.map((step) => (step === '*' ? 0 : step))];
-          script.receive(
-            'server',
-            script.frameOf('server', replaceAt(result, steps, hasField ? '' : undefined))!,
-          );
+          const without = replaceAt(result, steps, hasField ? '' : undefined);
+          script.receive('server', script.frameOf('server', without)!);
           script.delivers(steps, valueAt(request.params, source));
         });
       }
@@ -176,24 +168,21 @@ class Scenarios {
   issued(rpc: RpcPlan): void {
     const issued = Object.fromEntries(keysFrom(rpc, 'server').map((key) => [key, 'from-the-server']));
     if (Object.keys(issued).length === 0) return;
-    this.add(
-      `${rpc.methods[0]} after the server has issued metadata`,
-      rpc.methods[0]!,
-      (script, request, result) => {
-        script.send('client', request);
-        script.receive(
-          'server',
-          { ...script.frameOf('server', result)!, metadata: issued },
-          { message: result },
-        );
-        const frame = script.frameOf('client', request)!;
-        script.receive(
-          'client',
-          { ...frame, metadata: { ...frame.metadata, ...issued } },
-          { message: request },
-        );
-      },
-    );
+    const method = rpc.methods[0]!;
+    this.add(`${method} after the server has issued metadata`, method, (script, request, result) => {
+      script.send('client', request);
+      script.receive(
+        'server',
+        { ...script.frameOf('server', result)!, metadata: issued },
+        { message: result },
+      );
+      const frame = script.frameOf('client', request)!;
+      script.receive(
+        'client',
+        { ...frame, metadata: { ...frame.metadata, ...issued } },
+        { message: request },
+      );
+    });
   }
 
   private gathering(method: string, list: string): void {
@@ -203,14 +192,8 @@ class Scenarios {
     const items = last[list] as unknown[];
     const pages = [{ ...last, nextCursor: 'next' }, last];
     const message = { jsonrpc: '2.0', id: 1, result: { ...last, [list]: [...items, ...items] } };
-    this.vectors.push({
-      name: `${list} from two pages`,
-      expect: 'gather',
-      revision: this.revision,
-      method,
-      pages,
-      message,
-    });
+    const name = `${list} from two pages`;
+    this.vectors.push({ name, expect: 'gather', revision: this.revision, method, pages, message });
   }
 }
 

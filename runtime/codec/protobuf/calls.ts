@@ -1,13 +1,13 @@
-import type { ErrorTables } from '../../../generator/ir/calls.js';
+import type { ErrorTables, RpcPlan } from '../../../generator/ir/calls.js';
 import { TransportError } from '../../errors.js';
 import { isResponse, type Message } from '../../mcp/message.js';
-import type { Context, Encoding, Frame, ReceivedFrame } from '../codec.js';
+import { refusedAt, type Context, type Encoding, type Frame, type ReceivedFrame } from '../codec.js';
 import type { JsonPath } from '../../json-value.js';
 import { CallAnswer } from './call-answer.js';
 import {
+  applyRulesOnRead,
   identifyEnvelope,
   readEnvelope,
-  applyRulesOnRead,
   writeEnvelope,
   writeWithRules,
   type Envelope,
@@ -21,11 +21,7 @@ function nameOf({ method }: Message, otherwise: string): string {
   return typeof method === 'string' ? method : 'a method that is not a string';
 }
 
-export interface Rpc extends Responses, CallMetadata {
-  name: string;
-  path: string;
-  /** `*` stands for every method that has no RPC of its own. */
-  methods: string[];
+export interface Rpc extends Responses, CallMetadata, Pick<RpcPlan, 'name' | 'path' | 'methods'> {
   /** Absent for the stream of notifications, whose request is empty. */
   request?: Envelope;
   carriesErrors?: boolean;
@@ -50,6 +46,9 @@ export function carriesNotification(rpc: Pick<Rpc, 'notifications'> | undefined,
 
 /** The protobuf encoding of a wire with an RPC per method. */
 export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
+  for (const { request, response, sideFields = [] } of calls.rpcs)
+    for (const each of [request, response, ...sideFields.map(({ envelope }) => envelope)])
+      if (each) each.newestRevision = newestRevision;
   const byMethod = new Map(calls.rpcs.flatMap((rpc) => rpc.methods.map((method) => [method, rpc])));
   const byName = new Map(calls.rpcs.map((rpc) => [rpc.name, rpc]));
   const rpcFor = (method: unknown): Rpc | undefined => byMethod.get(method as string) ?? byMethod.get('*');
@@ -81,31 +80,29 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
 
   function writeRequest(rpc: Rpc, message: Message, context: Context): Frame {
     const losses: JsonPath[] = [];
-    const frame = writeEnvelope(rpc.request!, message, context, newestRevision, losses);
+    const frame = writeEnvelope(rpc.request!, message, context, losses);
     frame.metadata = writeMetadata(rpc, message, context.revision ?? newestRevision, losses);
     return frame;
   }
 
   function writeResponse(rpc: Rpc, message: Message, context: Context): Frame {
     if (message.error !== undefined && !rpc.carriesErrors) {
-      const { rules } = rpc.response!;
       const write = (left: Message, inner: Context): Frame =>
-        writeErrorFields(rpc, left, inner, newestRevision) ?? writeStatus(left, calls.errors, inner);
-      return rules ? writeWithRules(rules, message, context, newestRevision, write) : write(message, context);
+        writeErrorFields(rpc, left, inner) ?? writeStatus(left, calls.errors, inner);
+      return rpc.response!.rules
+        ? writeWithRules(rpc.response!, message, context, write)
+        : write(message, context);
     }
-    if (rpc.each !== undefined && message.result !== undefined)
-      return writeItems(rpc, message, context, newestRevision);
+    if (rpc.each !== undefined && message.result !== undefined) return writeItems(rpc, message, context);
     const side =
       message.method === undefined
         ? undefined
         : rpc.sideFields?.find(({ carries }) => carries === message.method);
-    return writeEnvelope(side?.envelope ?? rpc.response!, message, context, newestRevision);
+    return writeEnvelope(side?.envelope ?? rpc.response!, message, context);
   }
 
   function readParts(rpc: Rpc, parts: Uint8Array[], context: Context): Message | Message[] {
-    const read = (bytes: Uint8Array): Message | Message[] =>
-      readResponse(rpc, bytes, calls.errors, context, newestRevision);
-    const answer = new CallAnswer(rpc, read, context);
+    const answer = new CallAnswer(rpc, (bytes) => readResponse(rpc, bytes, calls.errors, context), context);
     const notifications = parts.flatMap((part) => answer.add(part));
     const response = answer.finish();
     if (!response) throw new TransportError('malformed', 'the call ended without an answer');
@@ -114,17 +111,12 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
 
   return {
     write(message, context) {
-      if (Array.isArray(message))
-        throw new TransportError('refused', 'no RPC carries a batch: send its items one by one', {
-          path: '$',
-        });
+      if (Array.isArray(message)) throw refusedAt([], 'no RPC carries a batch: send its items one by one');
       const rpc = chooseRpc(message, context);
       const envelope = context.from === 'client' ? rpc?.request : rpc?.response;
       if (!rpc || !envelope) {
         const what = nameOf(message, `the answer to ${context.method ?? 'an unknown request'}`);
-        throw new TransportError('refused', `no RPC carries ${what} from the ${context.from} here`, {
-          path: '$',
-        });
+        throw refusedAt([], `no RPC carries ${what} from the ${context.from} here`);
       }
       const frame = (context.from === 'client' ? writeRequest : writeResponse)(rpc, message, context);
       frame.rpc = rpc.name;
@@ -133,15 +125,15 @@ export function callsEncoding(calls: Calls, newestRevision: string): Encoding {
     read(frame, context) {
       if (frame.status) {
         const failure = readStatus(frame, calls.errors, context);
-        const rules = rpcOf(frame, context)?.response?.rules;
-        return rules ? applyRulesOnRead(rules, failure, context, newestRevision) : failure;
+        const response = rpcOf(frame, context)?.response;
+        return response?.rules ? applyRulesOnRead(response, failure, context) : failure;
       }
       const [rpc, envelope] = find(frame, context);
       if (context.from === 'server')
         return frame.parts
           ? readParts(rpc, frame.parts, context)
-          : readResponse(rpc, frame.bytes, calls.errors, context, newestRevision);
-      const message = readEnvelope(envelope, frame.bytes, context, newestRevision) as Message | null;
+          : readResponse(rpc, frame.bytes, calls.errors, context);
+      const message = readEnvelope(envelope, frame.bytes, context) as Message | null;
       if (typeof message !== 'object' || message === null) return message;
       // A rule about an RPC must hold for all that it carries, however that is encoded.
       if (Array.isArray(message) || rpcFor(message.method) !== rpc) {

@@ -1,4 +1,4 @@
-import { TransportError } from '../../errors.js';
+import type { RelatedField } from '../../../generator/ir/nodes.js';
 import {
   CANCELLED,
   cancelledId,
@@ -9,7 +9,15 @@ import {
   type RequestId,
   type Side,
 } from '../../mcp/message.js';
-import { admitted, relocated, type Context, type Encoding, type Frame, type Loss } from '../codec.js';
+import {
+  admitted,
+  refusedAt,
+  relocated,
+  type Context,
+  type Encoding,
+  type Frame,
+  type Loss,
+} from '../codec.js';
 import { checkDepth, locateNumber } from '../json/text.js';
 import { difference, formatPath, isObject, type JsonPath } from '../../json-value.js';
 import { identifyJson } from '../json/encoding.js';
@@ -21,15 +29,11 @@ import { Reader, type Read } from './reader.js';
 import { Writer, type Write } from './writer.js';
 
 /** A field that holds the id of the request that a message is about. */
-export interface RelatedIdCodec {
+export interface RelatedIdCodec extends Omit<RelatedField, 'field' | 'item'> {
   number: number;
   wireType: number;
   write: Write;
   read: Read;
-  /** In requests and answers, the field holds their own id. */
-  isOnlyInNotifications?: boolean;
-  /** In a cancellation, the field holds `params.requestId`. */
-  namesCancelled?: boolean;
 }
 
 /** How one protobuf message type carries a whole JSON-RPC message. */
@@ -38,6 +42,8 @@ export interface Envelope {
   read: Read;
   related?: RelatedIdCodec;
   rules?: MemberRules;
+  /** The revision assumed where the context names none. The encoding sets it, when it is made. */
+  newestRevision?: string;
   /** The full name of the type, and the names of all fields, for errors. */
   type?: string;
   fields?: FieldTable;
@@ -69,28 +75,25 @@ export function writeEnvelope(
   envelope: Envelope,
   original: Message,
   given: Context,
-  revision: string,
   lost?: JsonPath[],
 ): Frame {
   const cancelled = envelope.related?.namesCancelled ? cancelledId(original) : undefined;
   const context = cancelled === undefined ? given : keepingCancelledId(given, original);
   const whole = cancelled === undefined ? original : withMember(original, CANCELLED_ID, undefined);
-  if (!envelope.rules) return writeFields(envelope, whole, cancelled, context, revision, lost);
-  const write = (message: Message, inner: Context): Frame =>
-    writeFields(envelope, message, cancelled, inner, revision);
-  return writeWithRules(envelope.rules, whole, context, revision, write, lost);
+  if (!envelope.rules) return writeFields(envelope, whole, cancelled, context, lost);
+  const write = (message: Message, inner: Context): Frame => writeFields(envelope, message, cancelled, inner);
+  return writeWithRules(envelope, whole, context, write, lost);
 }
 
 /** Applies the rules to a message, and passes what is left to `write`. Losses and errors get their paths in the original. */
 export function writeWithRules(
-  rules: MemberRules,
+  { rules, newestRevision }: Envelope,
   whole: Message,
   context: Context,
-  revision: string,
   write: (message: Message, context: Context) => Frame,
   lost?: JsonPath[],
 ): Frame {
-  const { message, losses } = rules(whole, context, revision, true);
+  const { message, losses } = rules!(whole, context, newestRevision!, true);
   const locate = originalPaths(losses);
   const byPath = new Map(losses.map((loss) => [loss.path, loss]));
   const onLoss = (loss: Loss): void => {
@@ -117,13 +120,12 @@ function writeFields(
   message: Message,
   cancelled: RequestId | undefined,
   context: Context,
-  revision: string,
   lost?: JsonPath[],
 ): Frame {
   const { related } = envelope;
   const w = idleWriter ?? new Writer();
   idleWriter = undefined;
-  w.start(message, context, revision, lost);
+  w.start(message, context, envelope.newestRevision!, lost);
   try {
     if (!envelope.write(w, message)) throw w.misfitError();
   } catch (error) {
@@ -132,9 +134,7 @@ function writeFields(
   if (w.mayBeTooDeep) checkDepth(message);
   if (cancelled !== undefined) {
     if (!cancelled || !related!.write(w, cancelled))
-      throw new TransportError('refused', 'the field for the id cannot hold it', {
-        path: formatPath(CANCELLED_ID),
-      });
+      throw refusedAt(CANCELLED_ID, 'the field for the id cannot hold it');
   } else if (
     related &&
     context.relatedId !== undefined &&
@@ -168,31 +168,25 @@ function takeRelatedId(
 
 /** Applies the rules to a message, or to each item of a batch, that has been read. */
 export function applyRulesOnRead(
-  rules: MemberRules,
+  { rules, newestRevision }: Envelope,
   arrived: Message,
   context: Context,
-  revision: string,
 ): unknown {
   const apply = (each: Message): Message => {
     const method = context.method ?? (isObject(each) ? context.methodAnswered?.(each) : undefined);
-    const { message, losses } = rules(each, { ...context, method }, revision, false);
+    const { message, losses } = rules!(each, { ...context, method }, newestRevision!, false);
     for (const loss of losses) context.onLoss?.(loss);
     return message;
   };
   return Array.isArray(arrived) ? admitted(arrived, context, apply) : apply(arrived);
 }
 
-export function readEnvelope(
-  envelope: Envelope,
-  frame: Uint8Array,
-  context: Context,
-  revision: string,
-): unknown {
+export function readEnvelope(envelope: Envelope, frame: Uint8Array, context: Context): unknown {
   const taken = takeRelatedId(envelope, frame);
   const r = (idleReader ?? new Reader()).load(taken?.left ?? frame);
   idleReader = undefined;
   r.context = context;
-  r.newestRevision = revision;
+  r.newestRevision = envelope.newestRevision!;
   r.fields = envelope.fields;
   r.frameType = envelope.type ?? '';
   let message: unknown;
@@ -206,7 +200,7 @@ export function readEnvelope(
   }
   if (r.mayBeTooDeep) checkDepth(message);
   idleReader = r.load();
-  if (envelope.rules) message = applyRulesOnRead(envelope.rules, message as Message, context, revision);
+  if (envelope.rules) message = applyRulesOnRead(envelope, message as Message, context);
   if (!taken?.id) return message;
   if (envelope.related!.namesCancelled && (message as Message).method === CANCELLED)
     return withMember(message as Message, CANCELLED_ID, taken.id);
@@ -236,10 +230,11 @@ export function identifyEnvelope(envelope: Envelope, head: Uint8Array, tail: Uin
 
 /** The protobuf encoding of a wire on which each side sends one message type. */
 export function protobufEncoding(envelopes: Record<Side, Envelope>, newestRevision: string): Encoding {
+  envelopes.client.newestRevision = envelopes.server.newestRevision = newestRevision;
   const sentBy = (from: Side): Envelope => (from === 'server' ? envelopes.server : envelopes.client);
   return {
-    write: (message, context) => writeEnvelope(sentBy(context.from), message, context, newestRevision),
-    read: (frame, context) => readEnvelope(sentBy(context.from), frame.bytes, context, newestRevision),
+    write: (message, context) => writeEnvelope(sentBy(context.from), message, context),
+    read: (frame, context) => readEnvelope(sentBy(context.from), frame.bytes, context),
     identify: (head, tail, { from }) => identifyEnvelope(sentBy(from), head, tail),
   };
 }

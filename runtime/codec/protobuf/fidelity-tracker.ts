@@ -1,9 +1,8 @@
-import { TransportError } from '../../errors.js';
-import type { Loss, Route } from '../codec.js';
+import type { TransportError } from '../../errors.js';
+import { lossAt, refusedAt, type Loss, type Route } from '../codec.js';
 import {
   difference,
   findPath,
-  formatPath,
   isObject,
   setMember,
   visit,
@@ -159,9 +158,8 @@ export class FidelityTracker extends Traversal {
     const reports = new Map<string, Loss>();
     for (const loss of losses) {
       for (const path of paths.get(loss.holder)!) {
-        const steps = extend(path, loss);
-        const text = formatPath(steps);
-        reports.set(text, { path: text, steps, reason: loss.reason, becomes: loss.becomes });
+        const report = lossAt(extend(path, loss), loss.reason, loss.becomes);
+        reports.set(report.path, report);
       }
     }
     for (const report of reports.values()) {
@@ -172,6 +170,6 @@ export class FidelityTracker extends Traversal {
 
   private refusal(pointer: Pointer, reason: string): TransportError {
     const path = findPath(this.root, (value) => value === pointer.holder);
-    return new TransportError('refused', reason, { path: formatPath(extend(path, pointer)) });
+    return refusedAt(extend(path, pointer), reason);
   }
 }

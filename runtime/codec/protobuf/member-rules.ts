@@ -1,8 +1,7 @@
 import type { Guard, MemberRule, Rule, RuleTable } from '../../../generator/ir/rules.js';
-import { TransportError } from '../../errors.js';
 import { MAX_DEPTH, tooDeep } from '../../limits.js';
 import type { Message } from '../../mcp/message.js';
-import { relocated, type Context, type Loss } from '../codec.js';
+import { lossAt, refusedAt, relocated, type Context, type Loss } from '../codec.js';
 import {
   difference,
   formatPath,
@@ -128,9 +127,8 @@ class RuleApplier {
   }
 
   private obey({ fate, reason }: Rule, becomes?: unknown): unknown {
-    const path = formatPath(this.path);
-    if (fate === 'refuse') throw new TransportError('refused', reason, { path });
-    this.losses.push({ path, steps: [...this.path], reason, becomes });
+    if (fate === 'refuse') throw refusedAt(this.path, reason);
+    this.losses.push(lossAt([...this.path], reason, becomes));
     return becomes;
   }
 

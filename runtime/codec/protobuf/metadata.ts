@@ -1,4 +1,4 @@
-import type { MetadataSource } from '../../../generator/ir/calls.js';
+import type { RpcPlan } from '../../../generator/ir/calls.js';
 import { MAX_METADATA_LENGTH, METHOD_KEY, NAME_KEY, REVISION_KEY } from '../../../generator/ir/constants.js';
 import { TransportError } from '../../errors.js';
 import { memberAt, type Message } from '../../mcp/message.js';
@@ -7,11 +7,7 @@ import type { JsonPath } from '../../json-value.js';
 import { claimedRevision } from '../../mcp/era.js';
 
 /** A call's metadata beyond `mcp-method` and the revision. */
-export interface CallMetadata {
-  /** By key, the path in `params` that it mirrors. */
-  metadata?: Record<string, string[]>;
-  otherMetadata?: Record<string, MetadataSource>;
-}
+export type CallMetadata = Partial<Pick<RpcPlan, 'metadata' | 'otherMetadata'>>;
 
 export function keysFrom({ otherMetadata = {} }: CallMetadata, from: 'revision' | 'server'): string[] {
   const own = Object.entries(otherMetadata).filter(([, source]) => 'from' in source && source.from === from);

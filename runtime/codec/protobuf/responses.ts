@@ -1,8 +1,8 @@
-import type { ErrorTables, Join } from '../../../generator/ir/calls.js';
+import type { ErrorTables, RpcPlan, SideFieldsPlan } from '../../../generator/ir/calls.js';
 import { OVERRULED, UNREADABLE } from '../../../generator/ir/constants.js';
 import { TransportError } from '../../errors.js';
 import { memberAt, withMember, type Message } from '../../mcp/message.js';
-import { relocated, type Context, type Frame, type Loss } from '../codec.js';
+import { refusedAt, relocated, type Context, type Frame, type Loss } from '../codec.js';
 import { formatPath, isObject, type JsonObject, type JsonPath } from '../../json-value.js';
 import { seek, type BytesTest } from './cases.js';
 import { readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
@@ -12,42 +12,23 @@ import { codeOfStatus, STATUS_NAMES } from './status.js';
 
 // The response messages of one RPC, where they hold more, or less, than one JSON-RPC message each.
 
-/** Fields of a response that carry a notification or an error beside those of the result. */
-export interface SideFields {
-  /** The notification's method, or `error`. */
-  carries: string;
+/** The plan's side fields, with code in place of its test and its node. */
+export interface SideFields extends Omit<SideFieldsPlan, 'fields' | 'test' | 'node'> {
   paths: number[][];
-  /** Passes if the response has such a message. */
   test: BytesTest;
-  /** Reads and writes the response with these fields alone. */
   envelope: Envelope;
-  /** The error's code is a gRPC status. */
-  isStatus?: boolean;
-  /** The error is only a text, which belongs to the result if that says that the tool failed. */
-  isToolText?: boolean;
 }
 
-export interface Responses {
-  streaming: boolean;
+/** What the plan says of an RPC's responses, with code in place of its tests and nodes. */
+export interface Responses extends Pick<RpcPlan, 'streaming' | 'join' | 'each'> {
   response?: Envelope;
   sideFields?: SideFields[];
-  /** For a stream of bare results: passes if a message has any field of the result. */
   holdsResult?: BytesTest;
-  /** For a stream of envelopes: the dropped fields that make a message with nothing else one to pass over. */
   ignorable?: [number: number, reason: string][];
-  join?: Join;
-  /** The list of the result of which each message holds one item. */
-  each?: string;
 }
 
-function readSide(
-  side: SideFields,
-  bytes: Uint8Array,
-  errors: ErrorTables,
-  context: Context,
-  revision: string,
-): Message {
-  const message = readEnvelope(side.envelope, bytes, context, revision) as Message;
+function readSide(side: SideFields, bytes: Uint8Array, errors: ErrorTables, context: Context): Message {
+  const message = readEnvelope(side.envelope, bytes, context) as Message;
   const code = memberAt(message.error, 'code');
   const isStatus = side.isStatus && typeof code === 'number' && code > 0 && code < STATUS_NAMES.length;
   return isStatus ? withMember(message, ['error', 'code'], codeOfStatus(code, errors, context)) : message;
@@ -60,13 +41,8 @@ function isIgnorable({ ignorable, response }: Responses, bytes: Uint8Array, cont
   return true;
 }
 
-function readResult(
-  { response, each }: Responses,
-  bytes: Uint8Array,
-  context: Context,
-  revision: string,
-): Message {
-  const message = readEnvelope(response!, bytes, context, revision) as Message;
+function readResult({ response, each }: Responses, bytes: Uint8Array, context: Context): Message {
+  const message = readEnvelope(response!, bytes, context) as Message;
   if (each === undefined || !isObject(message.result)) return message;
   const item = message.result[each];
   const isOtherKind =
@@ -92,7 +68,6 @@ export function readResponse(
   frame: Uint8Array,
   errors: ErrorTables,
   context: Context,
-  revision: string,
 ): Message | Message[] {
   if (isIgnorable(rpc, frame, context)) return [];
   const messages: Message[] = [];
@@ -102,7 +77,7 @@ export function readResponse(
     if (!side.paths.some((path) => seek(bytes, path))) continue;
     const [taken, left] = partition(bytes, side.paths);
     try {
-      if (side.test(taken)) messages.push(readSide(side, taken, errors, context, revision));
+      if (side.test(taken)) messages.push(readSide(side, taken, errors, context));
     } catch (error) {
       if (!(error instanceof TransportError) || error.kind !== 'malformed' || side.carries === 'error')
         throw error;
@@ -115,33 +90,28 @@ export function readResponse(
   if (unreadable && !hasResult && !hasFailed) throw unreadable;
   // The tool has run by now, so a bad log entry must not cost the caller its answer.
   if (unreadable) context.onLoss?.({ path: '$', steps: [], reason: UNREADABLE });
-  if (messages.length === 0) return readResult(rpc, bytes, context, revision);
+  if (messages.length === 0) return readResult(rpc, bytes, context);
   if (hasFailed && rpc.sideFields!.some(({ isToolText }) => isToolText)) {
-    const failure = asToolFailure(readResult(rpc, bytes, context, revision), messages.at(-1)!.error);
+    const failure = asToolFailure(readResult(rpc, bytes, context), messages.at(-1)!.error);
     if (failure) return messages.length === 1 ? failure : [...messages.slice(0, -1), failure];
   }
   // What is left is read in any case, so that a fault in it is found.
   const result =
-    bytes.length > 0 || !(rpc.streaming || hasFailed) ? readResult(rpc, bytes, context, revision) : undefined;
+    bytes.length > 0 || !(rpc.streaming || hasFailed) ? readResult(rpc, bytes, context) : undefined;
   if (result && hasFailed && hasResult) context.onLoss?.({ path: '$.result', steps: [], reason: OVERRULED });
   else if (result && !hasFailed && (hasResult || !rpc.streaming)) messages.push(result);
   return messages.length === 1 ? messages[0]! : messages;
 }
 
 /** The frame of an error in the response's own fields, or undefined unless it would arrive there exactly. */
-export function writeErrorFields(
-  rpc: Responses,
-  message: Message,
-  context: Context,
-  revision: string,
-): Frame | undefined {
+export function writeErrorFields(rpc: Responses, message: Message, context: Context): Frame | undefined {
   const side = rpc.sideFields?.find(
     ({ carries, isStatus, isToolText }) => carries === 'error' && !isStatus && !isToolText,
   );
   if (!side) return undefined;
   const losses: JsonPath[] = [];
   try {
-    const frame = writeEnvelope(side.envelope, message, { ...context, onLoss: undefined }, revision, losses);
+    const frame = writeEnvelope(side.envelope, message, { ...context, onLoss: undefined }, losses);
     return losses.length === 0 && side.test(frame.bytes) ? frame : undefined;
   } catch {
     return undefined;
@@ -149,15 +119,15 @@ export function writeErrorFields(
 }
 
 /** Writes a result as a message for each item of its list. The other members go with the last. */
-export function writeItems(rpc: Responses, message: Message, context: Context, revision: string): Frame {
+export function writeItems(rpc: Responses, message: Message, context: Context): Frame {
   const { response, join } = rpc;
   const each = rpc.each!;
   const result = isObject(message.result) ? message.result : {};
   const items = result[each];
-  const refusal = (reason: string, ...steps: JsonPath): TransportError =>
-    new TransportError('refused', reason, { path: formatPath(['result', each, ...steps]) });
+  const refusal = (reason: string, ...steps: JsonPath): Error =>
+    refusedAt(['result', each, ...steps], reason);
   if (items === undefined && (result.inputRequests ?? result.task) !== undefined)
-    return writeEnvelope(response!, message, context, revision);
+    return writeEnvelope(response!, message, context);
   if (!Array.isArray(items)) throw refusal('expected an array');
   if (!rpc.streaming && items.length > 1) throw refusal('the response has a place for one item only', 1);
   const parts: Uint8Array[] = [];
@@ -174,7 +144,7 @@ export function writeItems(rpc: Responses, message: Message, context: Context, r
     };
     const part = { ...message, result: { ...(isLast && result), [each]: items[index] } };
     try {
-      const { bytes } = writeEnvelope(response!, part, { ...context, onLoss }, revision);
+      const { bytes } = writeEnvelope(response!, part, { ...context, onLoss });
       if (bytes.length > 0) parts.push(bytes);
     } catch (error) {
       throw relocated(error, inList);

@@ -5,8 +5,8 @@ import { TransportError } from '../../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../../limits.js';
 import type { Message } from '../../mcp/message.js';
 import { fromBase64 } from '../base64.js';
-import type { Context } from '../codec.js';
-import { difference, formatPath, isObject, ownMember, setMember, type JsonObject } from '../../json-value.js';
+import { lossAt, type Context } from '../codec.js';
+import { difference, isObject, ownMember, setMember, type JsonObject } from '../../json-value.js';
 import { concatBytes } from './partition.js';
 
 /** The member in which `next` goes on where `earlier` stopped: both are text, or both blobs, of one kind and source. */
@@ -71,8 +71,7 @@ export class ResultParts {
         this.merge(earlier, value, isObject(unset) ? unset : {}, [...path, key]);
       // A failure that one part has reported stays one.
       else if (difference(earlier, value) && !(key === 'isError' && earlier === true)) {
-        const steps = [...path, key];
-        this.context.onLoss?.({ path: formatPath(steps), steps, reason: REPLACED, becomes: value });
+        this.context.onLoss?.(lossAt([...path, key], REPLACED, value));
         setMember(whole, key, value);
       }
     }

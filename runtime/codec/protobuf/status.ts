@@ -4,7 +4,7 @@ import { MAX_DETAILS_LENGTH, MAX_TRAILER_BYTES, STATUS_LOSS } from '../../../gen
 import { TransportError, type TransportErrorKind } from '../../errors.js';
 import { ErrorCode, memberAt, type Message } from '../../mcp/message.js';
 import { fromBase64 } from '../base64.js';
-import type { Context, Frame, ReceivedFrame } from '../codec.js';
+import { refusedAt, type Context, type Frame, type ReceivedFrame } from '../codec.js';
 import { parseJsonBytes, printJsonBytes } from '../json/text.js';
 import { difference, isObject } from '../../json-value.js';
 import { errorCodeIn } from '../../mcp/era.js';
@@ -70,11 +70,8 @@ export function writeStatus(message: Message, tables: ErrorTables, context: Cont
     message.jsonrpc === '2.0'
       ? Object.keys(message).find((key) => !['jsonrpc', 'id', 'error'].includes(key))
       : 'jsonrpc';
-  if (stray ?? !isObject(message.error)) {
-    throw new TransportError('refused', 'a gRPC status has no place for this', {
-      path: `$.${stray ?? 'error'}`,
-    });
-  }
+  if (stray ?? !isObject(message.error))
+    throw refusedAt([stray ?? 'error'], 'a gRPC status has no place for this');
   const code = memberAt(message.error, 'code');
   const status = {
     code: statusOf(message.error, tables, context),

@@ -85,17 +85,8 @@ function startPlayground(data: PageData, codec: Codec, annotate: Annotate | unde
           .find(Boolean);
         const whole = [{ start: 0, end: bytes.length, depth: 0, text: fromUtf8(bytes) ?? '' }];
         showRows(bytes, annotate ? annotate(bytes, data.schema!, type!) : whole);
-        notes.unshift(
-          [
-            `${bytes.length} bytes`,
-            route,
-            rpc && `in ${rpc}`,
-            status && `as status ${status.code}`,
-            metadata && JSON.stringify(metadata),
-          ]
-            .filter(Boolean)
-            .join(', '),
-        );
+        const call = [rpc && `in ${rpc}`, status && `as status ${status.code}`, JSON.stringify(metadata)];
+        notes.unshift([`${bytes.length} bytes`, route, ...call].filter(Boolean).join(', '));
       }
     } catch (error) {
       element('status').className = 'refused';

@@ -14,7 +14,11 @@ export function namesIn(code: string): Set<string> {
 /** Of the `candidates` in each module, those that the declarations use. */
 export function importsFor(candidates: Imports, declarations: Declaration[]): Imports {
   const codeOf = (each: Declaration): unknown[] =>
-    'code' in each ? [each.code] : 'body' in each ? [each.parameters, ...each.body] : [each.type, each.value];
+    'code' in each
+      ? [each.code]
+      : 'body' in each
+        ? [...each.parameters.map(({ type }) => type), ...each.body]
+        : [each.type, each.value];
   const used = namesIn(declarations.flatMap(codeOf).join('\n'));
   const isUsed = (name: string): boolean => used.has(name.replace('type ', ''));
   return Object.fromEntries(Object.entries(candidates).map(([module, all]) => [module, all.filter(isUsed)]));

@@ -1,4 +1,5 @@
 import { RUNTIME_VERSION } from '../../../../runtime/version.js';
+import { enumsIn, envelopeCases } from '../../../ir/codec-queries.js';
 import { carriersOf, type Node } from '../../../ir/nodes.js';
 import type { Plan, ProtobufPlan } from '../../../ir/plan.js';
 import { envelopeNodes, reachableNodes } from '../../../ir/reach.js';
@@ -17,14 +18,6 @@ interface CodecParts {
   expression: string;
   constants?: Declaration[];
   functions?: Declaration[];
-}
-
-/** Each node of an envelope that holds one kind of JSON-RPC message, with that kind where the plan has it. */
-function envelopeCases(plan: Plan, { nodes }: ProtobufPlan): [string, string | undefined][] {
-  return envelopeNodes(plan).flatMap((name): [string, string | undefined][] => {
-    const node = nodes[name]!;
-    return node.kind === 'cases' ? node.cases.map((each) => [each.node, each.kind]) : [[name, undefined]];
-  });
 }
 
 function protobufParts(plan: Plan, encoding: ProtobufPlan): CodecParts {
@@ -47,9 +40,7 @@ function protobufParts(plan: Plan, encoding: ProtobufPlan): CodecParts {
     return DIRECTIONS.map((each) => functionFor(each, name, docs[each], bodies[each]));
   };
   const nodes = reachableNodes(plan).map((name) => [name, encoding.nodes[name]!] as const);
-  const { functions, callers } = shareCases(new Map(envelopeCases(plan, encoding)), encoding.nodes, bodiesOf);
-  const carriers = nodes.flatMap(([, node]) => carriersOf(node));
-  const enums = new Set(carriers.flatMap(({ item }) => (item.as === 'enum' ? [item.table] : [])));
+  const { declarations, shared } = shareCases(envelopeCases(plan), encoding.nodes, bodiesOf);
   const newest = literal(plan.revisions.at(-1));
   const { client, server } = encoding.envelopes ?? {};
   return {
@@ -60,12 +51,12 @@ function protobufParts(plan: Plan, encoding: ProtobufPlan): CodecParts {
     constants: [
       fieldTable(encoding),
       ...(skipsUnknown ? [knownFields(encoding)] : []),
-      ...[...enums].map((name): Declaration => {
+      ...enumsIn(nodes.flatMap(([, node]) => carriersOf(node))).map((name): Declaration => {
         const { enum: source, values } = encoding.enums[name]!;
         const value = `enumTable(${literal(source)}, ${literal(values.map(({ number, json }) => [number, json]))})`;
         return { constant: constantName(name, 'VALUES'), value };
       }),
-      ...(callers.size > 0 ? [{ code: [...callers.values()].flat().join('\n') }] : []),
+      ...declarations,
       ...nodes.flatMap(([name, node]) =>
         node.kind === 'cases' ? [{ constant: constantName(name, 'CASES'), value: caseTable(node) }] : [],
       ),
@@ -73,7 +64,7 @@ function protobufParts(plan: Plan, encoding: ProtobufPlan): CodecParts {
       ...envelopeNodes(plan).map((name) => envelope(name, encoding)),
       ...(plan.binding.kind === 'grpc-calls' ? [callsTable(plan.binding)] : []),
     ],
-    functions: [...functions, ...nodes.filter(([name]) => !callers.has(name)).flatMap(functionsFor)],
+    functions: nodes.filter(([name]) => !shared.has(name)).flatMap(functionsFor),
   };
 }
 

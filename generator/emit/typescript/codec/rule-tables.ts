@@ -1,4 +1,5 @@
 import type { MemberFields, RuleTablePlan } from '../../../ir/nodes.js';
+import type { MemberRule } from '../../../ir/rules.js';
 import { Expression, literal } from '../code.js';
 import { or } from '../conditions.js';
 import type { Declaration } from '../module.js';
@@ -14,20 +15,10 @@ function fitTest({ carriers, zero }: MemberFields): Expression {
 }
 
 export function ruleTables(tables: Record<string, RuleTablePlan>): Declaration {
-  const printed = Object.entries(tables).map(([name, table]) => [
-    name,
-    {
-      ...table,
-      members: table.members?.map((member) => ({
-        ...member,
-        unlessFits: member.unlessFits && fitTest(member.unlessFits),
-      })),
-    },
-  ]);
-  return {
-    constant: RULE_TABLES,
-    doc: 'What is dropped or refused, even where a value travels as JSON in place of its fields.',
-    type: 'RuleTables',
-    value: literal(Object.fromEntries(printed)),
-  };
+  const withTest = (rule: MemberRule<MemberFields>): object =>
+    rule.unlessFits ? { ...rule, unlessFits: fitTest(rule.unlessFits) } : rule;
+  const withTests = (table: RuleTablePlan): object => ({ ...table, members: table.members?.map(withTest) });
+  const printed = Object.entries(tables).map(([name, table]) => [name, withTests(table)]);
+  const doc = 'What is dropped or refused, even where a value travels as JSON in place of its fields.';
+  return { constant: RULE_TABLES, doc, type: 'RuleTables', value: literal(Object.fromEntries(printed)) };
 }

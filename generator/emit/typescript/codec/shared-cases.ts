@@ -1,8 +1,7 @@
-import { count } from '../../../../runtime/count.js';
 import { pascalCase } from '../../../../runtime/mcp/catalogue/resolve.js';
-import type { Node } from '../../../ir/nodes.js';
+import type { Case, Node } from '../../../ir/nodes.js';
 import { literal, type Lines } from '../code.js';
-import type { Declaration } from '../module.js';
+import type { Declaration, Parameter } from '../module.js';
 import { fieldNumber } from './expressions.js';
 import { namesIn } from './imports.js';
 import { claimName } from './names.js';
@@ -15,7 +14,8 @@ import { claimName } from './names.js';
 /** The body of the function that writes a node, and of the one that reads it. */
 export type Bodies = Record<'write' | 'read', Lines>;
 
-type Parameter = [name: string, type: string, argument: string];
+/** A parameter of a shared function, and what one case passes for it. */
+type Argument = Parameter & { code: string };
 
 const SIGNATURES = {
   write: { type: 'Write', own: { w: 'Writer', value: 'unknown' }, returns: 'boolean' },
@@ -26,77 +26,70 @@ export const DIRECTIONS = ['write', 'read'] as const;
 
 export function functionFor(
   direction: keyof Bodies,
-  name: string,
+  node: string,
   doc: string,
   body: Lines,
   extra: Parameter[] = [],
 ): Declaration {
   const { own, returns } = SIGNATURES[direction];
-  const parameters = [...Object.entries(own), ...extra.map(([each, type]): [string, string] => [each, type])];
-  return { function: direction + name, doc, parameters, returns, body };
+  const parameters = [...Object.entries(own).map(([name, type]) => ({ name, type })), ...extra];
+  return { function: direction + node, doc, parameters, returns, body };
 }
 
-/** A copy of a case in which the parts that vary name a parameter, which `codeFor` then prints in their place. */
-function withParameters(original: Node, bodyNode: string): { node: Node; parameters: Parameter[] } {
-  const node = structuredClone(original);
-  const parameters: Parameter[] = [];
-  const vary = (part: object, parameter: string, type: string, value: unknown): void => {
-    Object.assign(part, { parameter });
-    parameters.push([parameter, type, literal(value)]);
+/** Changes a case so that each part that varies names a parameter, which `codeFor` then prints in its place. */
+function parameterize(node: Node, bodyNode: string): Argument[] {
+  const vary = (part: object, name: string, type: string, value: unknown): Argument => {
+    Object.assign(part, { parameter: name });
+    return { name, type, code: literal(value) };
   };
-  vary(node, 'messageName', 'string', node.message);
-  if (node.kind !== 'record') return { node, parameters };
+  const found = [vary(node, 'messageName', 'string', node.message)];
+  if (node.kind !== 'record') return found;
   const { members } = node.scope;
   const method = members.find(({ name, constant }) => name === 'method' && constant !== undefined);
-  if (method) vary(method, 'methodName', 'string', method.constant);
-  if (node.constants[0]) vary(node.constants[0], 'marker', 'unknown', node.constants[0].value);
+  if (method) found.push(vary(method, 'methodName', 'string', method.constant));
+  if (node.constants[0]) found.push(vary(node.constants[0], 'marker', 'unknown', node.constants[0].value));
   const body = members.find(({ name }) => ['params', 'result', 'error'].includes(name))?.carriers[0];
-  if (body?.item.as !== 'message') return { node, parameters };
-  vary((body.field = { ...body.field }), 'bodyField', 'number', fieldNumber(body.field));
+  if (body?.item.as !== 'message') return found;
+  found.push(vary(body.field, 'bodyField', 'number', fieldNumber(body.field)));
   for (const each of DIRECTIONS)
-    parameters.push([each + bodyNode, SIGNATURES[each].type, each + body.item.node]);
-  body.item = { as: 'message', node: bodyNode };
-  return { node, parameters };
+    found.push({ name: each + bodyNode, type: SIGNATURES[each].type, code: each + body.item.node });
+  body.item.node = bodyNode;
+  return found;
 }
 
 /**
- * `cases` has the kind of JSON-RPC message that each case holds, by the name of its node. The result has the shared
- * functions, and by node the constants that call them. A case that is like no other is left out.
+ * Returns the declarations for those of the envelopes' `cases` that share code, and the names of their nodes.
  */
 export function shareCases(
-  cases: Map<string, string | undefined>,
+  cases: Map<string, Case | undefined>,
   nodes: Record<string, Node>,
   bodiesOf: (name: string, node: Node) => Bodies,
-): { functions: Declaration[]; callers: Map<string, Lines> } {
+): { declarations: Declaration[]; shared: Set<string> } {
   const taken = new Set(Object.keys(nodes));
   const bodyNode = claimName('Body', taken);
-  const alike = new Map<string, [name: string, parameters: Parameter[]][]>();
+  const alike = new Map<string, { name: string; all: Argument[]; bodies: Bodies }[]>();
   for (const name of cases.keys()) {
-    const { node, parameters } = withParameters(nodes[name]!, bodyNode);
-    const code = JSON.stringify(bodiesOf(name, node));
-    alike.set(code, [...(alike.get(code) ?? []), [name, parameters]]);
+    // A copy by way of JSON, in which no two parts are one object.
+    const node: Node = JSON.parse(JSON.stringify(nodes[name]));
+    const [all, bodies] = [parameterize(node, bodyNode), bodiesOf(name, node)];
+    alike.set(JSON.stringify(bodies), [...(alike.get(JSON.stringify(bodies)) ?? []), { name, all, bodies }]);
   }
-  const functions: Declaration[] = [];
-  const callers = new Map<string, Lines>();
-  for (const [code, group] of [...alike].filter(([, { length }]) => length > 1)) {
-    const [first, parameters] = group[0]!;
-    const shared = claimName(`Any${pascalCase(cases.get(first) ?? 'message')}`, taken);
-    for (const direction of DIRECTIONS) {
-      const body = (JSON.parse(code) as Bodies)[direction];
-      const used = namesIn(body.join('\n'));
-      const needed = (all: Parameter[]): Parameter[] => all.filter(([name]) => used.has(name));
-      const doc = `What ${direction}${first} shares with ${count(group.length - 1, 'other case')}.`;
-      functions.push(functionFor(direction, shared, doc, body, needed(parameters)));
+  const groups = [...alike.values()].filter(({ length }) => length > 1);
+  const declarations = groups.flatMap((group) => {
+    const first = group[0]!;
+    const common = claimName(`Any${pascalCase(cases.get(first.name)?.kind ?? 'message')}`, taken);
+    return DIRECTIONS.flatMap((direction) => {
       const { type, own } = SIGNATURES[direction];
-      const names = Object.keys(own).join(', ');
-      for (const [name, all] of group) {
-        const call = `${direction}${shared}(${[names, ...needed(all).map(([, , argument]) => argument)].join(', ')})`;
-        callers.set(name, [
-          ...(callers.get(name) ?? []),
-          `const ${direction}${name}: ${type} = (${names}) => ${call};`,
-        ]);
-      }
-    }
-  }
-  return { functions, callers };
+      const used = namesIn(first.bodies[direction].join('\n'));
+      const needed = (all: Argument[]): Argument[] => all.filter(({ name }) => used.has(name));
+      const callers = group.map(({ name, all }) => {
+        const args = [...Object.keys(own), ...needed(all).map(({ code }) => code)].join(', ');
+        return `const ${direction}${name}: ${type} = (${Object.keys(own).join(', ')}) => ${direction}${common}(${args});`;
+      });
+      const doc = `The code that the ${group.length} cases below have in common.`;
+      const shared = functionFor(direction, common, doc, first.bodies[direction], needed(first.all));
+      return [shared, { code: callers.join('\n') }];
+    });
+  });
+  return { declarations, shared: new Set(groups.flat().map(({ name }) => name)) };
 }

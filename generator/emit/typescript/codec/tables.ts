@@ -1,6 +1,7 @@
 import { identifiers } from '../../../ir/codec-queries.js';
 import type { Conversion, RelatedField } from '../../../ir/nodes.js';
 import type { BindingPlan, ProtobufPlan } from '../../../ir/plan.js';
+import type { SchemaField } from '../../../ir/protobuf.js';
 import { constantName, Expression, literal } from '../code.js';
 import type { Declaration } from '../module.js';
 import { readCall, testExpression, writeItem } from './expressions.js';
@@ -24,16 +25,11 @@ function reading(item: Conversion): Expression {
 }
 
 export function fieldTable({ schema, deployerFields }: ProtobufPlan): Declaration {
+  const entry = ({ number, name, type, label }: SchemaField): unknown[] =>
+    label !== 'map' && type.slice(1) in schema.messages ? [number, name, type.slice(1)] : [number, name];
   const messages = Object.entries(schema.messages)
     .filter(([name]) => !name.startsWith('google.protobuf.'))
-    .map(([name, fields]) => [
-      name,
-      fields.map(({ number, name: field, type, label }) =>
-        label !== 'map' && type.slice(1) in schema.messages
-          ? [number, field, type.slice(1)]
-          : [number, field],
-      ),
-    ]);
+    .map(([name, fields]) => [name, fields.map(entry)]);
   const value = literal({ messages: Object.fromEntries(messages), deployerFields });
   const doc = 'The names of the fields, for errors and losses.';
   return { constant: FIELDS, doc, type: 'FieldTable', value };
@@ -57,17 +53,13 @@ export function envelope(name: string, { nodes, ruleTables }: ProtobufPlan): Dec
 }
 
 export function knownFields({ schema }: ProtobufPlan): Declaration {
-  const numbers = Object.entries(schema.messages).map(([name, fields]) => [
+  const numbers = Object.entries(schema.messages).map(([name, all]) => [
     name,
-    fields.map(({ number }) => number),
+    all.map(({ number }) => number),
   ]);
   const doc = 'The field numbers of each message. Any other field is skipped.';
-  return {
-    constant: KNOWN_FIELDS,
-    doc,
-    type: 'Record<string, number[]>',
-    value: literal(Object.fromEntries(numbers)),
-  };
+  const value = literal(Object.fromEntries(numbers));
+  return { constant: KNOWN_FIELDS, doc, type: 'Record<string, number[]>', value };
 }
 
 export function envelopeName(name: string | undefined): Expression | undefined {
@@ -75,29 +67,21 @@ export function envelopeName(name: string | undefined): Expression | undefined {
 }
 
 export function callsTable({ rpcs, notifications, errors }: CallsPlan): Declaration {
-  const rows = rpcs.map(({ name, path, methods, streaming, request, response, carriesErrors, ...rpc }) => ({
-    name,
-    path,
-    methods,
-    streaming,
-    request: envelopeName(request),
-    response: envelopeName(response),
-    carriesErrors,
+  const rows = rpcs.map((rpc) => ({
+    ...rpc,
+    request: envelopeName(rpc.request),
+    response: envelopeName(rpc.response),
     notifications: rpc.notifications.length > 0 ? rpc.notifications : undefined,
     metadata: Object.keys(rpc.metadata).length > 0 ? rpc.metadata : undefined,
-    otherMetadata: rpc.otherMetadata,
-    sideFields: rpc.sideFields?.map(({ carries, fields, test, node, isStatus, isToolText }) => ({
-      carries,
+    sideFields: rpc.sideFields?.map(({ fields, test, node, ...side }) => ({
+      ...side,
       paths: fields.map((field) => field.path),
       test: new Expression(testExpression(test)),
       envelope: envelopeName(node),
-      isStatus,
-      isToolText,
     })),
     holdsResult: rpc.holdsResult && new Expression(testExpression(rpc.holdsResult)),
     ignorable: rpc.ignorable?.map(({ field, reason }) => [field.path[0], reason]),
-    join: rpc.join,
-    each: rpc.each,
+    comment: undefined,
   }));
   const stream = notifications && {
     ...notifications,
