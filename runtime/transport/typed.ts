@@ -16,7 +16,7 @@ import type {
 type Call<Method> = Pick<Message, 'jsonrpc' | 'result' | 'error'> & { id?: RequestId; method: Method };
 
 /** `params` may be absent if all of its members are optional. */
-type WithParams<Params> = object extends Params ? { params?: Params } : { params: Params };
+type WithParams<Params> = Record<never, never> extends Params ? { params?: Params } : { params: Params };
 
 /**
  * A call of one of `Methods`, a response, or a call of any other method. That last one matches every comparison of

@@ -283,3 +283,24 @@ test('a typed case that a revision can only embed still verifies', () => {
   const { status, stdout, stderr } = cli(['verify', 'm.yaml'], { cwd });
   expect(status, stdout + stderr).toBe(0);
 });
+
+test('the page may be absent from a clone, but is reported if stale, and is removed with its mapping', () => {
+  const cwd = cleanup.folder({
+    'mappings/a.yaml': JSON_MAPPING,
+    'mappings/b.yaml': JSON_MAPPING.replace('acme', 'old'),
+  });
+  const page = join(cwd, 'generated/acme/mapping.html');
+  cli(['build'], { cwd });
+  expect(readFileSync(join(cwd, 'generated/acme/.omcp-mapgen.json'), 'utf8')).not.toContain('html');
+  appendFileSync(page, '<!-- from another bundler -->');
+  expect(cli(['build', '--check'], { cwd }).stderr).toMatch(/^generated\/acme\/mapping.html.*changed/);
+  rmSync(page);
+  expect(cli(['build', '--check'], { cwd }).status).toBe(0);
+
+  // When git removes a mapping and its folder, it leaves the page, which it ignores.
+  rmSync(join(cwd, 'mappings/b.yaml'));
+  for (const name of readdirSync(join(cwd, 'generated/old')))
+    if (name !== 'mapping.html') rmSync(join(cwd, 'generated/old', name));
+  cli(['build'], { cwd });
+  expect([existsSync(page), readdirSync(join(cwd, 'generated'))]).toEqual([true, ['acme']]);
+});

@@ -15,20 +15,17 @@ import { Random } from '../../dist/runtime/harness/random.js';
 import { cleanup } from '../support/cleanup.mjs';
 import { fuzz, FUZZ_TIMEOUT } from '../support/fuzz.mjs';
 import { randomMapping } from '../support/random-mapping.mjs';
-import { fixture, ROOT, run } from '../support/processes.mjs';
+import { blemishes, typeErrors } from '../support/generated-code.mjs';
+import { fixture } from '../support/processes.mjs';
 
 const BATCH = 60;
 
 async function checkTypes(folder, mappings) {
   if (mappings.length === 0) return;
   const { built } = await build({ mappings, out: join(folder, 'generated') });
-  const flags = '--noEmit --strict --noUnusedLocals --skipLibCheck --module nodenext --types node'.split(' ');
   const files = built.map((each) => join(each.folder, 'codec.ts'));
-  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
-  expect([files.length, run(process.execPath, [tsc, ...flags, ...files], { cwd: folder }).stdout]).toEqual([
-    mappings.length,
-    '',
-  ]);
+  expect([files.length, typeErrors(folder, files)]).toEqual([mappings.length, '']);
+  expect(files.flatMap((file) => blemishes(readFileSync(file, 'utf8')))).toEqual([]);
 }
 
 /** A second decoder, which also minds `required`, takes every frame. */

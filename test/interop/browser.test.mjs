@@ -6,7 +6,7 @@ import { build } from 'esbuild';
 import { chromium } from 'playwright-core';
 import { expect, test } from 'vitest';
 import { cleanup } from '../support/cleanup.mjs';
-import { ROOT, run } from '../support/processes.mjs';
+import { cli, ROOT, run } from '../support/processes.mjs';
 import { makeServer } from '../support/sdk.mjs';
 import { load } from '../support/wires.mjs';
 
@@ -57,7 +57,9 @@ test.each([
     page
       .on('request', (request) => requests.push(request.url()))
       .on('pageerror', (error) => errors.push(error.message));
-    await page.goto(pathToFileURL(join(ROOT, 'generated', name, 'mapping.html')).href);
+    const out = cleanup.folder({});
+    expect(cli(['build', name, '--out', out]).status).toBe(0);
+    await page.goto(pathToFileURL(join(out, name, 'mapping.html')).href);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375);
     expect(
       await page.evaluate(

@@ -1,0 +1,4 @@
+name: acme-ws
+mcp: 2025-11-25
+encoding: { sameAs: other.yaml }
+binding: websocket
