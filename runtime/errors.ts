@@ -42,6 +42,15 @@ export function toTransportError(error: unknown, kind: TransportErrorKind, conte
   return new TransportError(kind, prefix + describeError(error), { cause: error });
 }
 
+/** What `find` returns, or undefined if it throws. */
+export function unlessThrown<T>(find: () => T): T | undefined {
+  try {
+    return find();
+  } catch {
+    return undefined;
+  }
+}
+
 /** A command was called wrongly. */
 export class UsageError extends Error {
   override readonly name = 'UsageError';

@@ -1,10 +1,7 @@
-import { MAX_DEPTH, MAX_MESSAGE_BYTES } from '../generator/ir/constants.js';
+import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../generator/ir/constants.js';
 import { TransportError } from './errors.js';
 
-export { MAX_DEPTH, MAX_MESSAGE_BYTES };
-
-/** How long a closing end waits for answers in flight. */
-export const DRAIN_MS = 10_000;
+export { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES };
 
 /** How long a session or an upstream is kept while nothing happens on it. */
 export const IDLE_MS = 600_000;

@@ -1,3 +1,4 @@
+import { REVISION_KEY } from './constants.js';
 import type { WireField, WireTest } from './nodes.js';
 
 // What a plan says of a wire with a call per request.
@@ -60,4 +61,13 @@ export interface RpcPlan {
   /** The list of the result of which each message holds one item. */
   each?: string;
   comment?: string;
+}
+
+/** The keys of an RPC's metadata that hold the revision, or a value that the server issues. */
+export function keysFrom(
+  { otherMetadata = {} }: Pick<RpcPlan, 'otherMetadata'>,
+  from: 'revision' | 'server',
+): string[] {
+  const own = Object.entries(otherMetadata).filter(([, source]) => 'from' in source && source.from === from);
+  return [...(from === 'revision' ? [REVISION_KEY] : []), ...own.map(([key]) => key)];
 }

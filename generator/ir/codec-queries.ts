@@ -30,6 +30,12 @@ export function skipsZero({ field, emptyIsAbsent }: Carrier, member?: MemberPlan
   return !field.presence || emptyIsAbsent || (member?.selects && !member.required);
 }
 
+/** Whether the member's field can give `null`, which is a value, and must not be replaced by the member's `fill`. */
+export function mayReadNull({ carriers }: MemberPlan): boolean {
+  const nullable = ['json', 'text-or-json', 'value', 'null', 'message'];
+  return !carriers[0]?.collect && carriers.some(({ item }) => nullable.includes(item.as));
+}
+
 /** An optional object that shows on the wire only through its members. If it writes none, it would read as absent. */
 export function mayVanish({ scope, required, flag }: MemberPlan): boolean {
   return scope !== undefined && !scope.others && !required && !flag;

@@ -5,6 +5,9 @@ export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 /** Objects and arrays count, the message itself being level 1. */
 export const MAX_DEPTH = 256;
 
+/** How long a closing end waits for answers in flight. */
+export const DRAIN_MS = 10_000;
+
 export const METHOD_KEY = 'mcp-method';
 
 export const NAME_KEY = 'mcp-name';

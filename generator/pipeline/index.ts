@@ -119,8 +119,8 @@ export async function build(options: BuildOptions = {}, cache?: BuildCache): Pro
   const out = resolve(options.out ?? 'generated');
   const report = new Report();
   const files = new Files(report);
-  const compiled = compileAll(mappings.length > 0 ? mappings : [DEFAULT_FOLDER], include, files, report);
   const isPartial = mappings.length > 0;
+  const compiled = compileAll(isPartial ? mappings : [DEFAULT_FOLDER], include, files, report);
   const wanted = new Map<string, Map<string, string>>();
   for (const each of report.errorCount === 0 ? compiled : []) {
     const own = await filesOf(each, join(out, each.plan.name), report, cache);

@@ -89,7 +89,7 @@ export class ImportPath {
   nameOf(path: string, packageName: string | undefined): string {
     const module = this.modules.find((each) => holds(each, path));
     if (module) return portablePath(module.folder, path);
-    const byPackage = `${packageName?.replaceAll('.', '/')}/${basename(path)}`;
+    const byPackage = [...(packageName ? packageName.split('.') : []), basename(path)].join('/');
     if (path.endsWith(join(sep, byPackage))) return byPackage;
     const root = [...this.folders.slice(1), ...this.namedFolders].find((folder) => isWithin(folder, path));
     return root ? portablePath(root, path) : basename(path);

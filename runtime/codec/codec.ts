@@ -1,5 +1,5 @@
 import type { MethodRule, MethodRules } from '../../generator/ir/rules.js';
-import { toTransportError, TransportError } from '../errors.js';
+import { toTransportError, TransportError, unlessThrown } from '../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../limits.js';
 import type { Identity, Message, RequestId, Side } from '../mcp/message.js';
 import type { JsonOptions } from './json/text.js';
@@ -177,12 +177,6 @@ export function defineCodec<Decoded extends Message = Message>(
       throw new TransportError('refused', `this ${form}, not as one frame of bytes: use toFrame`);
     },
     decode: (bytes, context) => fromFrame({ bytes }, context),
-    identify(head, tail, context) {
-      try {
-        return encoding.identify(head, tail, context);
-      } catch {
-        return {};
-      }
-    },
+    identify: (head, tail, context) => unlessThrown(() => encoding.identify(head, tail, context)) ?? {},
   };
 }

@@ -68,14 +68,8 @@ export function responsesView(rpcs: RpcPlan[]): object | undefined {
   };
 }
 
-export function exchangeNotes({
-  fromRequest = [],
-  alias = {},
-  nullIsAbsent,
-  unanswered,
-  gather,
-  structuredAsText,
-}: MethodExchange): string {
+export function exchangeNotes(rules: MethodExchange): string {
+  const { fromRequest = [], alias = {}, nullIsAbsent, unanswered, gather, structuredAsText } = rules;
   return sentences(
     unanswered &&
       "**It is never answered.** It travels as a notification does, without an id, and its sender's end answers it with `{}`. The receiver's end gives it an id, and discards the answer.",

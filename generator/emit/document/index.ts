@@ -1,8 +1,8 @@
-import { knowsMissingResources } from '../../../runtime/codec/protobuf/status.js';
-import { DRAIN_MS } from '../../../runtime/limits.js';
 import { isLegacy, MODERN_REVISION } from '../../../runtime/mcp/era.js';
 import { envelopeCases } from '../../ir/codec-queries.js';
+import { DRAIN_MS } from '../../ir/constants.js';
 import type { BindingPlan, Plan } from '../../ir/plan.js';
+import { knowsMissingResources } from '../../ir/statuses.js';
 import type { Example } from './examples.js';
 import { MARK } from '../typescript/module.js';
 import { render } from '../templates.js';
@@ -14,13 +14,8 @@ import { fromStatusTable, toStatusTable } from './statuses.js';
 
 function summaryView(plan: Plan): object {
   const count = (fate: string): number => plan.methods.filter((method) => method.fate === fate).length;
-  const counts = Object.entries({
-    typed: 'typed',
-    embedded: 'embedded',
-    local: 'answered locally',
-    drop: 'dropped',
-    refuse: 'refused',
-  });
+  const words = { local: 'answered locally', drop: 'dropped', refuse: 'refused' };
+  const counts = Object.entries({ typed: 'typed', embedded: 'embedded', ...words });
   const rows = plan.methods.map((method) => [
     link(method.name),
     ...plan.revisions.map((revision) => (method.revisions.includes(revision) ? fateWords(method) : '–')),
@@ -34,7 +29,7 @@ function summaryView(plan: Plan): object {
   return {
     total: plan.methods.length,
     counts: series(
-      counts.filter(([fate]) => count(fate) > 0).map(([fate, words]) => `${count(fate)} ${words}`),
+      counts.filter(([fate]) => count(fate) > 0).map(([fate, word]) => `${count(fate)} ${word}`),
     ),
     others: fateWords(plan.otherMethods),
     coverage: table(['Method', ...plan.revisions], rows),
@@ -122,17 +117,11 @@ function lifecycleView({ lifecycle, revisions, binding }: Plan): object {
 
 /** MAPPING.md. */
 export function emitDocument(plan: Plan, examples: Map<string, Example[]>): string {
-  const { encoding, binding } = plan;
+  const { encoding, binding, limits } = plan;
   const cases = envelopeCases(plan);
   const protobuf = encoding.kind === 'protobuf' ? protobufView(plan, encoding) : undefined;
   const own = (names: string[]): string[] =>
     names.filter((name) => encoding.kind === 'protobuf' && !isGeneric(encoding.nodes[name]!));
-  const limits = {
-    ...plan.limits,
-    trailer: plan.limits.trailerBytes,
-    details: plan.limits.statusLength,
-    metadata: plan.limits.metadataLength,
-  };
   const binary = encoding.kind === 'cbor' ? encoding.binary.map((path) => code(path.join('.'))) : undefined;
   const markdown = render('document/mapping.md', {
     mark: MARK,

@@ -1,12 +1,12 @@
 import { printJson } from '../../../runtime/codec/json/text.js';
 import { difference } from '../../../runtime/json-value.js';
-import { STATUS_NAMES } from '../../../runtime/codec/protobuf/status.js';
 import { annotateCbor } from '../page/playground/annotate-cbor.js';
 import { annotateProtobuf } from '../page/playground/annotate-protobuf.js';
 import { toHex } from '../page/playground/annotation.js';
 import { rulesFor } from '../../ir/exchange.js';
 import type { Case, Node, RecordNode } from '../../ir/nodes.js';
 import type { MethodPlan, Plan } from '../../ir/plan.js';
+import { STATUS_NAMES } from '../../ir/statuses.js';
 import { frameType, frameTypes, type Example } from './examples.js';
 import { exchangeNotes } from './exchange.js';
 import { code, link, sentences, series, table, text } from './markdown.js';
@@ -72,14 +72,8 @@ export function describeCases(plan: Plan, names: string[], cases: Map<string, Ca
 }
 
 export function fateWords({ fate, resultFate }: Pick<MethodPlan, 'fate' | 'resultFate'>): string {
-  const words = {
-    typed: 'typed',
-    embedded: 'embedded',
-    local: 'local',
-    drop: '**dropped**',
-    refuse: '**refused**',
-  };
-  return resultFate && resultFate !== fate ? `${words[fate]}, result ${resultFate}` : words[fate];
+  const word = fate === 'drop' ? '**dropped**' : fate === 'refuse' ? '**refused**' : fate;
+  return resultFate && resultFate !== fate ? `${word}, result ${resultFate}` : word;
 }
 
 export function describeMethod(

@@ -1,7 +1,7 @@
-import { STATUS_NAMES, WIRE_FAILURES } from '../../../runtime/codec/protobuf/status.js';
 import { errorCodeIn, LAST_LEGACY_REVISION, MODERN_REVISION } from '../../../runtime/mcp/era.js';
 import { ErrorCode } from '../../../runtime/mcp/message.js';
 import type { ErrorTables } from '../../ir/calls.js';
+import { STATUS_NAMES, WIRE_FAILURES } from '../../ir/statuses.js';
 import { code, table } from './markdown.js';
 
 /** The status with which a server ends a call, for each JSON-RPC code. */

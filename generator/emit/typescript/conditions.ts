@@ -26,20 +26,16 @@ function operands(code: string, operator: string): string[] {
 function chain(parts: string[], operator: Operator): string {
   if (parts.length <= LONGEST_CHAIN)
     return parts.join(parts.join('').length > WIDTH ? ` ${operator}\n  ` : ` ${operator} `);
-  const groups = Array.from({ length: Math.ceil(parts.length / LONGEST_CHAIN) }, (_, index) =>
-    chain(parts.slice(index * LONGEST_CHAIN, (index + 1) * LONGEST_CHAIN), operator),
-  );
-  return chain(groups.map(parenthesized), operator);
-}
-
-function parenthesized(code: string): string {
-  return `(${code})`;
+  const groups = [];
+  for (let start = 0; start < parts.length; start += LONGEST_CHAIN)
+    groups.push(`(${chain(parts.slice(start, start + LONGEST_CHAIN), operator)})`);
+  return chain(groups, operator);
 }
 
 function join(conditions: (string | undefined | false)[], operator: Operator, other: Operator): string {
   const given = conditions.filter((each): each is string => Boolean(each));
   const isMixed = (each: string): boolean => given.length > 1 && operands(each, other).length > 1;
-  const parts = given.map((each) => (isMixed(each) ? parenthesized(each) : each));
+  const parts = given.map((each) => (isMixed(each) ? `(${each})` : each));
   return chain(parts, operator);
 }
 

@@ -52,6 +52,10 @@ function craft(plan: Plan, revision: string): Record<string, Crafted> {
   const call = request('tools/call', { name: 'marker', arguments: { aaaa: 1, bbbb: 2 } });
   const list = request('tools/list', { cursor: 'next' });
   const modern = request('tools/list', { _meta: { [Meta.protocolVersion]: MODERN_REVISION } });
+  const prompt = request('prompts/get', { name: 'p', arguments: { aaaa: 'x', bbbb: 'y' } });
+  const unknown = request('tools/lisx', {});
+  // Each RPC carries only its own methods.
+  const sharesRpc = frameOf(unknown)?.rpc === frameOf(list)?.rpc;
   const unknownField = inProtobuf(call, (bytes) => joined(bytes, [0xf8, 0xff, 0x3f, 1]));
   const skipsUnknown = encoding.kind === 'protobuf' && encoding.unknownFields === 'drop';
   // No typed case takes another version of JSON-RPC, so a protobuf mapping embeds this.
@@ -80,23 +84,14 @@ function craft(plan: Plan, revision: string): Record<string, Crafted> {
       'malformed',
     ],
     'a varint of more than 64 bits': [overflowingId(plan, frameOf(call)), 'malformed'],
-    'a map with one key twice': [
-      changed(
-        request('prompts/get', { name: 'p', arguments: { aaaa: 'x', bbbb: 'y' } }),
-        swap('bbbb', 'aaaa'),
-      ),
-      'malformed',
-    ],
+    'a map with one key twice': [changed(prompt, swap('bbbb', 'aaaa')), 'malformed'],
     'a number that overflows': [
       changed(request('tools/call', { name: 'p', arguments: { n: 1.5e300 } }), swap('e+300', 'e+999')),
       'malformed',
     ],
     'a known method, sent as an unknown one would be': [
-      changed(request('tools/lisx', {}), swap('lisx', 'list')),
-      // Each RPC carries only its own methods.
-      frameOf(request('tools/lisx', {}))?.rpc === frameOf(list)?.rpc
-        ? request('tools/list', {})
-        : 'malformed',
+      changed(unknown, swap('lisx', 'list')),
+      sharesRpc ? request('tools/list', {}) : 'malformed',
     ],
     'an ordinary message in the embedded form': [embedded, call],
     'a revision in the metadata that disagrees with the body': [
@@ -113,11 +108,8 @@ function overflowingId(plan: Plan, frame: Frame | undefined): ReceivedFrame | un
     const [first, ...others] = split(bytes);
     if (first?.wireType === VARINT && first.payload[0] === 1)
       return join([{ ...first, payload: Uint8Array.from(OVERFLOWING_ONE) }, ...others]);
-    const payload =
-      levels > 0 &&
-      first?.wireType === DELIMITED &&
-      first.payload.length === 2 &&
-      respell(first.payload, levels - 1);
+    const isIdMessage = levels > 0 && first?.wireType === DELIMITED && first.payload.length === 2;
+    const payload = isIdMessage && respell(first.payload, levels - 1);
     return payload ? join([{ ...first, payload }, ...others]) : undefined;
   };
   const bytes =

@@ -1,6 +1,5 @@
 import type { ReceivedFrame } from '../../../runtime/codec/codec.js';
 import { formatPath, isObject, type JsonPath } from '../../../runtime/json-value.js';
-import { keysFrom } from '../../../runtime/codec/protobuf/metadata.js';
 import { catalogueFor } from '../../../runtime/harness/corpus.js';
 import { expectSame, valueAt } from '../../../runtime/harness/expect.js';
 import { receive, send } from '../../../runtime/harness/interpreter/index.js';
@@ -19,7 +18,7 @@ import {
   type RequestId,
   type Side,
 } from '../../../runtime/mcp/message.js';
-import type { RpcPlan } from '../../ir/calls.js';
+import { keysFrom, type RpcPlan } from '../../ir/calls.js';
 import { rulesFor, type ExchangeRules } from '../../ir/exchange.js';
 import { travels, type Plan } from '../../ir/plan.js';
 

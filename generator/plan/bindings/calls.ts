@@ -1,6 +1,5 @@
 import type protobuf from 'protobufjs';
 import { anyMethod } from '../../../runtime/mcp/catalogue/types.js';
-import { DEFAULT_ERRORS, STATUS_NAMES } from '../../../runtime/codec/protobuf/status.js';
 import type { Bindings, Mapping, MethodRule } from '../../../spec/mapping.js';
 import type { ErrorTables, RpcPlan } from '../../ir/calls.js';
 import { fullName } from '../../read/protos.js';
@@ -12,6 +11,7 @@ import { isEnvelope, planBare, planEnvelope, routeOf, type Envelope } from '../p
 import type { Routes } from '../methods.js';
 import type { CasesNode, RecordNode } from '../../ir/nodes.js';
 import type { BindingPlan } from '../../ir/plan.js';
+import { DEFAULT_ERRORS, STATUS_NAMES } from '../../ir/statuses.js';
 import { findRpc, findService, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
 
 interface PlannedRpc {

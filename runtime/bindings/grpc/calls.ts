@@ -1,6 +1,6 @@
 import * as grpc from '@grpc/grpc-js';
+import { keysFrom } from '../../../generator/ir/calls.js';
 import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
-import { keysFrom } from '../../codec/protobuf/metadata.js';
 import { claimedRevision, LAST_LEGACY_REVISION } from '../../mcp/era.js';
 import { isRequest } from '../../mcp/message.js';
 import { contextFor } from '../../transport/base.js';

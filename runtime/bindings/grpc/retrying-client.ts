@@ -1,9 +1,9 @@
 import * as grpc from '@grpc/grpc-js';
+import { keysFrom } from '../../../generator/ir/calls.js';
 import { REVISION_KEY } from '../../../generator/ir/constants.js';
 import type { LifecycleFacts } from '../../../generator/ir/lifecycle.js';
 import type { ReceivedFrame } from '../../codec/codec.js';
 import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
-import { keysFrom } from '../../codec/protobuf/metadata.js';
 import { isLegacy, isModern } from '../../mcp/era.js';
 import type { ClientOptions } from '../../transport/types.js';
 import { dial, type Dialled, type GrpcClientOptions } from './client.js';

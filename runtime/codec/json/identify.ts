@@ -1,3 +1,4 @@
+import { unlessThrown } from '../../errors.js';
 import type { Identity } from '../../mcp/message.js';
 import { narrowest } from '../../json-value.js';
 
@@ -19,11 +20,7 @@ const ID_LAST = new RegExp(String.raw`,\s*"id"\s*:\s*${ID}\s*(?:,\s*"\w+"\s*:\s*
 
 function parseId(literal: string | undefined): Identity['id'] {
   if (literal === undefined) return undefined;
-  try {
-    return literal.startsWith('"') ? (JSON.parse(literal) as string) : narrowest(BigInt(literal));
-  } catch {
-    return undefined;
-  }
+  return literal.startsWith('"') ? unlessThrown(() => JSON.parse(literal)) : narrowest(BigInt(literal));
 }
 
 /** Finds the id and kind of a message from its two ends, so that one too large or damaged is still answered. */

@@ -1,4 +1,5 @@
 import type { RelatedField } from '../../../generator/ir/nodes.js';
+import { unlessThrown } from '../../errors.js';
 import {
   CANCELLED,
   cancelledId,
@@ -208,24 +209,16 @@ export function readEnvelope(envelope: Envelope, frame: Uint8Array, context: Con
   return message;
 }
 
-function attempt<T>(find: () => T): T | undefined {
-  try {
-    return find();
-  } catch {
-    return undefined;
-  }
-}
-
 export function identifyEnvelope(envelope: Envelope, head: Uint8Array, tail: Uint8Array): Identity {
-  const text = envelope.embedded && attempt(() => seek(head, [envelope.embedded!]));
+  const text = envelope.embedded && unlessThrown(() => seek(head, [envelope.embedded!]));
   if (text) {
     text.raw.size();
     return identifyJson(head.subarray(text.raw.pos), tail);
   }
   const ids = (envelope.ids ?? []).map(([path, read]) =>
-    attempt(() => read(new Reader().load(head.subarray(seek(head, path)!.raw.pos)))),
+    unlessThrown(() => read(new Reader().load(head.subarray(seek(head, path)!.raw.pos)))),
   );
-  return { id: ids.find(isId), kind: attempt(() => envelope.cases?.select(head)?.kind) };
+  return { id: ids.find(isId), kind: unlessThrown(() => envelope.cases?.select(head)?.kind) };
 }
 
 /** The protobuf encoding of a wire on which each side sends one message type. */

@@ -9,11 +9,6 @@ import { claimedRevision } from '../../mcp/era.js';
 /** A call's metadata beyond `mcp-method` and the revision. */
 export type CallMetadata = Partial<Pick<RpcPlan, 'metadata' | 'otherMetadata'>>;
 
-export function keysFrom({ otherMetadata = {} }: CallMetadata, from: 'revision' | 'server'): string[] {
-  const own = Object.entries(otherMetadata).filter(([, source]) => 'from' in source && source.from === from);
-  return [...(from === 'revision' ? [REVISION_KEY] : []), ...own.map(([key]) => key)];
-}
-
 function firstPresent(message: Message, paths: string[][]): string[] {
   return paths.find((path) => memberAt(message.params, ...path) !== undefined) ?? paths[0]!;
 }

@@ -1,6 +1,7 @@
 import type { ErrorTables, RpcPlan, SideFieldsPlan } from '../../../generator/ir/calls.js';
 import { OVERRULED, UNREADABLE } from '../../../generator/ir/constants.js';
-import { TransportError } from '../../errors.js';
+import { STATUS_NAMES } from '../../../generator/ir/statuses.js';
+import { TransportError, unlessThrown } from '../../errors.js';
 import { memberAt, withMember, type Message } from '../../mcp/message.js';
 import { refusedAt, relocated, type Context, type Frame, type Loss } from '../codec.js';
 import { formatPath, isObject, type JsonObject, type JsonPath } from '../../json-value.js';
@@ -8,7 +9,7 @@ import { seek, type BytesTest } from './cases.js';
 import { readEnvelope, writeEnvelope, type Envelope } from './envelope.js';
 import { partition } from './partition.js';
 import { continuedMember } from './result-parts.js';
-import { codeOfStatus, STATUS_NAMES } from './status.js';
+import { codeOfStatus } from './status.js';
 
 // The response messages of one RPC, where they hold more, or less, than one JSON-RPC message each.
 
@@ -110,12 +111,9 @@ export function writeErrorFields(rpc: Responses, message: Message, context: Cont
   );
   if (!side) return undefined;
   const losses: JsonPath[] = [];
-  try {
-    const frame = writeEnvelope(side.envelope, message, { ...context, onLoss: undefined }, losses);
-    return losses.length === 0 && side.test(frame.bytes) ? frame : undefined;
-  } catch {
-    return undefined;
-  }
+  const unobserved = { ...context, onLoss: undefined };
+  const frame = unlessThrown(() => writeEnvelope(side.envelope, message, unobserved, losses));
+  return frame && losses.length === 0 && side.test(frame.bytes) ? frame : undefined;
 }
 
 /** Writes a result as a message for each item of its list. The other members go with the last. */

@@ -1,7 +1,8 @@
 import { toBase64 } from '#platform';
 import type { ErrorTables } from '../../../generator/ir/calls.js';
 import { MAX_DETAILS_LENGTH, MAX_TRAILER_BYTES, STATUS_LOSS } from '../../../generator/ir/constants.js';
-import { TransportError, type TransportErrorKind } from '../../errors.js';
+import { knowsMissingResources, NOT_FOUND, UNKNOWN } from '../../../generator/ir/statuses.js';
+import { TransportError } from '../../errors.js';
 import { ErrorCode, memberAt, type Message } from '../../mcp/message.js';
 import { fromBase64 } from '../base64.js';
 import { refusedAt, type Context, type Frame, type ReceivedFrame } from '../codec.js';
@@ -11,46 +12,8 @@ import { errorCodeIn } from '../../mcp/era.js';
 
 // An error as the end of a gRPC call, for responses that have no place for one.
 
-export const STATUS_NAMES = (
-  'OK CANCELLED UNKNOWN INVALID_ARGUMENT DEADLINE_EXCEEDED NOT_FOUND ALREADY_EXISTS PERMISSION_DENIED ' +
-  'RESOURCE_EXHAUSTED FAILED_PRECONDITION ABORTED OUT_OF_RANGE UNIMPLEMENTED INTERNAL UNAVAILABLE DATA_LOSS UNAUTHENTICATED'
-).split(' ');
-
-/** By name, the statuses that speak of the way to the server, and are not the server's answer. */
-export const WIRE_FAILURES: Record<string, TransportErrorKind> = {
-  CANCELLED: 'connection',
-  DEADLINE_EXCEEDED: 'timeout',
-  PERMISSION_DENIED: 'unauthenticated',
-  RESOURCE_EXHAUSTED: 'overloaded',
-  UNAVAILABLE: 'connection',
-  UNAUTHENTICATED: 'unauthenticated',
-};
-
-const [UNKNOWN, NOT_FOUND] = [2, 5];
-
-export const DEFAULT_ERRORS: ErrorTables = {
-  toStatus: {
-    '-32700': 3,
-    '-32600': 3,
-    '-32601': 12,
-    '-32602': 3,
-    '-32603': 13,
-    '-32002': 5,
-    '-32020': 3,
-    '-32021': 9,
-    '-32022': 9,
-  },
-  fromStatus: { 3: -32602, 5: -32002, 12: -32601 },
-  trailer: 'mcp-error-bin',
-};
-
 export function statusDetails(message: unknown): string {
   return (typeof message === 'string' ? message : '').slice(0, MAX_DETAILS_LENGTH).toWellFormed();
-}
-
-/** Whether the tables take NOT_FOUND for a missing resource. */
-export function knowsMissingResources({ fromStatus }: ErrorTables): boolean {
-  return fromStatus[NOT_FOUND] === DEFAULT_ERRORS.fromStatus[NOT_FOUND];
 }
 
 function statusOf(error: unknown, tables: ErrorTables, { method }: Context): number {

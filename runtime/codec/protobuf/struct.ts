@@ -1,3 +1,4 @@
+import { unlessThrown } from '../../errors.js';
 import { nameBit } from '../input.js';
 import { parseJson, printJson } from '../json/text.js';
 import { isObject, setMember, type JsonObject } from '../../json-value.js';
@@ -106,7 +107,7 @@ const TEXT_KEY = '$text';
 export function writeStructText(w: Writer, value: unknown): boolean {
   if (typeof value !== 'string') return w.misfit('expected a string');
   if (!value.isWellFormed()) return w.misfit('the string has half a surrogate pair');
-  const spelt = speltObject(value);
+  const spelt = value.startsWith('{') ? unlessThrown(() => parseJson(value) as JsonObject) : undefined;
   const isExact = spelt !== undefined && structText(spelt) === value;
   return (isExact && w.attempt(spelt, writeStruct)) || writeStruct(w, { [TEXT_KEY]: value });
 }
@@ -118,12 +119,4 @@ export function readStructText(r: Reader): string {
 function structText(struct: JsonObject): string {
   const text = struct[TEXT_KEY];
   return typeof text === 'string' && Object.keys(struct).length === 1 ? text : printJson(struct);
-}
-
-function speltObject(text: string): JsonObject | undefined {
-  try {
-    return text.startsWith('{') ? (parseJson(text) as JsonObject) : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,12 +1,7 @@
 function textOf(heading: Element): string {
   let text = heading.textContent ?? '';
-  for (
-    let next = heading.nextElementSibling;
-    next && !/^H[1-3]$/.test(next.tagName);
-    next = next.nextElementSibling
-  ) {
-    text += ` ${next.textContent}`;
-  }
+  let next: Element | null = heading;
+  while ((next = next.nextElementSibling) && !/^H[1-3]$/.test(next.tagName)) text += ` ${next.textContent}`;
   return text.toLowerCase();
 }
 
@@ -17,20 +12,17 @@ export function startSearch(): void {
     link,
     text: textOf(document.getElementById(link.hash.slice(1))!),
   }));
+  const shown = (): HTMLAnchorElement[] =>
+    sections.flatMap(({ link }) => (link.parentElement!.hidden ? [] : link));
   input.addEventListener('input', () => {
     const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
     for (const { link, text } of sections)
       link.parentElement!.hidden = !words.every((word) => text.includes(word));
-    document.querySelector<HTMLElement>('#no-match')!.hidden = sections.some(
-      ({ link }) => !link.parentElement!.hidden,
-    );
+    document.querySelector<HTMLElement>('#no-match')!.hidden = shown().length > 0;
   });
   input.addEventListener('keydown', ({ key }) => {
-    const shown = sections.filter(({ link }) => !link.parentElement!.hidden).map(({ link }) => link);
-    if (key === 'Enter')
-      (
-        shown.find((link) => link.text.toLowerCase().includes(input.value.toLowerCase())) ?? shown[0]
-      )?.click();
+    const byTitle = shown().find((link) => link.text.toLowerCase().includes(input.value.toLowerCase()));
+    if (key === 'Enter') (byTitle ?? shown()[0])?.click();
   });
 }
 

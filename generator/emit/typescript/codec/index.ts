@@ -71,9 +71,8 @@ function protobufParts(plan: Plan, encoding: ProtobufPlan): CodecParts {
 function partsOf(plan: Plan): CodecParts {
   const { encoding } = plan;
   if (encoding.kind === 'protobuf') return protobufParts(plan, encoding);
-  return {
-    expression: encoding.kind === 'json' ? 'jsonEncoding' : `cborEncoding(${literal(encoding.binary)})`,
-  };
+  if (encoding.kind === 'cbor') return { expression: `cborEncoding(${literal(encoding.binary)})` };
+  return { expression: 'jsonEncoding' };
 }
 
 /** codec.ts. It does not name its mapping, so two mappings with the same encoding give the same text. */

@@ -1,4 +1,4 @@
-import { isChildOf, mustBeOnWire, rivalMembers } from '../../../ir/codec-queries.js';
+import { isChildOf, mayReadNull, mustBeOnWire, rivalMembers } from '../../../ir/codec-queries.js';
 import {
   membersOf,
   type MemberPlan,
@@ -93,10 +93,8 @@ export class RecordReader {
       const field = literal(`${this.node.message}.${carriers[0]!.field.name}`);
       this.afterLoop.push(`${name} = r.known(${name}, ${field}, ${literal(member.unknownValue)});`);
     }
-    if (flag)
-      this.afterLoop.push(
-        ...when(`${this.locals.for(flag)} !== undefined`, `${name} = r.sole(${name}, {});`),
-      );
+    const isFlagged = flag && `${this.locals.for(flag)} !== undefined`;
+    if (isFlagged) this.afterLoop.push(...when(isFlagged, `${name} = r.sole(${name}, {});`));
   }
 
   /** The message has no fields of its own: it is the `params` or the `result`. */
@@ -158,12 +156,7 @@ export class RecordReader {
   /** The member's variable, or else `fill`. `??` will not do where the member can be `null`. */
   private orElse(member: MemberPlan, fill: string): string {
     const name = this.locals.for(member);
-    const canBeNull = member.carriers.some(
-      ({ item }) =>
-        ['json', 'text-or-json', 'value', 'null', 'message'].includes(item.as) &&
-        !member.carriers[0]!.collect,
-    );
-    return canBeNull ? `${name} === undefined ? ${fill} : ${name}` : `${name} ?? ${fill}`;
+    return mayReadNull(member) ? `${name} === undefined ? ${fill} : ${name}` : `${name} ?? ${fill}`;
   }
 
   private assignIfPresent(member: MemberPlan, holder: string): Lines {

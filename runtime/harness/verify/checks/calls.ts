@@ -1,7 +1,7 @@
 import { NAME_KEY, REVISION_KEY } from '../../../../generator/ir/constants.js';
+import { knowsMissingResources, STATUS_NAMES, WIRE_FAILURES } from '../../../../generator/ir/statuses.js';
 import type { ReceivedFrame } from '../../../codec/codec.js';
 import { decodeHeaderValue, encodeHeaderValue } from '../../../codec/header-value.js';
-import { knowsMissingResources, STATUS_NAMES, WIRE_FAILURES } from '../../../codec/protobuf/status.js';
 import { claimedRevision, LAST_LEGACY_REVISION, MODERN_REVISION, withModernMeta } from '../../../mcp/era.js';
 import { NotApplicable, type Check } from '../../check.js';
 import { Violation } from '../../expect.js';

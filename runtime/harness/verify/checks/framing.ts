@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
+import { STATUS_NAMES } from '../../../../generator/ir/statuses.js';
 import { framePieces, type Framing } from '../../../bindings/socket/framing.js';
 import { CloseCode, type WebSocketSettings } from '../../../bindings/websocket/protocol.js';
-import { STATUS_NAMES } from '../../../codec/protobuf/status.js';
 import { NotApplicable, type Attempt, type Check } from '../../check.js';
 import { Violation } from '../../expect.js';
 import { QUIET_MS, type Examiner, type Step } from '../examiner.js';
