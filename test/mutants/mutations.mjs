@@ -12,6 +12,7 @@ const WITHOUT_CHECK = {
   'r.once': () => ['r'],
   'r.nonZero': ([earlier]) => ['true', 'r.nonZero(undefined)', `r.once(${earlier})`],
   'r.need': ([value]) => [`(${value})`],
+  'r.needValue': ([value]) => [`(${value})`],
   'r.sole': ([earlier, value]) => [`(${value})`, `((${earlier}) ?? (${value}))`],
   'r.expect': ([value]) => [`(${value}, true)`],
   'r.known': ([value]) => [`(${value})`],
@@ -23,7 +24,7 @@ const WITHOUT_CHECK = {
   'w.omit': () => ['true'],
 };
 
-const GUARD_BODY = /^[{\s]*(throw |return false|(return )?(w\.(reject|misfit|at)|(r|this)\.fail)\()/;
+const GUARD_BODY = /^[{\s]*(throw |return false|(return )?(w\.(reject|expected|misfit|at)|(r|this)\.fail)\()/;
 const FALLBACK_STATEMENT = /^(\w+ = keep|(return )?(w\.(rest|embed|json)|r\.(merge|others)))\(/;
 const ATTEMPT = /^if [^;]*return true;\s*}?$/;
 

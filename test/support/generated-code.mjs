@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import ts from 'typescript';
 import { ROOT, run } from './processes.mjs';
 
-export const STRICTEST = [
+const STRICTEST = [
   '--noUnusedLocals',
   '--noPropertyAccessFromIndexSignature',
   '--noUncheckedIndexedAccess',
@@ -10,11 +10,11 @@ export const STRICTEST = [
   '--erasableSyntaxOnly',
 ];
 
-/** What the compiler says of `files` under `strict` and `flags`. */
-export function typeErrors(cwd, files, flags = STRICTEST) {
+/** What the compiler says of `files` under its strictest settings. */
+export function typeErrors(cwd, files) {
   const always = '--noEmit --strict --skipLibCheck --module nodenext --types node'.split(' ');
   const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
-  return run(process.execPath, [tsc, ...always, ...flags, ...files], { cwd }).stdout;
+  return run(process.execPath, [tsc, ...always, ...STRICTEST, ...files], { cwd }).stdout;
 }
 
 const isNot = (node) => ts.isPrefixUnaryExpression(node) && node.operator === ts.SyntaxKind.ExclamationToken;
