@@ -57,8 +57,8 @@ export interface TypedBinding<Received, Connect, Listen, Target, Address> {
 
 /** Returns `binding` itself, with transports that deliver the type of message that `_codec` decodes. */
 export function typedBinding<Received extends Message, Connect, Listen, Target, Address>(
-  binding: Binding<Connect, Listen, Target, Address>,
   _codec: Codec<Received>,
+  binding: Binding<Connect, Listen, Target, Address>,
 ): TypedBinding<Received, Connect, Listen, Target, Address> {
   return binding as TypedBinding<Received, Connect, Listen, Target, Address>;
 }

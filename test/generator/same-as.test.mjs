@@ -46,7 +46,7 @@ function project(files = { [USER]: user() }) {
   };
 }
 
-const apartFromCodec = ({ 'codec.ts': _codec, '.omcp-mapgen.json': _manifest, ...others }) => others;
+const apartFromCodec = (files) => ({ ...files, 'codec.ts': '', '.omcp-mapgen.json': '' });
 
 test('in YAML or annotations, the codec is shared, and all else is as if the rules were written out', async () => {
   const written = project({

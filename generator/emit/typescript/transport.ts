@@ -42,7 +42,7 @@ export function emitTransport(plan: Plan, channelModule: string | undefined): st
     ...(channelModule === undefined ? [] : [{ code: `import channel from ${literal(channelModule)};` }]),
     { constant: 'wire', doc, type: 'Wire', value: literal(wire), exported: true },
     { constant: 'binding', value: `${factory}(wire, ${settings.map((each) => literal(each)).join(', ')})` },
-    { code: 'export const { clientTransport, listen, serve } = typedBinding(binding, codec);' },
+    { code: 'export const { clientTransport, listen, serve } = typedBinding(codec, binding);' },
   ]);
 }
 
