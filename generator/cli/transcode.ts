@@ -5,7 +5,7 @@ import { printJson } from '../../runtime/codec/json/text.js';
 import { TransportError, UsageError } from '../../runtime/errors.js';
 import type { RequestId } from '../../runtime/mcp/message.js';
 import { loadMapping } from '../pipeline/load.js';
-import type { Plan } from '../ir/plan.js';
+import { callsOf, type Plan } from '../ir/plan.js';
 import { Connections } from '../../runtime/harness/recording/connections.js';
 import { count } from '../../runtime/count.js';
 import { Exit } from './exit.js';
@@ -102,7 +102,7 @@ export async function runDecode({ mapping, include }: TranscodeArguments): Promi
       onRelatedId: (id) => (relatedId = id),
     });
     // On a wire of calls, one response may hold a notification beside the result. On others, a list is a batch.
-    const messages = plan.binding.kind === 'grpc-calls' ? [decoded].flat() : [decoded];
+    const messages = callsOf(plan) ? [decoded].flat() : [decoded];
     return messages
       .map((message) => replay.inbound(message, from, relatedId))
       .map((message) => (message ? `${startOf(line)},"message":${printJson(message)}}\n` : ''))

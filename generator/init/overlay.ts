@@ -1,3 +1,5 @@
+// Drafts a mapping for existing protos. It recognises the service, settles the diagnostics, and tries recorded traffic.
+
 import { dirname, resolve } from 'node:path';
 import { isBygone, LAST_LEGACY_REVISION, MODERN_REVISION } from '../../runtime/mcp/era.js';
 import { Meta } from '../../runtime/mcp/message.js';
@@ -9,14 +11,15 @@ import { MappingError } from '../pipeline/load.js';
 import type { Plan } from '../ir/plan.js';
 import { readAnnotations } from '../read/annotations/translate.js';
 import { Files, portablePath } from '../read/files.js';
+import { NameIndex } from '../read/name-index.js';
 import { findNamed } from '../read/names.js';
 import { Places } from '../read/places.js';
 import { fullName, Protos } from '../read/protos.js';
 import { nameArms } from './arms.js';
 import { Draft } from './draft.js';
-import type { ServiceShape } from './envelopes.js';
+import type { ServiceStyle } from './envelopes.js';
 import { Settler } from './settle.js';
-import { readShape } from './shape.js';
+import { readService } from './service.js';
 import { markTokens, tokensFor, writeTokens } from './tokens.js';
 import { revisionsIn, runTrial, settleRefusal, type Recording } from './trial.js';
 
@@ -35,7 +38,7 @@ export interface OverlayRequest {
 
 export interface Overlay {
   text: string;
-  shape: ServiceShape;
+  style: ServiceStyle;
   guesses: string[];
   questions: string[];
   /** The RPCs that carry nothing, service by service. */
@@ -48,7 +51,10 @@ Check each "Guess" and "Question", and then remove it. Comments here carry over 
 
 const MOST_TRIALS = 20;
 
-/** Every request of the 2026 era says in `_meta` which revision it is of, and a handshake says that the wire is older. */
+/**
+ * Whether the wire suits 2026-07-28: each request can carry its revision in `_meta`, and `initialize` is not the only
+ * opening.
+ */
 function carriesModernEra({ methods, encoding, embeds }: Plan): boolean {
   const typed = methods.filter(
     ({ fate, kind, revisions }) =>
@@ -86,7 +92,7 @@ function notMcp(protos: Protos, report: Report): MappingError {
   return new MappingError(report.diagnostics);
 }
 
-/** Writes a YAML overlay for protos that know nothing of us. */
+/** An overlay is a YAML mapping for protos that have no annotations. */
 export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   const { path, name, from, include, service, recordings } = request;
   const report = new Report();
@@ -103,7 +109,7 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   const start = protos.files[0]?.index.source.at();
   const chosen =
     isLinked && service !== undefined
-      ? findNamed(protos.services, 'service', service, start!, report)
+      ? findNamed(new NameIndex(protos.services), 'service', service, start!, report)
       : undefined;
   if (report.errorCount > 0) throw new MappingError(report.diagnostics);
 
@@ -116,8 +122,8 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
       ['include'],
       include.map((folder) => near(resolve(folder))),
     );
-  const shape = readShape(protos, chosen, draft);
-  if (!shape) throw notMcp(protos, report);
+  const style = readService(protos, chosen, draft);
+  if (!style) throw notMcp(protos, report);
   draft.set(
     ['unknownFields'],
     'drop',
@@ -133,7 +139,7 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
     mapping: readAnnotations(protos, places, report) as unknown as Mapping,
   };
 
-  // The revisions and the tokens change what MCP asks of every field, so a draft that is thrown away finds them first.
+  // The revisions and the kind of progress token affect every field. A first draft finds them, and is then discarded.
   let first: Plan | undefined;
   draft.attempt(() => {
     draft.set(['mcp'], [LAST_LEGACY_REVISION, MODERN_REVISION]);
@@ -154,7 +160,7 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   }
   return {
     text: draft.toYaml(protos, HEADER),
-    shape,
+    style,
     unused: unusedRpcs(protos, draft.mapping),
     ...draft.doubts(),
   };

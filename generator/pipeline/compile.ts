@@ -3,10 +3,10 @@ import { resolve } from 'node:path';
 import { difference } from '../../runtime/json-value.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place } from '../diagnostics/source.js';
-import { bindingsOf, planMapping } from '../plan/index.js';
+import { planMapping } from '../plan/index.js';
 import type { Plan } from '../ir/plan.js';
 import { homesOf, isFolder, type Files } from '../read/files.js';
-import { readMapping, type Model, type ProtoSupply } from '../read/mapping.js';
+import { bindingsOf, readMapping, type Model, type ProtoSupply } from '../read/mapping.js';
 import { isNeededWithoutGrpc, withEncodingOf } from '../read/same-as.js';
 import { discoverMappings } from './discover.js';
 

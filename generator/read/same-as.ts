@@ -3,7 +3,8 @@ import { isEqual } from '../../runtime/json-value.js';
 import type { Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place } from '../diagnostics/source.js';
-import { listOf, type Model } from './mapping.js';
+import { listOf } from './collections.js';
+import type { Model } from './mapping.js';
 import type { ProtoFile } from './protos.js';
 
 // `encoding: { sameAs: PATH }` makes a mapping take the encoding of another, its target.

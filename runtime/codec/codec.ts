@@ -1,4 +1,4 @@
-import type { MethodRule, MethodRules } from '../../generator/ir/rules.js';
+import type { MethodExclusion, MethodRules } from '../../generator/ir/rules.js';
 import { toTransportError, TransportError, unlessThrown } from '../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../limits.js';
 import type { Identity, Message, RequestId, Side } from '../mcp/message.js';
@@ -113,7 +113,7 @@ export function admitted(
   });
 }
 
-function refusal(method: unknown, rule: MethodRule): TransportError {
+function refusal(method: unknown, rule: MethodExclusion): TransportError {
   const reason = 'refuse' in rule ? rule.refuse : rule.drop;
   return refusedAt(['method'], `${String(method)} is not carried: ${reason}`);
 }
@@ -124,7 +124,7 @@ export function defineCodec<Decoded extends Message = Message>(
   methodRules: MethodRules = {},
 ): Codec<Decoded> {
   const rules = new Map(Object.entries(methodRules));
-  const ruleFor = (method: unknown): MethodRule | null | undefined => {
+  const ruleFor = (method: unknown): MethodExclusion | null | undefined => {
     if (rules.size === 0 || typeof method !== 'string') return undefined;
     return rules.get(rules.has(method) ? method : '*');
   };

@@ -1,6 +1,7 @@
 import { identifiers } from '../../../ir/codec-queries.js';
 import type { Conversion, RelatedField } from '../../../ir/nodes.js';
-import type { BindingPlan, ProtobufPlan } from '../../../ir/plan.js';
+import type { CallsBinding } from '../../../ir/calls.js';
+import type { ProtobufPlan } from '../../../ir/plan.js';
 import type { SchemaField } from '../../../ir/protobuf.js';
 import { constantName, Expression, literal } from '../code.js';
 import type { Declaration } from '../module.js';
@@ -9,8 +10,6 @@ import { KNOWN_FIELDS } from './read-fields.js';
 import { RULE_TABLES } from './rule-tables.js';
 
 // The constants at the head of a protobuf codec.
-
-type CallsPlan = Extract<BindingPlan, { kind: 'grpc-calls' }>;
 
 const FIELDS = 'FIELDS';
 
@@ -66,7 +65,7 @@ export function envelopeName(name: string | undefined): Expression | undefined {
   return name === undefined ? undefined : new Expression(constantName(name, 'ENVELOPE'));
 }
 
-export function callsTable({ rpcs, notifications, errors }: CallsPlan): Declaration {
+export function callsTable({ rpcs, notifications, errors }: CallsBinding): Declaration {
   const rows = rpcs.map((rpc) => ({
     ...rpc,
     request: envelopeName(rpc.request),
