@@ -56,7 +56,7 @@ const COMPILER_LIBRARIES = ['ts-morph', 'handlebars', 'ajv', 'sucrase', 'yaml', 
 
 /** Each library, and the parts of the runtime that may load it. */
 const LIBRARIES = {
-  'runtime/{bindings/grpc,harness/verify/raw}/**': ['@grpc/*', 'grpc-health-check'],
+  'runtime/{bindings/grpc,harness/verify/raw}/**': ['@grpc/*'],
   'runtime/{bindings/websocket/**,harness/verify/raw/websocket-link.ts}': ['ws'],
   'runtime/bindings/http/**': ['undici', 'eventsource-parser'],
   'runtime/codec/cbor/**': ['cborg'],
@@ -82,7 +82,7 @@ const ERA_TESTS = [
 ].map((selector) => ({ selector, message: 'Only runtime/mcp/era.ts tells the eras apart.' }));
 
 export default typescript.config(
-  { ignores: ['dist', 'test/peers'] },
+  { ignores: ['.released', 'dist', 'test/peers'] },
   js.configs.recommended,
   { files: ['**/*.mjs'], languageOptions: { globals: globals.node } },
   {
