@@ -8,6 +8,7 @@ const STRICTEST = [
   '--noUncheckedIndexedAccess',
   '--exactOptionalPropertyTypes',
   '--erasableSyntaxOnly',
+  '--declaration',
 ];
 
 /** What the compiler says of `files` under its strictest settings. */
