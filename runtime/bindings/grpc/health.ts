@@ -19,7 +19,7 @@ service Health {
   rpc List(HealthListRequest) returns (HealthListResponse);
 }`;
 
-type Call = grpc.ServerUnaryCall<{ service: string }, object>;
+type HealthCall = grpc.ServerUnaryCall<{ service: string }, object>;
 type Watcher = grpc.ServerWritableStream<{ service: string }, object>;
 
 /** gRPC's standard health service. The services in `names` are serving until `markStopping`. */
@@ -30,7 +30,7 @@ export function healthService(names: string[]): {
   let status = 'SERVING';
   const watchers = new Set<Watcher>();
   const handlers = {
-    Check({ request: { service } }: Call, reply: grpc.sendUnaryData<object>): void {
+    Check({ request: { service } }: HealthCall, reply: grpc.sendUnaryData<object>): void {
       if (names.includes(service)) reply(null, { status });
       else reply({ code: grpc.status.NOT_FOUND, details: `Health status unknown for service ${service}` });
     },
@@ -39,7 +39,7 @@ export function healthService(names: string[]): {
       if (isKnown) watchers.add(call.on('cancelled', () => watchers.delete(call)));
       call.write({ status: isKnown ? status : 'SERVICE_UNKNOWN' });
     },
-    List(_: Call, reply: grpc.sendUnaryData<object>): void {
+    List(_: HealthCall, reply: grpc.sendUnaryData<object>): void {
       reply(null, { statuses: names.map((key) => ({ key, value: { status } })) });
     },
   };

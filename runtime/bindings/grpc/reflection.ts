@@ -20,7 +20,7 @@ message Response {
 }
 service ServerReflection { rpc ServerReflectionInfo(stream Request) returns (stream Response); }`;
 
-interface Request extends Record<'host' | 'file' | 'symbol' | 'extended', string> {
+interface ReflectionRequest extends Record<'host' | 'file' | 'symbol' | 'extended', string> {
   kind?: 'file' | 'symbol' | 'extension' | 'extended' | 'list';
   extension: { type: string; number: number };
 }
@@ -44,12 +44,12 @@ interface Declaration extends Partial<Record<(typeof CHILDREN)[number], Declarat
   extendee?: string;
 }
 
-type File = Declaration & { package: string; dependency: string[]; bytes: Uint8Array };
+type DescribedFile = Declaration & { package: string; dependency: string[]; bytes: Uint8Array };
 
-type FoundSymbol = Declaration & { kind: string; file: File };
+type FoundSymbol = Declaration & { kind: string; file: DescribedFile };
 
 /** Everything that is declared inside `parent`, at any depth, by its full name. */
-function declaredIn(parent: Declaration, scope: string, file: File): FoundSymbol[] {
+function declaredIn(parent: Declaration, scope: string, file: DescribedFile): FoundSymbol[] {
   return CHILDREN.flatMap((kind) =>
     (parent[kind] ?? []).flatMap((child) => {
       const name = scope ? `${scope}.${child.name}` : child.name;
@@ -61,24 +61,25 @@ function declaredIn(parent: Declaration, scope: string, file: File): FoundSymbol
 /** gRPC's standard reflection service, which tells tools such as grpcurl what is in these FileDescriptorProtos. */
 export function reflectionService(descriptors: Uint8Array[]): grpc.UntypedServiceImplementation {
   const files = descriptors.map(
-    (bytes) => Object.assign(descriptor.FileDescriptorProto.decode(bytes), { bytes }) as unknown as File,
+    (bytes) =>
+      Object.assign(descriptor.FileDescriptorProto.decode(bytes), { bytes }) as unknown as DescribedFile,
   );
   const symbols = files.flatMap((file) => declaredIn(file, file.package, file));
-  const fileNamed = (name: string): File | undefined => files.find((file) => file.name === name);
+  const fileNamed = (name: string): DescribedFile | undefined => files.find((file) => file.name === name);
   const extensionsOf = (type: string): FoundSymbol[] =>
     symbols.filter(({ extendee }) => extendee?.replace(/^\./, '') === type);
   const notFound = (what: string): object => ({
     failure: { code: grpc.status.NOT_FOUND, message: `${what} was not found` },
   });
 
-  function withImports(file: File | undefined, what: string): object {
+  function withImports(file: DescribedFile | undefined, what: string): object {
     if (!file) return notFound(what);
     const needed = new Set([file]);
     for (const { dependency } of needed) for (const name of dependency) needed.add(fileNamed(name) ?? file);
     return { found: { files: Array.from(needed, ({ bytes }) => bytes) } };
   }
 
-  function answer({ kind, file, symbol, extension, extended }: Request): object {
+  function answer({ kind, file, symbol, extension, extended }: ReflectionRequest): object {
     switch (kind) {
       case 'list':
         return { listed: { services: symbols.filter((each) => each.kind === 'service') } };
@@ -102,9 +103,9 @@ export function reflectionService(descriptors: Uint8Array[]): grpc.UntypedServic
   }
 
   return {
-    ServerReflectionInfo(call: grpc.ServerDuplexStream<Request, object>): void {
+    ServerReflectionInfo(call: grpc.ServerDuplexStream<ReflectionRequest, object>): void {
       // A client that asks and does not read is made to wait, so that its answers do not pile up here.
-      call.on('data', (request: Request) => {
+      call.on('data', (request: ReflectionRequest) => {
         if (!call.write({ host: request.host, request, ...answer(request) })) call.pause();
       });
       call.on('drain', () => call.resume()).on('end', () => call.end());

@@ -1,4 +1,3 @@
-import type { EventSourceMessage } from 'eventsource-parser';
 import type { Frame } from '../../codec/codec.js';
 import { toTransportError, TransportError } from '../../errors.js';
 import { isModernMessage, MODERN_REVISION, openingRevision } from '../../mcp/era.js';
@@ -133,20 +132,18 @@ export class HttpCallChannel extends HttpConnector implements CallChannel {
     signal: AbortSignal,
   ): Promise<void> {
     return new Promise((resolve, reject) => {
-      let current = first;
       let timer: NodeJS.Timeout | undefined;
       const take = (bytes: Uint8Array): void => {
         events.receive(bytes);
         if (timer || !events.isOver()) return;
         resolve();
         // A server need not end the stream after the answer.
-        timer = setTimeout(() => current.body.destroy(), LINGER_MS).unref();
-        current.body.once('close', () => clearTimeout(timer));
+        const { body } = stream.current!;
+        timer = setTimeout(() => body.destroy(), LINGER_MS).unref();
+        body.once('close', () => clearTimeout(timer));
       };
-      const source = this.eventSource(signal, (response) => (current = response));
-      new EventStream(source, take, signal)
-        .follow(first, events.isOver, !isModernMessage(request))
-        .then(resolve, reject);
+      const stream = this.eventStream(take, signal);
+      stream.follow(first, events.isOver, !isModernMessage(request)).then(resolve, reject);
     });
   }
 
@@ -154,31 +151,22 @@ export class HttpCallChannel extends HttpConnector implements CallChannel {
   private listen(): void {
     const { receiver } = this;
     const { signal } = this.closed;
-    new EventStream(this.eventSource(signal), (bytes) => receiver.receive({ bytes }), signal)
-      .stand(this.session !== undefined, receiver.report)
+    this.eventStream((bytes) => receiver.receive({ bytes }), signal)
+      .keepOpen(this.session !== undefined, receiver.report)
       .catch((error: TransportError) => signal.aborted || this.lose(error));
   }
 
-  private eventSource(signal: AbortSignal, onStream?: (response: HttpResponse) => void): EventSource {
-    return {
-      get: (lastEventId) => {
-        const from = lastEventId === undefined ? undefined : { 'last-event-id': lastEventId };
-        return this.request(
-          'GET',
-          { accept: EVENT_STREAM, ...this.sessionHeaders(), ...from },
-          undefined,
-          signal,
-        );
-      },
-      read: (response, cursor, take) => {
-        onStream?.(response);
-        const onEvent = ({ id, event = 'message', data }: EventSourceMessage): void => {
-          cursor.lastEventId = id ?? cursor.lastEventId;
-          if (event === 'message' && data !== '') take(Buffer.from(data));
-        };
-        return this.readEvents(response, onEvent, (ms) => (cursor.retryMs = ms));
-      },
+  private eventStream(take: (bytes: Uint8Array) => void, signal: AbortSignal): EventStream {
+    const get: EventSource['get'] = (lastEventId) => {
+      const from = lastEventId === undefined ? undefined : { 'last-event-id': lastEventId };
+      return this.request(
+        'GET',
+        { accept: EVENT_STREAM, ...this.sessionHeaders(), ...from },
+        undefined,
+        signal,
+      );
     };
+    return new EventStream({ get, read: (...args) => this.readEvents(...args) }, take, signal);
   }
 
   private checkSession({ statusCode }: HttpResponse): void {

@@ -129,7 +129,7 @@ export class CallsClient extends BaseTransport {
         if (isCurrent()) pending = this.call(id, next, this.encode(next)!, resolve);
       });
     const onAnswer = (answer: Message): void => {
-      const better = this.channel.review?.(request, answer, ask);
+      const better = this.channel.review?.(pending.request, answer, ask);
       if (better) better.then(conclude, (error: unknown) => this.fail(pending, error));
       else conclude(answer);
     };
@@ -169,7 +169,10 @@ export class CallsClient extends BaseTransport {
         onEnd?.();
       },
     });
-    const pending: PendingCall = { method: request.method, id, request, call, state: 'open', onAnswer };
+    const { method } = request;
+    // The params may be large, and only a channel that reviews answers needs them again.
+    const kept = this.channel.review ? request : { id: request.id, method };
+    const pending: PendingCall = { method, id, request: kept, call, state: 'open', onAnswer };
     this.inFlight.set(id, pending);
     return pending;
   }
@@ -214,9 +217,7 @@ export class CallsClient extends BaseTransport {
   private reject(error: TransportError, { kind, id }: Identity, on: PendingCall | undefined): void {
     const { isStateless } = this.channel;
     // In a session, a stream may hold anything. On a stateless wire, what is no notification can only be the answer.
-    const isAnswer = isStateless
-      ? kind !== 'notification'
-      : (kind ?? (id !== undefined && 'response')) === 'response';
+    const isAnswer = isStateless ? kind !== 'notification' : kind ? kind === 'response' : id !== undefined;
     const answered = isAnswer && (isStateless ? on : this.awaiting(id, on));
     if (answered && answered.state === 'open') return this.fail(answered, error);
     this.report(error);

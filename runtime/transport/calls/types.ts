@@ -14,11 +14,11 @@ export interface CallChannel {
   open?(): Promise<void>;
   /** Starts the call for a request. No event comes before this has returned. */
   call(frame: Frame, request: Request, events: CallEvents): OutgoingCall;
-  /** Sends a message that gets no answer. For a cancellation, `cancelled` is its request if that was in flight. */
+  /** Sends a message that gets no answer. For a cancellation, `cancelled` is its request, if that was in flight. */
   post(frame: Frame, message: Message, cancelled: Request | undefined): Promise<void>;
   /** For a wire whose answers come in parts. Without it, the first response among a call's frames is its answer. */
   gather?(frame: Frame, read: (bytes: Uint8Array) => Message, context: Context): AnswerParts;
-  /** Sees each answer first. To put a better one in its place, it may `ask` the server again. */
+  /** Sees each answer first. To put a better one in its place, it may `ask` the server again. Only with this are `params` kept. */
   review?(request: Request, answer: Message, ask: Ask): Promise<Message> | undefined;
   /** Stops reading from every call, or goes on. */
   setPaused(isPaused: boolean): void;
