@@ -11,6 +11,6 @@ export type { Binding } from '../transport/binding.js';
 export type { ClientFactory } from '../transport/client.js';
 export type { ListenFunction } from '../transport/listener.js';
 export type { RunningServer, ServeFunction, ServerFactory } from '../transport/sdk/serve.js';
-export { typedBinding, type MessageOf, type TypedTransport } from '../transport/typed.js';
+export * from '../transport/typed.js';
 export type * from '../transport/types.js';
 export { checkRuntime } from '../version.js';

@@ -41,16 +41,24 @@ export type TypedTransport<Received, Base extends Transport = Transport> = Omit<
   set onmessage(handler: Handler<Received> | undefined);
 };
 
+// These two have names so that the declarations of a generated transport need not spell out its options.
+export type TypedClientFactory<Received, Target, Options> = (
+  target: Target,
+  options?: ClientOptions & Options,
+) => TypedTransport<Received>;
+
+export type TypedListenFunction<Received, Address, Options> = (
+  address: Address,
+  onTransport: (transport: TypedTransport<Received, ServerTransport>) => unknown,
+  options?: ListenOptions & Options,
+) => Promise<Listener>;
+
 /** `Binding`, with transports that deliver `Received`. */
 export interface TypedBinding<Received, Connect, Listen, Target, Address> {
   /** A transport for a client of SDK v1 or v2. It connects on `start`. */
-  clientTransport: (target: Target, options?: ClientOptions & Connect) => TypedTransport<Received>;
+  clientTransport: TypedClientFactory<Received, Target, Connect>;
   /** Calls `onTransport` for each connection. It needs no SDK. */
-  listen: (
-    address: Address,
-    onTransport: (transport: TypedTransport<Received, ServerTransport>) => unknown,
-    options?: ListenOptions & Listen,
-  ) => Promise<Listener>;
+  listen: TypedListenFunction<Received, Address, Listen>;
   /** Serves both eras with servers of SDK v2, one for each connection. */
   serve: Binding<Connect, Listen, Target, Address>['serve'];
 }
