@@ -15,253 +15,161 @@ import {
   isObject,
   isZero,
   keep,
+  type Read,
   type Reader,
+  type Write,
   type Writer,
 } from 'omcp-mapgen/runtime/protobuf';
+import type { Message } from './types.js';
 
-checkRuntime(3);
+checkRuntime(4);
 
 /** The names of the fields, for errors and losses. */
 const FIELDS: FieldTable = {
   messages: {
     'omcp.v1.CallToolRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.CallToolParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.CallToolParams'],
     ],
     'omcp.v1.CallToolResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.CallToolResult'],
-      [7, 'input_required', 'omcp.v1.InputRequiredResult'],
-      [8, 'task', 'omcp.v1.CreateTaskResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.CallToolResult'],
+      [7, 'input_required', 'omcp.v1.InputRequiredResult'], [8, 'task', 'omcp.v1.CreateTaskResult'],
     ],
     'omcp.v1.ListToolsRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [2, 'empty_params'],
-      [3, 'embedded'],
+      [1, 'id', 'omcp.v1.Id'], [2, 'empty_params'], [3, 'embedded'],
       [4, 'params', 'omcp.v1.PaginatedParams'],
     ],
     'omcp.v1.ListToolsResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.ListToolsResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.ListToolsResult'],
     ],
     'omcp.v1.ReadResourceRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.ReadResourceParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.ReadResourceParams'],
     ],
     'omcp.v1.ReadResourceResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.ReadResourceResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.ReadResourceResult'],
       [7, 'input_required', 'omcp.v1.InputRequiredResult'],
     ],
     'omcp.v1.ListResourcesRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [2, 'empty_params'],
-      [3, 'embedded'],
+      [1, 'id', 'omcp.v1.Id'], [2, 'empty_params'], [3, 'embedded'],
       [4, 'params', 'omcp.v1.PaginatedParams'],
     ],
     'omcp.v1.ListResourcesResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.ListResourcesResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.ListResourcesResult'],
     ],
     'omcp.v1.ListResourceTemplatesRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [2, 'empty_params'],
-      [3, 'embedded'],
+      [1, 'id', 'omcp.v1.Id'], [2, 'empty_params'], [3, 'embedded'],
       [4, 'params', 'omcp.v1.PaginatedParams'],
     ],
     'omcp.v1.ListResourceTemplatesResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
       [5, 'notification', 'omcp.v1.Notification'],
       [6, 'result', 'omcp.v1.ListResourceTemplatesResult'],
     ],
     'omcp.v1.GetPromptRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.GetPromptParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.GetPromptParams'],
     ],
     'omcp.v1.GetPromptResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.GetPromptResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.GetPromptResult'],
       [7, 'input_required', 'omcp.v1.InputRequiredResult'],
     ],
     'omcp.v1.ListPromptsRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [2, 'empty_params'],
-      [3, 'embedded'],
+      [1, 'id', 'omcp.v1.Id'], [2, 'empty_params'], [3, 'embedded'],
       [4, 'params', 'omcp.v1.PaginatedParams'],
     ],
     'omcp.v1.ListPromptsResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.ListPromptsResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.ListPromptsResult'],
     ],
     'omcp.v1.CompleteRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.CompleteParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.CompleteParams'],
     ],
     'omcp.v1.CompleteResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.CompleteResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.CompleteResult'],
     ],
     'omcp.v1.InitializeRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.InitializeParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.InitializeParams'],
     ],
     'omcp.v1.InitializeResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.InitializeResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.InitializeResult'],
     ],
     'omcp.v1.DiscoverRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [2, 'empty_params'],
-      [3, 'embedded'],
+      [1, 'id', 'omcp.v1.Id'], [2, 'empty_params'], [3, 'embedded'],
       [4, 'params', 'omcp.v1.RequestParams'],
     ],
     'omcp.v1.DiscoverResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.DiscoverResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.DiscoverResult'],
     ],
     'omcp.v1.ListenRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.ListenParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.ListenParams'],
     ],
     'omcp.v1.ListenResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.SubscriptionEvent'],
-      [6, 'result', 'omcp.v1.ListenResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.SubscriptionEvent'], [6, 'result', 'omcp.v1.ListenResult'],
     ],
     'omcp.v1.PingRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [2, 'empty_params'],
-      [3, 'embedded'],
+      [1, 'id', 'omcp.v1.Id'], [2, 'empty_params'], [3, 'embedded'],
       [4, 'params', 'omcp.v1.RequestParams'],
     ],
     'omcp.v1.PingResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.EmptyResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.EmptyResult'],
     ],
     'omcp.v1.SubscribeRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.SubscribeParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.SubscribeParams'],
     ],
     'omcp.v1.SubscribeResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.EmptyResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.EmptyResult'],
     ],
     'omcp.v1.UnsubscribeRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.SubscribeParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.SubscribeParams'],
     ],
     'omcp.v1.UnsubscribeResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.EmptyResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.EmptyResult'],
     ],
     'omcp.v1.SetLevelRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.SetLevelParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.SetLevelParams'],
     ],
     'omcp.v1.SetLevelResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.EmptyResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.EmptyResult'],
     ],
     'omcp.v1.GetTaskRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.TaskParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.TaskParams'],
     ],
     'omcp.v1.GetTaskResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.TaskResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.TaskResult'],
     ],
     'omcp.v1.CancelTaskRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.TaskParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.TaskParams'],
     ],
     'omcp.v1.CancelTaskResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.TaskResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.TaskResult'],
     ],
     'omcp.v1.GetTaskPayloadRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'params', 'omcp.v1.TaskParams'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'params', 'omcp.v1.TaskParams'],
     ],
     'omcp.v1.GetTaskPayloadResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.TaskPayloadResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.TaskPayloadResult'],
     ],
     'omcp.v1.ListTasksRequest': [
-      [1, 'id', 'omcp.v1.Id'],
-      [2, 'empty_params'],
-      [3, 'embedded'],
+      [1, 'id', 'omcp.v1.Id'], [2, 'empty_params'], [3, 'embedded'],
       [4, 'params', 'omcp.v1.PaginatedParams'],
     ],
     'omcp.v1.ListTasksResponse': [
-      [1, 'id', 'omcp.v1.Id'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [5, 'notification', 'omcp.v1.Notification'],
-      [6, 'result', 'omcp.v1.ListTasksResult'],
+      [1, 'id', 'omcp.v1.Id'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [5, 'notification', 'omcp.v1.Notification'], [6, 'result', 'omcp.v1.ListTasksResult'],
     ],
     'omcp.v1.OtherRequest': [[3, 'embedded']],
     'omcp.v1.OtherResponse': [[3, 'embedded']],
@@ -269,21 +177,13 @@ const FIELDS: FieldTable = {
     'omcp.v1.Error': [[1, 'code'], [2, 'message'], [3, 'data'], [15, 'rest']],
     'omcp.v1.Icon': [[1, 'src'], [2, 'mime_type'], [3, 'sizes'], [4, 'theme'], [15, 'rest']],
     'omcp.v1.Implementation': [
-      [1, 'name'],
-      [2, 'version'],
-      [3, 'title'],
-      [4, 'description'],
-      [5, 'website_url'],
-      [6, 'icons', 'omcp.v1.Icon'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'version'], [3, 'title'], [4, 'description'], [5, 'website_url'],
+      [6, 'icons', 'omcp.v1.Icon'], [15, 'rest'],
     ],
     'omcp.v1.RequestMeta': [
-      [1, 'progress_token', 'omcp.v1.Id'],
-      [2, 'protocol_version'],
+      [1, 'progress_token', 'omcp.v1.Id'], [2, 'protocol_version'],
       [3, 'client_info', 'omcp.v1.Implementation'],
-      [4, 'client_capabilities', 'omcp.v1.ClientCapabilities'],
-      [5, 'log_level'],
-      [15, 'rest'],
+      [4, 'client_capabilities', 'omcp.v1.ClientCapabilities'], [5, 'log_level'], [15, 'rest'],
     ],
     'omcp.v1.ResultMeta': [[1, 'server_info', 'omcp.v1.Implementation'], [15, 'rest']],
     'omcp.v1.NotificationMeta': [[1, 'subscription_id', 'omcp.v1.Id'], [15, 'rest']],
@@ -292,438 +192,252 @@ const FIELDS: FieldTable = {
     'omcp.v1.NotificationParams': [[1, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest']],
     'omcp.v1.EmptyResult': [[1, 'result_type'], [2, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest']],
     'omcp.v1.ClientCapabilities': [
-      [1, 'roots', 'omcp.v1.RootsCapability'],
-      [2, 'sampling', 'omcp.v1.SamplingCapability'],
-      [3, 'elicitation', 'omcp.v1.ElicitationCapability'],
-      [4, 'tasks'],
-      [5, 'experimental'],
-      [6, 'extensions'],
-      [15, 'rest'],
+      [1, 'roots', 'omcp.v1.RootsCapability'], [2, 'sampling', 'omcp.v1.SamplingCapability'],
+      [3, 'elicitation', 'omcp.v1.ElicitationCapability'], [4, 'tasks'], [5, 'experimental'],
+      [6, 'extensions'], [15, 'rest'],
     ],
     'omcp.v1.RootsCapability': [[1, 'list_changed'], [15, 'rest']],
     'omcp.v1.SamplingCapability': [[1, 'context'], [2, 'tools'], [15, 'rest']],
     'omcp.v1.ElicitationCapability': [[1, 'form'], [2, 'url'], [15, 'rest']],
     'omcp.v1.TaskMetadata': [[1, 'ttl'], [15, 'rest']],
     'omcp.v1.InitializeParams': [
-      [1, 'protocol_version'],
-      [2, 'capabilities', 'omcp.v1.ClientCapabilities'],
-      [3, 'client_info', 'omcp.v1.Implementation'],
-      [4, 'meta', 'omcp.v1.RequestMeta'],
+      [1, 'protocol_version'], [2, 'capabilities', 'omcp.v1.ClientCapabilities'],
+      [3, 'client_info', 'omcp.v1.Implementation'], [4, 'meta', 'omcp.v1.RequestMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.InitializeResult': [
-      [1, 'protocol_version'],
-      [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
-      [3, 'server_info', 'omcp.v1.Implementation'],
-      [4, 'instructions'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'protocol_version'], [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
+      [3, 'server_info', 'omcp.v1.Implementation'], [4, 'instructions'], [5, 'result_type'],
+      [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.DiscoverResult': [
-      [1, 'supported_versions'],
-      [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
-      [3, 'instructions'],
-      [4, 'ttl_ms'],
-      [5, 'cache_scope'],
-      [6, 'result_type'],
-      [7, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'supported_versions'], [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
+      [3, 'instructions'], [4, 'ttl_ms'], [5, 'cache_scope'], [6, 'result_type'],
+      [7, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.ServerCapabilities': [
-      [1, 'tools', 'omcp.v1.ListCapability'],
-      [2, 'prompts', 'omcp.v1.ListCapability'],
-      [3, 'resources', 'omcp.v1.ResourcesCapability'],
-      [4, 'logging'],
-      [5, 'completions'],
-      [6, 'tasks'],
-      [7, 'experimental'],
-      [8, 'extensions'],
-      [15, 'rest'],
+      [1, 'tools', 'omcp.v1.ListCapability'], [2, 'prompts', 'omcp.v1.ListCapability'],
+      [3, 'resources', 'omcp.v1.ResourcesCapability'], [4, 'logging'], [5, 'completions'],
+      [6, 'tasks'], [7, 'experimental'], [8, 'extensions'], [15, 'rest'],
     ],
     'omcp.v1.ListCapability': [[1, 'list_changed'], [15, 'rest']],
     'omcp.v1.ResourcesCapability': [[1, 'list_changed'], [2, 'subscribe'], [15, 'rest']],
     'omcp.v1.Prompt': [
-      [1, 'name'],
-      [2, 'title'],
-      [3, 'description'],
-      [4, 'arguments', 'omcp.v1.PromptArgument'],
-      [5, 'icons', 'omcp.v1.Icon'],
-      [6, 'meta'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'title'], [3, 'description'], [4, 'arguments', 'omcp.v1.PromptArgument'],
+      [5, 'icons', 'omcp.v1.Icon'], [6, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.PromptArgument': [
-      [1, 'name'],
-      [2, 'title'],
-      [3, 'description'],
-      [4, 'required'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'title'], [3, 'description'], [4, 'required'], [15, 'rest'],
     ],
     'omcp.v1.ListPromptsResult': [
-      [1, 'prompts', 'omcp.v1.Prompt'],
-      [2, 'next_cursor'],
-      [3, 'ttl_ms'],
-      [4, 'cache_scope'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'prompts', 'omcp.v1.Prompt'], [2, 'next_cursor'], [3, 'ttl_ms'], [4, 'cache_scope'],
+      [5, 'result_type'], [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.PromptMessage': [[1, 'role'], [2, 'content', 'omcp.v1.ContentBlock'], [15, 'rest']],
     'omcp.v1.GetPromptResult': [
-      [1, 'description'],
-      [2, 'messages', 'omcp.v1.PromptMessage'],
-      [3, 'result_type'],
-      [4, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'description'], [2, 'messages', 'omcp.v1.PromptMessage'], [3, 'result_type'],
+      [4, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.CompleteParams': [
       [1, 'prompt', 'omcp.v1.PromptReference'],
       [2, 'resource_template', 'omcp.v1.ResourceTemplateReference'],
-      [3, 'argument', 'omcp.v1.CompletionArgument'],
-      [4, 'context', 'omcp.v1.CompletionContext'],
-      [5, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [3, 'argument', 'omcp.v1.CompletionArgument'], [4, 'context', 'omcp.v1.CompletionContext'],
+      [5, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.PromptReference': [[1, 'name'], [2, 'title'], [15, 'rest']],
     'omcp.v1.ResourceTemplateReference': [[1, 'uri'], [15, 'rest']],
     'omcp.v1.CompletionArgument': [[1, 'name'], [2, 'value'], [15, 'rest']],
     'omcp.v1.CompletionContext': [[1, 'arguments'], [15, 'rest']],
     'omcp.v1.CompleteResult': [
-      [1, 'completion', 'omcp.v1.Completion'],
-      [2, 'result_type'],
-      [3, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'completion', 'omcp.v1.Completion'], [2, 'result_type'],
+      [3, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.Completion': [[1, 'values'], [2, 'total'], [3, 'has_more'], [15, 'rest']],
     'omcp.v1.ContentBlock': [
-      [1, 'text', 'omcp.v1.TextContent'],
-      [2, 'image', 'omcp.v1.ImageContent'],
-      [3, 'audio', 'omcp.v1.AudioContent'],
-      [4, 'resource_link', 'omcp.v1.Resource'],
-      [5, 'resource', 'omcp.v1.EmbeddedResource'],
-      [6, 'unknown'],
+      [1, 'text', 'omcp.v1.TextContent'], [2, 'image', 'omcp.v1.ImageContent'],
+      [3, 'audio', 'omcp.v1.AudioContent'], [4, 'resource_link', 'omcp.v1.Resource'],
+      [5, 'resource', 'omcp.v1.EmbeddedResource'], [6, 'unknown'],
     ],
     'omcp.v1.TextContent': [
-      [1, 'text'],
-      [2, 'annotations', 'omcp.v1.Annotations'],
-      [3, 'meta'],
-      [15, 'rest'],
+      [1, 'text'], [2, 'annotations', 'omcp.v1.Annotations'], [3, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.ImageContent': [
-      [1, 'data'],
-      [2, 'mime_type'],
-      [3, 'annotations', 'omcp.v1.Annotations'],
-      [4, 'meta'],
+      [1, 'data'], [2, 'mime_type'], [3, 'annotations', 'omcp.v1.Annotations'], [4, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.AudioContent': [
-      [1, 'data'],
-      [2, 'mime_type'],
-      [3, 'annotations', 'omcp.v1.Annotations'],
-      [4, 'meta'],
+      [1, 'data'], [2, 'mime_type'], [3, 'annotations', 'omcp.v1.Annotations'], [4, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.EmbeddedResource': [
-      [1, 'resource', 'omcp.v1.ResourceContents'],
-      [2, 'annotations', 'omcp.v1.Annotations'],
-      [3, 'meta'],
-      [15, 'rest'],
+      [1, 'resource', 'omcp.v1.ResourceContents'], [2, 'annotations', 'omcp.v1.Annotations'],
+      [3, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.Resource': [
-      [1, 'uri'],
-      [2, 'name'],
-      [3, 'title'],
-      [4, 'description'],
-      [5, 'mime_type'],
-      [6, 'size'],
-      [7, 'annotations', 'omcp.v1.Annotations'],
-      [8, 'icons', 'omcp.v1.Icon'],
-      [9, 'meta'],
+      [1, 'uri'], [2, 'name'], [3, 'title'], [4, 'description'], [5, 'mime_type'], [6, 'size'],
+      [7, 'annotations', 'omcp.v1.Annotations'], [8, 'icons', 'omcp.v1.Icon'], [9, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.ResourceContents': [
-      [1, 'uri'],
-      [2, 'mime_type'],
-      [3, 'text'],
-      [4, 'blob'],
-      [5, 'meta'],
-      [15, 'rest'],
+      [1, 'uri'], [2, 'mime_type'], [3, 'text'], [4, 'blob'], [5, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.Annotations': [[1, 'audience'], [2, 'priority'], [3, 'last_modified'], [15, 'rest']],
     'omcp.v1.CallToolParams': [
-      [1, 'name'],
-      [2, 'arguments'],
-      [3, 'task', 'omcp.v1.TaskMetadata'],
-      [4, 'input_responses'],
-      [5, 'request_state'],
-      [6, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'arguments'], [3, 'task', 'omcp.v1.TaskMetadata'], [4, 'input_responses'],
+      [5, 'request_state'], [6, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.GetPromptParams': [
-      [1, 'name'],
-      [2, 'arguments'],
-      [3, 'input_responses'],
-      [4, 'request_state'],
-      [5, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'arguments'], [3, 'input_responses'], [4, 'request_state'],
+      [5, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.ReadResourceParams': [
-      [1, 'uri'],
-      [2, 'input_responses'],
-      [3, 'request_state'],
-      [4, 'meta', 'omcp.v1.RequestMeta'],
+      [1, 'uri'], [2, 'input_responses'], [3, 'request_state'], [4, 'meta', 'omcp.v1.RequestMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.InputRequiredResult': [
-      [1, 'input_requests'],
-      [2, 'request_state'],
-      [3, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'input_requests'], [2, 'request_state'], [3, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.InputRequest': [
-      [1, 'sampling', 'omcp.v1.SamplingInput'],
-      [2, 'roots', 'omcp.v1.RootsInput'],
+      [1, 'sampling', 'omcp.v1.SamplingInput'], [2, 'roots', 'omcp.v1.RootsInput'],
       [3, 'elicitation', 'omcp.v1.ElicitationInput'],
     ],
     'omcp.v1.SamplingInput': [[1, 'params', 'omcp.v1.CreateMessageParams'], [15, 'rest']],
     'omcp.v1.RootsInput': [[1, 'params'], [15, 'rest']],
     'omcp.v1.ElicitationInput': [[1, 'params', 'omcp.v1.ElicitParams'], [15, 'rest']],
     'omcp.v1.InputResponse': [
-      [1, 'sampling', 'omcp.v1.CreateMessageResult'],
-      [2, 'roots', 'omcp.v1.ListRootsResult'],
+      [1, 'sampling', 'omcp.v1.CreateMessageResult'], [2, 'roots', 'omcp.v1.ListRootsResult'],
       [3, 'elicitation', 'omcp.v1.ElicitResult'],
     ],
     'omcp.v1.CreateMessageParams': [
-      [1, 'messages', 'omcp.v1.SamplingMessage'],
-      [2, 'max_tokens'],
-      [3, 'system_prompt'],
-      [4, 'model_preferences', 'omcp.v1.ModelPreferences'],
-      [5, 'include_context'],
-      [6, 'temperature'],
-      [7, 'stop_sequences'],
-      [8, 'metadata'],
-      [9, 'tools', 'omcp.v1.Tool'],
-      [10, 'tool_choice', 'omcp.v1.ToolChoice'],
-      [11, 'task', 'omcp.v1.TaskMetadata'],
-      [12, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'messages', 'omcp.v1.SamplingMessage'], [2, 'max_tokens'], [3, 'system_prompt'],
+      [4, 'model_preferences', 'omcp.v1.ModelPreferences'], [5, 'include_context'],
+      [6, 'temperature'], [7, 'stop_sequences'], [8, 'metadata'], [9, 'tools', 'omcp.v1.Tool'],
+      [10, 'tool_choice', 'omcp.v1.ToolChoice'], [11, 'task', 'omcp.v1.TaskMetadata'],
+      [12, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.CreateMessageResult': [
-      [1, 'role'],
-      [2, 'content', 'omcp.v1.SamplingBlock'],
-      [3, 'content_list', 'omcp.v1.SamplingBlock'],
-      [4, 'model'],
-      [5, 'stop_reason'],
-      [6, 'meta'],
+      [1, 'role'], [2, 'content', 'omcp.v1.SamplingBlock'],
+      [3, 'content_list', 'omcp.v1.SamplingBlock'], [4, 'model'], [5, 'stop_reason'], [6, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.SamplingMessage': [
-      [1, 'role'],
-      [2, 'content', 'omcp.v1.SamplingBlock'],
-      [3, 'content_list', 'omcp.v1.SamplingBlock'],
-      [4, 'meta'],
-      [15, 'rest'],
+      [1, 'role'], [2, 'content', 'omcp.v1.SamplingBlock'],
+      [3, 'content_list', 'omcp.v1.SamplingBlock'], [4, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.SamplingBlock': [
-      [1, 'text', 'omcp.v1.TextContent'],
-      [2, 'image', 'omcp.v1.ImageContent'],
-      [3, 'audio', 'omcp.v1.AudioContent'],
-      [4, 'tool_use', 'omcp.v1.ToolUseContent'],
-      [5, 'tool_result', 'omcp.v1.ToolResultContent'],
-      [6, 'unknown'],
+      [1, 'text', 'omcp.v1.TextContent'], [2, 'image', 'omcp.v1.ImageContent'],
+      [3, 'audio', 'omcp.v1.AudioContent'], [4, 'tool_use', 'omcp.v1.ToolUseContent'],
+      [5, 'tool_result', 'omcp.v1.ToolResultContent'], [6, 'unknown'],
     ],
     'omcp.v1.ToolUseContent': [[1, 'id'], [2, 'name'], [3, 'input'], [4, 'meta'], [15, 'rest']],
     'omcp.v1.ToolResultContent': [
-      [1, 'tool_use_id'],
-      [2, 'content', 'omcp.v1.ContentBlock'],
-      [3, 'structured_content'],
-      [4, 'is_error'],
-      [5, 'meta'],
-      [15, 'rest'],
+      [1, 'tool_use_id'], [2, 'content', 'omcp.v1.ContentBlock'], [3, 'structured_content'],
+      [4, 'is_error'], [5, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.ModelPreferences': [
-      [1, 'hints', 'omcp.v1.ModelHint'],
-      [2, 'cost_priority'],
-      [3, 'speed_priority'],
-      [4, 'intelligence_priority'],
-      [15, 'rest'],
+      [1, 'hints', 'omcp.v1.ModelHint'], [2, 'cost_priority'], [3, 'speed_priority'],
+      [4, 'intelligence_priority'], [15, 'rest'],
     ],
     'omcp.v1.ModelHint': [[1, 'name'], [15, 'rest']],
     'omcp.v1.ToolChoice': [[1, 'mode'], [15, 'rest']],
     'omcp.v1.ElicitParams': [
-      [1, 'form', 'omcp.v1.ElicitFormParams'],
-      [2, 'url', 'omcp.v1.ElicitUrlParams'],
+      [1, 'form', 'omcp.v1.ElicitFormParams'], [2, 'url', 'omcp.v1.ElicitUrlParams'],
     ],
     'omcp.v1.ElicitFormParams': [
-      [1, 'mode'],
-      [2, 'message'],
-      [3, 'requested_schema'],
-      [4, 'task', 'omcp.v1.TaskMetadata'],
-      [5, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'mode'], [2, 'message'], [3, 'requested_schema'], [4, 'task', 'omcp.v1.TaskMetadata'],
+      [5, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.ElicitUrlParams': [
-      [1, 'message'],
-      [2, 'url'],
-      [3, 'elicitation_id'],
-      [4, 'task', 'omcp.v1.TaskMetadata'],
-      [5, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'message'], [2, 'url'], [3, 'elicitation_id'], [4, 'task', 'omcp.v1.TaskMetadata'],
+      [5, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.ElicitResult': [[1, 'action'], [2, 'content'], [3, 'meta'], [15, 'rest']],
     'omcp.v1.Root': [[1, 'uri'], [2, 'name'], [3, 'meta'], [15, 'rest']],
     'omcp.v1.ListRootsResult': [[1, 'roots', 'omcp.v1.Root'], [2, 'meta'], [15, 'rest']],
     'omcp.v1.Tool': [
-      [1, 'name'],
-      [2, 'title'],
-      [3, 'description'],
-      [4, 'input_schema'],
-      [5, 'output_schema'],
-      [6, 'annotations', 'omcp.v1.ToolAnnotations'],
-      [7, 'execution', 'omcp.v1.ToolExecution'],
-      [8, 'icons', 'omcp.v1.Icon'],
-      [9, 'meta'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'title'], [3, 'description'], [4, 'input_schema'], [5, 'output_schema'],
+      [6, 'annotations', 'omcp.v1.ToolAnnotations'], [7, 'execution', 'omcp.v1.ToolExecution'],
+      [8, 'icons', 'omcp.v1.Icon'], [9, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.ToolAnnotations': [
-      [1, 'title'],
-      [2, 'read_only_hint'],
-      [3, 'destructive_hint'],
-      [4, 'idempotent_hint'],
-      [5, 'open_world_hint'],
-      [15, 'rest'],
+      [1, 'title'], [2, 'read_only_hint'], [3, 'destructive_hint'], [4, 'idempotent_hint'],
+      [5, 'open_world_hint'], [15, 'rest'],
     ],
     'omcp.v1.ToolExecution': [[1, 'task_support'], [15, 'rest']],
     'omcp.v1.ListToolsResult': [
-      [1, 'tools', 'omcp.v1.Tool'],
-      [2, 'next_cursor'],
-      [3, 'ttl_ms'],
-      [4, 'cache_scope'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'tools', 'omcp.v1.Tool'], [2, 'next_cursor'], [3, 'ttl_ms'], [4, 'cache_scope'],
+      [5, 'result_type'], [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.CallToolResult': [
-      [1, 'content', 'omcp.v1.ContentBlock'],
-      [2, 'structured_content'],
-      [3, 'is_error'],
-      [4, 'result_type'],
-      [5, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'content', 'omcp.v1.ContentBlock'], [2, 'structured_content'], [3, 'is_error'],
+      [4, 'result_type'], [5, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.ListResourcesResult': [
-      [1, 'resources', 'omcp.v1.Resource'],
-      [2, 'next_cursor'],
-      [3, 'ttl_ms'],
-      [4, 'cache_scope'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'resources', 'omcp.v1.Resource'], [2, 'next_cursor'], [3, 'ttl_ms'], [4, 'cache_scope'],
+      [5, 'result_type'], [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.ResourceTemplate': [
-      [1, 'uri_template'],
-      [2, 'name'],
-      [3, 'title'],
-      [4, 'description'],
-      [5, 'mime_type'],
-      [6, 'annotations', 'omcp.v1.Annotations'],
-      [7, 'icons', 'omcp.v1.Icon'],
-      [8, 'meta'],
+      [1, 'uri_template'], [2, 'name'], [3, 'title'], [4, 'description'], [5, 'mime_type'],
+      [6, 'annotations', 'omcp.v1.Annotations'], [7, 'icons', 'omcp.v1.Icon'], [8, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.ListResourceTemplatesResult': [
-      [1, 'resource_templates', 'omcp.v1.ResourceTemplate'],
-      [2, 'next_cursor'],
-      [3, 'ttl_ms'],
-      [4, 'cache_scope'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'resource_templates', 'omcp.v1.ResourceTemplate'], [2, 'next_cursor'], [3, 'ttl_ms'],
+      [4, 'cache_scope'], [5, 'result_type'], [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.ReadResourceResult': [
-      [1, 'contents', 'omcp.v1.ResourceContents'],
-      [2, 'ttl_ms'],
-      [3, 'cache_scope'],
-      [4, 'result_type'],
-      [5, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'contents', 'omcp.v1.ResourceContents'], [2, 'ttl_ms'], [3, 'cache_scope'],
+      [4, 'result_type'], [5, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.SubscribeParams': [[1, 'uri'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
     'omcp.v1.ResourceUpdatedParams': [[1, 'uri'], [2, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest']],
     'omcp.v1.Task': [
-      [1, 'task_id'],
-      [2, 'status'],
-      [3, 'status_message'],
-      [4, 'created_at'],
-      [5, 'last_updated_at'],
-      [6, 'ttl'],
-      [7, 'poll_interval'],
-      [15, 'rest'],
+      [1, 'task_id'], [2, 'status'], [3, 'status_message'], [4, 'created_at'],
+      [5, 'last_updated_at'], [6, 'ttl'], [7, 'poll_interval'], [15, 'rest'],
     ],
     'omcp.v1.TaskParams': [[1, 'task_id'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
     'omcp.v1.CreateTaskResult': [
-      [1, 'task', 'omcp.v1.Task'],
-      [2, 'result_type'],
-      [3, 'meta', 'omcp.v1.ResultMeta'],
+      [1, 'task', 'omcp.v1.Task'], [2, 'result_type'], [3, 'meta', 'omcp.v1.ResultMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.TaskResult': [
-      [1, 'task', 'omcp.v1.Task'],
-      [2, 'result_type'],
-      [3, 'meta', 'omcp.v1.ResultMeta'],
+      [1, 'task', 'omcp.v1.Task'], [2, 'result_type'], [3, 'meta', 'omcp.v1.ResultMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.TaskPayloadResult': [[1, 'result_type'], [2, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest']],
     'omcp.v1.ListTasksResult': [
-      [1, 'tasks', 'omcp.v1.Task'],
-      [2, 'next_cursor'],
-      [3, 'result_type'],
-      [4, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'tasks', 'omcp.v1.Task'], [2, 'next_cursor'], [3, 'result_type'],
+      [4, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.ProgressParams': [
-      [1, 'progress_token', 'omcp.v1.Id'],
-      [2, 'progress'],
-      [3, 'total'],
-      [4, 'message'],
-      [5, 'meta', 'omcp.v1.NotificationMeta'],
-      [15, 'rest'],
+      [1, 'progress_token', 'omcp.v1.Id'], [2, 'progress'], [3, 'total'], [4, 'message'],
+      [5, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest'],
     ],
     'omcp.v1.SetLevelParams': [[1, 'level'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
     'omcp.v1.LogParams': [
-      [1, 'level'],
-      [2, 'logger'],
-      [3, 'data'],
-      [4, 'meta', 'omcp.v1.NotificationMeta'],
+      [1, 'level'], [2, 'logger'], [3, 'data'], [4, 'meta', 'omcp.v1.NotificationMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.ListenParams': [
-      [1, 'notifications', 'omcp.v1.SubscriptionFilter'],
-      [2, 'meta', 'omcp.v1.RequestMeta'],
+      [1, 'notifications', 'omcp.v1.SubscriptionFilter'], [2, 'meta', 'omcp.v1.RequestMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.SubscriptionFilter': [
-      [1, 'tools_list_changed'],
-      [2, 'prompts_list_changed'],
-      [3, 'resources_list_changed'],
-      [4, 'resource_subscriptions'],
-      [15, 'rest'],
+      [1, 'tools_list_changed'], [2, 'prompts_list_changed'], [3, 'resources_list_changed'],
+      [4, 'resource_subscriptions'], [15, 'rest'],
     ],
     'omcp.v1.AcknowledgedParams': [
-      [1, 'notifications', 'omcp.v1.SubscriptionFilter'],
-      [2, 'meta', 'omcp.v1.NotificationMeta'],
+      [1, 'notifications', 'omcp.v1.SubscriptionFilter'], [2, 'meta', 'omcp.v1.NotificationMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.ListenResult': [[1, 'result_type'], [2, 'meta', 'omcp.v1.ListenResultMeta'], [15, 'rest']],
     'omcp.v1.ListenResultMeta': [
-      [1, 'subscription_id', 'omcp.v1.Id'],
-      [2, 'server_info', 'omcp.v1.Implementation'],
+      [1, 'subscription_id', 'omcp.v1.Id'], [2, 'server_info', 'omcp.v1.Implementation'],
       [15, 'rest'],
     ],
     'omcp.v1.Notification': [[1, 'progress', 'omcp.v1.ProgressParams'], [2, 'log', 'omcp.v1.LogParams']],
     'omcp.v1.SubscriptionEvent': [
-      [1, 'empty_params'],
-      [2, 'acknowledged', 'omcp.v1.AcknowledgedParams'],
+      [1, 'empty_params'], [2, 'acknowledged', 'omcp.v1.AcknowledgedParams'],
       [3, 'tools_changed', 'omcp.v1.NotificationParams'],
       [4, 'prompts_changed', 'omcp.v1.NotificationParams'],
       [5, 'resources_changed', 'omcp.v1.NotificationParams'],
@@ -734,14 +448,8 @@ const FIELDS: FieldTable = {
 };
 
 const LOGGING_LEVEL_VALUES = enumTable('omcp.v1.LoggingLevel', [
-  [1, 'debug'],
-  [2, 'info'],
-  [3, 'notice'],
-  [4, 'warning'],
-  [5, 'error'],
-  [6, 'critical'],
-  [7, 'alert'],
-  [8, 'emergency'],
+  [1, 'debug'], [2, 'info'], [3, 'notice'], [4, 'warning'], [5, 'error'], [6, 'critical'],
+  [7, 'alert'], [8, 'emergency'],
 ]);
 
 const RESULT_TYPE_VALUES = enumTable('omcp.v1.ResultType', [[1, 'complete']]);
@@ -749,11 +457,7 @@ const RESULT_TYPE_VALUES = enumTable('omcp.v1.ResultType', [[1, 'complete']]);
 const CACHE_SCOPE_VALUES = enumTable('omcp.v1.CacheScope', [[1, 'private'], [2, 'public']]);
 
 const TASK_STATUS_VALUES = enumTable('omcp.v1.TaskStatus', [
-  [1, 'working'],
-  [2, 'input_required'],
-  [3, 'completed'],
-  [4, 'failed'],
-  [5, 'cancelled'],
+  [1, 'working'], [2, 'input_required'], [3, 'completed'], [4, 'failed'], [5, 'cancelled'],
 ]);
 
 const ROLE_VALUES = enumTable('omcp.v1.Role', [[1, 'user'], [2, 'assistant']]);
@@ -769,6 +473,774 @@ const INCLUDE_CONTEXT_VALUES = enumTable('omcp.v1.IncludeContext', [[1, 'none'],
 const TOOL_MODE_VALUES = enumTable('omcp.v1.ToolMode', [[1, 'auto'], [2, 'required'], [3, 'none']]);
 
 const ELICIT_FORM_MODE_VALUES = enumTable('omcp.v1.ElicitFormMode', [[1, 'form']]);
+
+/** The code that the 12 cases below have in common. */
+function writeAnyRequest(w: Writer, value: unknown, methodName: string, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'method') method = member;
+    else if (key === 'params') params = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
+  if (method !== methodName) return w.expected(value, 'method', methodName);
+  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
+  if (!w.message(1, id, writeId)) return w.at(value, 'id');
+  if (!w.message(bodyField, params, writeBody)) return w.at(value, 'params');
+  return true;
+}
+
+
+const writeParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'tools/call', 4, writeCallToolParams);
+const writeReadResourceRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'resources/read', 4, writeReadResourceParams);
+const writeGetPromptRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'prompts/get', 4, writeGetPromptParams);
+const writeCompleteRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'completion/complete', 4, writeCompleteParams);
+const writeInitializeRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'initialize', 4, writeInitializeParams);
+const writeListenRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'subscriptions/listen', 4, writeListenParams);
+const writeSubscribeRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'resources/subscribe', 4, writeSubscribeParams);
+const writeUnsubscribeRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'resources/unsubscribe', 4, writeSubscribeParams);
+const writeSetLevelRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'logging/setLevel', 4, writeSetLevelParams);
+const writeGetTaskRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'tasks/get', 4, writeTaskParams);
+const writeCancelTaskRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'tasks/cancel', 4, writeTaskParams);
+const writeGetTaskPayloadRequestAsParamsRequest: Write = (w, value) => writeAnyRequest(w, value, 'tasks/result', 4, writeTaskParams);
+
+/** The code that the 12 cases below have in common. */
+function readAnyRequest(r: Reader, messageName: string, methodName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, params: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case bodyField * 8 + 2:
+        params = r.once(params).message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = {
+    jsonrpc: '2.0',
+    id: r.need(id ?? r.context.id, 'id'),
+    method: methodName,
+    params: r.need(params, 'params'),
+  };
+  return value;
+}
+
+
+const readParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.CallToolRequest', 'tools/call', 4, readCallToolParams);
+const readReadResourceRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.ReadResourceRequest', 'resources/read', 4, readReadResourceParams);
+const readGetPromptRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.GetPromptRequest', 'prompts/get', 4, readGetPromptParams);
+const readCompleteRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.CompleteRequest', 'completion/complete', 4, readCompleteParams);
+const readInitializeRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.InitializeRequest', 'initialize', 4, readInitializeParams);
+const readListenRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.ListenRequest', 'subscriptions/listen', 4, readListenParams);
+const readSubscribeRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.SubscribeRequest', 'resources/subscribe', 4, readSubscribeParams);
+const readUnsubscribeRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.UnsubscribeRequest', 'resources/unsubscribe', 4, readSubscribeParams);
+const readSetLevelRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.SetLevelRequest', 'logging/setLevel', 4, readSetLevelParams);
+const readGetTaskRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.GetTaskRequest', 'tasks/get', 4, readTaskParams);
+const readCancelTaskRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.CancelTaskRequest', 'tasks/cancel', 4, readTaskParams);
+const readGetTaskPayloadRequestAsParamsRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.GetTaskPayloadRequest', 'tasks/result', 4, readTaskParams);
+
+/** The code that the 38 cases below have in common. */
+function writeAnyMessage(w: Writer, value: unknown): boolean {
+  return w.embed(3, value);
+}
+
+
+const writeCallToolRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeCallToolResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListToolsRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListToolsResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeReadResourceRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeReadResourceResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListResourcesRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListResourcesResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListResourceTemplatesRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListResourceTemplatesResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeGetPromptRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeGetPromptResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListPromptsRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListPromptsResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeCompleteRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeCompleteResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeInitializeRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeInitializeResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeDiscoverRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeDiscoverResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListenRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListenResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writePingRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writePingResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeSubscribeRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeSubscribeResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeUnsubscribeRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeUnsubscribeResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeSetLevelRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeSetLevelResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeGetTaskRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeGetTaskResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeCancelTaskRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeCancelTaskResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeGetTaskPayloadRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeGetTaskPayloadResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListTasksRequestEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+const writeListTasksResponseEmbedded: Write = (w, value) => writeAnyMessage(w, value);
+
+/** The code that the 38 cases below have in common. */
+function readAnyMessage(r: Reader, messageName: string): unknown {
+  let value: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 26: // embedded = 3
+        value = r.once(value).json();
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  return r.needValue(value, messageName);
+}
+
+
+const readCallToolRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.CallToolRequest');
+const readCallToolResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.CallToolResponse');
+const readListToolsRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListToolsRequest');
+const readListToolsResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListToolsResponse');
+const readReadResourceRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ReadResourceRequest');
+const readReadResourceResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ReadResourceResponse');
+const readListResourcesRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListResourcesRequest');
+const readListResourcesResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListResourcesResponse');
+const readListResourceTemplatesRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListResourceTemplatesRequest');
+const readListResourceTemplatesResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListResourceTemplatesResponse');
+const readGetPromptRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.GetPromptRequest');
+const readGetPromptResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.GetPromptResponse');
+const readListPromptsRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListPromptsRequest');
+const readListPromptsResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListPromptsResponse');
+const readCompleteRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.CompleteRequest');
+const readCompleteResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.CompleteResponse');
+const readInitializeRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.InitializeRequest');
+const readInitializeResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.InitializeResponse');
+const readDiscoverRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.DiscoverRequest');
+const readDiscoverResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.DiscoverResponse');
+const readListenRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListenRequest');
+const readListenResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListenResponse');
+const readPingRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.PingRequest');
+const readPingResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.PingResponse');
+const readSubscribeRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.SubscribeRequest');
+const readSubscribeResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.SubscribeResponse');
+const readUnsubscribeRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.UnsubscribeRequest');
+const readUnsubscribeResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.UnsubscribeResponse');
+const readSetLevelRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.SetLevelRequest');
+const readSetLevelResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.SetLevelResponse');
+const readGetTaskRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.GetTaskRequest');
+const readGetTaskResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.GetTaskResponse');
+const readCancelTaskRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.CancelTaskRequest');
+const readCancelTaskResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.CancelTaskResponse');
+const readGetTaskPayloadRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.GetTaskPayloadRequest');
+const readGetTaskPayloadResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.GetTaskPayloadResponse');
+const readListTasksRequestEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListTasksRequest');
+const readListTasksResponseEmbedded: Read = (r) => readAnyMessage(r, 'omcp.v1.ListTasksResponse');
+
+/** The code that the 36 cases below have in common. */
+function writeAnyNotification(w: Writer, value: unknown, methodName: string, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, method: unknown, params: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'method') method = member;
+    else if (key === 'params') params = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (method !== methodName) return w.expected(value, 'method', methodName);
+  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
+  w.open(5);
+  if (!w.message(bodyField, params, writeBody)) return w.at(value, 'params');
+  w.close();
+  return true;
+}
+
+
+const writeProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeListToolsResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeListToolsResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeReadResourceResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeReadResourceResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeListResourcesResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeListResourcesResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeListResourceTemplatesResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeListResourceTemplatesResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeGetPromptResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeGetPromptResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeListPromptsResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeListPromptsResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeCompleteResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeCompleteResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeInitializeResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeInitializeResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeDiscoverResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeDiscoverResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writePingResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writePingResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeSubscribeResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeSubscribeResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeUnsubscribeResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeUnsubscribeResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeSetLevelResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeSetLevelResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeGetTaskResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeGetTaskResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeCancelTaskResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeCancelTaskResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeGetTaskPayloadResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeGetTaskPayloadResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+const writeListTasksResponseAsProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 1, writeProgressParams);
+const writeListTasksResponseAsLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 2, writeLogParams);
+
+/** The code that the 36 cases below have in common. */
+function readAnyNotification(r: Reader, messageName: string, methodName: string, bodyField: number, readBody: Read): unknown {
+  let params: unknown, afterNotification: number | undefined;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 42: // notification = 5
+        afterNotification = r.once(afterNotification).enter();
+        while (r.more()) {
+          switch (r.tag()) {
+            case bodyField * 8 + 2:
+              params = r.once(params).message(readBody);
+              break;
+            default:
+              r.stray('omcp.v1.Notification');
+          }
+        }
+        r.leave(afterNotification);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = { jsonrpc: '2.0', method: methodName, params: r.need(params, 'params') };
+  return value;
+}
+
+
+const readProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.CallToolResponse', 'notifications/progress', 1, readProgressParams);
+const readLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.CallToolResponse', 'notifications/message', 2, readLogParams);
+const readListToolsResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListToolsResponse', 'notifications/progress', 1, readProgressParams);
+const readListToolsResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListToolsResponse', 'notifications/message', 2, readLogParams);
+const readReadResourceResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ReadResourceResponse', 'notifications/progress', 1, readProgressParams);
+const readReadResourceResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ReadResourceResponse', 'notifications/message', 2, readLogParams);
+const readListResourcesResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListResourcesResponse', 'notifications/progress', 1, readProgressParams);
+const readListResourcesResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListResourcesResponse', 'notifications/message', 2, readLogParams);
+const readListResourceTemplatesResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListResourceTemplatesResponse', 'notifications/progress', 1, readProgressParams);
+const readListResourceTemplatesResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListResourceTemplatesResponse', 'notifications/message', 2, readLogParams);
+const readGetPromptResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.GetPromptResponse', 'notifications/progress', 1, readProgressParams);
+const readGetPromptResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.GetPromptResponse', 'notifications/message', 2, readLogParams);
+const readListPromptsResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListPromptsResponse', 'notifications/progress', 1, readProgressParams);
+const readListPromptsResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListPromptsResponse', 'notifications/message', 2, readLogParams);
+const readCompleteResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.CompleteResponse', 'notifications/progress', 1, readProgressParams);
+const readCompleteResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.CompleteResponse', 'notifications/message', 2, readLogParams);
+const readInitializeResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.InitializeResponse', 'notifications/progress', 1, readProgressParams);
+const readInitializeResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.InitializeResponse', 'notifications/message', 2, readLogParams);
+const readDiscoverResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.DiscoverResponse', 'notifications/progress', 1, readProgressParams);
+const readDiscoverResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.DiscoverResponse', 'notifications/message', 2, readLogParams);
+const readPingResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.PingResponse', 'notifications/progress', 1, readProgressParams);
+const readPingResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.PingResponse', 'notifications/message', 2, readLogParams);
+const readSubscribeResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.SubscribeResponse', 'notifications/progress', 1, readProgressParams);
+const readSubscribeResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.SubscribeResponse', 'notifications/message', 2, readLogParams);
+const readUnsubscribeResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.UnsubscribeResponse', 'notifications/progress', 1, readProgressParams);
+const readUnsubscribeResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.UnsubscribeResponse', 'notifications/message', 2, readLogParams);
+const readSetLevelResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.SetLevelResponse', 'notifications/progress', 1, readProgressParams);
+const readSetLevelResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.SetLevelResponse', 'notifications/message', 2, readLogParams);
+const readGetTaskResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.GetTaskResponse', 'notifications/progress', 1, readProgressParams);
+const readGetTaskResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.GetTaskResponse', 'notifications/message', 2, readLogParams);
+const readCancelTaskResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.CancelTaskResponse', 'notifications/progress', 1, readProgressParams);
+const readCancelTaskResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.CancelTaskResponse', 'notifications/message', 2, readLogParams);
+const readGetTaskPayloadResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.GetTaskPayloadResponse', 'notifications/progress', 1, readProgressParams);
+const readGetTaskPayloadResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.GetTaskPayloadResponse', 'notifications/message', 2, readLogParams);
+const readListTasksResponseAsProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListTasksResponse', 'notifications/progress', 1, readProgressParams);
+const readListTasksResponseAsLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.ListTasksResponse', 'notifications/message', 2, readLogParams);
+
+/** The code that the 3 cases below have in common. */
+function writeAnyResponse(w: Writer, value: unknown, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, result: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'result') result = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
+  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
+  if (!(isObject(result) && result['resultType'] === 'input_required' && w.message(bodyField, result, writeBody))) {
+    return w.at(value, 'result');
+  }
+  return true;
+}
+
+
+const writeInputRequiredResponse: Write = (w, value) => writeAnyResponse(w, value, 7, writeInputRequiredResult);
+const writeReadResourceResponseAsInputRequiredResponse: Write = (w, value) => writeAnyResponse(w, value, 7, writeInputRequiredResult);
+const writeGetPromptResponseAsInputRequiredResponse: Write = (w, value) => writeAnyResponse(w, value, 7, writeInputRequiredResult);
+
+/** The code that the 3 cases below have in common. */
+function readAnyResponse(r: Reader, messageName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, result: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case bodyField * 8 + 2:
+        result = r.once(result).message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = { jsonrpc: '2.0' };
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
+  return value;
+}
+
+
+const readInputRequiredResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.CallToolResponse', 7, readInputRequiredResult);
+const readReadResourceResponseAsInputRequiredResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.ReadResourceResponse', 7, readInputRequiredResult);
+const readGetPromptResponseAsInputRequiredResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.GetPromptResponse', 7, readInputRequiredResult);
+
+/** The code that the 19 cases below have in common. */
+function writeAnyResponse2(w: Writer, value: unknown, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, error: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'error') error = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
+  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
+  if (!w.message(bodyField, error, writeBody)) return w.at(value, 'error');
+  return true;
+}
+
+
+const writeErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeListToolsResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeReadResourceResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeListResourcesResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeListResourceTemplatesResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeGetPromptResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeListPromptsResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeCompleteResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeInitializeResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeDiscoverResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeListenResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writePingResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeSubscribeResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeUnsubscribeResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeSetLevelResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeGetTaskResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeCancelTaskResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeGetTaskPayloadResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+const writeListTasksResponseAsErrorResponse: Write = (w, value) => writeAnyResponse2(w, value, 4, writeError);
+
+/** The code that the 19 cases below have in common. */
+function readAnyResponse2(r: Reader, messageName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, error: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case bodyField * 8 + 2:
+        error = r.once(error).message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = { jsonrpc: '2.0' };
+  if (id !== undefined) value['id'] = id;
+  value['error'] = r.need(error, 'error');
+  return value;
+}
+
+
+const readErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.CallToolResponse', 4, readError);
+const readListToolsResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.ListToolsResponse', 4, readError);
+const readReadResourceResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.ReadResourceResponse', 4, readError);
+const readListResourcesResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.ListResourcesResponse', 4, readError);
+const readListResourceTemplatesResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.ListResourceTemplatesResponse', 4, readError);
+const readGetPromptResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.GetPromptResponse', 4, readError);
+const readListPromptsResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.ListPromptsResponse', 4, readError);
+const readCompleteResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.CompleteResponse', 4, readError);
+const readInitializeResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.InitializeResponse', 4, readError);
+const readDiscoverResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.DiscoverResponse', 4, readError);
+const readListenResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.ListenResponse', 4, readError);
+const readPingResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.PingResponse', 4, readError);
+const readSubscribeResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.SubscribeResponse', 4, readError);
+const readUnsubscribeResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.UnsubscribeResponse', 4, readError);
+const readSetLevelResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.SetLevelResponse', 4, readError);
+const readGetTaskResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.GetTaskResponse', 4, readError);
+const readCancelTaskResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.CancelTaskResponse', 4, readError);
+const readGetTaskPayloadResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.GetTaskPayloadResponse', 4, readError);
+const readListTasksResponseAsErrorResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.ListTasksResponse', 4, readError);
+
+/** The code that the 7 cases below have in common. */
+function writeAnyRequest2(w: Writer, value: unknown, methodName: string, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'method') method = member;
+    else if (key === 'params') params = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
+  if (method !== methodName) return w.expected(value, 'method', methodName);
+  if (!w.message(1, id, writeId)) return w.at(value, 'id');
+  if (params === undefined) w.empty(bodyField);
+  else if (!w.message(bodyField, params, writeBody)) return w.at(value, 'params');
+  else if (w.wasEmpty) w.bool(2, true);
+  return true;
+}
+
+
+const writeListToolsRequestAsParamsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'tools/list', 4, writePaginatedParams);
+const writeListResourcesRequestAsParamsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'resources/list', 4, writePaginatedParams);
+const writeListResourceTemplatesRequestAsParamsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'resources/templates/list', 4, writePaginatedParams);
+const writeListPromptsRequestAsParamsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'prompts/list', 4, writePaginatedParams);
+const writeDiscoverRequestAsParamsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'server/discover', 4, writeRequestParams);
+const writePingRequestAsParamsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'ping', 4, writeRequestParams);
+const writeListTasksRequestAsParamsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'tasks/list', 4, writePaginatedParams);
+
+/** The code that the 7 cases below have in common. */
+function readAnyRequest2(r: Reader, messageName: string, methodName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, hasParams: unknown, params: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case 16: // empty_params = 2
+        if (r.nonZero(hasParams)) hasParams = r.bool();
+        break;
+      case bodyField * 8 + 2:
+        if (r.nonZero(params)) params = r.message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  if (hasParams !== undefined) params = r.sole(params, {});
+  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id ?? r.context.id, 'id'), method: methodName };
+  if (params !== undefined) value['params'] = params;
+  return value;
+}
+
+
+const readListToolsRequestAsParamsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.ListToolsRequest', 'tools/list', 4, readPaginatedParams);
+const readListResourcesRequestAsParamsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.ListResourcesRequest', 'resources/list', 4, readPaginatedParams);
+const readListResourceTemplatesRequestAsParamsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.ListResourceTemplatesRequest', 'resources/templates/list', 4, readPaginatedParams);
+const readListPromptsRequestAsParamsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.ListPromptsRequest', 'prompts/list', 4, readPaginatedParams);
+const readDiscoverRequestAsParamsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.DiscoverRequest', 'server/discover', 4, readRequestParams);
+const readPingRequestAsParamsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.PingRequest', 'ping', 4, readRequestParams);
+const readListTasksRequestAsParamsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.ListTasksRequest', 'tasks/list', 4, readPaginatedParams);
+
+/** The code that the 16 cases below have in common. */
+function writeAnyResponse3(w: Writer, value: unknown, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, result: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'result') result = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
+  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
+  if (!w.message(bodyField, result, writeBody)) return w.at(value, 'result');
+  return true;
+}
+
+
+const writeListToolsResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeListToolsResult);
+const writeListResourcesResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeListResourcesResult);
+const writeListResourceTemplatesResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeListResourceTemplatesResult);
+const writeListPromptsResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeListPromptsResult);
+const writeCompleteResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeCompleteResult);
+const writeInitializeResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeInitializeResult);
+const writeDiscoverResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeDiscoverResult);
+const writeListenResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeListenResult);
+const writePingResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeEmptyResult);
+const writeSubscribeResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeEmptyResult);
+const writeUnsubscribeResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeEmptyResult);
+const writeSetLevelResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeEmptyResult);
+const writeGetTaskResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeTaskResult);
+const writeCancelTaskResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeTaskResult);
+const writeGetTaskPayloadResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeTaskPayloadResult);
+const writeListTasksResponseAsResponse: Write = (w, value) => writeAnyResponse3(w, value, 6, writeListTasksResult);
+
+/** The code that the 16 cases below have in common. */
+function readAnyResponse3(r: Reader, messageName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, result: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case bodyField * 8 + 2:
+        result = r.once(result).message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = { jsonrpc: '2.0' };
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
+  return value;
+}
+
+
+const readListToolsResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.ListToolsResponse', 6, readListToolsResult);
+const readListResourcesResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.ListResourcesResponse', 6, readListResourcesResult);
+const readListResourceTemplatesResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.ListResourceTemplatesResponse', 6, readListResourceTemplatesResult);
+const readListPromptsResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.ListPromptsResponse', 6, readListPromptsResult);
+const readCompleteResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.CompleteResponse', 6, readCompleteResult);
+const readInitializeResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.InitializeResponse', 6, readInitializeResult);
+const readDiscoverResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.DiscoverResponse', 6, readDiscoverResult);
+const readListenResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.ListenResponse', 6, readListenResult);
+const readPingResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.PingResponse', 6, readEmptyResult);
+const readSubscribeResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.SubscribeResponse', 6, readEmptyResult);
+const readUnsubscribeResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.UnsubscribeResponse', 6, readEmptyResult);
+const readSetLevelResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.SetLevelResponse', 6, readEmptyResult);
+const readGetTaskResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.GetTaskResponse', 6, readTaskResult);
+const readCancelTaskResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.CancelTaskResponse', 6, readTaskResult);
+const readGetTaskPayloadResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.GetTaskPayloadResponse', 6, readTaskPayloadResult);
+const readListTasksResponseAsResponse: Read = (r) => readAnyResponse3(r, 'omcp.v1.ListTasksResponse', 6, readListTasksResult);
+
+/** The code that the 2 cases below have in common. */
+function writeAnyResponse4(w: Writer, value: unknown, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, result: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'result') result = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
+  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
+  if (!isObject(result) || result['resultType'] === 'input_required' || !w.message(bodyField, result, writeBody)) {
+    return w.at(value, 'result');
+  }
+  return true;
+}
+
+
+const writeReadResourceResponseAsResponse: Write = (w, value) => writeAnyResponse4(w, value, 6, writeReadResourceResult);
+const writeGetPromptResponseAsResponse: Write = (w, value) => writeAnyResponse4(w, value, 6, writeGetPromptResult);
+
+/** The code that the 2 cases below have in common. */
+function readAnyResponse4(r: Reader, messageName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, result: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case bodyField * 8 + 2:
+        result = r.once(result).message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = { jsonrpc: '2.0' };
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
+  return value;
+}
+
+
+const readReadResourceResponseAsResponse: Read = (r) => readAnyResponse4(r, 'omcp.v1.ReadResourceResponse', 6, readReadResourceResult);
+const readGetPromptResponseAsResponse: Read = (r) => readAnyResponse4(r, 'omcp.v1.GetPromptResponse', 6, readGetPromptResult);
+
+/** The code that the 2 cases below have in common. */
+function writeAnyNotification2(w: Writer, value: unknown, methodName: string, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, method: unknown, params: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'method') method = member;
+    else if (key === 'params') params = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (method !== methodName) return w.expected(value, 'method', methodName);
+  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
+  w.open(5);
+  if (!w.message(bodyField, params, writeBody)) return w.at(value, 'params');
+  w.close();
+  return true;
+}
+
+
+const writeAcknowledgedNotification: Write = (w, value) => writeAnyNotification2(w, value, 'notifications/subscriptions/acknowledged', 2, writeAcknowledgedParams);
+const writeResourceUpdatedNotification: Write = (w, value) => writeAnyNotification2(w, value, 'notifications/resources/updated', 6, writeResourceUpdatedParams);
+
+/** The code that the 2 cases below have in common. */
+function readAnyNotification2(r: Reader, messageName: string, methodName: string, bodyField: number, readBody: Read): unknown {
+  let params: unknown, afterNotification: number | undefined;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 42: // notification = 5
+        afterNotification = r.once(afterNotification).enter();
+        while (r.more()) {
+          switch (r.tag()) {
+            case bodyField * 8 + 2:
+              params = r.once(params).message(readBody);
+              break;
+            default:
+              r.stray('omcp.v1.SubscriptionEvent');
+          }
+        }
+        r.leave(afterNotification);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = { jsonrpc: '2.0', method: methodName, params: r.need(params, 'params') };
+  return value;
+}
+
+
+const readAcknowledgedNotification: Read = (r) => readAnyNotification2(r, 'omcp.v1.ListenResponse', 'notifications/subscriptions/acknowledged', 2, readAcknowledgedParams);
+const readResourceUpdatedNotification: Read = (r) => readAnyNotification2(r, 'omcp.v1.ListenResponse', 'notifications/resources/updated', 6, readResourceUpdatedParams);
+
+/** The code that the 3 cases below have in common. */
+function writeAnyNotification3(w: Writer, value: unknown, methodName: string, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, method: unknown, params: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'method') method = member;
+    else if (key === 'params') params = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (method !== methodName) return w.expected(value, 'method', methodName);
+  w.open(5);
+  if (params === undefined) w.empty(bodyField);
+  else if (!w.message(bodyField, params, writeBody)) return w.at(value, 'params');
+  else if (w.wasEmpty) w.bool(1, true);
+  w.close();
+  return true;
+}
+
+
+const writeToolsChangedNotification: Write = (w, value) => writeAnyNotification3(w, value, 'notifications/tools/list_changed', 3, writeNotificationParams);
+const writePromptsChangedNotification: Write = (w, value) => writeAnyNotification3(w, value, 'notifications/prompts/list_changed', 4, writeNotificationParams);
+const writeResourcesChangedNotification: Write = (w, value) => writeAnyNotification3(w, value, 'notifications/resources/list_changed', 5, writeNotificationParams);
+
+/** The code that the 3 cases below have in common. */
+function readAnyNotification3(r: Reader, messageName: string, methodName: string, bodyField: number, readBody: Read): unknown {
+  let hasParams: unknown, params: unknown, afterNotification: number | undefined;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 42: // notification = 5
+        afterNotification = r.once(afterNotification).enter();
+        while (r.more()) {
+          switch (r.tag()) {
+            case 8: // notification.empty_params = 1
+              if (r.nonZero(hasParams)) hasParams = r.bool();
+              break;
+            case bodyField * 8 + 2:
+              if (r.nonZero(params)) params = r.message(readBody);
+              break;
+            default:
+              r.stray('omcp.v1.SubscriptionEvent');
+          }
+        }
+        r.leave(afterNotification);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  if (hasParams !== undefined) params = r.sole(params, {});
+  const value: JsonObject = { jsonrpc: '2.0', method: methodName };
+  if (params !== undefined) value['params'] = params;
+  return value;
+}
+
+
+const readToolsChangedNotification: Read = (r) => readAnyNotification3(r, 'omcp.v1.ListenResponse', 'notifications/tools/list_changed', 3, readNotificationParams);
+const readPromptsChangedNotification: Read = (r) => readAnyNotification3(r, 'omcp.v1.ListenResponse', 'notifications/prompts/list_changed', 4, readNotificationParams);
+const readResourcesChangedNotification: Read = (r) => readAnyNotification3(r, 'omcp.v1.ListenResponse', 'notifications/resources/list_changed', 5, readNotificationParams);
+
+/** The code that the 2 cases below have in common. */
+function writeAnyMessage2(w: Writer, value: unknown): boolean {
+  return w.embed(3, value);
+}
+
+
+const writeOtherRequestEmbedded: Write = (w, value) => writeAnyMessage2(w, value);
+const writeOtherResponseEmbedded: Write = (w, value) => writeAnyMessage2(w, value);
+
+/** The code that the 2 cases below have in common. */
+function readAnyMessage2(r: Reader, messageName: string): unknown {
+  let value: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 26: // embedded = 3
+        if (r.nonZero(value)) value = r.json();
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  return r.needValue(value, messageName);
+}
+
+
+const readOtherRequestEmbedded: Read = (r) => readAnyMessage2(r, 'omcp.v1.OtherRequest');
+const readOtherResponseEmbedded: Read = (r) => readAnyMessage2(r, 'omcp.v1.OtherResponse');
 
 const CALL_TOOL_REQUEST_CASES = new CaseTable('omcp.v1.CallToolRequest', [
   [has(4), readParamsRequest, writeParamsRequest, 'request'],
@@ -1546,12 +2018,9 @@ export const calls: Calls = {
       response: LISTEN_RESPONSE_ENVELOPE,
       carriesErrors: true,
       notifications: [
-        'notifications/subscriptions/acknowledged',
-        'notifications/tools/list_changed',
-        'notifications/prompts/list_changed',
-        'notifications/resources/list_changed',
-        'notifications/resources/updated',
-        '*',
+        'notifications/subscriptions/acknowledged', 'notifications/tools/list_changed',
+        'notifications/prompts/list_changed', 'notifications/resources/list_changed',
+        'notifications/resources/updated', '*',
       ],
     },
     {
@@ -1662,13 +2131,13 @@ export const calls: Calls = {
   },
 };
 
-/** Turns JSON-RPC messages into the frames of the `grpc-calls` mapping, and back. */
-export const codec: Codec = defineCodec(callsEncoding(calls, '2026-07-28'));
+/** Turns JSON-RPC messages into frames, and back. It does not validate them. */
+export const codec: Codec<Message> = defineCodec(callsEncoding(calls, '2026-07-28'));
 
 /** Writes JSON-RPC message as `omcp.v1.CallToolRequest`. */
 function writeCallToolRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tools/call' && value.id !== undefined && w.attempt(value, writeParamsRequest)) {
+    if (value['method'] === 'tools/call' && value['id'] !== undefined && w.attempt(value, writeParamsRequest)) {
       return true;
     }
   }
@@ -1683,36 +2152,36 @@ function readCallToolRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CallToolResponse`. */
 function writeCallToolResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeLogNotification)) {
       return true;
     }
     if (w.answers === 'tools/call' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeResponse)) {
       return true;
     }
     if (w.answers === 'tools/call' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeInputRequiredResponse)) {
       return true;
     }
     if (w.answers === 'tools/call' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeTaskResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeErrorResponse)) {
       return true;
     }
@@ -1728,7 +2197,7 @@ function readCallToolResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListToolsRequest`. */
 function writeListToolsRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tools/list' && value.id !== undefined &&
+    if (value['method'] === 'tools/list' && value['id'] !== undefined &&
       w.attempt(value, writeListToolsRequestAsParamsRequest)) {
       return true;
     }
@@ -1744,22 +2213,22 @@ function readListToolsRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListToolsResponse`. */
 function writeListToolsResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeListToolsResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeListToolsResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'tools/list' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeListToolsResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeListToolsResponseAsErrorResponse)) {
       return true;
     }
@@ -1775,7 +2244,7 @@ function readListToolsResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ReadResourceRequest`. */
 function writeReadResourceRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/read' && value.id !== undefined &&
+    if (value['method'] === 'resources/read' && value['id'] !== undefined &&
       w.attempt(value, writeReadResourceRequestAsParamsRequest)) {
       return true;
     }
@@ -1791,29 +2260,29 @@ function readReadResourceRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ReadResourceResponse`. */
 function writeReadResourceResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeReadResourceResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeReadResourceResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'resources/read' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeReadResourceResponseAsResponse)) {
       return true;
     }
     if (w.answers === 'resources/read' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeReadResourceResponseAsInputRequiredResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeReadResourceResponseAsErrorResponse)) {
       return true;
     }
@@ -1829,7 +2298,7 @@ function readReadResourceResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListResourcesRequest`. */
 function writeListResourcesRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/list' && value.id !== undefined &&
+    if (value['method'] === 'resources/list' && value['id'] !== undefined &&
       w.attempt(value, writeListResourcesRequestAsParamsRequest)) {
       return true;
     }
@@ -1845,22 +2314,22 @@ function readListResourcesRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListResourcesResponse`. */
 function writeListResourcesResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeListResourcesResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeListResourcesResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'resources/list' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeListResourcesResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeListResourcesResponseAsErrorResponse)) {
       return true;
     }
@@ -1876,7 +2345,7 @@ function readListResourcesResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListResourceTemplatesRequest`. */
 function writeListResourceTemplatesRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/templates/list' && value.id !== undefined &&
+    if (value['method'] === 'resources/templates/list' && value['id'] !== undefined &&
       w.attempt(value, writeListResourceTemplatesRequestAsParamsRequest)) {
       return true;
     }
@@ -1892,22 +2361,22 @@ function readListResourceTemplatesRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListResourceTemplatesResponse`. */
 function writeListResourceTemplatesResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeListResourceTemplatesResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeListResourceTemplatesResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'resources/templates/list' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeListResourceTemplatesResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeListResourceTemplatesResponseAsErrorResponse)) {
       return true;
     }
@@ -1923,7 +2392,7 @@ function readListResourceTemplatesResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetPromptRequest`. */
 function writeGetPromptRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'prompts/get' && value.id !== undefined &&
+    if (value['method'] === 'prompts/get' && value['id'] !== undefined &&
       w.attempt(value, writeGetPromptRequestAsParamsRequest)) {
       return true;
     }
@@ -1939,29 +2408,29 @@ function readGetPromptRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetPromptResponse`. */
 function writeGetPromptResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeGetPromptResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeGetPromptResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'prompts/get' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeGetPromptResponseAsResponse)) {
       return true;
     }
     if (w.answers === 'prompts/get' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeGetPromptResponseAsInputRequiredResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeGetPromptResponseAsErrorResponse)) {
       return true;
     }
@@ -1977,7 +2446,7 @@ function readGetPromptResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListPromptsRequest`. */
 function writeListPromptsRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'prompts/list' && value.id !== undefined &&
+    if (value['method'] === 'prompts/list' && value['id'] !== undefined &&
       w.attempt(value, writeListPromptsRequestAsParamsRequest)) {
       return true;
     }
@@ -1993,22 +2462,22 @@ function readListPromptsRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListPromptsResponse`. */
 function writeListPromptsResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeListPromptsResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeListPromptsResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'prompts/list' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeListPromptsResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeListPromptsResponseAsErrorResponse)) {
       return true;
     }
@@ -2024,7 +2493,7 @@ function readListPromptsResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CompleteRequest`. */
 function writeCompleteRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'completion/complete' && value.id !== undefined &&
+    if (value['method'] === 'completion/complete' && value['id'] !== undefined &&
       w.attempt(value, writeCompleteRequestAsParamsRequest)) {
       return true;
     }
@@ -2040,22 +2509,22 @@ function readCompleteRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CompleteResponse`. */
 function writeCompleteResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeCompleteResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeCompleteResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'completion/complete' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeCompleteResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeCompleteResponseAsErrorResponse)) {
       return true;
     }
@@ -2071,7 +2540,7 @@ function readCompleteResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.InitializeRequest`. */
 function writeInitializeRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'initialize' && value.id !== undefined &&
+    if (value['method'] === 'initialize' && value['id'] !== undefined &&
       w.attempt(value, writeInitializeRequestAsParamsRequest)) {
       return true;
     }
@@ -2087,22 +2556,22 @@ function readInitializeRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.InitializeResponse`. */
 function writeInitializeResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeInitializeResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeInitializeResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'initialize' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeInitializeResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeInitializeResponseAsErrorResponse)) {
       return true;
     }
@@ -2118,7 +2587,7 @@ function readInitializeResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.DiscoverRequest`. */
 function writeDiscoverRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'server/discover' && value.id !== undefined &&
+    if (value['method'] === 'server/discover' && value['id'] !== undefined &&
       w.attempt(value, writeDiscoverRequestAsParamsRequest)) {
       return true;
     }
@@ -2134,22 +2603,22 @@ function readDiscoverRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.DiscoverResponse`. */
 function writeDiscoverResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeDiscoverResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeDiscoverResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'server/discover' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeDiscoverResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeDiscoverResponseAsErrorResponse)) {
       return true;
     }
@@ -2165,7 +2634,7 @@ function readDiscoverResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListenRequest`. */
 function writeListenRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'subscriptions/listen' && value.id !== undefined &&
+    if (value['method'] === 'subscriptions/listen' && value['id'] !== undefined &&
       w.attempt(value, writeListenRequestAsParamsRequest)) {
       return true;
     }
@@ -2181,8 +2650,8 @@ function readListenRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListenResponse`. */
 function writeListenResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (typeof value.method === 'string' && value.id === undefined) {
-      switch (value.method) {
+    if (typeof value['method'] === 'string' && value['id'] === undefined) {
+      switch (value['method']) {
         case 'notifications/subscriptions/acknowledged':
           if (w.attempt(value, writeAcknowledgedNotification)) return true;
           break;
@@ -2201,13 +2670,13 @@ function writeListenResponse(w: Writer, value: unknown): boolean {
       }
     }
     if (w.answers === 'subscriptions/listen' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeListenResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeListenResponseAsErrorResponse)) {
       return true;
     }
@@ -2223,7 +2692,8 @@ function readListenResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.PingRequest`. */
 function writePingRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'ping' && value.id !== undefined && w.attempt(value, writePingRequestAsParamsRequest)) {
+    if (value['method'] === 'ping' && value['id'] !== undefined &&
+      w.attempt(value, writePingRequestAsParamsRequest)) {
       return true;
     }
   }
@@ -2238,19 +2708,22 @@ function readPingRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.PingResponse`. */
 function writePingResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writePingResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writePingResponseAsLogNotification)) {
       return true;
     }
-    if (w.answers === 'ping' && value.result !== undefined && value.method === undefined && value.error === undefined &&
+    if (w.answers === 'ping' &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writePingResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writePingResponseAsErrorResponse)) {
       return true;
     }
@@ -2266,7 +2739,7 @@ function readPingResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.SubscribeRequest`. */
 function writeSubscribeRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/subscribe' && value.id !== undefined &&
+    if (value['method'] === 'resources/subscribe' && value['id'] !== undefined &&
       w.attempt(value, writeSubscribeRequestAsParamsRequest)) {
       return true;
     }
@@ -2282,22 +2755,22 @@ function readSubscribeRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.SubscribeResponse`. */
 function writeSubscribeResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeSubscribeResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeSubscribeResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'resources/subscribe' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeSubscribeResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeSubscribeResponseAsErrorResponse)) {
       return true;
     }
@@ -2313,7 +2786,7 @@ function readSubscribeResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.UnsubscribeRequest`. */
 function writeUnsubscribeRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'resources/unsubscribe' && value.id !== undefined &&
+    if (value['method'] === 'resources/unsubscribe' && value['id'] !== undefined &&
       w.attempt(value, writeUnsubscribeRequestAsParamsRequest)) {
       return true;
     }
@@ -2329,22 +2802,22 @@ function readUnsubscribeRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.UnsubscribeResponse`. */
 function writeUnsubscribeResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeUnsubscribeResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeUnsubscribeResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'resources/unsubscribe' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeUnsubscribeResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeUnsubscribeResponseAsErrorResponse)) {
       return true;
     }
@@ -2360,7 +2833,7 @@ function readUnsubscribeResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.SetLevelRequest`. */
 function writeSetLevelRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'logging/setLevel' && value.id !== undefined &&
+    if (value['method'] === 'logging/setLevel' && value['id'] !== undefined &&
       w.attempt(value, writeSetLevelRequestAsParamsRequest)) {
       return true;
     }
@@ -2376,22 +2849,22 @@ function readSetLevelRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.SetLevelResponse`. */
 function writeSetLevelResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeSetLevelResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeSetLevelResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'logging/setLevel' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeSetLevelResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeSetLevelResponseAsErrorResponse)) {
       return true;
     }
@@ -2407,7 +2880,7 @@ function readSetLevelResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetTaskRequest`. */
 function writeGetTaskRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tasks/get' && value.id !== undefined &&
+    if (value['method'] === 'tasks/get' && value['id'] !== undefined &&
       w.attempt(value, writeGetTaskRequestAsParamsRequest)) {
       return true;
     }
@@ -2423,22 +2896,22 @@ function readGetTaskRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetTaskResponse`. */
 function writeGetTaskResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeGetTaskResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeGetTaskResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'tasks/get' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeGetTaskResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeGetTaskResponseAsErrorResponse)) {
       return true;
     }
@@ -2454,7 +2927,7 @@ function readGetTaskResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CancelTaskRequest`. */
 function writeCancelTaskRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tasks/cancel' && value.id !== undefined &&
+    if (value['method'] === 'tasks/cancel' && value['id'] !== undefined &&
       w.attempt(value, writeCancelTaskRequestAsParamsRequest)) {
       return true;
     }
@@ -2470,22 +2943,22 @@ function readCancelTaskRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.CancelTaskResponse`. */
 function writeCancelTaskResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeCancelTaskResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeCancelTaskResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'tasks/cancel' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeCancelTaskResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeCancelTaskResponseAsErrorResponse)) {
       return true;
     }
@@ -2501,7 +2974,7 @@ function readCancelTaskResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetTaskPayloadRequest`. */
 function writeGetTaskPayloadRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tasks/result' && value.id !== undefined &&
+    if (value['method'] === 'tasks/result' && value['id'] !== undefined &&
       w.attempt(value, writeGetTaskPayloadRequestAsParamsRequest)) {
       return true;
     }
@@ -2517,22 +2990,22 @@ function readGetTaskPayloadRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.GetTaskPayloadResponse`. */
 function writeGetTaskPayloadResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeGetTaskPayloadResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeGetTaskPayloadResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'tasks/result' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeGetTaskPayloadResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeGetTaskPayloadResponseAsErrorResponse)) {
       return true;
     }
@@ -2548,7 +3021,7 @@ function readGetTaskPayloadResponse(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListTasksRequest`. */
 function writeListTasksRequest(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'tasks/list' && value.id !== undefined &&
+    if (value['method'] === 'tasks/list' && value['id'] !== undefined &&
       w.attempt(value, writeListTasksRequestAsParamsRequest)) {
       return true;
     }
@@ -2564,22 +3037,22 @@ function readListTasksRequest(r: Reader): unknown {
 /** Writes JSON-RPC message as `omcp.v1.ListTasksResponse`. */
 function writeListTasksResponse(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (value.method === 'notifications/progress' && value.id === undefined &&
+    if (value['method'] === 'notifications/progress' && value['id'] === undefined &&
       w.attempt(value, writeListTasksResponseAsProgressNotification)) {
       return true;
     }
-    if (value.method === 'notifications/message' && value.id === undefined &&
+    if (value['method'] === 'notifications/message' && value['id'] === undefined &&
       w.attempt(value, writeListTasksResponseAsLogNotification)) {
       return true;
     }
     if (w.answers === 'tasks/list' &&
-      value.result !== undefined &&
-      value.method === undefined &&
-      value.error === undefined &&
+      value['result'] !== undefined &&
+      value['method'] === undefined &&
+      value['error'] === undefined &&
       w.attempt(value, writeListTasksResponseAsResponse)) {
       return true;
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeListTasksResponseAsErrorResponse)) {
       return true;
     }
@@ -2612,178 +3085,6 @@ function readOtherResponse(r: Reader): unknown {
   return OTHER_RESPONSE_CASES.read(r);
 }
 
-/** Writes tools/call request as `omcp.v1.CallToolRequest`. */
-function writeParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tools/call') return w.reject(value, 'method', 'expected "tools/call"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeCallToolParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.CallToolRequest` as tools/call request. */
-function readParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readCallToolParams);
-        break;
-      default:
-        r.stray('omcp.v1.CallToolRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'tools/call',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.CallToolRequest`. */
-function writeCallToolRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.CallToolRequest` as Message. */
-function readCallToolRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.CallToolRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.CallToolRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.CallToolResponse`. */
-function writeProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.CallToolResponse` as notifications/progress notification. */
-function readProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.CallToolResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.CallToolResponse`. */
-function writeLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.CallToolResponse` as notifications/message notification. */
-function readLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.CallToolResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
 /** Writes tools/call result as `omcp.v1.CallToolResponse`. */
 function writeResponse(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
@@ -2796,11 +3097,13 @@ function writeResponse(w: Writer, value: unknown): boolean {
     else if (key === 'result') result = member;
     else return w.reject(value, key, 'the wire has no place for it');
   }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' && result.task === undefined &&
-    w.message(6, result, writeCallToolResult))) {
+  if (!isObject(result) ||
+    result['resultType'] === 'input_required' ||
+    result['task'] !== undefined ||
+    !w.message(6, result, writeCallToolResult)) {
     return w.at(value, 'result');
   }
   return true;
@@ -2822,51 +3125,8 @@ function readResponse(r: Reader): unknown {
     }
   }
   const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes tools/call result as `omcp.v1.CallToolResponse`. */
-function writeInputRequiredResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType === 'input_required' &&
-    w.message(7, result, writeInputRequiredResult))) {
-    return w.at(value, 'result');
-  }
-  return true;
-}
-
-/** Reads `omcp.v1.CallToolResponse` as tools/call result. */
-function readInputRequiredResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 58: // input_required = 7
-        result = r.once(result).message(readInputRequiredResult);
-        break;
-      default:
-        r.stray('omcp.v1.CallToolResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
   return value;
 }
 
@@ -2882,11 +3142,13 @@ function writeTaskResponse(w: Writer, value: unknown): boolean {
     else if (key === 'result') result = member;
     else return w.reject(value, key, 'the wire has no place for it');
   }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.task !== undefined && result.resultType !== 'input_required' &&
-    w.message(8, result, writeCreateTaskResult))) {
+  if (!isObject(result) ||
+    result['task'] === undefined ||
+    result['resultType'] === 'input_required' ||
+    !w.message(8, result, writeCreateTaskResult)) {
     return w.at(value, 'result');
   }
   return true;
@@ -2908,5302 +3170,9 @@ function readTaskResponse(r: Reader): unknown {
     }
   }
   const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
   return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.CallToolResponse`. */
-function writeErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.CallToolResponse` as ErrorResponse. */
-function readErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.CallToolResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.CallToolResponse`. */
-function writeCallToolResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.CallToolResponse` as Message. */
-function readCallToolResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.CallToolResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.CallToolResponse');
-}
-
-/** Writes tools/list request as `omcp.v1.ListToolsRequest`. */
-function writeListToolsRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tools/list') return w.reject(value, 'method', 'expected "tools/list"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(4);
-  else if (!w.message(4, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.ListToolsRequest` as tools/list request. */
-function readListToolsRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 34: // params = 4
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.ListToolsRequest');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'tools/list',
-  };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListToolsRequest`. */
-function writeListToolsRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListToolsRequest` as Message. */
-function readListToolsRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListToolsRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListToolsRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.ListToolsResponse`. */
-function writeListToolsResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListToolsResponse` as notifications/progress notification. */
-function readListToolsResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListToolsResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.ListToolsResponse`. */
-function writeListToolsResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListToolsResponse` as notifications/message notification. */
-function readListToolsResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListToolsResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tools/list result as `omcp.v1.ListToolsResponse`. */
-function writeListToolsResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeListToolsResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.ListToolsResponse` as tools/list result. */
-function readListToolsResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readListToolsResult);
-        break;
-      default:
-        r.stray('omcp.v1.ListToolsResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.ListToolsResponse`. */
-function writeListToolsResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.ListToolsResponse` as ErrorResponse. */
-function readListToolsResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.ListToolsResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListToolsResponse`. */
-function writeListToolsResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListToolsResponse` as Message. */
-function readListToolsResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListToolsResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListToolsResponse');
-}
-
-/** Writes resources/read request as `omcp.v1.ReadResourceRequest`. */
-function writeReadResourceRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/read') return w.reject(value, 'method', 'expected "resources/read"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeReadResourceParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.ReadResourceRequest` as resources/read request. */
-function readReadResourceRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readReadResourceParams);
-        break;
-      default:
-        r.stray('omcp.v1.ReadResourceRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'resources/read',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ReadResourceRequest`. */
-function writeReadResourceRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ReadResourceRequest` as Message. */
-function readReadResourceRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ReadResourceRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ReadResourceRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.ReadResourceResponse`. */
-function writeReadResourceResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ReadResourceResponse` as notifications/progress notification. */
-function readReadResourceResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ReadResourceResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.ReadResourceResponse`. */
-function writeReadResourceResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ReadResourceResponse` as notifications/message notification. */
-function readReadResourceResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ReadResourceResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes resources/read result as `omcp.v1.ReadResourceResponse`. */
-function writeReadResourceResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' &&
-    w.message(6, result, writeReadResourceResult))) {
-    return w.at(value, 'result');
-  }
-  return true;
-}
-
-/** Reads `omcp.v1.ReadResourceResponse` as resources/read result. */
-function readReadResourceResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readReadResourceResult);
-        break;
-      default:
-        r.stray('omcp.v1.ReadResourceResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes resources/read result as `omcp.v1.ReadResourceResponse`. */
-function writeReadResourceResponseAsInputRequiredResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType === 'input_required' &&
-    w.message(7, result, writeInputRequiredResult))) {
-    return w.at(value, 'result');
-  }
-  return true;
-}
-
-/** Reads `omcp.v1.ReadResourceResponse` as resources/read result. */
-function readReadResourceResponseAsInputRequiredResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 58: // input_required = 7
-        result = r.once(result).message(readInputRequiredResult);
-        break;
-      default:
-        r.stray('omcp.v1.ReadResourceResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.ReadResourceResponse`. */
-function writeReadResourceResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.ReadResourceResponse` as ErrorResponse. */
-function readReadResourceResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.ReadResourceResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ReadResourceResponse`. */
-function writeReadResourceResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ReadResourceResponse` as Message. */
-function readReadResourceResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ReadResourceResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ReadResourceResponse');
-}
-
-/** Writes resources/list request as `omcp.v1.ListResourcesRequest`. */
-function writeListResourcesRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/list') return w.reject(value, 'method', 'expected "resources/list"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(4);
-  else if (!w.message(4, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourcesRequest` as resources/list request. */
-function readListResourcesRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 34: // params = 4
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourcesRequest');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'resources/list',
-  };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListResourcesRequest`. */
-function writeListResourcesRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListResourcesRequest` as Message. */
-function readListResourcesRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListResourcesRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListResourcesRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.ListResourcesResponse`. */
-function writeListResourcesResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourcesResponse` as notifications/progress notification. */
-function readListResourcesResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourcesResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.ListResourcesResponse`. */
-function writeListResourcesResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourcesResponse` as notifications/message notification. */
-function readListResourcesResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourcesResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes resources/list result as `omcp.v1.ListResourcesResponse`. */
-function writeListResourcesResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeListResourcesResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourcesResponse` as resources/list result. */
-function readListResourcesResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readListResourcesResult);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourcesResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.ListResourcesResponse`. */
-function writeListResourcesResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourcesResponse` as ErrorResponse. */
-function readListResourcesResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourcesResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListResourcesResponse`. */
-function writeListResourcesResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListResourcesResponse` as Message. */
-function readListResourcesResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListResourcesResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListResourcesResponse');
-}
-
-/** Writes resources/templates/list request as `omcp.v1.ListResourceTemplatesRequest`. */
-function writeListResourceTemplatesRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/templates/list') {
-    return w.reject(value, 'method', 'expected "resources/templates/list"');
-  }
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(4);
-  else if (!w.message(4, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourceTemplatesRequest` as resources/templates/list request. */
-function readListResourceTemplatesRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 34: // params = 4
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourceTemplatesRequest');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'resources/templates/list',
-  };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListResourceTemplatesRequest`. */
-function writeListResourceTemplatesRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListResourceTemplatesRequest` as Message. */
-function readListResourceTemplatesRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListResourceTemplatesRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListResourceTemplatesRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.ListResourceTemplatesResponse`. */
-function writeListResourceTemplatesResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourceTemplatesResponse` as notifications/progress notification. */
-function readListResourceTemplatesResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourceTemplatesResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.ListResourceTemplatesResponse`. */
-function writeListResourceTemplatesResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourceTemplatesResponse` as notifications/message notification. */
-function readListResourceTemplatesResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourceTemplatesResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes resources/templates/list result as `omcp.v1.ListResourceTemplatesResponse`. */
-function writeListResourceTemplatesResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeListResourceTemplatesResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourceTemplatesResponse` as resources/templates/list result. */
-function readListResourceTemplatesResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readListResourceTemplatesResult);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourceTemplatesResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.ListResourceTemplatesResponse`. */
-function writeListResourceTemplatesResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.ListResourceTemplatesResponse` as ErrorResponse. */
-function readListResourceTemplatesResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.ListResourceTemplatesResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListResourceTemplatesResponse`. */
-function writeListResourceTemplatesResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListResourceTemplatesResponse` as Message. */
-function readListResourceTemplatesResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListResourceTemplatesResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListResourceTemplatesResponse');
-}
-
-/** Writes prompts/get request as `omcp.v1.GetPromptRequest`. */
-function writeGetPromptRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'prompts/get') return w.reject(value, 'method', 'expected "prompts/get"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeGetPromptParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.GetPromptRequest` as prompts/get request. */
-function readGetPromptRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readGetPromptParams);
-        break;
-      default:
-        r.stray('omcp.v1.GetPromptRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'prompts/get',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.GetPromptRequest`. */
-function writeGetPromptRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.GetPromptRequest` as Message. */
-function readGetPromptRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.GetPromptRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.GetPromptRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.GetPromptResponse`. */
-function writeGetPromptResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.GetPromptResponse` as notifications/progress notification. */
-function readGetPromptResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.GetPromptResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.GetPromptResponse`. */
-function writeGetPromptResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.GetPromptResponse` as notifications/message notification. */
-function readGetPromptResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.GetPromptResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes prompts/get result as `omcp.v1.GetPromptResponse`. */
-function writeGetPromptResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' && w.message(6, result, writeGetPromptResult))) {
-    return w.at(value, 'result');
-  }
-  return true;
-}
-
-/** Reads `omcp.v1.GetPromptResponse` as prompts/get result. */
-function readGetPromptResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readGetPromptResult);
-        break;
-      default:
-        r.stray('omcp.v1.GetPromptResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes prompts/get result as `omcp.v1.GetPromptResponse`. */
-function writeGetPromptResponseAsInputRequiredResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType === 'input_required' &&
-    w.message(7, result, writeInputRequiredResult))) {
-    return w.at(value, 'result');
-  }
-  return true;
-}
-
-/** Reads `omcp.v1.GetPromptResponse` as prompts/get result. */
-function readGetPromptResponseAsInputRequiredResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 58: // input_required = 7
-        result = r.once(result).message(readInputRequiredResult);
-        break;
-      default:
-        r.stray('omcp.v1.GetPromptResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.GetPromptResponse`. */
-function writeGetPromptResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.GetPromptResponse` as ErrorResponse. */
-function readGetPromptResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.GetPromptResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.GetPromptResponse`. */
-function writeGetPromptResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.GetPromptResponse` as Message. */
-function readGetPromptResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.GetPromptResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.GetPromptResponse');
-}
-
-/** Writes prompts/list request as `omcp.v1.ListPromptsRequest`. */
-function writeListPromptsRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'prompts/list') return w.reject(value, 'method', 'expected "prompts/list"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(4);
-  else if (!w.message(4, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.ListPromptsRequest` as prompts/list request. */
-function readListPromptsRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 34: // params = 4
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.ListPromptsRequest');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'prompts/list',
-  };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListPromptsRequest`. */
-function writeListPromptsRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListPromptsRequest` as Message. */
-function readListPromptsRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListPromptsRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListPromptsRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.ListPromptsResponse`. */
-function writeListPromptsResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListPromptsResponse` as notifications/progress notification. */
-function readListPromptsResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListPromptsResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.ListPromptsResponse`. */
-function writeListPromptsResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListPromptsResponse` as notifications/message notification. */
-function readListPromptsResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListPromptsResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes prompts/list result as `omcp.v1.ListPromptsResponse`. */
-function writeListPromptsResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeListPromptsResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.ListPromptsResponse` as prompts/list result. */
-function readListPromptsResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readListPromptsResult);
-        break;
-      default:
-        r.stray('omcp.v1.ListPromptsResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.ListPromptsResponse`. */
-function writeListPromptsResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.ListPromptsResponse` as ErrorResponse. */
-function readListPromptsResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.ListPromptsResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListPromptsResponse`. */
-function writeListPromptsResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListPromptsResponse` as Message. */
-function readListPromptsResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListPromptsResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListPromptsResponse');
-}
-
-/** Writes completion/complete request as `omcp.v1.CompleteRequest`. */
-function writeCompleteRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'completion/complete') {
-    return w.reject(value, 'method', 'expected "completion/complete"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeCompleteParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.CompleteRequest` as completion/complete request. */
-function readCompleteRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readCompleteParams);
-        break;
-      default:
-        r.stray('omcp.v1.CompleteRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'completion/complete',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.CompleteRequest`. */
-function writeCompleteRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.CompleteRequest` as Message. */
-function readCompleteRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.CompleteRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.CompleteRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.CompleteResponse`. */
-function writeCompleteResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.CompleteResponse` as notifications/progress notification. */
-function readCompleteResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.CompleteResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.CompleteResponse`. */
-function writeCompleteResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.CompleteResponse` as notifications/message notification. */
-function readCompleteResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.CompleteResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes completion/complete result as `omcp.v1.CompleteResponse`. */
-function writeCompleteResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeCompleteResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.CompleteResponse` as completion/complete result. */
-function readCompleteResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readCompleteResult);
-        break;
-      default:
-        r.stray('omcp.v1.CompleteResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.CompleteResponse`. */
-function writeCompleteResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.CompleteResponse` as ErrorResponse. */
-function readCompleteResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.CompleteResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.CompleteResponse`. */
-function writeCompleteResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.CompleteResponse` as Message. */
-function readCompleteResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.CompleteResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.CompleteResponse');
-}
-
-/** Writes initialize request as `omcp.v1.InitializeRequest`. */
-function writeInitializeRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'initialize') return w.reject(value, 'method', 'expected "initialize"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeInitializeParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.InitializeRequest` as initialize request. */
-function readInitializeRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readInitializeParams);
-        break;
-      default:
-        r.stray('omcp.v1.InitializeRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'initialize',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.InitializeRequest`. */
-function writeInitializeRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.InitializeRequest` as Message. */
-function readInitializeRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.InitializeRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.InitializeRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.InitializeResponse`. */
-function writeInitializeResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.InitializeResponse` as notifications/progress notification. */
-function readInitializeResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.InitializeResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.InitializeResponse`. */
-function writeInitializeResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.InitializeResponse` as notifications/message notification. */
-function readInitializeResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.InitializeResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes initialize result as `omcp.v1.InitializeResponse`. */
-function writeInitializeResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeInitializeResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.InitializeResponse` as initialize result. */
-function readInitializeResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readInitializeResult);
-        break;
-      default:
-        r.stray('omcp.v1.InitializeResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.InitializeResponse`. */
-function writeInitializeResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.InitializeResponse` as ErrorResponse. */
-function readInitializeResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.InitializeResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.InitializeResponse`. */
-function writeInitializeResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.InitializeResponse` as Message. */
-function readInitializeResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.InitializeResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.InitializeResponse');
-}
-
-/** Writes server/discover request as `omcp.v1.DiscoverRequest`. */
-function writeDiscoverRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'server/discover') return w.reject(value, 'method', 'expected "server/discover"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(4);
-  else if (!w.message(4, params, writeRequestParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.DiscoverRequest` as server/discover request. */
-function readDiscoverRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 34: // params = 4
-        if (r.nonZero(params)) params = r.message(readRequestParams);
-        break;
-      default:
-        r.stray('omcp.v1.DiscoverRequest');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'server/discover',
-  };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes Message as `omcp.v1.DiscoverRequest`. */
-function writeDiscoverRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.DiscoverRequest` as Message. */
-function readDiscoverRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.DiscoverRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.DiscoverRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.DiscoverResponse`. */
-function writeDiscoverResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.DiscoverResponse` as notifications/progress notification. */
-function readDiscoverResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.DiscoverResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.DiscoverResponse`. */
-function writeDiscoverResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.DiscoverResponse` as notifications/message notification. */
-function readDiscoverResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.DiscoverResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes server/discover result as `omcp.v1.DiscoverResponse`. */
-function writeDiscoverResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeDiscoverResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.DiscoverResponse` as server/discover result. */
-function readDiscoverResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readDiscoverResult);
-        break;
-      default:
-        r.stray('omcp.v1.DiscoverResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.DiscoverResponse`. */
-function writeDiscoverResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.DiscoverResponse` as ErrorResponse. */
-function readDiscoverResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.DiscoverResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.DiscoverResponse`. */
-function writeDiscoverResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.DiscoverResponse` as Message. */
-function readDiscoverResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.DiscoverResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.DiscoverResponse');
-}
-
-/** Writes subscriptions/listen request as `omcp.v1.ListenRequest`. */
-function writeListenRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'subscriptions/listen') {
-    return w.reject(value, 'method', 'expected "subscriptions/listen"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeListenParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.ListenRequest` as subscriptions/listen request. */
-function readListenRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readListenParams);
-        break;
-      default:
-        r.stray('omcp.v1.ListenRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'subscriptions/listen',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListenRequest`. */
-function writeListenRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListenRequest` as Message. */
-function readListenRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListenRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListenRequest');
-}
-
-/** Writes notifications/subscriptions/acknowledged notification as `omcp.v1.ListenResponse`. */
-function writeAcknowledgedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/subscriptions/acknowledged') {
-    return w.reject(value, 'method', 'expected "notifications/subscriptions/acknowledged"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeAcknowledgedParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListenResponse` as notifications/subscriptions/acknowledged notification. */
-function readAcknowledgedNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.acknowledged = 2
-              params = r.once(params).message(readAcknowledgedParams);
-              break;
-            default:
-              r.stray('omcp.v1.SubscriptionEvent');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListenResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/subscriptions/acknowledged',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/tools/list_changed notification as `omcp.v1.ListenResponse`. */
-function writeToolsChangedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/tools/list_changed') {
-    return w.reject(value, 'method', 'expected "notifications/tools/list_changed"');
-  }
-  w.open(5);
-  if (params === undefined) w.empty(3);
-  else if (!w.message(3, params, writeNotificationParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(1, true);
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListenResponse` as notifications/tools/list_changed notification. */
-function readToolsChangedNotification(r: Reader): unknown {
-  let hasParams: unknown, params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 8: // notification.empty_params = 1
-              if (r.nonZero(hasParams)) hasParams = r.bool();
-              break;
-            case 26: // notification.tools_changed = 3
-              if (r.nonZero(params)) params = r.message(readNotificationParams);
-              break;
-            default:
-              r.stray('omcp.v1.SubscriptionEvent');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListenResponse');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', method: 'notifications/tools/list_changed' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes notifications/prompts/list_changed notification as `omcp.v1.ListenResponse`. */
-function writePromptsChangedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/prompts/list_changed') {
-    return w.reject(value, 'method', 'expected "notifications/prompts/list_changed"');
-  }
-  w.open(5);
-  if (params === undefined) w.empty(4);
-  else if (!w.message(4, params, writeNotificationParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(1, true);
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListenResponse` as notifications/prompts/list_changed notification. */
-function readPromptsChangedNotification(r: Reader): unknown {
-  let hasParams: unknown, params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 8: // notification.empty_params = 1
-              if (r.nonZero(hasParams)) hasParams = r.bool();
-              break;
-            case 34: // notification.prompts_changed = 4
-              if (r.nonZero(params)) params = r.message(readNotificationParams);
-              break;
-            default:
-              r.stray('omcp.v1.SubscriptionEvent');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListenResponse');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', method: 'notifications/prompts/list_changed' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes notifications/resources/list_changed notification as `omcp.v1.ListenResponse`. */
-function writeResourcesChangedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/resources/list_changed') {
-    return w.reject(value, 'method', 'expected "notifications/resources/list_changed"');
-  }
-  w.open(5);
-  if (params === undefined) w.empty(5);
-  else if (!w.message(5, params, writeNotificationParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(1, true);
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListenResponse` as notifications/resources/list_changed notification. */
-function readResourcesChangedNotification(r: Reader): unknown {
-  let hasParams: unknown, params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 8: // notification.empty_params = 1
-              if (r.nonZero(hasParams)) hasParams = r.bool();
-              break;
-            case 42: // notification.resources_changed = 5
-              if (r.nonZero(params)) params = r.message(readNotificationParams);
-              break;
-            default:
-              r.stray('omcp.v1.SubscriptionEvent');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListenResponse');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', method: 'notifications/resources/list_changed' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes notifications/resources/updated notification as `omcp.v1.ListenResponse`. */
-function writeResourceUpdatedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/resources/updated') {
-    return w.reject(value, 'method', 'expected "notifications/resources/updated"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(6, params, writeResourceUpdatedParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListenResponse` as notifications/resources/updated notification. */
-function readResourceUpdatedNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 50: // notification.resource_updated = 6
-              params = r.once(params).message(readResourceUpdatedParams);
-              break;
-            default:
-              r.stray('omcp.v1.SubscriptionEvent');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListenResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/resources/updated',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes subscriptions/listen result as `omcp.v1.ListenResponse`. */
-function writeListenResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeListenResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.ListenResponse` as subscriptions/listen result. */
-function readListenResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readListenResult);
-        break;
-      default:
-        r.stray('omcp.v1.ListenResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.ListenResponse`. */
-function writeListenResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.ListenResponse` as ErrorResponse. */
-function readListenResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.ListenResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListenResponse`. */
-function writeListenResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListenResponse` as Message. */
-function readListenResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListenResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListenResponse');
-}
-
-/** Writes ping request as `omcp.v1.PingRequest`. */
-function writePingRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'ping') return w.reject(value, 'method', 'expected "ping"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(4);
-  else if (!w.message(4, params, writeRequestParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.PingRequest` as ping request. */
-function readPingRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 34: // params = 4
-        if (r.nonZero(params)) params = r.message(readRequestParams);
-        break;
-      default:
-        r.stray('omcp.v1.PingRequest');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id ?? r.context.id, 'id'), method: 'ping' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes Message as `omcp.v1.PingRequest`. */
-function writePingRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.PingRequest` as Message. */
-function readPingRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.PingRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.PingRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.PingResponse`. */
-function writePingResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.PingResponse` as notifications/progress notification. */
-function readPingResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.PingResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.PingResponse`. */
-function writePingResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.PingResponse` as notifications/message notification. */
-function readPingResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.PingResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes ping result as `omcp.v1.PingResponse`. */
-function writePingResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeEmptyResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.PingResponse` as ping result. */
-function readPingResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readEmptyResult);
-        break;
-      default:
-        r.stray('omcp.v1.PingResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.PingResponse`. */
-function writePingResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.PingResponse` as ErrorResponse. */
-function readPingResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.PingResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.PingResponse`. */
-function writePingResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.PingResponse` as Message. */
-function readPingResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.PingResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.PingResponse');
-}
-
-/** Writes resources/subscribe request as `omcp.v1.SubscribeRequest`. */
-function writeSubscribeRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/subscribe') {
-    return w.reject(value, 'method', 'expected "resources/subscribe"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeSubscribeParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.SubscribeRequest` as resources/subscribe request. */
-function readSubscribeRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readSubscribeParams);
-        break;
-      default:
-        r.stray('omcp.v1.SubscribeRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'resources/subscribe',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.SubscribeRequest`. */
-function writeSubscribeRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.SubscribeRequest` as Message. */
-function readSubscribeRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.SubscribeRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.SubscribeRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.SubscribeResponse`. */
-function writeSubscribeResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.SubscribeResponse` as notifications/progress notification. */
-function readSubscribeResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.SubscribeResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.SubscribeResponse`. */
-function writeSubscribeResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.SubscribeResponse` as notifications/message notification. */
-function readSubscribeResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.SubscribeResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes resources/subscribe result as `omcp.v1.SubscribeResponse`. */
-function writeSubscribeResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeEmptyResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.SubscribeResponse` as resources/subscribe result. */
-function readSubscribeResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readEmptyResult);
-        break;
-      default:
-        r.stray('omcp.v1.SubscribeResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.SubscribeResponse`. */
-function writeSubscribeResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.SubscribeResponse` as ErrorResponse. */
-function readSubscribeResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.SubscribeResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.SubscribeResponse`. */
-function writeSubscribeResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.SubscribeResponse` as Message. */
-function readSubscribeResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.SubscribeResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.SubscribeResponse');
-}
-
-/** Writes resources/unsubscribe request as `omcp.v1.UnsubscribeRequest`. */
-function writeUnsubscribeRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/unsubscribe') {
-    return w.reject(value, 'method', 'expected "resources/unsubscribe"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeSubscribeParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.UnsubscribeRequest` as resources/unsubscribe request. */
-function readUnsubscribeRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readSubscribeParams);
-        break;
-      default:
-        r.stray('omcp.v1.UnsubscribeRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'resources/unsubscribe',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.UnsubscribeRequest`. */
-function writeUnsubscribeRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.UnsubscribeRequest` as Message. */
-function readUnsubscribeRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.UnsubscribeRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.UnsubscribeRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.UnsubscribeResponse`. */
-function writeUnsubscribeResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.UnsubscribeResponse` as notifications/progress notification. */
-function readUnsubscribeResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.UnsubscribeResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.UnsubscribeResponse`. */
-function writeUnsubscribeResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.UnsubscribeResponse` as notifications/message notification. */
-function readUnsubscribeResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.UnsubscribeResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes resources/unsubscribe result as `omcp.v1.UnsubscribeResponse`. */
-function writeUnsubscribeResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeEmptyResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.UnsubscribeResponse` as resources/unsubscribe result. */
-function readUnsubscribeResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readEmptyResult);
-        break;
-      default:
-        r.stray('omcp.v1.UnsubscribeResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.UnsubscribeResponse`. */
-function writeUnsubscribeResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.UnsubscribeResponse` as ErrorResponse. */
-function readUnsubscribeResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.UnsubscribeResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.UnsubscribeResponse`. */
-function writeUnsubscribeResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.UnsubscribeResponse` as Message. */
-function readUnsubscribeResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.UnsubscribeResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.UnsubscribeResponse');
-}
-
-/** Writes logging/setLevel request as `omcp.v1.SetLevelRequest`. */
-function writeSetLevelRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'logging/setLevel') return w.reject(value, 'method', 'expected "logging/setLevel"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeSetLevelParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.SetLevelRequest` as logging/setLevel request. */
-function readSetLevelRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readSetLevelParams);
-        break;
-      default:
-        r.stray('omcp.v1.SetLevelRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'logging/setLevel',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.SetLevelRequest`. */
-function writeSetLevelRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.SetLevelRequest` as Message. */
-function readSetLevelRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.SetLevelRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.SetLevelRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.SetLevelResponse`. */
-function writeSetLevelResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.SetLevelResponse` as notifications/progress notification. */
-function readSetLevelResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.SetLevelResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.SetLevelResponse`. */
-function writeSetLevelResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.SetLevelResponse` as notifications/message notification. */
-function readSetLevelResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.SetLevelResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes logging/setLevel result as `omcp.v1.SetLevelResponse`. */
-function writeSetLevelResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeEmptyResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.SetLevelResponse` as logging/setLevel result. */
-function readSetLevelResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readEmptyResult);
-        break;
-      default:
-        r.stray('omcp.v1.SetLevelResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.SetLevelResponse`. */
-function writeSetLevelResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.SetLevelResponse` as ErrorResponse. */
-function readSetLevelResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.SetLevelResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.SetLevelResponse`. */
-function writeSetLevelResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.SetLevelResponse` as Message. */
-function readSetLevelResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.SetLevelResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.SetLevelResponse');
-}
-
-/** Writes tasks/get request as `omcp.v1.GetTaskRequest`. */
-function writeGetTaskRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tasks/get') return w.reject(value, 'method', 'expected "tasks/get"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeTaskParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskRequest` as tasks/get request. */
-function readGetTaskRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readTaskParams);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'tasks/get',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.GetTaskRequest`. */
-function writeGetTaskRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.GetTaskRequest` as Message. */
-function readGetTaskRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.GetTaskRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.GetTaskResponse`. */
-function writeGetTaskResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskResponse` as notifications/progress notification. */
-function readGetTaskResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.GetTaskResponse`. */
-function writeGetTaskResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskResponse` as notifications/message notification. */
-function readGetTaskResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tasks/get result as `omcp.v1.GetTaskResponse`. */
-function writeGetTaskResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeTaskResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskResponse` as tasks/get result. */
-function readGetTaskResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readTaskResult);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.GetTaskResponse`. */
-function writeGetTaskResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskResponse` as ErrorResponse. */
-function readGetTaskResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.GetTaskResponse`. */
-function writeGetTaskResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.GetTaskResponse` as Message. */
-function readGetTaskResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.GetTaskResponse');
-}
-
-/** Writes tasks/cancel request as `omcp.v1.CancelTaskRequest`. */
-function writeCancelTaskRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tasks/cancel') return w.reject(value, 'method', 'expected "tasks/cancel"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeTaskParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.CancelTaskRequest` as tasks/cancel request. */
-function readCancelTaskRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readTaskParams);
-        break;
-      default:
-        r.stray('omcp.v1.CancelTaskRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'tasks/cancel',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.CancelTaskRequest`. */
-function writeCancelTaskRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.CancelTaskRequest` as Message. */
-function readCancelTaskRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.CancelTaskRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.CancelTaskRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.CancelTaskResponse`. */
-function writeCancelTaskResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.CancelTaskResponse` as notifications/progress notification. */
-function readCancelTaskResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.CancelTaskResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.CancelTaskResponse`. */
-function writeCancelTaskResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.CancelTaskResponse` as notifications/message notification. */
-function readCancelTaskResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.CancelTaskResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tasks/cancel result as `omcp.v1.CancelTaskResponse`. */
-function writeCancelTaskResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeTaskResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.CancelTaskResponse` as tasks/cancel result. */
-function readCancelTaskResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readTaskResult);
-        break;
-      default:
-        r.stray('omcp.v1.CancelTaskResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.CancelTaskResponse`. */
-function writeCancelTaskResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.CancelTaskResponse` as ErrorResponse. */
-function readCancelTaskResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.CancelTaskResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.CancelTaskResponse`. */
-function writeCancelTaskResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.CancelTaskResponse` as Message. */
-function readCancelTaskResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.CancelTaskResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.CancelTaskResponse');
-}
-
-/** Writes tasks/result request as `omcp.v1.GetTaskPayloadRequest`. */
-function writeGetTaskPayloadRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tasks/result') return w.reject(value, 'method', 'expected "tasks/result"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, params, writeTaskParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskPayloadRequest` as tasks/result request. */
-function readGetTaskPayloadRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // params = 4
-        params = r.once(params).message(readTaskParams);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskPayloadRequest');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'tasks/result',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes Message as `omcp.v1.GetTaskPayloadRequest`. */
-function writeGetTaskPayloadRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.GetTaskPayloadRequest` as Message. */
-function readGetTaskPayloadRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskPayloadRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.GetTaskPayloadRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.GetTaskPayloadResponse`. */
-function writeGetTaskPayloadResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskPayloadResponse` as notifications/progress notification. */
-function readGetTaskPayloadResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskPayloadResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.GetTaskPayloadResponse`. */
-function writeGetTaskPayloadResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskPayloadResponse` as notifications/message notification. */
-function readGetTaskPayloadResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskPayloadResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tasks/result result as `omcp.v1.GetTaskPayloadResponse`. */
-function writeGetTaskPayloadResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeTaskPayloadResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskPayloadResponse` as tasks/result result. */
-function readGetTaskPayloadResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readTaskPayloadResult);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskPayloadResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.GetTaskPayloadResponse`. */
-function writeGetTaskPayloadResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.GetTaskPayloadResponse` as ErrorResponse. */
-function readGetTaskPayloadResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskPayloadResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.GetTaskPayloadResponse`. */
-function writeGetTaskPayloadResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.GetTaskPayloadResponse` as Message. */
-function readGetTaskPayloadResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.GetTaskPayloadResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.GetTaskPayloadResponse');
-}
-
-/** Writes tasks/list request as `omcp.v1.ListTasksRequest`. */
-function writeListTasksRequestAsParamsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tasks/list') return w.reject(value, 'method', 'expected "tasks/list"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(4);
-  else if (!w.message(4, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.ListTasksRequest` as tasks/list request. */
-function readListTasksRequestAsParamsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 34: // params = 4
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.ListTasksRequest');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id ?? r.context.id, 'id'),
-    method: 'tasks/list',
-  };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListTasksRequest`. */
-function writeListTasksRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListTasksRequest` as Message. */
-function readListTasksRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListTasksRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListTasksRequest');
-}
-
-/** Writes notifications/progress notification as `omcp.v1.ListTasksResponse`. */
-function writeListTasksResponseAsProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(1, params, writeProgressParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListTasksResponse` as notifications/progress notification. */
-function readListTasksResponseAsProgressNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 10: // notification.progress = 1
-              params = r.once(params).message(readProgressParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListTasksResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.ListTasksResponse`. */
-function writeListTasksResponseAsLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  w.open(5);
-  if (!w.message(2, params, writeLogParams)) return w.at(value, 'params');
-  w.close();
-  return true;
-}
-
-/** Reads `omcp.v1.ListTasksResponse` as notifications/message notification. */
-function readListTasksResponseAsLogNotification(r: Reader): unknown {
-  let params: unknown, afterNotification: number | undefined;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 42: // notification = 5
-        afterNotification = r.once(afterNotification).enter();
-        while (r.more()) {
-          switch (r.tag()) {
-            case 18: // notification.log = 2
-              params = r.once(params).message(readLogParams);
-              break;
-            default:
-              r.stray('omcp.v1.Notification');
-          }
-        }
-        r.leave(afterNotification);
-        break;
-      default:
-        r.stray('omcp.v1.ListTasksResponse');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tasks/list result as `omcp.v1.ListTasksResponse`. */
-function writeListTasksResponseAsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(6, result, writeListTasksResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.ListTasksResponse` as tasks/list result. */
-function readListTasksResponseAsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 50: // result = 6
-        result = r.once(result).message(readListTasksResult);
-        break;
-      default:
-        r.stray('omcp.v1.ListTasksResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ErrorResponse as `omcp.v1.ListTasksResponse`. */
-function writeListTasksResponseAsErrorResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, error: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'error') error = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(4, error, writeError)) return w.at(value, 'error');
-  return true;
-}
-
-/** Reads `omcp.v1.ListTasksResponse` as ErrorResponse. */
-function readListTasksResponseAsErrorResponse(r: Reader): unknown {
-  let id: unknown, error: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 34: // error = 4
-        error = r.once(error).message(readError);
-        break;
-      default:
-        r.stray('omcp.v1.ListTasksResponse');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
-  return value;
-}
-
-/** Writes Message as `omcp.v1.ListTasksResponse`. */
-function writeListTasksResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.ListTasksResponse` as Message. */
-function readListTasksResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        value = r.once(value).json();
-        break;
-      default:
-        r.stray('omcp.v1.ListTasksResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.ListTasksResponse');
-}
-
-/** Writes Message as `omcp.v1.OtherRequest`. */
-function writeOtherRequestEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.OtherRequest` as Message. */
-function readOtherRequestEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        if (r.nonZero(value)) value = r.json();
-        break;
-      default:
-        r.stray('omcp.v1.OtherRequest');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.OtherRequest');
-}
-
-/** Writes Message as `omcp.v1.OtherResponse`. */
-function writeOtherResponseEmbedded(w: Writer, value: unknown): boolean {
-  return w.embed(3, value);
-}
-
-/** Reads `omcp.v1.OtherResponse` as Message. */
-function readOtherResponseEmbedded(r: Reader): unknown {
-  let value: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 26: // embedded = 3
-        if (r.nonZero(value)) value = r.json();
-        break;
-      default:
-        r.stray('omcp.v1.OtherResponse');
-    }
-  }
-  return r.need(value, 'the value of omcp.v1.OtherResponse');
 }
 
 /** Writes RequestId as `omcp.v1.Id`. */
@@ -8227,19 +3196,14 @@ function readId(r: Reader): unknown {
         r.stray('omcp.v1.Id');
     }
   }
-  return r.need(value, 'the value of omcp.v1.Id');
+  return r.needValue(value, 'omcp.v1.Id');
 }
 
 /** Writes CallToolParams as `omcp.v1.CallToolParams`. */
 function writeCallToolParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    itsArguments: unknown,
-    task: unknown,
-    inputResponses: unknown,
-    requestState: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, itsArguments: unknown, task: unknown, inputResponses: unknown, requestState: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8258,8 +3222,8 @@ function writeCallToolParams(w: Writer, value: unknown): boolean {
   }
   if (task !== undefined && !w.message(3, task, writeTaskMetadata)) rest = keep(rest, 'task', task);
   if (inputResponses !== undefined &&
-    !(!isEmptyObject(inputResponses) &&
-    w.map(4, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+    (isEmptyObject(inputResponses) ||
+    !w.map(4, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(5, requestState)) {
@@ -8272,13 +3236,8 @@ function writeCallToolParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CallToolParams` as CallToolParams. */
 function readCallToolParams(r: Reader): unknown {
-  let name: unknown,
-    itsArguments: unknown,
-    task: unknown,
-    inputResponses: JsonObject | undefined,
-    requestState: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, itsArguments: unknown, task: unknown, inputResponses: JsonObject | undefined;
+  let requestState: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -8307,23 +3266,19 @@ function readCallToolParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (itsArguments !== undefined) value.arguments = itsArguments;
-  if (task !== undefined) value.task = task;
-  if (inputResponses !== undefined) value.inputResponses = inputResponses;
-  if (requestState !== undefined) value.requestState = requestState;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (itsArguments !== undefined) value['arguments'] = itsArguments;
+  if (task !== undefined) value['task'] = task;
+  if (inputResponses !== undefined) value['inputResponses'] = inputResponses;
+  if (requestState !== undefined) value['requestState'] = requestState;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes ProgressParams as `omcp.v1.ProgressParams`. */
 function writeProgressParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let progressToken: unknown,
-    progress: unknown,
-    total: unknown,
-    message: unknown,
-    meta: unknown;
+  let progressToken: unknown, progress: unknown, total: unknown, message: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -8351,12 +3306,8 @@ function writeProgressParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ProgressParams` as ProgressParams. */
 function readProgressParams(r: Reader): unknown {
-  let progressToken: unknown,
-    progress: unknown,
-    total: unknown,
-    message: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let progressToken: unknown, progress: unknown, total: unknown, message: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // progress_token = 1
@@ -8382,11 +3333,11 @@ function readProgressParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (progressToken !== undefined) value.progressToken = progressToken;
-  value.progress = progress ?? 0;
-  if (total !== undefined) value.total = total;
-  if (message !== undefined) value.message = message;
-  if (meta !== undefined) value._meta = meta;
+  if (progressToken !== undefined) value['progressToken'] = progressToken;
+  value['progress'] = progress ?? 0;
+  if (total !== undefined) value['total'] = total;
+  if (message !== undefined) value['message'] = message;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { progress });
   return value;
 }
@@ -8394,8 +3345,7 @@ function readProgressParams(r: Reader): unknown {
 /** Writes LogParams as `omcp.v1.LogParams`. */
 function writeLogParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let level: unknown, logger: unknown, data: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let level: unknown, logger: unknown, data: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8419,11 +3369,7 @@ function writeLogParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.LogParams` as LogParams. */
 function readLogParams(r: Reader): unknown {
-  let level: unknown,
-    logger: unknown,
-    data: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let level: unknown, logger: unknown, data: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // level = 1
@@ -8446,10 +3392,10 @@ function readLogParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (level !== undefined) value.level = level;
-  if (logger !== undefined) value.logger = logger;
-  if (data !== undefined) value.data = data;
-  if (meta !== undefined) value._meta = meta;
+  if (level !== undefined) value['level'] = level;
+  if (logger !== undefined) value['logger'] = logger;
+  if (data !== undefined) value['data'] = data;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8457,11 +3403,7 @@ function readLogParams(r: Reader): unknown {
 /** Writes CallToolResult as `omcp.v1.CallToolResult`. */
 function writeCallToolResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let content: unknown,
-    structuredContent: unknown,
-    isError: unknown,
-    resultType: unknown,
-    meta: unknown;
+  let content: unknown, structuredContent: unknown, isError: unknown, resultType: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -8491,12 +3433,8 @@ function writeCallToolResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CallToolResult` as CallToolResult. */
 function readCallToolResult(r: Reader): unknown {
-  let content: unknown[] | undefined,
-    structuredContent: unknown,
-    isError: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let content: unknown[] | undefined, structuredContent: unknown, isError: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // content = 1
@@ -8522,13 +3460,13 @@ function readCallToolResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { content: content ?? [] };
-  if (structuredContent !== undefined) value.structuredContent = structuredContent;
-  if (isError !== undefined) value.isError = isError;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (structuredContent !== undefined) value['structuredContent'] = structuredContent;
+  if (isError !== undefined) value['isError'] = isError;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest, { content });
-    if (!(value.resultType !== 'input_required' && value.task === undefined)) {
+    if (value['resultType'] === 'input_required' || value['task'] !== undefined) {
       r.fail('`rest` makes it another kind of value');
     }
   }
@@ -8549,12 +3487,10 @@ function writeInputRequiredResult(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (resultType !== 'input_required') {
-    return w.reject(value, 'resultType', 'expected "input_required"');
-  }
+  if (resultType !== 'input_required') return w.expected(value, 'resultType', 'input_required');
   if (inputRequests !== undefined &&
-    !(!isEmptyObject(inputRequests) &&
-    w.map(1, inputRequests, (item) => w.message(2, item, writeInputRequest)))) {
+    (isEmptyObject(inputRequests) ||
+    !w.map(1, inputRequests, (item) => w.message(2, item, writeInputRequest)))) {
     rest = keep(rest, 'inputRequests', inputRequests);
   }
   if (requestState !== undefined && !w.string(2, requestState)) {
@@ -8567,10 +3503,8 @@ function writeInputRequiredResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.InputRequiredResult` as InputRequiredResult. */
 function readInputRequiredResult(r: Reader): unknown {
-  let inputRequests: JsonObject | undefined,
-    requestState: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let inputRequests: JsonObject | undefined, requestState: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // input_requests = 1
@@ -8590,9 +3524,9 @@ function readInputRequiredResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { resultType: 'input_required' };
-  if (inputRequests !== undefined) value.inputRequests = inputRequests;
-  if (requestState !== undefined) value.requestState = requestState;
-  if (meta !== undefined) value._meta = meta;
+  if (inputRequests !== undefined) value['inputRequests'] = inputRequests;
+  if (requestState !== undefined) value['requestState'] = requestState;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8600,8 +3534,7 @@ function readInputRequiredResult(r: Reader): unknown {
 /** Writes CreateTaskResult as `omcp.v1.CreateTaskResult`. */
 function writeCreateTaskResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let task: unknown, resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let task: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8622,10 +3555,7 @@ function writeCreateTaskResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CreateTaskResult` as CreateTaskResult. */
 function readCreateTaskResult(r: Reader): unknown {
-  let task: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let task: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // task = 1
@@ -8645,11 +3575,11 @@ function readCreateTaskResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { task: r.need(task, 'task') };
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest);
-    if (value.resultType === 'input_required') r.fail('`rest` makes it another kind of value');
+    if (value['resultType'] === 'input_required') r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -8657,8 +3587,7 @@ function readCreateTaskResult(r: Reader): unknown {
 /** Writes Error as `omcp.v1.Error`. */
 function writeError(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let code: unknown, message: unknown, data: unknown;
-  let rest: JsonObject | undefined;
+  let code: unknown, message: unknown, data: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8678,10 +3607,7 @@ function writeError(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Error` as Error. */
 function readError(r: Reader): unknown {
-  let code: unknown,
-    message: unknown,
-    data: unknown,
-    rest: JsonObject | undefined;
+  let code: unknown, message: unknown, data: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // code = 1
@@ -8701,9 +3627,9 @@ function readError(r: Reader): unknown {
     }
   }
   const value: JsonObject = { code: code ?? 0, message: message ?? '' };
-  if (data !== undefined) value.data = data;
+  if (data !== undefined) value['data'] = data;
   if (rest !== undefined) {
-    r.merge(value, rest, { code, message: message ?? fitsString(rest.message) });
+    r.merge(value, rest, { code, message: message ?? fitsString(rest['message']) });
   }
   return value;
 }
@@ -8711,8 +3637,7 @@ function readError(r: Reader): unknown {
 /** Writes PaginatedParams as `omcp.v1.PaginatedParams`. */
 function writePaginatedParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let cursor: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let cursor: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8745,8 +3670,8 @@ function readPaginatedParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (cursor !== undefined) value.cursor = cursor;
-  if (meta !== undefined) value._meta = meta;
+  if (cursor !== undefined) value['cursor'] = cursor;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8754,13 +3679,8 @@ function readPaginatedParams(r: Reader): unknown {
 /** Writes ListToolsResult as `omcp.v1.ListToolsResult`. */
 function writeListToolsResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let tools: unknown,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let tools: unknown, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8793,13 +3713,8 @@ function writeListToolsResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListToolsResult` as ListToolsResult. */
 function readListToolsResult(r: Reader): unknown {
-  let tools: unknown[] | undefined,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let tools: unknown[] | undefined, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // tools = 1
@@ -8828,11 +3743,11 @@ function readListToolsResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { tools: tools ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { tools });
   return value;
 }
@@ -8854,8 +3769,8 @@ function writeReadResourceParams(w: Writer, value: unknown): boolean {
   if (uri === undefined) return w.reject(value, 'uri', 'the wire cannot leave it out');
   if (uri !== '' && !w.string(1, uri)) rest = keep(rest, 'uri', uri);
   if (inputResponses !== undefined &&
-    !(!isEmptyObject(inputResponses) &&
-    w.map(2, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+    (isEmptyObject(inputResponses) ||
+    !w.map(2, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(3, requestState)) {
@@ -8868,11 +3783,8 @@ function writeReadResourceParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ReadResourceParams` as ReadResourceParams. */
 function readReadResourceParams(r: Reader): unknown {
-  let uri: unknown,
-    inputResponses: JsonObject | undefined,
-    requestState: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, inputResponses: JsonObject | undefined, requestState: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -8895,21 +3807,17 @@ function readReadResourceParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (inputResponses !== undefined) value.inputResponses = inputResponses;
-  if (requestState !== undefined) value.requestState = requestState;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (inputResponses !== undefined) value['inputResponses'] = inputResponses;
+  if (requestState !== undefined) value['requestState'] = requestState;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes ReadResourceResult as `omcp.v1.ReadResourceResult`. */
 function writeReadResourceResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let contents: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
+  let contents: unknown, ttlMs: unknown, cacheScope: unknown, resultType: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -8939,12 +3847,8 @@ function writeReadResourceResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ReadResourceResult` as ReadResourceResult. */
 function readReadResourceResult(r: Reader): unknown {
-  let contents: unknown[] | undefined,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let contents: unknown[] | undefined, ttlMs: unknown, cacheScope: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // contents = 1
@@ -8970,13 +3874,13 @@ function readReadResourceResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { contents: contents ?? [] };
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest, { contents });
-    if (value.resultType === 'input_required') r.fail('`rest` makes it another kind of value');
+    if (value['resultType'] === 'input_required') r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -8984,13 +3888,8 @@ function readReadResourceResult(r: Reader): unknown {
 /** Writes ListResourcesResult as `omcp.v1.ListResourcesResult`. */
 function writeListResourcesResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resources: unknown,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let resources: unknown, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9023,13 +3922,8 @@ function writeListResourcesResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListResourcesResult` as ListResourcesResult. */
 function readListResourcesResult(r: Reader): unknown {
-  let resources: unknown[] | undefined,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let resources: unknown[] | undefined, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // resources = 1
@@ -9058,11 +3952,11 @@ function readListResourcesResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { resources: resources ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { resources });
   return value;
 }
@@ -9070,13 +3964,8 @@ function readListResourcesResult(r: Reader): unknown {
 /** Writes ListResourceTemplatesResult as `omcp.v1.ListResourceTemplatesResult`. */
 function writeListResourceTemplatesResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resourceTemplates: unknown,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let resourceTemplates: unknown, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9112,13 +4001,8 @@ function writeListResourceTemplatesResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListResourceTemplatesResult` as ListResourceTemplatesResult. */
 function readListResourceTemplatesResult(r: Reader): unknown {
-  let resourceTemplates: unknown[] | undefined,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let resourceTemplates: unknown[] | undefined, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // resource_templates = 1
@@ -9147,11 +4031,11 @@ function readListResourceTemplatesResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { resourceTemplates: resourceTemplates ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { resourceTemplates });
   return value;
 }
@@ -9159,11 +4043,7 @@ function readListResourceTemplatesResult(r: Reader): unknown {
 /** Writes GetPromptParams as `omcp.v1.GetPromptParams`. */
 function writeGetPromptParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    itsArguments: unknown,
-    inputResponses: unknown,
-    requestState: unknown,
-    meta: unknown;
+  let name: unknown, itsArguments: unknown, inputResponses: unknown, requestState: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -9178,12 +4058,12 @@ function writeGetPromptParams(w: Writer, value: unknown): boolean {
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (name !== '' && !w.string(1, name)) rest = keep(rest, 'name', name);
   if (itsArguments !== undefined &&
-    !(!isEmptyObject(itsArguments) && w.map(2, itsArguments, (item) => w.string(2, item)))) {
+    (isEmptyObject(itsArguments) || !w.map(2, itsArguments, (item) => w.string(2, item)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
   if (inputResponses !== undefined &&
-    !(!isEmptyObject(inputResponses) &&
-    w.map(3, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+    (isEmptyObject(inputResponses) ||
+    !w.map(3, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(4, requestState)) {
@@ -9196,12 +4076,8 @@ function writeGetPromptParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.GetPromptParams` as GetPromptParams. */
 function readGetPromptParams(r: Reader): unknown {
-  let name: unknown,
-    itsArguments: JsonObject | undefined,
-    inputResponses: JsonObject | undefined,
-    requestState: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, itsArguments: JsonObject | undefined, inputResponses: JsonObject | undefined;
+  let requestState: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -9227,11 +4103,11 @@ function readGetPromptParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (itsArguments !== undefined) value.arguments = itsArguments;
-  if (inputResponses !== undefined) value.inputResponses = inputResponses;
-  if (requestState !== undefined) value.requestState = requestState;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (itsArguments !== undefined) value['arguments'] = itsArguments;
+  if (inputResponses !== undefined) value['inputResponses'] = inputResponses;
+  if (requestState !== undefined) value['requestState'] = requestState;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
@@ -9266,11 +4142,8 @@ function writeGetPromptResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.GetPromptResult` as GetPromptResult. */
 function readGetPromptResult(r: Reader): unknown {
-  let description: unknown,
-    messages: unknown[] | undefined,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let description: unknown, messages: unknown[] | undefined, resultType: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // description = 1
@@ -9293,13 +4166,13 @@ function readGetPromptResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (description !== undefined) value.description = description;
-  value.messages = messages ?? [];
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (description !== undefined) value['description'] = description;
+  value['messages'] = messages ?? [];
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest, { messages });
-    if (value.resultType === 'input_required') r.fail('`rest` makes it another kind of value');
+    if (value['resultType'] === 'input_required') r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -9307,13 +4180,8 @@ function readGetPromptResult(r: Reader): unknown {
 /** Writes ListPromptsResult as `omcp.v1.ListPromptsResult`. */
 function writeListPromptsResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let prompts: unknown,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let prompts: unknown, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9346,13 +4214,8 @@ function writeListPromptsResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListPromptsResult` as ListPromptsResult. */
 function readListPromptsResult(r: Reader): unknown {
-  let prompts: unknown[] | undefined,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let prompts: unknown[] | undefined, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // prompts = 1
@@ -9381,11 +4244,11 @@ function readListPromptsResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { prompts: prompts ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { prompts });
   return value;
 }
@@ -9393,8 +4256,7 @@ function readListPromptsResult(r: Reader): unknown {
 /** Writes CompleteParams as `omcp.v1.CompleteParams`. */
 function writeCompleteParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let ref: unknown, argument: unknown, context: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let ref: unknown, argument: unknown, context: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9405,8 +4267,8 @@ function writeCompleteParams(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (ref !== undefined &&
-    !((isObject(ref) && ref.type === 'ref/prompt' && w.message(1, ref, writePromptReference)) ||
-    (isObject(ref) && ref.type === 'ref/resource' && w.message(2, ref, writeResourceTemplateReference)))) {
+    !((isObject(ref) && ref['type'] === 'ref/prompt' && w.message(1, ref, writePromptReference)) ||
+    (isObject(ref) && ref['type'] === 'ref/resource' && w.message(2, ref, writeResourceTemplateReference)))) {
     rest = keep(rest, 'ref', ref);
   }
   if (argument !== undefined && !w.message(3, argument, writeCompletionArgument)) {
@@ -9422,11 +4284,7 @@ function writeCompleteParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CompleteParams` as CompleteParams. */
 function readCompleteParams(r: Reader): unknown {
-  let ref: unknown,
-    argument: unknown,
-    context: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let ref: unknown, argument: unknown, context: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // prompt = 1
@@ -9452,10 +4310,10 @@ function readCompleteParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (ref !== undefined) value.ref = ref;
-  if (argument !== undefined) value.argument = argument;
-  if (context !== undefined) value.context = context;
-  if (meta !== undefined) value._meta = meta;
+  if (ref !== undefined) value['ref'] = ref;
+  if (argument !== undefined) value['argument'] = argument;
+  if (context !== undefined) value['context'] = context;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9463,8 +4321,7 @@ function readCompleteParams(r: Reader): unknown {
 /** Writes CompleteResult as `omcp.v1.CompleteResult`. */
 function writeCompleteResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let completion: unknown, resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let completion: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9486,10 +4343,7 @@ function writeCompleteResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CompleteResult` as CompleteResult. */
 function readCompleteResult(r: Reader): unknown {
-  let completion: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let completion: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // completion = 1
@@ -9509,9 +4363,9 @@ function readCompleteResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (completion !== undefined) value.completion = completion;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (completion !== undefined) value['completion'] = completion;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9549,11 +4403,8 @@ function writeInitializeParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.InitializeParams` as InitializeParams. */
 function readInitializeParams(r: Reader): unknown {
-  let protocolVersion: unknown,
-    capabilities: unknown,
-    clientInfo: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let protocolVersion: unknown, capabilities: unknown, clientInfo: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // protocol_version = 1
@@ -9576,11 +4427,11 @@ function readInitializeParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { protocolVersion: protocolVersion ?? '' };
-  if (capabilities !== undefined) value.capabilities = capabilities;
-  if (clientInfo !== undefined) value.clientInfo = clientInfo;
-  if (meta !== undefined) value._meta = meta;
+  if (capabilities !== undefined) value['capabilities'] = capabilities;
+  if (clientInfo !== undefined) value['clientInfo'] = clientInfo;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { protocolVersion: protocolVersion ?? fitsString(rest.protocolVersion) });
+    r.merge(value, rest, { protocolVersion: protocolVersion ?? fitsString(rest['protocolVersion']) });
   }
   return value;
 }
@@ -9588,13 +4439,8 @@ function readInitializeParams(r: Reader): unknown {
 /** Writes InitializeResult as `omcp.v1.InitializeResult`. */
 function writeInitializeResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let protocolVersion: unknown,
-    capabilities: unknown,
-    serverInfo: unknown,
-    instructions: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let protocolVersion: unknown, capabilities: unknown, serverInfo: unknown, instructions: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9631,13 +4477,8 @@ function writeInitializeResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.InitializeResult` as InitializeResult. */
 function readInitializeResult(r: Reader): unknown {
-  let protocolVersion: unknown,
-    capabilities: unknown,
-    serverInfo: unknown,
-    instructions: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let protocolVersion: unknown, capabilities: unknown, serverInfo: unknown, instructions: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // protocol_version = 1
@@ -9666,13 +4507,13 @@ function readInitializeResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { protocolVersion: protocolVersion ?? '' };
-  if (capabilities !== undefined) value.capabilities = capabilities;
-  if (serverInfo !== undefined) value.serverInfo = serverInfo;
-  if (instructions !== undefined) value.instructions = instructions;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (capabilities !== undefined) value['capabilities'] = capabilities;
+  if (serverInfo !== undefined) value['serverInfo'] = serverInfo;
+  if (instructions !== undefined) value['instructions'] = instructions;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { protocolVersion: protocolVersion ?? fitsString(rest.protocolVersion) });
+    r.merge(value, rest, { protocolVersion: protocolVersion ?? fitsString(rest['protocolVersion']) });
   }
   return value;
 }
@@ -9680,8 +4521,7 @@ function readInitializeResult(r: Reader): unknown {
 /** Writes RequestParams as `omcp.v1.RequestParams`. */
 function writeRequestParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let meta: unknown;
-  let rest: JsonObject | undefined;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9709,7 +4549,7 @@ function readRequestParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (meta !== undefined) value._meta = meta;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9717,14 +4557,8 @@ function readRequestParams(r: Reader): unknown {
 /** Writes DiscoverResult as `omcp.v1.DiscoverResult`. */
 function writeDiscoverResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let supportedVersions: unknown,
-    capabilities: unknown,
-    instructions: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let supportedVersions: unknown, capabilities: unknown, instructions: unknown, ttlMs: unknown;
+  let cacheScope: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9763,14 +4597,9 @@ function writeDiscoverResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.DiscoverResult` as DiscoverResult. */
 function readDiscoverResult(r: Reader): unknown {
-  let supportedVersions: unknown[] | undefined,
-    capabilities: unknown,
-    instructions: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let supportedVersions: unknown[] | undefined, capabilities: unknown, instructions: unknown;
+  let ttlMs: unknown, cacheScope: unknown, resultType: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // supported_versions = 1
@@ -9802,12 +4631,12 @@ function readDiscoverResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { supportedVersions: supportedVersions ?? [] };
-  if (capabilities !== undefined) value.capabilities = capabilities;
-  if (instructions !== undefined) value.instructions = instructions;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (capabilities !== undefined) value['capabilities'] = capabilities;
+  if (instructions !== undefined) value['instructions'] = instructions;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { supportedVersions });
   return value;
 }
@@ -9815,8 +4644,7 @@ function readDiscoverResult(r: Reader): unknown {
 /** Writes ListenParams as `omcp.v1.ListenParams`. */
 function writeListenParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let notifications: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let notifications: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9851,8 +4679,8 @@ function readListenParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (notifications !== undefined) value.notifications = notifications;
-  if (meta !== undefined) value._meta = meta;
+  if (notifications !== undefined) value['notifications'] = notifications;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9860,8 +4688,7 @@ function readListenParams(r: Reader): unknown {
 /** Writes AcknowledgedParams as `omcp.v1.AcknowledgedParams`. */
 function writeAcknowledgedParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let notifications: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let notifications: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9898,8 +4725,8 @@ function readAcknowledgedParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (notifications !== undefined) value.notifications = notifications;
-  if (meta !== undefined) value._meta = meta;
+  if (notifications !== undefined) value['notifications'] = notifications;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9907,8 +4734,7 @@ function readAcknowledgedParams(r: Reader): unknown {
 /** Writes NotificationParams as `omcp.v1.NotificationParams`. */
 function writeNotificationParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let meta: unknown;
-  let rest: JsonObject | undefined;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9938,7 +4764,7 @@ function readNotificationParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (meta !== undefined) value._meta = meta;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9946,8 +4772,7 @@ function readNotificationParams(r: Reader): unknown {
 /** Writes ResourceUpdatedParams as `omcp.v1.ResourceUpdatedParams`. */
 function writeResourceUpdatedParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9983,16 +4808,15 @@ function readResourceUpdatedParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes ListenResult as `omcp.v1.ListenResult`. */
 function writeListenResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10029,8 +4853,8 @@ function readListenResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -10038,8 +4862,7 @@ function readListenResult(r: Reader): unknown {
 /** Writes EmptyResult as `omcp.v1.EmptyResult`. */
 function writeEmptyResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10074,8 +4897,8 @@ function readEmptyResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -10083,8 +4906,7 @@ function readEmptyResult(r: Reader): unknown {
 /** Writes SubscribeParams as `omcp.v1.SubscribeParams`. */
 function writeSubscribeParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10118,16 +4940,15 @@ function readSubscribeParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes SetLevelParams as `omcp.v1.SetLevelParams`. */
 function writeSetLevelParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let level: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let level: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10162,8 +4983,8 @@ function readSetLevelParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (level !== undefined) value.level = level;
-  if (meta !== undefined) value._meta = meta;
+  if (level !== undefined) value['level'] = level;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -10171,8 +4992,7 @@ function readSetLevelParams(r: Reader): unknown {
 /** Writes TaskParams as `omcp.v1.TaskParams`. */
 function writeTaskParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let taskId: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let taskId: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10206,23 +5026,16 @@ function readTaskParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { taskId: taskId ?? '' };
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest.taskId) });
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest['taskId']) });
   return value;
 }
 
 /** Writes TaskResult as `omcp.v1.TaskResult`. */
 function writeTaskResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resultType: unknown,
-    taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown,
-    meta: unknown;
+  let resultType: unknown, taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -10267,17 +5080,9 @@ function writeTaskResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.TaskResult` as TaskResult. */
 function readTaskResult(r: Reader): unknown {
-  let resultType: unknown,
-    taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined,
-    afterTask: number | undefined;
+  let resultType: unknown, taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, meta: unknown;
+  let rest: JsonObject | undefined, afterTask: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // task = 1
@@ -10325,24 +5130,23 @@ function readTaskResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (resultType !== undefined) value.resultType = resultType;
-  value.taskId = taskId ?? '';
-  if (status !== undefined) value.status = status;
-  if (statusMessage !== undefined) value.statusMessage = statusMessage;
-  if (createdAt !== undefined) value.createdAt = createdAt;
-  if (lastUpdatedAt !== undefined) value.lastUpdatedAt = lastUpdatedAt;
-  if (ttl !== undefined) value.ttl = ttl;
-  if (pollInterval !== undefined) value.pollInterval = pollInterval;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest.taskId) });
+  if (resultType !== undefined) value['resultType'] = resultType;
+  value['taskId'] = taskId ?? '';
+  if (status !== undefined) value['status'] = status;
+  if (statusMessage !== undefined) value['statusMessage'] = statusMessage;
+  if (createdAt !== undefined) value['createdAt'] = createdAt;
+  if (lastUpdatedAt !== undefined) value['lastUpdatedAt'] = lastUpdatedAt;
+  if (ttl !== undefined) value['ttl'] = ttl;
+  if (pollInterval !== undefined) value['pollInterval'] = pollInterval;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest['taskId']) });
   return value;
 }
 
 /** Writes TaskPayloadResult as `omcp.v1.TaskPayloadResult`. */
 function writeTaskPayloadResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10377,8 +5181,8 @@ function readTaskPayloadResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -10414,11 +5218,8 @@ function writeListTasksResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListTasksResult` as ListTasksResult. */
 function readListTasksResult(r: Reader): unknown {
-  let tasks: unknown[] | undefined,
-    nextCursor: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let tasks: unknown[] | undefined, nextCursor: unknown, resultType: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // tasks = 1
@@ -10441,9 +5242,9 @@ function readListTasksResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { tasks: tasks ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { tasks });
   return value;
 }
@@ -10451,8 +5252,7 @@ function readListTasksResult(r: Reader): unknown {
 /** Writes TaskMetadata as `omcp.v1.TaskMetadata`. */
 function writeTaskMetadata(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let ttl: unknown;
-  let rest: JsonObject | undefined;
+  let ttl: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10480,23 +5280,23 @@ function readTaskMetadata(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (ttl !== undefined) value.ttl = ttl;
+  if (ttl !== undefined) value['ttl'] = ttl;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
 
 /** Writes InputResponse as `omcp.v1.InputResponse`. */
 function writeInputResponse(w: Writer, value: unknown): boolean {
-  // The reason, should nothing below take the value.
+  // This is the reason if nothing below takes the value.
   w.misfit('no field for this kind of InputResponse');
-  if (isObject(value) && value.roots === undefined && value.action === undefined &&
+  if (isObject(value) && value['roots'] === undefined && value['action'] === undefined &&
     w.message(1, value, writeCreateMessageResult)) {
     return true;
   }
-  if (isObject(value) && value.roots !== undefined && w.message(2, value, writeListRootsResult)) {
+  if (isObject(value) && value['roots'] !== undefined && w.message(2, value, writeListRootsResult)) {
     return true;
   }
-  return isObject(value) && value.action !== undefined && value.roots === undefined &&
+  return isObject(value) && value['action'] !== undefined && value['roots'] === undefined &&
     w.message(3, value, writeElicitResult);
 }
 
@@ -10518,18 +5318,14 @@ function readInputResponse(r: Reader): unknown {
         r.stray('omcp.v1.InputResponse');
     }
   }
-  return r.need(value, 'the value of omcp.v1.InputResponse');
+  return r.needValue(value, 'omcp.v1.InputResponse');
 }
 
 /** Writes RequestMeta as `omcp.v1.RequestMeta`. */
 function writeRequestMeta(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let progressToken: unknown,
-    protocolVersion: unknown,
-    clientInfo: unknown,
-    clientCapabilities: unknown,
-    logLevel: unknown;
-  let rest: JsonObject | undefined;
+  let progressToken: unknown, protocolVersion: unknown, clientInfo: unknown, clientCapabilities: unknown;
+  let logLevel: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10561,12 +5357,8 @@ function writeRequestMeta(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.RequestMeta` as RequestMeta. */
 function readRequestMeta(r: Reader): unknown {
-  let progressToken: unknown,
-    protocolVersion: unknown,
-    clientInfo: unknown,
-    clientCapabilities: unknown,
-    logLevel: unknown,
-    rest: JsonObject | undefined;
+  let progressToken: unknown, protocolVersion: unknown, clientInfo: unknown, clientCapabilities: unknown;
+  let logLevel: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // progress_token = 1
@@ -10592,7 +5384,7 @@ function readRequestMeta(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (progressToken !== undefined) value.progressToken = progressToken;
+  if (progressToken !== undefined) value['progressToken'] = progressToken;
   if (protocolVersion !== undefined) {
     value['io.modelcontextprotocol/protocolVersion'] = protocolVersion;
   }
@@ -10608,8 +5400,7 @@ function readRequestMeta(r: Reader): unknown {
 /** Writes NotificationMeta as `omcp.v1.NotificationMeta`. */
 function writeNotificationMeta(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let subscriptionId: unknown;
-  let rest: JsonObject | undefined;
+  let subscriptionId: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10646,17 +5437,19 @@ function readNotificationMeta(r: Reader): unknown {
 
 /** Writes ContentBlock as `omcp.v1.ContentBlock`. */
 function writeContentBlock(w: Writer, value: unknown): boolean {
-  if (isObject(value) && value.type === 'text' && w.message(1, value, writeTextContent)) return true;
-  if (isObject(value) && value.type === 'image' && w.message(2, value, writeImageContent)) {
+  if (isObject(value) && value['type'] === 'text' && w.message(1, value, writeTextContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'audio' && w.message(3, value, writeAudioContent)) {
+  if (isObject(value) && value['type'] === 'image' && w.message(2, value, writeImageContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'resource_link' && w.message(4, value, writeResourceLink)) {
+  if (isObject(value) && value['type'] === 'audio' && w.message(3, value, writeAudioContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'resource' && w.message(5, value, writeEmbeddedResource)) {
+  if (isObject(value) && value['type'] === 'resource_link' && w.message(4, value, writeResourceLink)) {
+    return true;
+  }
+  if (isObject(value) && value['type'] === 'resource' && w.message(5, value, writeEmbeddedResource)) {
     return true;
   }
   return w.json(6, value);
@@ -10689,14 +5482,13 @@ function readContentBlock(r: Reader): unknown {
         r.stray('omcp.v1.ContentBlock');
     }
   }
-  return r.need(value, 'the value of omcp.v1.ContentBlock');
+  return r.needValue(value, 'omcp.v1.ContentBlock');
 }
 
 /** Writes ResultMeta as `omcp.v1.ResultMeta`. */
 function writeResultMeta(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let serverInfo: unknown;
-  let rest: JsonObject | undefined;
+  let serverInfo: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10733,15 +5525,17 @@ function readResultMeta(r: Reader): unknown {
 
 /** Writes InputRequest as `omcp.v1.InputRequest`. */
 function writeInputRequest(w: Writer, value: unknown): boolean {
-  // The reason, should nothing below take the value.
+  // This is the reason if nothing below takes the value.
   w.misfit('no field for this kind of InputRequest');
-  if (isObject(value) && value.method === 'sampling/createMessage' && w.message(1, value, writeSamplingInput)) {
+  if (isObject(value) && value['method'] === 'sampling/createMessage' &&
+    w.message(1, value, writeSamplingInput)) {
     return true;
   }
-  if (isObject(value) && value.method === 'roots/list' && w.message(2, value, writeRootsInput)) {
+  if (isObject(value) && value['method'] === 'roots/list' && w.message(2, value, writeRootsInput)) {
     return true;
   }
-  return isObject(value) && value.method === 'elicitation/create' && w.message(3, value, writeElicitationInput);
+  return isObject(value) && value['method'] === 'elicitation/create' &&
+    w.message(3, value, writeElicitationInput);
 }
 
 /** Reads `omcp.v1.InputRequest` as InputRequest. */
@@ -10762,20 +5556,14 @@ function readInputRequest(r: Reader): unknown {
         r.stray('omcp.v1.InputRequest');
     }
   }
-  return r.need(value, 'the value of omcp.v1.InputRequest');
+  return r.needValue(value, 'omcp.v1.InputRequest');
 }
 
 /** Writes Task as `omcp.v1.Task`. */
 function writeTask(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown;
-  let rest: JsonObject | undefined;
+  let taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -10810,14 +5598,8 @@ function writeTask(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Task` as Task. */
 function readTask(r: Reader): unknown {
-  let taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown,
-    rest: JsonObject | undefined;
+  let taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // task_id = 1
@@ -10849,28 +5631,21 @@ function readTask(r: Reader): unknown {
     }
   }
   const value: JsonObject = { taskId: taskId ?? '' };
-  if (status !== undefined) value.status = status;
-  if (statusMessage !== undefined) value.statusMessage = statusMessage;
-  if (createdAt !== undefined) value.createdAt = createdAt;
-  if (lastUpdatedAt !== undefined) value.lastUpdatedAt = lastUpdatedAt;
-  if (ttl !== undefined) value.ttl = ttl;
-  if (pollInterval !== undefined) value.pollInterval = pollInterval;
-  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest.taskId) });
+  if (status !== undefined) value['status'] = status;
+  if (statusMessage !== undefined) value['statusMessage'] = statusMessage;
+  if (createdAt !== undefined) value['createdAt'] = createdAt;
+  if (lastUpdatedAt !== undefined) value['lastUpdatedAt'] = lastUpdatedAt;
+  if (ttl !== undefined) value['ttl'] = ttl;
+  if (pollInterval !== undefined) value['pollInterval'] = pollInterval;
+  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest['taskId']) });
   return value;
 }
 
 /** Writes Tool as `omcp.v1.Tool`. */
 function writeTool(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    inputSchema: unknown,
-    outputSchema: unknown,
-    annotations: unknown,
-    execution: unknown,
-    icons: unknown,
-    meta: unknown;
+  let name: unknown, title: unknown, description: unknown, inputSchema: unknown, outputSchema: unknown;
+  let annotations: unknown, execution: unknown, icons: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -10904,7 +5679,7 @@ function writeTool(w: Writer, value: unknown): boolean {
   if (execution !== undefined && !w.message(7, execution, writeToolExecution)) {
     rest = keep(rest, 'execution', execution);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(8, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(8, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(9, meta)) rest = keep(rest, '_meta', meta);
@@ -10914,16 +5689,9 @@ function writeTool(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Tool` as Tool. */
 function readTool(r: Reader): unknown {
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    inputSchema: unknown,
-    outputSchema: unknown,
-    annotations: unknown,
-    execution: unknown,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, title: unknown, description: unknown, inputSchema: unknown, outputSchema: unknown;
+  let annotations: unknown, execution: unknown, icons: unknown[] | undefined, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -10961,25 +5729,26 @@ function readTool(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (inputSchema !== undefined) value.inputSchema = inputSchema;
-  if (outputSchema !== undefined) value.outputSchema = outputSchema;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (execution !== undefined) value.execution = execution;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (inputSchema !== undefined) value['inputSchema'] = inputSchema;
+  if (outputSchema !== undefined) value['outputSchema'] = outputSchema;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (execution !== undefined) value['execution'] = execution;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes ResourceContents as `omcp.v1.ResourceContents`. */
 function writeResourceContents(w: Writer, value: unknown): boolean {
-  // The reason, should nothing below take the value.
+  // This is the reason if nothing below takes the value.
   w.misfit('no field for this kind of ResourceContents');
   if (isObject(value)) {
-    if (value.blob !== undefined && w.attempt(value, writeBlobResourceContents)) return true;
-    if (value.text !== undefined && value.blob === undefined && w.attempt(value, writeTextResourceContents)) {
+    if (value['blob'] !== undefined && w.attempt(value, writeBlobResourceContents)) return true;
+    if (value['text'] !== undefined && value['blob'] === undefined &&
+      w.attempt(value, writeTextResourceContents)) {
       return true;
     }
   }
@@ -10994,16 +5763,8 @@ function readResourceContents(r: Reader): unknown {
 /** Writes Resource as `omcp.v1.Resource`. */
 function writeResource(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    size: unknown,
-    annotations: unknown,
-    icons: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown, size: unknown;
+  let annotations: unknown, icons: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11031,7 +5792,7 @@ function writeResource(w: Writer, value: unknown): boolean {
   if (annotations !== undefined && !w.message(7, annotations, writeAnnotations)) {
     rest = keep(rest, 'annotations', annotations);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(8, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(8, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(9, meta)) rest = keep(rest, '_meta', meta);
@@ -11041,16 +5802,8 @@ function writeResource(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Resource` as Resource. */
 function readResource(r: Reader): unknown {
-  let uri: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    size: unknown,
-    annotations: unknown,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown, size: unknown;
+  let annotations: unknown, icons: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -11088,15 +5841,15 @@ function readResource(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '', name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  if (size !== undefined) value.size = size;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  if (size !== undefined) value['size'] = size;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { uri: uri ?? fitsString(rest.uri), name: name ?? fitsString(rest.name) });
+    r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']), name: name ?? fitsString(rest['name']) });
   }
   return value;
 }
@@ -11104,15 +5857,8 @@ function readResource(r: Reader): unknown {
 /** Writes ResourceTemplate as `omcp.v1.ResourceTemplate`. */
 function writeResourceTemplate(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uriTemplate: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    icons: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let uriTemplate: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown;
+  let annotations: unknown, icons: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11140,7 +5886,7 @@ function writeResourceTemplate(w: Writer, value: unknown): boolean {
   if (annotations !== undefined && !w.message(6, annotations, writeAnnotations)) {
     rest = keep(rest, 'annotations', annotations);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(7, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(7, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(8, meta)) rest = keep(rest, '_meta', meta);
@@ -11150,15 +5896,8 @@ function writeResourceTemplate(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ResourceTemplate` as ResourceTemplate. */
 function readResourceTemplate(r: Reader): unknown {
-  let uriTemplate: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uriTemplate: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown;
+  let annotations: unknown, icons: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri_template = 1
@@ -11193,14 +5932,17 @@ function readResourceTemplate(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uriTemplate: uriTemplate ?? '', name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { uriTemplate: uriTemplate ?? fitsString(rest.uriTemplate), name: name ?? fitsString(rest.name) });
+    r.merge(value, rest, {
+      uriTemplate: uriTemplate ?? fitsString(rest['uriTemplate']),
+      name: name ?? fitsString(rest['name']),
+    });
   }
   return value;
 }
@@ -11208,8 +5950,7 @@ function readResourceTemplate(r: Reader): unknown {
 /** Writes PromptMessage as `omcp.v1.PromptMessage`. */
 function writePromptMessage(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let role: unknown, content: unknown;
-  let rest: JsonObject | undefined;
+  let role: unknown, content: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11244,8 +5985,8 @@ function readPromptMessage(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (role !== undefined) value.role = role;
-  if (content !== undefined) value.content = content;
+  if (role !== undefined) value['role'] = role;
+  if (content !== undefined) value['content'] = content;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -11253,13 +5994,8 @@ function readPromptMessage(r: Reader): unknown {
 /** Writes Prompt as `omcp.v1.Prompt`. */
 function writePrompt(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    itsArguments: unknown,
-    icons: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, title: unknown, description: unknown, itsArguments: unknown, icons: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11278,10 +6014,10 @@ function writePrompt(w: Writer, value: unknown): boolean {
     rest = keep(rest, 'description', description);
   }
   if (itsArguments !== undefined &&
-    !(!isEmptyArray(itsArguments) && w.list(itsArguments, (item) => w.message(4, item, writePromptArgument)))) {
+    (isEmptyArray(itsArguments) || !w.list(itsArguments, (item) => w.message(4, item, writePromptArgument)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(5, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(5, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(6, meta)) rest = keep(rest, '_meta', meta);
@@ -11291,13 +6027,8 @@ function writePrompt(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Prompt` as Prompt. */
 function readPrompt(r: Reader): unknown {
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    itsArguments: unknown[] | undefined,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, title: unknown, description: unknown, itsArguments: unknown[] | undefined;
+  let icons: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -11326,20 +6057,19 @@ function readPrompt(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (itsArguments !== undefined) value.arguments = itsArguments;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (itsArguments !== undefined) value['arguments'] = itsArguments;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes PromptReference as `omcp.v1.PromptReference`. */
 function writePromptReference(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown, name: unknown, title: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, name: unknown, title: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11348,7 +6078,7 @@ function writePromptReference(w: Writer, value: unknown): boolean {
     else if (key === 'title') title = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'ref/prompt') return w.reject(value, 'type', 'expected "ref/prompt"');
+  if (type !== 'ref/prompt') return w.expected(value, 'type', 'ref/prompt');
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (name !== '' && !w.string(1, name)) rest = keep(rest, 'name', name);
   if (title !== undefined && !w.string(2, title)) rest = keep(rest, 'title', title);
@@ -11375,16 +6105,15 @@ function readPromptReference(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'ref/prompt', name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (title !== undefined) value['title'] = title;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes ResourceTemplateReference as `omcp.v1.ResourceTemplateReference`. */
 function writeResourceTemplateReference(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown, uri: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, uri: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11392,7 +6121,7 @@ function writeResourceTemplateReference(w: Writer, value: unknown): boolean {
     else if (key === 'uri') uri = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'ref/resource') return w.reject(value, 'type', 'expected "ref/resource"');
+  if (type !== 'ref/resource') return w.expected(value, 'type', 'ref/resource');
   if (uri === undefined) return w.reject(value, 'uri', 'the wire cannot leave it out');
   if (uri !== '' && !w.string(1, uri)) rest = keep(rest, 'uri', uri);
   w.rest(15, rest);
@@ -11415,15 +6144,14 @@ function readResourceTemplateReference(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'ref/resource', uri: uri ?? '' };
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes CompletionArgument as `omcp.v1.CompletionArgument`. */
 function writeCompletionArgument(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown, itsValue: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, itsValue: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11459,7 +6187,10 @@ function readCompletionArgument(r: Reader): unknown {
   }
   const value: JsonObject = { name: name ?? '', value: itsValue ?? '' };
   if (rest !== undefined) {
-    r.merge(value, rest, { name: name ?? fitsString(rest.name), value: itsValue ?? fitsString(rest.value) });
+    r.merge(value, rest, {
+      name: name ?? fitsString(rest['name']),
+      value: itsValue ?? fitsString(rest['value']),
+    });
   }
   return value;
 }
@@ -11467,8 +6198,7 @@ function readCompletionArgument(r: Reader): unknown {
 /** Writes CompletionContext as `omcp.v1.CompletionContext`. */
 function writeCompletionContext(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let itsArguments: unknown;
-  let rest: JsonObject | undefined;
+  let itsArguments: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11476,7 +6206,7 @@ function writeCompletionContext(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (itsArguments !== undefined &&
-    !(!isEmptyObject(itsArguments) && w.map(1, itsArguments, (item) => w.string(2, item)))) {
+    (isEmptyObject(itsArguments) || !w.map(1, itsArguments, (item) => w.string(2, item)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
   w.rest(15, rest);
@@ -11499,7 +6229,7 @@ function readCompletionContext(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (itsArguments !== undefined) value.arguments = itsArguments;
+  if (itsArguments !== undefined) value['arguments'] = itsArguments;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -11507,8 +6237,7 @@ function readCompletionContext(r: Reader): unknown {
 /** Writes Completion as `omcp.v1.Completion`. */
 function writeCompletion(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let values: unknown, total: unknown, hasMore: unknown;
-  let rest: JsonObject | undefined;
+  let values: unknown, total: unknown, hasMore: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11529,10 +6258,7 @@ function writeCompletion(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Completion` as Completion. */
 function readCompletion(r: Reader): unknown {
-  let values: unknown[] | undefined,
-    total: unknown,
-    hasMore: unknown,
-    rest: JsonObject | undefined;
+  let values: unknown[] | undefined, total: unknown, hasMore: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // values = 1
@@ -11552,8 +6278,8 @@ function readCompletion(r: Reader): unknown {
     }
   }
   const value: JsonObject = { values: values ?? [] };
-  if (total !== undefined) value.total = total;
-  if (hasMore !== undefined) value.hasMore = hasMore;
+  if (total !== undefined) value['total'] = total;
+  if (hasMore !== undefined) value['hasMore'] = hasMore;
   if (rest !== undefined) r.merge(value, rest, { values });
   return value;
 }
@@ -11561,13 +6287,8 @@ function readCompletion(r: Reader): unknown {
 /** Writes ClientCapabilities as `omcp.v1.ClientCapabilities`. */
 function writeClientCapabilities(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let roots: unknown,
-    sampling: unknown,
-    elicitation: unknown,
-    tasks: unknown,
-    experimental: unknown,
-    extensions: unknown;
-  let rest: JsonObject | undefined;
+  let roots: unknown, sampling: unknown, elicitation: unknown, tasks: unknown, experimental: unknown;
+  let extensions: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11599,13 +6320,8 @@ function writeClientCapabilities(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ClientCapabilities` as ClientCapabilities. */
 function readClientCapabilities(r: Reader): unknown {
-  let roots: unknown,
-    sampling: unknown,
-    elicitation: unknown,
-    tasks: unknown,
-    experimental: unknown,
-    extensions: unknown,
-    rest: JsonObject | undefined;
+  let roots: unknown, sampling: unknown, elicitation: unknown, tasks: unknown, experimental: unknown;
+  let extensions: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // roots = 1
@@ -11634,12 +6350,12 @@ function readClientCapabilities(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (roots !== undefined) value.roots = roots;
-  if (sampling !== undefined) value.sampling = sampling;
-  if (elicitation !== undefined) value.elicitation = elicitation;
-  if (tasks !== undefined) value.tasks = tasks;
-  if (experimental !== undefined) value.experimental = experimental;
-  if (extensions !== undefined) value.extensions = extensions;
+  if (roots !== undefined) value['roots'] = roots;
+  if (sampling !== undefined) value['sampling'] = sampling;
+  if (elicitation !== undefined) value['elicitation'] = elicitation;
+  if (tasks !== undefined) value['tasks'] = tasks;
+  if (experimental !== undefined) value['experimental'] = experimental;
+  if (extensions !== undefined) value['extensions'] = extensions;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -11647,13 +6363,8 @@ function readClientCapabilities(r: Reader): unknown {
 /** Writes Implementation as `omcp.v1.Implementation`. */
 function writeImplementation(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    version: unknown,
-    title: unknown,
-    description: unknown,
-    websiteUrl: unknown,
-    icons: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, version: unknown, title: unknown, description: unknown, websiteUrl: unknown;
+  let icons: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11676,7 +6387,7 @@ function writeImplementation(w: Writer, value: unknown): boolean {
   if (websiteUrl !== undefined && !w.string(5, websiteUrl)) {
     rest = keep(rest, 'websiteUrl', websiteUrl);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(6, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(6, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   w.rest(15, rest);
@@ -11685,13 +6396,8 @@ function writeImplementation(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Implementation` as Implementation. */
 function readImplementation(r: Reader): unknown {
-  let name: unknown,
-    version: unknown,
-    title: unknown,
-    description: unknown,
-    websiteUrl: unknown,
-    icons: unknown[] | undefined,
-    rest: JsonObject | undefined;
+  let name: unknown, version: unknown, title: unknown, description: unknown, websiteUrl: unknown;
+  let icons: unknown[] | undefined, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -11720,12 +6426,15 @@ function readImplementation(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '', version: version ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (websiteUrl !== undefined) value.websiteUrl = websiteUrl;
-  if (icons !== undefined) value.icons = icons;
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (websiteUrl !== undefined) value['websiteUrl'] = websiteUrl;
+  if (icons !== undefined) value['icons'] = icons;
   if (rest !== undefined) {
-    r.merge(value, rest, { name: name ?? fitsString(rest.name), version: version ?? fitsString(rest.version) });
+    r.merge(value, rest, {
+      name: name ?? fitsString(rest['name']),
+      version: version ?? fitsString(rest['version']),
+    });
   }
   return value;
 }
@@ -11733,15 +6442,8 @@ function readImplementation(r: Reader): unknown {
 /** Writes ServerCapabilities as `omcp.v1.ServerCapabilities`. */
 function writeServerCapabilities(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let tools: unknown,
-    prompts: unknown,
-    resources: unknown,
-    logging: unknown,
-    completions: unknown,
-    tasks: unknown,
-    experimental: unknown,
-    extensions: unknown;
-  let rest: JsonObject | undefined;
+  let tools: unknown, prompts: unknown, resources: unknown, logging: unknown, completions: unknown;
+  let tasks: unknown, experimental: unknown, extensions: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11779,15 +6481,8 @@ function writeServerCapabilities(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ServerCapabilities` as ServerCapabilities. */
 function readServerCapabilities(r: Reader): unknown {
-  let tools: unknown,
-    prompts: unknown,
-    resources: unknown,
-    logging: unknown,
-    completions: unknown,
-    tasks: unknown,
-    experimental: unknown,
-    extensions: unknown,
-    rest: JsonObject | undefined;
+  let tools: unknown, prompts: unknown, resources: unknown, logging: unknown, completions: unknown;
+  let tasks: unknown, experimental: unknown, extensions: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // tools = 1
@@ -11822,14 +6517,14 @@ function readServerCapabilities(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (tools !== undefined) value.tools = tools;
-  if (prompts !== undefined) value.prompts = prompts;
-  if (resources !== undefined) value.resources = resources;
-  if (logging !== undefined) value.logging = logging;
-  if (completions !== undefined) value.completions = completions;
-  if (tasks !== undefined) value.tasks = tasks;
-  if (experimental !== undefined) value.experimental = experimental;
-  if (extensions !== undefined) value.extensions = extensions;
+  if (tools !== undefined) value['tools'] = tools;
+  if (prompts !== undefined) value['prompts'] = prompts;
+  if (resources !== undefined) value['resources'] = resources;
+  if (logging !== undefined) value['logging'] = logging;
+  if (completions !== undefined) value['completions'] = completions;
+  if (tasks !== undefined) value['tasks'] = tasks;
+  if (experimental !== undefined) value['experimental'] = experimental;
+  if (extensions !== undefined) value['extensions'] = extensions;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -11837,8 +6532,8 @@ function readServerCapabilities(r: Reader): unknown {
 /** Writes SubscriptionFilter as `omcp.v1.SubscriptionFilter`. */
 function writeSubscriptionFilter(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let toolsListChanged: unknown, promptsListChanged: unknown, resourcesListChanged: unknown, resourceSubscriptions: unknown;
-  let rest: JsonObject | undefined;
+  let toolsListChanged: unknown, promptsListChanged: unknown, resourcesListChanged: unknown;
+  let resourceSubscriptions: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11858,7 +6553,7 @@ function writeSubscriptionFilter(w: Writer, value: unknown): boolean {
     rest = keep(rest, 'resourcesListChanged', resourcesListChanged);
   }
   if (resourceSubscriptions !== undefined &&
-    !(!isEmptyArray(resourceSubscriptions) && w.list(resourceSubscriptions, (item) => w.string(4, item)))) {
+    (isEmptyArray(resourceSubscriptions) || !w.list(resourceSubscriptions, (item) => w.string(4, item)))) {
     rest = keep(rest, 'resourceSubscriptions', resourceSubscriptions);
   }
   w.rest(15, rest);
@@ -11867,11 +6562,8 @@ function writeSubscriptionFilter(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.SubscriptionFilter` as SubscriptionFilter. */
 function readSubscriptionFilter(r: Reader): unknown {
-  let toolsListChanged: unknown,
-    promptsListChanged: unknown,
-    resourcesListChanged: unknown,
-    resourceSubscriptions: unknown[] | undefined,
-    rest: JsonObject | undefined;
+  let toolsListChanged: unknown, promptsListChanged: unknown, resourcesListChanged: unknown;
+  let resourceSubscriptions: unknown[] | undefined, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // tools_list_changed = 1
@@ -11894,10 +6586,10 @@ function readSubscriptionFilter(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (toolsListChanged !== undefined) value.toolsListChanged = toolsListChanged;
-  if (promptsListChanged !== undefined) value.promptsListChanged = promptsListChanged;
-  if (resourcesListChanged !== undefined) value.resourcesListChanged = resourcesListChanged;
-  if (resourceSubscriptions !== undefined) value.resourceSubscriptions = resourceSubscriptions;
+  if (toolsListChanged !== undefined) value['toolsListChanged'] = toolsListChanged;
+  if (promptsListChanged !== undefined) value['promptsListChanged'] = promptsListChanged;
+  if (resourcesListChanged !== undefined) value['resourcesListChanged'] = resourcesListChanged;
+  if (resourceSubscriptions !== undefined) value['resourceSubscriptions'] = resourceSubscriptions;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -11905,8 +6597,7 @@ function readSubscriptionFilter(r: Reader): unknown {
 /** Writes ListenResultMeta as `omcp.v1.ListenResultMeta`. */
 function writeListenResultMeta(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let subscriptionId: unknown, serverInfo: unknown;
-  let rest: JsonObject | undefined;
+  let subscriptionId: unknown, serverInfo: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -11952,11 +6643,7 @@ function readListenResultMeta(r: Reader): unknown {
 /** Writes CreateMessageResult as `omcp.v1.CreateMessageResult`. */
 function writeCreateMessageResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let role: unknown,
-    content: unknown,
-    model: unknown,
-    stopReason: unknown,
-    meta: unknown;
+  let role: unknown, content: unknown, model: unknown, stopReason: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -11971,8 +6658,8 @@ function writeCreateMessageResult(w: Writer, value: unknown): boolean {
   if (model === undefined) return w.reject(value, 'model', 'the wire cannot leave it out');
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
   if (content !== undefined &&
-    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
-    w.message(2, content, writeSamplingBlock))) {
+    (isEmptyArray(content) || !w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) &&
+    !w.message(2, content, writeSamplingBlock)) {
     rest = keep(rest, 'content', content);
   }
   if (model !== '' && !w.string(4, model)) rest = keep(rest, 'model', model);
@@ -11986,13 +6673,8 @@ function writeCreateMessageResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CreateMessageResult` as CreateMessageResult. */
 function readCreateMessageResult(r: Reader): unknown {
-  let role: unknown,
-    content: unknown,
-    contentItems: unknown[] | undefined,
-    model: unknown,
-    stopReason: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let role: unknown, content: unknown, contentItems: unknown[] | undefined, model: unknown;
+  let stopReason: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // role = 1
@@ -12022,14 +6704,14 @@ function readCreateMessageResult(r: Reader): unknown {
   }
   if (contentItems !== undefined) content = r.sole(content, contentItems);
   const value: JsonObject = {};
-  if (role !== undefined) value.role = role;
-  if (content !== undefined) value.content = content;
-  value.model = model ?? '';
-  if (stopReason !== undefined) value.stopReason = stopReason;
-  if (meta !== undefined) value._meta = meta;
+  if (role !== undefined) value['role'] = role;
+  if (content !== undefined) value['content'] = content;
+  value['model'] = model ?? '';
+  if (stopReason !== undefined) value['stopReason'] = stopReason;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { model: model ?? fitsString(rest.model) });
-    if (!(value.roots === undefined && value.action === undefined)) {
+    r.merge(value, rest, { model: model ?? fitsString(rest['model']) });
+    if (!(value['roots'] === undefined && value['action'] === undefined)) {
       r.fail('`rest` makes it another kind of value');
     }
   }
@@ -12039,8 +6721,7 @@ function readCreateMessageResult(r: Reader): unknown {
 /** Writes ListRootsResult as `omcp.v1.ListRootsResult`. */
 function writeListRootsResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let roots: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let roots: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12076,7 +6757,7 @@ function readListRootsResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { roots: roots ?? [] };
-  if (meta !== undefined) value._meta = meta;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -12084,8 +6765,7 @@ function readListRootsResult(r: Reader): unknown {
 /** Writes ElicitResult as `omcp.v1.ElicitResult`. */
 function writeElicitResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let action: unknown, content: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let action: unknown, content: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12104,10 +6784,7 @@ function writeElicitResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ElicitResult` as ElicitResult. */
 function readElicitResult(r: Reader): unknown {
-  let action: unknown,
-    content: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let action: unknown, content: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // action = 1
@@ -12127,11 +6804,11 @@ function readElicitResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { action: r.need(action, 'action') };
-  if (content !== undefined) value.content = content;
-  if (meta !== undefined) value._meta = meta;
+  if (content !== undefined) value['content'] = content;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest);
-    if (value.roots !== undefined) r.fail('`rest` makes it another kind of value');
+    if (value['roots'] !== undefined) r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -12139,8 +6816,7 @@ function readElicitResult(r: Reader): unknown {
 /** Writes TextContent as `omcp.v1.TextContent`. */
 function writeTextContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown, text: unknown, annotations: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, text: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12150,7 +6826,7 @@ function writeTextContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'text') return w.reject(value, 'type', 'expected "text"');
+  if (type !== 'text') return w.expected(value, 'type', 'text');
   if (text === undefined) return w.reject(value, 'text', 'the wire cannot leave it out');
   if (text !== '' && !w.string(1, text)) rest = keep(rest, 'text', text);
   if (annotations !== undefined && !w.message(2, annotations, writeAnnotations)) {
@@ -12163,10 +6839,7 @@ function writeTextContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.TextContent` as TextContent. */
 function readTextContent(r: Reader): unknown {
-  let text: unknown,
-    annotations: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let text: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // text = 1
@@ -12186,20 +6859,16 @@ function readTextContent(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'text', text: text ?? '' };
-  if (annotations !== undefined) value.annotations = annotations;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { text: text ?? fitsString(rest.text) });
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { text: text ?? fitsString(rest['text']) });
   return value;
 }
 
 /** Writes ImageContent as `omcp.v1.ImageContent`. */
 function writeImageContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    data: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    meta: unknown;
+  let type: unknown, data: unknown, mimeType: unknown, annotations: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -12211,7 +6880,7 @@ function writeImageContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'image') return w.reject(value, 'type', 'expected "image"');
+  if (type !== 'image') return w.expected(value, 'type', 'image');
   if (data === undefined) return w.reject(value, 'data', 'the wire cannot leave it out');
   if (mimeType === undefined) return w.reject(value, 'mimeType', 'the wire cannot leave it out');
   if (data !== '' && !w.base64(1, data)) rest = keep(rest, 'data', data);
@@ -12226,11 +6895,7 @@ function writeImageContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ImageContent` as ImageContent. */
 function readImageContent(r: Reader): unknown {
-  let data: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let data: unknown, mimeType: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // data = 1
@@ -12253,10 +6918,10 @@ function readImageContent(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'image', data: data ?? '', mimeType: mimeType ?? '' };
-  if (annotations !== undefined) value.annotations = annotations;
-  if (meta !== undefined) value._meta = meta;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { data, mimeType: mimeType ?? fitsString(rest.mimeType) });
+    r.merge(value, rest, { data, mimeType: mimeType ?? fitsString(rest['mimeType']) });
   }
   return value;
 }
@@ -12264,11 +6929,7 @@ function readImageContent(r: Reader): unknown {
 /** Writes AudioContent as `omcp.v1.AudioContent`. */
 function writeAudioContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    data: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    meta: unknown;
+  let type: unknown, data: unknown, mimeType: unknown, annotations: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -12280,7 +6941,7 @@ function writeAudioContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'audio') return w.reject(value, 'type', 'expected "audio"');
+  if (type !== 'audio') return w.expected(value, 'type', 'audio');
   if (data === undefined) return w.reject(value, 'data', 'the wire cannot leave it out');
   if (mimeType === undefined) return w.reject(value, 'mimeType', 'the wire cannot leave it out');
   if (data !== '' && !w.base64(1, data)) rest = keep(rest, 'data', data);
@@ -12295,11 +6956,7 @@ function writeAudioContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.AudioContent` as AudioContent. */
 function readAudioContent(r: Reader): unknown {
-  let data: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let data: unknown, mimeType: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // data = 1
@@ -12322,10 +6979,10 @@ function readAudioContent(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'audio', data: data ?? '', mimeType: mimeType ?? '' };
-  if (annotations !== undefined) value.annotations = annotations;
-  if (meta !== undefined) value._meta = meta;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { data, mimeType: mimeType ?? fitsString(rest.mimeType) });
+    r.merge(value, rest, { data, mimeType: mimeType ?? fitsString(rest['mimeType']) });
   }
   return value;
 }
@@ -12333,17 +6990,8 @@ function readAudioContent(r: Reader): unknown {
 /** Writes ResourceLink as `omcp.v1.Resource`. */
 function writeResourceLink(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    uri: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    size: unknown,
-    annotations: unknown,
-    icons: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, uri: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown;
+  let size: unknown, annotations: unknown, icons: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12359,7 +7007,7 @@ function writeResourceLink(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'resource_link') return w.reject(value, 'type', 'expected "resource_link"');
+  if (type !== 'resource_link') return w.expected(value, 'type', 'resource_link');
   if (uri === undefined) return w.reject(value, 'uri', 'the wire cannot leave it out');
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (uri !== '' && !w.string(1, uri)) rest = keep(rest, 'uri', uri);
@@ -12373,7 +7021,7 @@ function writeResourceLink(w: Writer, value: unknown): boolean {
   if (annotations !== undefined && !w.message(7, annotations, writeAnnotations)) {
     rest = keep(rest, 'annotations', annotations);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(8, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(8, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(9, meta)) rest = keep(rest, '_meta', meta);
@@ -12383,16 +7031,8 @@ function writeResourceLink(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Resource` as ResourceLink. */
 function readResourceLink(r: Reader): unknown {
-  let uri: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    size: unknown,
-    annotations: unknown,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown, size: unknown;
+  let annotations: unknown, icons: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -12430,15 +7070,15 @@ function readResourceLink(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'resource_link', uri: uri ?? '', name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  if (size !== undefined) value.size = size;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  if (size !== undefined) value['size'] = size;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { uri: uri ?? fitsString(rest.uri), name: name ?? fitsString(rest.name) });
+    r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']), name: name ?? fitsString(rest['name']) });
   }
   return value;
 }
@@ -12446,8 +7086,7 @@ function readResourceLink(r: Reader): unknown {
 /** Writes EmbeddedResource as `omcp.v1.EmbeddedResource`. */
 function writeEmbeddedResource(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown, resource: unknown, annotations: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, resource: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12457,7 +7096,7 @@ function writeEmbeddedResource(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'resource') return w.reject(value, 'type', 'expected "resource"');
+  if (type !== 'resource') return w.expected(value, 'type', 'resource');
   if (resource !== undefined && !w.message(1, resource, writeResourceContents)) {
     rest = keep(rest, 'resource', resource);
   }
@@ -12471,10 +7110,7 @@ function writeEmbeddedResource(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.EmbeddedResource` as EmbeddedResource. */
 function readEmbeddedResource(r: Reader): unknown {
-  let resource: unknown,
-    annotations: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let resource: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // resource = 1
@@ -12494,9 +7130,9 @@ function readEmbeddedResource(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'resource' };
-  if (resource !== undefined) value.resource = resource;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (meta !== undefined) value._meta = meta;
+  if (resource !== undefined) value['resource'] = resource;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -12504,8 +7140,7 @@ function readEmbeddedResource(r: Reader): unknown {
 /** Writes SamplingInput as `omcp.v1.SamplingInput`. */
 function writeSamplingInput(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let method: unknown, params: unknown;
-  let rest: JsonObject | undefined;
+  let method: unknown, params: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12514,7 +7149,7 @@ function writeSamplingInput(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (method !== 'sampling/createMessage') {
-    return w.reject(value, 'method', 'expected "sampling/createMessage"');
+    return w.expected(value, 'method', 'sampling/createMessage');
   }
   if (params !== undefined && !w.message(1, params, writeCreateMessageParams)) {
     rest = keep(rest, 'params', params);
@@ -12539,7 +7174,7 @@ function readSamplingInput(r: Reader): unknown {
     }
   }
   const value: JsonObject = { method: 'sampling/createMessage' };
-  if (params !== undefined) value.params = params;
+  if (params !== undefined) value['params'] = params;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -12547,8 +7182,7 @@ function readSamplingInput(r: Reader): unknown {
 /** Writes RootsInput as `omcp.v1.RootsInput`. */
 function writeRootsInput(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let method: unknown, params: unknown;
-  let rest: JsonObject | undefined;
+  let method: unknown, params: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12556,7 +7190,7 @@ function writeRootsInput(w: Writer, value: unknown): boolean {
     else if (key === 'params') params = member;
     else rest = keep(rest, key, member);
   }
-  if (method !== 'roots/list') return w.reject(value, 'method', 'expected "roots/list"');
+  if (method !== 'roots/list') return w.expected(value, 'method', 'roots/list');
   if (params !== undefined && !w.json(1, params)) rest = keep(rest, 'params', params);
   w.rest(15, rest);
   return true;
@@ -12578,7 +7212,7 @@ function readRootsInput(r: Reader): unknown {
     }
   }
   const value: JsonObject = { method: 'roots/list' };
-  if (params !== undefined) value.params = params;
+  if (params !== undefined) value['params'] = params;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -12586,8 +7220,7 @@ function readRootsInput(r: Reader): unknown {
 /** Writes ElicitationInput as `omcp.v1.ElicitationInput`. */
 function writeElicitationInput(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let method: unknown, params: unknown;
-  let rest: JsonObject | undefined;
+  let method: unknown, params: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12595,9 +7228,7 @@ function writeElicitationInput(w: Writer, value: unknown): boolean {
     else if (key === 'params') params = member;
     else rest = keep(rest, key, member);
   }
-  if (method !== 'elicitation/create') {
-    return w.reject(value, 'method', 'expected "elicitation/create"');
-  }
+  if (method !== 'elicitation/create') return w.expected(value, 'method', 'elicitation/create');
   if (params !== undefined && !w.message(1, params, writeElicitParams)) {
     rest = keep(rest, 'params', params);
   }
@@ -12621,7 +7252,7 @@ function readElicitationInput(r: Reader): unknown {
     }
   }
   const value: JsonObject = { method: 'elicitation/create' };
-  if (params !== undefined) value.params = params;
+  if (params !== undefined) value['params'] = params;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -12629,12 +7260,8 @@ function readElicitationInput(r: Reader): unknown {
 /** Writes ToolAnnotations as `omcp.v1.ToolAnnotations`. */
 function writeToolAnnotations(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let title: unknown,
-    itsReadOnlyHint: unknown,
-    destructiveHint: unknown,
-    idempotentHint: unknown,
-    openWorldHint: unknown;
-  let rest: JsonObject | undefined;
+  let title: unknown, itsReadOnlyHint: unknown, destructiveHint: unknown, idempotentHint: unknown;
+  let openWorldHint: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12664,12 +7291,8 @@ function writeToolAnnotations(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ToolAnnotations` as ToolAnnotations. */
 function readToolAnnotations(r: Reader): unknown {
-  let title: unknown,
-    itsReadOnlyHint: unknown,
-    destructiveHint: unknown,
-    idempotentHint: unknown,
-    openWorldHint: unknown,
-    rest: JsonObject | undefined;
+  let title: unknown, itsReadOnlyHint: unknown, destructiveHint: unknown, idempotentHint: unknown;
+  let openWorldHint: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // title = 1
@@ -12695,11 +7318,11 @@ function readToolAnnotations(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (title !== undefined) value.title = title;
-  if (itsReadOnlyHint !== undefined) value.readOnlyHint = itsReadOnlyHint;
-  if (destructiveHint !== undefined) value.destructiveHint = destructiveHint;
-  if (idempotentHint !== undefined) value.idempotentHint = idempotentHint;
-  if (openWorldHint !== undefined) value.openWorldHint = openWorldHint;
+  if (title !== undefined) value['title'] = title;
+  if (itsReadOnlyHint !== undefined) value['readOnlyHint'] = itsReadOnlyHint;
+  if (destructiveHint !== undefined) value['destructiveHint'] = destructiveHint;
+  if (idempotentHint !== undefined) value['idempotentHint'] = idempotentHint;
+  if (openWorldHint !== undefined) value['openWorldHint'] = openWorldHint;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -12707,8 +7330,7 @@ function readToolAnnotations(r: Reader): unknown {
 /** Writes ToolExecution as `omcp.v1.ToolExecution`. */
 function writeToolExecution(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let taskSupport: unknown;
-  let rest: JsonObject | undefined;
+  let taskSupport: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12738,7 +7360,7 @@ function readToolExecution(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (taskSupport !== undefined) value.taskSupport = taskSupport;
+  if (taskSupport !== undefined) value['taskSupport'] = taskSupport;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -12746,8 +7368,7 @@ function readToolExecution(r: Reader): unknown {
 /** Writes Icon as `omcp.v1.Icon`. */
 function writeIcon(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let src: unknown, mimeType: unknown, sizes: unknown, theme: unknown;
-  let rest: JsonObject | undefined;
+  let src: unknown, mimeType: unknown, sizes: unknown, theme: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12760,7 +7381,7 @@ function writeIcon(w: Writer, value: unknown): boolean {
   if (src === undefined) return w.reject(value, 'src', 'the wire cannot leave it out');
   if (src !== '' && !w.string(1, src)) rest = keep(rest, 'src', src);
   if (mimeType !== undefined && !w.string(2, mimeType)) rest = keep(rest, 'mimeType', mimeType);
-  if (sizes !== undefined && !(!isEmptyArray(sizes) && w.list(sizes, (item) => w.string(3, item)))) {
+  if (sizes !== undefined && (isEmptyArray(sizes) || !w.list(sizes, (item) => w.string(3, item)))) {
     rest = keep(rest, 'sizes', sizes);
   }
   if (theme !== undefined && !w.enum(4, theme, ICON_THEME_VALUES)) rest = keep(rest, 'theme', theme);
@@ -12770,11 +7391,8 @@ function writeIcon(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Icon` as Icon. */
 function readIcon(r: Reader): unknown {
-  let src: unknown,
-    mimeType: unknown,
-    sizes: unknown[] | undefined,
-    theme: unknown,
-    rest: JsonObject | undefined;
+  let src: unknown, mimeType: unknown, sizes: unknown[] | undefined, theme: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // src = 1
@@ -12797,18 +7415,17 @@ function readIcon(r: Reader): unknown {
     }
   }
   const value: JsonObject = { src: src ?? '' };
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  if (sizes !== undefined) value.sizes = sizes;
-  if (theme !== undefined) value.theme = theme;
-  if (rest !== undefined) r.merge(value, rest, { src: src ?? fitsString(rest.src) });
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  if (sizes !== undefined) value['sizes'] = sizes;
+  if (theme !== undefined) value['theme'] = theme;
+  if (rest !== undefined) r.merge(value, rest, { src: src ?? fitsString(rest['src']) });
   return value;
 }
 
 /** Writes BlobResourceContents as `omcp.v1.ResourceContents`. */
 function writeBlobResourceContents(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, mimeType: unknown, blob: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, mimeType: unknown, blob: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12830,11 +7447,7 @@ function writeBlobResourceContents(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ResourceContents` as BlobResourceContents. */
 function readBlobResourceContents(r: Reader): unknown {
-  let uri: unknown,
-    mimeType: unknown,
-    blob: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, mimeType: unknown, blob: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -12857,18 +7470,17 @@ function readBlobResourceContents(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  value.blob = r.need(blob, 'blob');
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  value['blob'] = r.need(blob, 'blob');
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes TextResourceContents as `omcp.v1.ResourceContents`. */
 function writeTextResourceContents(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, mimeType: unknown, text: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, mimeType: unknown, text: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12890,11 +7502,7 @@ function writeTextResourceContents(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ResourceContents` as TextResourceContents. */
 function readTextResourceContents(r: Reader): unknown {
-  let uri: unknown,
-    mimeType: unknown,
-    text: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, mimeType: unknown, text: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -12917,12 +7525,12 @@ function readTextResourceContents(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  value.text = r.need(text, 'text');
-  if (meta !== undefined) value._meta = meta;
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  value['text'] = r.need(text, 'text');
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
-    if (value.blob !== undefined) r.fail('`rest` makes it another kind of value');
+    r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
+    if (value['blob'] !== undefined) r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -12930,8 +7538,7 @@ function readTextResourceContents(r: Reader): unknown {
 /** Writes Annotations as `omcp.v1.Annotations`. */
 function writeAnnotations(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let audience: unknown, priority: unknown, lastModified: unknown;
-  let rest: JsonObject | undefined;
+  let audience: unknown, priority: unknown, lastModified: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -12941,7 +7548,7 @@ function writeAnnotations(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (audience !== undefined &&
-    !(!isEmptyArray(audience) && w.packed(1, audience, (item) => w.enum(0, item, ROLE_VALUES)))) {
+    (isEmptyArray(audience) || !w.packed(1, audience, (item) => w.enum(0, item, ROLE_VALUES)))) {
     rest = keep(rest, 'audience', audience);
   }
   if (priority !== undefined && !w.double(2, priority)) rest = keep(rest, 'priority', priority);
@@ -12954,10 +7561,8 @@ function writeAnnotations(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Annotations` as Annotations. */
 function readAnnotations(r: Reader): unknown {
-  let audience: unknown[] | undefined,
-    priority: unknown,
-    lastModified: unknown,
-    rest: JsonObject | undefined;
+  let audience: unknown[] | undefined, priority: unknown, lastModified: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // audience = 1
@@ -12980,9 +7585,9 @@ function readAnnotations(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (audience !== undefined) value.audience = audience;
-  if (priority !== undefined) value.priority = priority;
-  if (lastModified !== undefined) value.lastModified = lastModified;
+  if (audience !== undefined) value['audience'] = audience;
+  if (priority !== undefined) value['priority'] = priority;
+  if (lastModified !== undefined) value['lastModified'] = lastModified;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -13014,11 +7619,8 @@ function writePromptArgument(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.PromptArgument` as PromptArgument. */
 function readPromptArgument(r: Reader): unknown {
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    required: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, title: unknown, description: unknown, required: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -13041,18 +7643,17 @@ function readPromptArgument(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (required !== undefined) value.required = required;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (required !== undefined) value['required'] = required;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes RootsCapability as `omcp.v1.RootsCapability`. */
 function writeRootsCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let listChanged: unknown;
-  let rest: JsonObject | undefined;
+  let listChanged: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13082,7 +7683,7 @@ function readRootsCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (listChanged !== undefined) value.listChanged = listChanged;
+  if (listChanged !== undefined) value['listChanged'] = listChanged;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -13090,8 +7691,7 @@ function readRootsCapability(r: Reader): unknown {
 /** Writes SamplingCapability as `omcp.v1.SamplingCapability`. */
 function writeSamplingCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let context: unknown, tools: unknown;
-  let rest: JsonObject | undefined;
+  let context: unknown, tools: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13124,8 +7724,8 @@ function readSamplingCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (context !== undefined) value.context = context;
-  if (tools !== undefined) value.tools = tools;
+  if (context !== undefined) value['context'] = context;
+  if (tools !== undefined) value['tools'] = tools;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -13133,8 +7733,7 @@ function readSamplingCapability(r: Reader): unknown {
 /** Writes ElicitationCapability as `omcp.v1.ElicitationCapability`. */
 function writeElicitationCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let form: unknown, url: unknown;
-  let rest: JsonObject | undefined;
+  let form: unknown, url: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13167,8 +7766,8 @@ function readElicitationCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (form !== undefined) value.form = form;
-  if (url !== undefined) value.url = url;
+  if (form !== undefined) value['form'] = form;
+  if (url !== undefined) value['url'] = url;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -13176,8 +7775,7 @@ function readElicitationCapability(r: Reader): unknown {
 /** Writes ListCapability as `omcp.v1.ListCapability`. */
 function writeListCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let listChanged: unknown;
-  let rest: JsonObject | undefined;
+  let listChanged: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13207,7 +7805,7 @@ function readListCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (listChanged !== undefined) value.listChanged = listChanged;
+  if (listChanged !== undefined) value['listChanged'] = listChanged;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -13215,8 +7813,7 @@ function readListCapability(r: Reader): unknown {
 /** Writes ResourcesCapability as `omcp.v1.ResourcesCapability`. */
 function writeResourcesCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let subscribe: unknown, listChanged: unknown;
-  let rest: JsonObject | undefined;
+  let subscribe: unknown, listChanged: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13251,25 +7848,27 @@ function readResourcesCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (subscribe !== undefined) value.subscribe = subscribe;
-  if (listChanged !== undefined) value.listChanged = listChanged;
+  if (subscribe !== undefined) value['subscribe'] = subscribe;
+  if (listChanged !== undefined) value['listChanged'] = listChanged;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
 
 /** Writes SamplingBlock as `omcp.v1.SamplingBlock`. */
 function writeSamplingBlockArm(w: Writer, value: unknown): boolean {
-  if (isObject(value) && value.type === 'text' && w.message(1, value, writeTextContent)) return true;
-  if (isObject(value) && value.type === 'image' && w.message(2, value, writeImageContent)) {
+  if (isObject(value) && value['type'] === 'text' && w.message(1, value, writeTextContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'audio' && w.message(3, value, writeAudioContent)) {
+  if (isObject(value) && value['type'] === 'image' && w.message(2, value, writeImageContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'tool_use' && w.message(4, value, writeToolUseContent)) {
+  if (isObject(value) && value['type'] === 'audio' && w.message(3, value, writeAudioContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'tool_result' && w.message(5, value, writeToolResultContent)) {
+  if (isObject(value) && value['type'] === 'tool_use' && w.message(4, value, writeToolUseContent)) {
+    return true;
+  }
+  if (isObject(value) && value['type'] === 'tool_result' && w.message(5, value, writeToolResultContent)) {
     return true;
   }
   return w.json(6, value);
@@ -13302,22 +7901,24 @@ function readSamplingBlockArm(r: Reader): unknown {
         r.stray('omcp.v1.SamplingBlock');
     }
   }
-  return r.need(value, 'the value of omcp.v1.SamplingBlock');
+  return r.needValue(value, 'omcp.v1.SamplingBlock');
 }
 
 /** Writes SamplingContent as `omcp.v1.SamplingBlock`. */
 function writeSamplingBlock(w: Writer, value: unknown): boolean {
-  if (isObject(value) && value.type === 'text' && w.message(1, value, writeTextContent)) return true;
-  if (isObject(value) && value.type === 'image' && w.message(2, value, writeImageContent)) {
+  if (isObject(value) && value['type'] === 'text' && w.message(1, value, writeTextContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'audio' && w.message(3, value, writeAudioContent)) {
+  if (isObject(value) && value['type'] === 'image' && w.message(2, value, writeImageContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'tool_use' && w.message(4, value, writeToolUseContent)) {
+  if (isObject(value) && value['type'] === 'audio' && w.message(3, value, writeAudioContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'tool_result' && w.message(5, value, writeToolResultContent)) {
+  if (isObject(value) && value['type'] === 'tool_use' && w.message(4, value, writeToolUseContent)) {
+    return true;
+  }
+  if (isObject(value) && value['type'] === 'tool_result' && w.message(5, value, writeToolResultContent)) {
     return true;
   }
   return w.json(6, value);
@@ -13350,14 +7951,13 @@ function readSamplingBlock(r: Reader): unknown {
         r.stray('omcp.v1.SamplingBlock');
     }
   }
-  return r.need(value, 'the value of omcp.v1.SamplingBlock');
+  return r.needValue(value, 'omcp.v1.SamplingBlock');
 }
 
 /** Writes Root as `omcp.v1.Root`. */
 function writeRoot(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, name: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13376,10 +7976,7 @@ function writeRoot(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Root` as Root. */
 function readRoot(r: Reader): unknown {
-  let uri: unknown,
-    name: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -13399,28 +7996,18 @@ function readRoot(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (name !== undefined) value.name = name;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (name !== undefined) value['name'] = name;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes CreateMessageParams as `omcp.v1.CreateMessageParams`. */
 function writeCreateMessageParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let messages: unknown,
-    maxTokens: unknown,
-    systemPrompt: unknown,
-    modelPreferences: unknown,
-    includeContext: unknown,
-    temperature: unknown,
-    stopSequences: unknown,
-    metadata: unknown,
-    tools: unknown,
-    toolChoice: unknown,
-    task: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let messages: unknown, maxTokens: unknown, systemPrompt: unknown, modelPreferences: unknown;
+  let includeContext: unknown, temperature: unknown, stopSequences: unknown, metadata: unknown;
+  let tools: unknown, toolChoice: unknown, task: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13459,11 +8046,11 @@ function writeCreateMessageParams(w: Writer, value: unknown): boolean {
     rest = keep(rest, 'temperature', temperature);
   }
   if (stopSequences !== undefined &&
-    !(!isEmptyArray(stopSequences) && w.list(stopSequences, (item) => w.string(7, item)))) {
+    (isEmptyArray(stopSequences) || !w.list(stopSequences, (item) => w.string(7, item)))) {
     rest = keep(rest, 'stopSequences', stopSequences);
   }
   if (metadata !== undefined && !w.json(8, metadata)) rest = keep(rest, 'metadata', metadata);
-  if (tools !== undefined && !(!isEmptyArray(tools) && w.list(tools, (item) => w.message(9, item, writeTool)))) {
+  if (tools !== undefined && (isEmptyArray(tools) || !w.list(tools, (item) => w.message(9, item, writeTool)))) {
     rest = keep(rest, 'tools', tools);
   }
   if (toolChoice !== undefined && !w.message(10, toolChoice, writeToolChoice)) {
@@ -13477,19 +8064,10 @@ function writeCreateMessageParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CreateMessageParams` as CreateMessageParams. */
 function readCreateMessageParams(r: Reader): unknown {
-  let messages: unknown[] | undefined,
-    maxTokens: unknown,
-    systemPrompt: unknown,
-    modelPreferences: unknown,
-    includeContext: unknown,
-    temperature: unknown,
-    stopSequences: unknown[] | undefined,
-    metadata: unknown,
-    tools: unknown[] | undefined,
-    toolChoice: unknown,
-    task: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let messages: unknown[] | undefined, maxTokens: unknown, systemPrompt: unknown;
+  let modelPreferences: unknown, includeContext: unknown, temperature: unknown;
+  let stopSequences: unknown[] | undefined, metadata: unknown, tools: unknown[] | undefined;
+  let toolChoice: unknown, task: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // messages = 1
@@ -13536,28 +8114,28 @@ function readCreateMessageParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { messages: messages ?? [], maxTokens: maxTokens ?? 0 };
-  if (systemPrompt !== undefined) value.systemPrompt = systemPrompt;
-  if (modelPreferences !== undefined) value.modelPreferences = modelPreferences;
-  if (includeContext !== undefined) value.includeContext = includeContext;
-  if (temperature !== undefined) value.temperature = temperature;
-  if (stopSequences !== undefined) value.stopSequences = stopSequences;
-  if (metadata !== undefined) value.metadata = metadata;
-  if (tools !== undefined) value.tools = tools;
-  if (toolChoice !== undefined) value.toolChoice = toolChoice;
-  if (task !== undefined) value.task = task;
-  if (meta !== undefined) value._meta = meta;
+  if (systemPrompt !== undefined) value['systemPrompt'] = systemPrompt;
+  if (modelPreferences !== undefined) value['modelPreferences'] = modelPreferences;
+  if (includeContext !== undefined) value['includeContext'] = includeContext;
+  if (temperature !== undefined) value['temperature'] = temperature;
+  if (stopSequences !== undefined) value['stopSequences'] = stopSequences;
+  if (metadata !== undefined) value['metadata'] = metadata;
+  if (tools !== undefined) value['tools'] = tools;
+  if (toolChoice !== undefined) value['toolChoice'] = toolChoice;
+  if (task !== undefined) value['task'] = task;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { messages, maxTokens });
   return value;
 }
 
 /** Writes ElicitParams as `omcp.v1.ElicitParams`. */
 function writeElicitParams(w: Writer, value: unknown): boolean {
-  // The reason, should nothing below take the value.
+  // This is the reason if nothing below takes the value.
   w.misfit('no field for this kind of ElicitParams');
-  if (isObject(value) && value.mode !== 'url' && w.message(1, value, writeElicitFormParams)) {
+  if (isObject(value) && value['mode'] !== 'url' && w.message(1, value, writeElicitFormParams)) {
     return true;
   }
-  return isObject(value) && value.mode === 'url' && w.message(2, value, writeElicitUrlParams);
+  return isObject(value) && value['mode'] === 'url' && w.message(2, value, writeElicitUrlParams);
 }
 
 /** Reads `omcp.v1.ElicitParams` as ElicitParams. */
@@ -13575,17 +8153,13 @@ function readElicitParams(r: Reader): unknown {
         r.stray('omcp.v1.ElicitParams');
     }
   }
-  return r.need(value, 'the value of omcp.v1.ElicitParams');
+  return r.needValue(value, 'omcp.v1.ElicitParams');
 }
 
 /** Writes ToolUseContent as `omcp.v1.ToolUseContent`. */
 function writeToolUseContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    id: unknown,
-    name: unknown,
-    input: unknown,
-    meta: unknown;
+  let type: unknown, id: unknown, name: unknown, input: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -13597,7 +8171,7 @@ function writeToolUseContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'tool_use') return w.reject(value, 'type', 'expected "tool_use"');
+  if (type !== 'tool_use') return w.expected(value, 'type', 'tool_use');
   if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (id !== '' && !w.string(1, id)) rest = keep(rest, 'id', id);
@@ -13610,11 +8184,7 @@ function writeToolUseContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ToolUseContent` as ToolUseContent. */
 function readToolUseContent(r: Reader): unknown {
-  let id: unknown,
-    name: unknown,
-    input: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let id: unknown, name: unknown, input: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // id = 1
@@ -13637,10 +8207,10 @@ function readToolUseContent(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'tool_use', id: id ?? '', name: name ?? '' };
-  if (input !== undefined) value.input = input;
-  if (meta !== undefined) value._meta = meta;
+  if (input !== undefined) value['input'] = input;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { id: id ?? fitsString(rest.id), name: name ?? fitsString(rest.name) });
+    r.merge(value, rest, { id: id ?? fitsString(rest['id']), name: name ?? fitsString(rest['name']) });
   }
   return value;
 }
@@ -13648,13 +8218,8 @@ function readToolUseContent(r: Reader): unknown {
 /** Writes ToolResultContent as `omcp.v1.ToolResultContent`. */
 function writeToolResultContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    toolUseId: unknown,
-    content: unknown,
-    structuredContent: unknown,
-    isError: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, toolUseId: unknown, content: unknown, structuredContent: unknown, isError: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13666,7 +8231,7 @@ function writeToolResultContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'tool_result') return w.reject(value, 'type', 'expected "tool_result"');
+  if (type !== 'tool_result') return w.expected(value, 'type', 'tool_result');
   if (toolUseId === undefined) return w.reject(value, 'toolUseId', 'the wire cannot leave it out');
   if (content === undefined) return w.reject(value, 'content', 'the wire cannot leave it out');
   if (toolUseId !== '' && !w.string(1, toolUseId)) rest = keep(rest, 'toolUseId', toolUseId);
@@ -13684,12 +8249,8 @@ function writeToolResultContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ToolResultContent` as ToolResultContent. */
 function readToolResultContent(r: Reader): unknown {
-  let toolUseId: unknown,
-    content: unknown[] | undefined,
-    structuredContent: unknown,
-    isError: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let toolUseId: unknown, content: unknown[] | undefined, structuredContent: unknown, isError: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // tool_use_id = 1
@@ -13714,16 +8275,12 @@ function readToolResultContent(r: Reader): unknown {
         r.stray('omcp.v1.ToolResultContent');
     }
   }
-  const value: JsonObject = {
-    type: 'tool_result',
-    toolUseId: toolUseId ?? '',
-    content: content ?? [],
-  };
-  if (structuredContent !== undefined) value.structuredContent = structuredContent;
-  if (isError !== undefined) value.isError = isError;
-  if (meta !== undefined) value._meta = meta;
+  const value: JsonObject = { type: 'tool_result', toolUseId: toolUseId ?? '', content: content ?? [] };
+  if (structuredContent !== undefined) value['structuredContent'] = structuredContent;
+  if (isError !== undefined) value['isError'] = isError;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { toolUseId: toolUseId ?? fitsString(rest.toolUseId), content });
+    r.merge(value, rest, { toolUseId: toolUseId ?? fitsString(rest['toolUseId']), content });
   }
   return value;
 }
@@ -13731,8 +8288,7 @@ function readToolResultContent(r: Reader): unknown {
 /** Writes SamplingMessage as `omcp.v1.SamplingMessage`. */
 function writeSamplingMessage(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let role: unknown, content: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let role: unknown, content: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13743,8 +8299,8 @@ function writeSamplingMessage(w: Writer, value: unknown): boolean {
   }
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
   if (content !== undefined &&
-    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
-    w.message(2, content, writeSamplingBlock))) {
+    (isEmptyArray(content) || !w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) &&
+    !w.message(2, content, writeSamplingBlock)) {
     rest = keep(rest, 'content', content);
   }
   if (meta !== undefined && !w.json(4, meta)) rest = keep(rest, '_meta', meta);
@@ -13754,11 +8310,8 @@ function writeSamplingMessage(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.SamplingMessage` as SamplingMessage. */
 function readSamplingMessage(r: Reader): unknown {
-  let role: unknown,
-    content: unknown,
-    contentItems: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let role: unknown, content: unknown, contentItems: unknown[] | undefined, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // role = 1
@@ -13782,9 +8335,9 @@ function readSamplingMessage(r: Reader): unknown {
   }
   if (contentItems !== undefined) content = r.sole(content, contentItems);
   const value: JsonObject = {};
-  if (role !== undefined) value.role = role;
-  if (content !== undefined) value.content = content;
-  if (meta !== undefined) value._meta = meta;
+  if (role !== undefined) value['role'] = role;
+  if (content !== undefined) value['content'] = content;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -13804,7 +8357,7 @@ function writeModelPreferences(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (hints !== undefined &&
-    !(!isEmptyArray(hints) && w.list(hints, (item) => w.message(1, item, writeModelHint)))) {
+    (isEmptyArray(hints) || !w.list(hints, (item) => w.message(1, item, writeModelHint)))) {
     rest = keep(rest, 'hints', hints);
   }
   if (costPriority !== undefined && !w.double(2, costPriority)) {
@@ -13822,11 +8375,8 @@ function writeModelPreferences(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ModelPreferences` as ModelPreferences. */
 function readModelPreferences(r: Reader): unknown {
-  let hints: unknown[] | undefined,
-    costPriority: unknown,
-    speedPriority: unknown,
-    intelligencePriority: unknown,
-    rest: JsonObject | undefined;
+  let hints: unknown[] | undefined, costPriority: unknown, speedPriority: unknown;
+  let intelligencePriority: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // hints = 1
@@ -13849,10 +8399,10 @@ function readModelPreferences(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (hints !== undefined) value.hints = hints;
-  if (costPriority !== undefined) value.costPriority = costPriority;
-  if (speedPriority !== undefined) value.speedPriority = speedPriority;
-  if (intelligencePriority !== undefined) value.intelligencePriority = intelligencePriority;
+  if (hints !== undefined) value['hints'] = hints;
+  if (costPriority !== undefined) value['costPriority'] = costPriority;
+  if (speedPriority !== undefined) value['speedPriority'] = speedPriority;
+  if (intelligencePriority !== undefined) value['intelligencePriority'] = intelligencePriority;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -13860,8 +8410,7 @@ function readModelPreferences(r: Reader): unknown {
 /** Writes ToolChoice as `omcp.v1.ToolChoice`. */
 function writeToolChoice(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let mode: unknown;
-  let rest: JsonObject | undefined;
+  let mode: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -13889,7 +8438,7 @@ function readToolChoice(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (mode !== undefined) value.mode = mode;
+  if (mode !== undefined) value['mode'] = mode;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -13897,11 +8446,7 @@ function readToolChoice(r: Reader): unknown {
 /** Writes ElicitFormParams as `omcp.v1.ElicitFormParams`. */
 function writeElicitFormParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let mode: unknown,
-    message: unknown,
-    requestedSchema: unknown,
-    task: unknown,
-    meta: unknown;
+  let mode: unknown, message: unknown, requestedSchema: unknown, task: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -13929,12 +8474,8 @@ function writeElicitFormParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ElicitFormParams` as ElicitFormParams. */
 function readElicitFormParams(r: Reader): unknown {
-  let mode: unknown,
-    message: unknown,
-    requestedSchema: unknown,
-    task: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let mode: unknown, message: unknown, requestedSchema: unknown, task: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // mode = 1
@@ -13960,14 +8501,14 @@ function readElicitFormParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (mode !== undefined) value.mode = mode;
-  value.message = message ?? '';
-  if (requestedSchema !== undefined) value.requestedSchema = requestedSchema;
-  if (task !== undefined) value.task = task;
-  if (meta !== undefined) value._meta = meta;
+  if (mode !== undefined) value['mode'] = mode;
+  value['message'] = message ?? '';
+  if (requestedSchema !== undefined) value['requestedSchema'] = requestedSchema;
+  if (task !== undefined) value['task'] = task;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { message: message ?? fitsString(rest.message) });
-    if (value.mode === 'url') r.fail('`rest` makes it another kind of value');
+    r.merge(value, rest, { message: message ?? fitsString(rest['message']) });
+    if (value['mode'] === 'url') r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -13975,12 +8516,7 @@ function readElicitFormParams(r: Reader): unknown {
 /** Writes ElicitUrlParams as `omcp.v1.ElicitUrlParams`. */
 function writeElicitUrlParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let mode: unknown,
-    message: unknown,
-    url: unknown,
-    elicitationId: unknown,
-    task: unknown,
-    meta: unknown;
+  let mode: unknown, message: unknown, url: unknown, elicitationId: unknown, task: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -13993,7 +8529,7 @@ function writeElicitUrlParams(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (mode !== 'url') return w.reject(value, 'mode', 'expected "url"');
+  if (mode !== 'url') return w.expected(value, 'mode', 'url');
   if (message === undefined) return w.reject(value, 'message', 'the wire cannot leave it out');
   if (url === undefined) return w.reject(value, 'url', 'the wire cannot leave it out');
   if (message !== '' && !w.string(1, message)) rest = keep(rest, 'message', message);
@@ -14009,12 +8545,8 @@ function writeElicitUrlParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ElicitUrlParams` as ElicitUrlParams. */
 function readElicitUrlParams(r: Reader): unknown {
-  let message: unknown,
-    url: unknown,
-    elicitationId: unknown,
-    task: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let message: unknown, url: unknown, elicitationId: unknown, task: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // message = 1
@@ -14040,11 +8572,14 @@ function readElicitUrlParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { mode: 'url', message: message ?? '', url: url ?? '' };
-  if (elicitationId !== undefined) value.elicitationId = elicitationId;
-  if (task !== undefined) value.task = task;
-  if (meta !== undefined) value._meta = meta;
+  if (elicitationId !== undefined) value['elicitationId'] = elicitationId;
+  if (task !== undefined) value['task'] = task;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { message: message ?? fitsString(rest.message), url: url ?? fitsString(rest.url) });
+    r.merge(value, rest, {
+      message: message ?? fitsString(rest['message']),
+      url: url ?? fitsString(rest['url']),
+    });
   }
   return value;
 }
@@ -14052,8 +8587,7 @@ function readElicitUrlParams(r: Reader): unknown {
 /** Writes ModelHint as `omcp.v1.ModelHint`. */
 function writeModelHint(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -14081,7 +8615,7 @@ function readModelHint(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (name !== undefined) value.name = name;
+  if (name !== undefined) value['name'] = name;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }

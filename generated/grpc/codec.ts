@@ -13,58 +13,47 @@ import {
   isZero,
   keep,
   protobufEncoding,
+  type Read,
   type Reader,
+  type Write,
   type Writer,
 } from 'omcp-mapgen/runtime/protobuf';
+import type { Message } from './types.js';
 
-checkRuntime(3);
+checkRuntime(4);
 
 /** The names of the fields, for errors and losses. */
 const FIELDS: FieldTable = {
   messages: {
     'omcp.v1.Frame': [
-      [1, 'id', 'omcp.v1.Id'],
-      [2, 'empty_params'],
-      [3, 'embedded'],
-      [4, 'error', 'omcp.v1.Error'],
-      [10, 'call_tool', 'omcp.v1.CallToolParams'],
-      [11, 'list_tools', 'omcp.v1.PaginatedParams'],
+      [1, 'id', 'omcp.v1.Id'], [2, 'empty_params'], [3, 'embedded'], [4, 'error', 'omcp.v1.Error'],
+      [10, 'call_tool', 'omcp.v1.CallToolParams'], [11, 'list_tools', 'omcp.v1.PaginatedParams'],
       [12, 'read_resource', 'omcp.v1.ReadResourceParams'],
       [13, 'list_resources', 'omcp.v1.PaginatedParams'],
       [14, 'list_resource_templates', 'omcp.v1.PaginatedParams'],
       [15, 'get_prompt', 'omcp.v1.GetPromptParams'],
-      [16, 'list_prompts', 'omcp.v1.PaginatedParams'],
-      [17, 'complete', 'omcp.v1.CompleteParams'],
-      [18, 'initialize', 'omcp.v1.InitializeParams'],
-      [19, 'discover', 'omcp.v1.RequestParams'],
-      [20, 'listen', 'omcp.v1.ListenParams'],
-      [21, 'ping', 'omcp.v1.RequestParams'],
-      [22, 'subscribe', 'omcp.v1.SubscribeParams'],
-      [23, 'unsubscribe', 'omcp.v1.SubscribeParams'],
-      [24, 'set_level', 'omcp.v1.SetLevelParams'],
-      [25, 'get_task', 'omcp.v1.TaskParams'],
-      [26, 'cancel_task', 'omcp.v1.TaskParams'],
-      [27, 'get_task_payload', 'omcp.v1.TaskParams'],
+      [16, 'list_prompts', 'omcp.v1.PaginatedParams'], [17, 'complete', 'omcp.v1.CompleteParams'],
+      [18, 'initialize', 'omcp.v1.InitializeParams'], [19, 'discover', 'omcp.v1.RequestParams'],
+      [20, 'listen', 'omcp.v1.ListenParams'], [21, 'ping', 'omcp.v1.RequestParams'],
+      [22, 'subscribe', 'omcp.v1.SubscribeParams'], [23, 'unsubscribe', 'omcp.v1.SubscribeParams'],
+      [24, 'set_level', 'omcp.v1.SetLevelParams'], [25, 'get_task', 'omcp.v1.TaskParams'],
+      [26, 'cancel_task', 'omcp.v1.TaskParams'], [27, 'get_task_payload', 'omcp.v1.TaskParams'],
       [28, 'list_tasks', 'omcp.v1.PaginatedParams'],
-      [29, 'create_message', 'omcp.v1.CreateMessageParams'],
-      [30, 'elicit', 'omcp.v1.ElicitParams'],
+      [29, 'create_message', 'omcp.v1.CreateMessageParams'], [30, 'elicit', 'omcp.v1.ElicitParams'],
       [31, 'list_roots', 'omcp.v1.RequestParams'],
       [50, 'call_tool_result', 'omcp.v1.CallToolResult'],
       [51, 'list_tools_result', 'omcp.v1.ListToolsResult'],
       [52, 'read_resource_result', 'omcp.v1.ReadResourceResult'],
       [53, 'list_resources_result', 'omcp.v1.ListResourcesResult'],
       [
-        54,
-        'list_resource_templates_result',
-        'omcp.v1.ListResourceTemplatesResult',
+        54, 'list_resource_templates_result', 'omcp.v1.ListResourceTemplatesResult',
       ],
       [55, 'get_prompt_result', 'omcp.v1.GetPromptResult'],
       [56, 'list_prompts_result', 'omcp.v1.ListPromptsResult'],
       [57, 'complete_result', 'omcp.v1.CompleteResult'],
       [58, 'initialize_result', 'omcp.v1.InitializeResult'],
       [59, 'discover_result', 'omcp.v1.DiscoverResult'],
-      [60, 'listen_result', 'omcp.v1.ListenResult'],
-      [61, 'empty_result', 'omcp.v1.EmptyResult'],
+      [60, 'listen_result', 'omcp.v1.ListenResult'], [61, 'empty_result', 'omcp.v1.EmptyResult'],
       [62, 'task_result', 'omcp.v1.TaskResult'],
       [63, 'task_payload_result', 'omcp.v1.TaskPayloadResult'],
       [64, 'list_tasks_result', 'omcp.v1.ListTasksResult'],
@@ -73,10 +62,8 @@ const FIELDS: FieldTable = {
       [67, 'list_roots_result', 'omcp.v1.ListRootsResult'],
       [68, 'input_required_result', 'omcp.v1.InputRequiredResult'],
       [69, 'create_task_result', 'omcp.v1.CreateTaskResult'],
-      [90, 'progress', 'omcp.v1.ProgressParams'],
-      [91, 'cancelled', 'omcp.v1.CancelledParams'],
-      [92, 'log', 'omcp.v1.LogParams'],
-      [93, 'initialized', 'omcp.v1.NotificationParams'],
+      [90, 'progress', 'omcp.v1.ProgressParams'], [91, 'cancelled', 'omcp.v1.CancelledParams'],
+      [92, 'log', 'omcp.v1.LogParams'], [93, 'initialized', 'omcp.v1.NotificationParams'],
       [94, 'tools_changed', 'omcp.v1.NotificationParams'],
       [95, 'prompts_changed', 'omcp.v1.NotificationParams'],
       [96, 'resources_changed', 'omcp.v1.NotificationParams'],
@@ -87,87 +74,51 @@ const FIELDS: FieldTable = {
       [101, 'task_status', 'omcp.v1.TaskStatusParams'],
     ],
     'omcp.v1.CreateMessageParams': [
-      [1, 'messages', 'omcp.v1.SamplingMessage'],
-      [2, 'max_tokens'],
-      [3, 'system_prompt'],
-      [4, 'model_preferences', 'omcp.v1.ModelPreferences'],
-      [5, 'include_context'],
-      [6, 'temperature'],
-      [7, 'stop_sequences'],
-      [8, 'metadata'],
-      [9, 'tools', 'omcp.v1.Tool'],
-      [10, 'tool_choice', 'omcp.v1.ToolChoice'],
-      [11, 'task', 'omcp.v1.TaskMetadata'],
-      [12, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'messages', 'omcp.v1.SamplingMessage'], [2, 'max_tokens'], [3, 'system_prompt'],
+      [4, 'model_preferences', 'omcp.v1.ModelPreferences'], [5, 'include_context'],
+      [6, 'temperature'], [7, 'stop_sequences'], [8, 'metadata'], [9, 'tools', 'omcp.v1.Tool'],
+      [10, 'tool_choice', 'omcp.v1.ToolChoice'], [11, 'task', 'omcp.v1.TaskMetadata'],
+      [12, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.CreateMessageResult': [
-      [1, 'role'],
-      [2, 'content', 'omcp.v1.SamplingBlock'],
-      [3, 'content_list', 'omcp.v1.SamplingBlock'],
-      [4, 'model'],
-      [5, 'stop_reason'],
-      [6, 'meta'],
+      [1, 'role'], [2, 'content', 'omcp.v1.SamplingBlock'],
+      [3, 'content_list', 'omcp.v1.SamplingBlock'], [4, 'model'], [5, 'stop_reason'], [6, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.SamplingMessage': [
-      [1, 'role'],
-      [2, 'content', 'omcp.v1.SamplingBlock'],
-      [3, 'content_list', 'omcp.v1.SamplingBlock'],
-      [4, 'meta'],
-      [15, 'rest'],
+      [1, 'role'], [2, 'content', 'omcp.v1.SamplingBlock'],
+      [3, 'content_list', 'omcp.v1.SamplingBlock'], [4, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.SamplingBlock': [
-      [1, 'text', 'omcp.v1.TextContent'],
-      [2, 'image', 'omcp.v1.ImageContent'],
-      [3, 'audio', 'omcp.v1.AudioContent'],
-      [4, 'tool_use', 'omcp.v1.ToolUseContent'],
-      [5, 'tool_result', 'omcp.v1.ToolResultContent'],
-      [6, 'unknown'],
+      [1, 'text', 'omcp.v1.TextContent'], [2, 'image', 'omcp.v1.ImageContent'],
+      [3, 'audio', 'omcp.v1.AudioContent'], [4, 'tool_use', 'omcp.v1.ToolUseContent'],
+      [5, 'tool_result', 'omcp.v1.ToolResultContent'], [6, 'unknown'],
     ],
     'omcp.v1.ToolUseContent': [[1, 'id'], [2, 'name'], [3, 'input'], [4, 'meta'], [15, 'rest']],
     'omcp.v1.ToolResultContent': [
-      [1, 'tool_use_id'],
-      [2, 'content', 'omcp.v1.ContentBlock'],
-      [3, 'structured_content'],
-      [4, 'is_error'],
-      [5, 'meta'],
-      [15, 'rest'],
+      [1, 'tool_use_id'], [2, 'content', 'omcp.v1.ContentBlock'], [3, 'structured_content'],
+      [4, 'is_error'], [5, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.ModelPreferences': [
-      [1, 'hints', 'omcp.v1.ModelHint'],
-      [2, 'cost_priority'],
-      [3, 'speed_priority'],
-      [4, 'intelligence_priority'],
-      [15, 'rest'],
+      [1, 'hints', 'omcp.v1.ModelHint'], [2, 'cost_priority'], [3, 'speed_priority'],
+      [4, 'intelligence_priority'], [15, 'rest'],
     ],
     'omcp.v1.ModelHint': [[1, 'name'], [15, 'rest']],
     'omcp.v1.ToolChoice': [[1, 'mode'], [15, 'rest']],
     'omcp.v1.ElicitParams': [
-      [1, 'form', 'omcp.v1.ElicitFormParams'],
-      [2, 'url', 'omcp.v1.ElicitUrlParams'],
+      [1, 'form', 'omcp.v1.ElicitFormParams'], [2, 'url', 'omcp.v1.ElicitUrlParams'],
     ],
     'omcp.v1.ElicitFormParams': [
-      [1, 'mode'],
-      [2, 'message'],
-      [3, 'requested_schema'],
-      [4, 'task', 'omcp.v1.TaskMetadata'],
-      [5, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'mode'], [2, 'message'], [3, 'requested_schema'], [4, 'task', 'omcp.v1.TaskMetadata'],
+      [5, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.ElicitUrlParams': [
-      [1, 'message'],
-      [2, 'url'],
-      [3, 'elicitation_id'],
-      [4, 'task', 'omcp.v1.TaskMetadata'],
-      [5, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'message'], [2, 'url'], [3, 'elicitation_id'], [4, 'task', 'omcp.v1.TaskMetadata'],
+      [5, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.ElicitResult': [[1, 'action'], [2, 'content'], [3, 'meta'], [15, 'rest']],
     'omcp.v1.ElicitationCompleteParams': [
-      [1, 'elicitation_id'],
-      [2, 'meta', 'omcp.v1.NotificationMeta'],
-      [15, 'rest'],
+      [1, 'elicitation_id'], [2, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest'],
     ],
     'omcp.v1.Root': [[1, 'uri'], [2, 'name'], [3, 'meta'], [15, 'rest']],
     'omcp.v1.ListRootsResult': [[1, 'roots', 'omcp.v1.Root'], [2, 'meta'], [15, 'rest']],
@@ -175,21 +126,13 @@ const FIELDS: FieldTable = {
     'omcp.v1.Error': [[1, 'code'], [2, 'message'], [3, 'data'], [15, 'rest']],
     'omcp.v1.Icon': [[1, 'src'], [2, 'mime_type'], [3, 'sizes'], [4, 'theme'], [15, 'rest']],
     'omcp.v1.Implementation': [
-      [1, 'name'],
-      [2, 'version'],
-      [3, 'title'],
-      [4, 'description'],
-      [5, 'website_url'],
-      [6, 'icons', 'omcp.v1.Icon'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'version'], [3, 'title'], [4, 'description'], [5, 'website_url'],
+      [6, 'icons', 'omcp.v1.Icon'], [15, 'rest'],
     ],
     'omcp.v1.RequestMeta': [
-      [1, 'progress_token', 'omcp.v1.Id'],
-      [2, 'protocol_version'],
+      [1, 'progress_token', 'omcp.v1.Id'], [2, 'protocol_version'],
       [3, 'client_info', 'omcp.v1.Implementation'],
-      [4, 'client_capabilities', 'omcp.v1.ClientCapabilities'],
-      [5, 'log_level'],
-      [15, 'rest'],
+      [4, 'client_capabilities', 'omcp.v1.ClientCapabilities'], [5, 'log_level'], [15, 'rest'],
     ],
     'omcp.v1.ResultMeta': [[1, 'server_info', 'omcp.v1.Implementation'], [15, 'rest']],
     'omcp.v1.NotificationMeta': [[1, 'subscription_id', 'omcp.v1.Id'], [15, 'rest']],
@@ -198,363 +141,208 @@ const FIELDS: FieldTable = {
     'omcp.v1.NotificationParams': [[1, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest']],
     'omcp.v1.EmptyResult': [[1, 'result_type'], [2, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest']],
     'omcp.v1.ClientCapabilities': [
-      [1, 'roots', 'omcp.v1.RootsCapability'],
-      [2, 'sampling', 'omcp.v1.SamplingCapability'],
-      [3, 'elicitation', 'omcp.v1.ElicitationCapability'],
-      [4, 'tasks'],
-      [5, 'experimental'],
-      [6, 'extensions'],
-      [15, 'rest'],
+      [1, 'roots', 'omcp.v1.RootsCapability'], [2, 'sampling', 'omcp.v1.SamplingCapability'],
+      [3, 'elicitation', 'omcp.v1.ElicitationCapability'], [4, 'tasks'], [5, 'experimental'],
+      [6, 'extensions'], [15, 'rest'],
     ],
     'omcp.v1.RootsCapability': [[1, 'list_changed'], [15, 'rest']],
     'omcp.v1.SamplingCapability': [[1, 'context'], [2, 'tools'], [15, 'rest']],
     'omcp.v1.ElicitationCapability': [[1, 'form'], [2, 'url'], [15, 'rest']],
     'omcp.v1.TaskMetadata': [[1, 'ttl'], [15, 'rest']],
     'omcp.v1.ContentBlock': [
-      [1, 'text', 'omcp.v1.TextContent'],
-      [2, 'image', 'omcp.v1.ImageContent'],
-      [3, 'audio', 'omcp.v1.AudioContent'],
-      [4, 'resource_link', 'omcp.v1.Resource'],
-      [5, 'resource', 'omcp.v1.EmbeddedResource'],
-      [6, 'unknown'],
+      [1, 'text', 'omcp.v1.TextContent'], [2, 'image', 'omcp.v1.ImageContent'],
+      [3, 'audio', 'omcp.v1.AudioContent'], [4, 'resource_link', 'omcp.v1.Resource'],
+      [5, 'resource', 'omcp.v1.EmbeddedResource'], [6, 'unknown'],
     ],
     'omcp.v1.TextContent': [
-      [1, 'text'],
-      [2, 'annotations', 'omcp.v1.Annotations'],
-      [3, 'meta'],
-      [15, 'rest'],
+      [1, 'text'], [2, 'annotations', 'omcp.v1.Annotations'], [3, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.ImageContent': [
-      [1, 'data'],
-      [2, 'mime_type'],
-      [3, 'annotations', 'omcp.v1.Annotations'],
-      [4, 'meta'],
+      [1, 'data'], [2, 'mime_type'], [3, 'annotations', 'omcp.v1.Annotations'], [4, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.AudioContent': [
-      [1, 'data'],
-      [2, 'mime_type'],
-      [3, 'annotations', 'omcp.v1.Annotations'],
-      [4, 'meta'],
+      [1, 'data'], [2, 'mime_type'], [3, 'annotations', 'omcp.v1.Annotations'], [4, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.EmbeddedResource': [
-      [1, 'resource', 'omcp.v1.ResourceContents'],
-      [2, 'annotations', 'omcp.v1.Annotations'],
-      [3, 'meta'],
-      [15, 'rest'],
+      [1, 'resource', 'omcp.v1.ResourceContents'], [2, 'annotations', 'omcp.v1.Annotations'],
+      [3, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.Resource': [
-      [1, 'uri'],
-      [2, 'name'],
-      [3, 'title'],
-      [4, 'description'],
-      [5, 'mime_type'],
-      [6, 'size'],
-      [7, 'annotations', 'omcp.v1.Annotations'],
-      [8, 'icons', 'omcp.v1.Icon'],
-      [9, 'meta'],
+      [1, 'uri'], [2, 'name'], [3, 'title'], [4, 'description'], [5, 'mime_type'], [6, 'size'],
+      [7, 'annotations', 'omcp.v1.Annotations'], [8, 'icons', 'omcp.v1.Icon'], [9, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.ResourceContents': [
-      [1, 'uri'],
-      [2, 'mime_type'],
-      [3, 'text'],
-      [4, 'blob'],
-      [5, 'meta'],
-      [15, 'rest'],
+      [1, 'uri'], [2, 'mime_type'], [3, 'text'], [4, 'blob'], [5, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.Annotations': [[1, 'audience'], [2, 'priority'], [3, 'last_modified'], [15, 'rest']],
     'omcp.v1.Tool': [
-      [1, 'name'],
-      [2, 'title'],
-      [3, 'description'],
-      [4, 'input_schema'],
-      [5, 'output_schema'],
-      [6, 'annotations', 'omcp.v1.ToolAnnotations'],
-      [7, 'execution', 'omcp.v1.ToolExecution'],
-      [8, 'icons', 'omcp.v1.Icon'],
-      [9, 'meta'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'title'], [3, 'description'], [4, 'input_schema'], [5, 'output_schema'],
+      [6, 'annotations', 'omcp.v1.ToolAnnotations'], [7, 'execution', 'omcp.v1.ToolExecution'],
+      [8, 'icons', 'omcp.v1.Icon'], [9, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.ToolAnnotations': [
-      [1, 'title'],
-      [2, 'read_only_hint'],
-      [3, 'destructive_hint'],
-      [4, 'idempotent_hint'],
-      [5, 'open_world_hint'],
-      [15, 'rest'],
+      [1, 'title'], [2, 'read_only_hint'], [3, 'destructive_hint'], [4, 'idempotent_hint'],
+      [5, 'open_world_hint'], [15, 'rest'],
     ],
     'omcp.v1.ToolExecution': [[1, 'task_support'], [15, 'rest']],
     'omcp.v1.ListToolsResult': [
-      [1, 'tools', 'omcp.v1.Tool'],
-      [2, 'next_cursor'],
-      [3, 'ttl_ms'],
-      [4, 'cache_scope'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'tools', 'omcp.v1.Tool'], [2, 'next_cursor'], [3, 'ttl_ms'], [4, 'cache_scope'],
+      [5, 'result_type'], [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.CallToolResult': [
-      [1, 'content', 'omcp.v1.ContentBlock'],
-      [2, 'structured_content'],
-      [3, 'is_error'],
-      [4, 'result_type'],
-      [5, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'content', 'omcp.v1.ContentBlock'], [2, 'structured_content'], [3, 'is_error'],
+      [4, 'result_type'], [5, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.InitializeParams': [
-      [1, 'protocol_version'],
-      [2, 'capabilities', 'omcp.v1.ClientCapabilities'],
-      [3, 'client_info', 'omcp.v1.Implementation'],
-      [4, 'meta', 'omcp.v1.RequestMeta'],
+      [1, 'protocol_version'], [2, 'capabilities', 'omcp.v1.ClientCapabilities'],
+      [3, 'client_info', 'omcp.v1.Implementation'], [4, 'meta', 'omcp.v1.RequestMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.InitializeResult': [
-      [1, 'protocol_version'],
-      [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
-      [3, 'server_info', 'omcp.v1.Implementation'],
-      [4, 'instructions'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'protocol_version'], [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
+      [3, 'server_info', 'omcp.v1.Implementation'], [4, 'instructions'], [5, 'result_type'],
+      [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.DiscoverResult': [
-      [1, 'supported_versions'],
-      [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
-      [3, 'instructions'],
-      [4, 'ttl_ms'],
-      [5, 'cache_scope'],
-      [6, 'result_type'],
-      [7, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'supported_versions'], [2, 'capabilities', 'omcp.v1.ServerCapabilities'],
+      [3, 'instructions'], [4, 'ttl_ms'], [5, 'cache_scope'], [6, 'result_type'],
+      [7, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.ServerCapabilities': [
-      [1, 'tools', 'omcp.v1.ListCapability'],
-      [2, 'prompts', 'omcp.v1.ListCapability'],
-      [3, 'resources', 'omcp.v1.ResourcesCapability'],
-      [4, 'logging'],
-      [5, 'completions'],
-      [6, 'tasks'],
-      [7, 'experimental'],
-      [8, 'extensions'],
-      [15, 'rest'],
+      [1, 'tools', 'omcp.v1.ListCapability'], [2, 'prompts', 'omcp.v1.ListCapability'],
+      [3, 'resources', 'omcp.v1.ResourcesCapability'], [4, 'logging'], [5, 'completions'],
+      [6, 'tasks'], [7, 'experimental'], [8, 'extensions'], [15, 'rest'],
     ],
     'omcp.v1.ListCapability': [[1, 'list_changed'], [15, 'rest']],
     'omcp.v1.ResourcesCapability': [[1, 'list_changed'], [2, 'subscribe'], [15, 'rest']],
     'omcp.v1.Prompt': [
-      [1, 'name'],
-      [2, 'title'],
-      [3, 'description'],
-      [4, 'arguments', 'omcp.v1.PromptArgument'],
-      [5, 'icons', 'omcp.v1.Icon'],
-      [6, 'meta'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'title'], [3, 'description'], [4, 'arguments', 'omcp.v1.PromptArgument'],
+      [5, 'icons', 'omcp.v1.Icon'], [6, 'meta'], [15, 'rest'],
     ],
     'omcp.v1.PromptArgument': [
-      [1, 'name'],
-      [2, 'title'],
-      [3, 'description'],
-      [4, 'required'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'title'], [3, 'description'], [4, 'required'], [15, 'rest'],
     ],
     'omcp.v1.ListPromptsResult': [
-      [1, 'prompts', 'omcp.v1.Prompt'],
-      [2, 'next_cursor'],
-      [3, 'ttl_ms'],
-      [4, 'cache_scope'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'prompts', 'omcp.v1.Prompt'], [2, 'next_cursor'], [3, 'ttl_ms'], [4, 'cache_scope'],
+      [5, 'result_type'], [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.PromptMessage': [[1, 'role'], [2, 'content', 'omcp.v1.ContentBlock'], [15, 'rest']],
     'omcp.v1.GetPromptResult': [
-      [1, 'description'],
-      [2, 'messages', 'omcp.v1.PromptMessage'],
-      [3, 'result_type'],
-      [4, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'description'], [2, 'messages', 'omcp.v1.PromptMessage'], [3, 'result_type'],
+      [4, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.CompleteParams': [
       [1, 'prompt', 'omcp.v1.PromptReference'],
       [2, 'resource_template', 'omcp.v1.ResourceTemplateReference'],
-      [3, 'argument', 'omcp.v1.CompletionArgument'],
-      [4, 'context', 'omcp.v1.CompletionContext'],
-      [5, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [3, 'argument', 'omcp.v1.CompletionArgument'], [4, 'context', 'omcp.v1.CompletionContext'],
+      [5, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.PromptReference': [[1, 'name'], [2, 'title'], [15, 'rest']],
     'omcp.v1.ResourceTemplateReference': [[1, 'uri'], [15, 'rest']],
     'omcp.v1.CompletionArgument': [[1, 'name'], [2, 'value'], [15, 'rest']],
     'omcp.v1.CompletionContext': [[1, 'arguments'], [15, 'rest']],
     'omcp.v1.CompleteResult': [
-      [1, 'completion', 'omcp.v1.Completion'],
-      [2, 'result_type'],
-      [3, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'completion', 'omcp.v1.Completion'], [2, 'result_type'],
+      [3, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.Completion': [[1, 'values'], [2, 'total'], [3, 'has_more'], [15, 'rest']],
     'omcp.v1.CallToolParams': [
-      [1, 'name'],
-      [2, 'arguments'],
-      [3, 'task', 'omcp.v1.TaskMetadata'],
-      [4, 'input_responses'],
-      [5, 'request_state'],
-      [6, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'arguments'], [3, 'task', 'omcp.v1.TaskMetadata'], [4, 'input_responses'],
+      [5, 'request_state'], [6, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.GetPromptParams': [
-      [1, 'name'],
-      [2, 'arguments'],
-      [3, 'input_responses'],
-      [4, 'request_state'],
-      [5, 'meta', 'omcp.v1.RequestMeta'],
-      [15, 'rest'],
+      [1, 'name'], [2, 'arguments'], [3, 'input_responses'], [4, 'request_state'],
+      [5, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest'],
     ],
     'omcp.v1.ReadResourceParams': [
-      [1, 'uri'],
-      [2, 'input_responses'],
-      [3, 'request_state'],
-      [4, 'meta', 'omcp.v1.RequestMeta'],
+      [1, 'uri'], [2, 'input_responses'], [3, 'request_state'], [4, 'meta', 'omcp.v1.RequestMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.InputRequiredResult': [
-      [1, 'input_requests'],
-      [2, 'request_state'],
-      [3, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'input_requests'], [2, 'request_state'], [3, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.InputRequest': [
-      [1, 'sampling', 'omcp.v1.SamplingInput'],
-      [2, 'roots', 'omcp.v1.RootsInput'],
+      [1, 'sampling', 'omcp.v1.SamplingInput'], [2, 'roots', 'omcp.v1.RootsInput'],
       [3, 'elicitation', 'omcp.v1.ElicitationInput'],
     ],
     'omcp.v1.SamplingInput': [[1, 'params', 'omcp.v1.CreateMessageParams'], [15, 'rest']],
     'omcp.v1.RootsInput': [[1, 'params'], [15, 'rest']],
     'omcp.v1.ElicitationInput': [[1, 'params', 'omcp.v1.ElicitParams'], [15, 'rest']],
     'omcp.v1.InputResponse': [
-      [1, 'sampling', 'omcp.v1.CreateMessageResult'],
-      [2, 'roots', 'omcp.v1.ListRootsResult'],
+      [1, 'sampling', 'omcp.v1.CreateMessageResult'], [2, 'roots', 'omcp.v1.ListRootsResult'],
       [3, 'elicitation', 'omcp.v1.ElicitResult'],
     ],
     'omcp.v1.ListResourcesResult': [
-      [1, 'resources', 'omcp.v1.Resource'],
-      [2, 'next_cursor'],
-      [3, 'ttl_ms'],
-      [4, 'cache_scope'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'resources', 'omcp.v1.Resource'], [2, 'next_cursor'], [3, 'ttl_ms'], [4, 'cache_scope'],
+      [5, 'result_type'], [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.ResourceTemplate': [
-      [1, 'uri_template'],
-      [2, 'name'],
-      [3, 'title'],
-      [4, 'description'],
-      [5, 'mime_type'],
-      [6, 'annotations', 'omcp.v1.Annotations'],
-      [7, 'icons', 'omcp.v1.Icon'],
-      [8, 'meta'],
+      [1, 'uri_template'], [2, 'name'], [3, 'title'], [4, 'description'], [5, 'mime_type'],
+      [6, 'annotations', 'omcp.v1.Annotations'], [7, 'icons', 'omcp.v1.Icon'], [8, 'meta'],
       [15, 'rest'],
     ],
     'omcp.v1.ListResourceTemplatesResult': [
-      [1, 'resource_templates', 'omcp.v1.ResourceTemplate'],
-      [2, 'next_cursor'],
-      [3, 'ttl_ms'],
-      [4, 'cache_scope'],
-      [5, 'result_type'],
-      [6, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'resource_templates', 'omcp.v1.ResourceTemplate'], [2, 'next_cursor'], [3, 'ttl_ms'],
+      [4, 'cache_scope'], [5, 'result_type'], [6, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.ReadResourceResult': [
-      [1, 'contents', 'omcp.v1.ResourceContents'],
-      [2, 'ttl_ms'],
-      [3, 'cache_scope'],
-      [4, 'result_type'],
-      [5, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'contents', 'omcp.v1.ResourceContents'], [2, 'ttl_ms'], [3, 'cache_scope'],
+      [4, 'result_type'], [5, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.SubscribeParams': [[1, 'uri'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
     'omcp.v1.ResourceUpdatedParams': [[1, 'uri'], [2, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest']],
     'omcp.v1.Task': [
-      [1, 'task_id'],
-      [2, 'status'],
-      [3, 'status_message'],
-      [4, 'created_at'],
-      [5, 'last_updated_at'],
-      [6, 'ttl'],
-      [7, 'poll_interval'],
-      [15, 'rest'],
+      [1, 'task_id'], [2, 'status'], [3, 'status_message'], [4, 'created_at'],
+      [5, 'last_updated_at'], [6, 'ttl'], [7, 'poll_interval'], [15, 'rest'],
     ],
     'omcp.v1.TaskParams': [[1, 'task_id'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
     'omcp.v1.CreateTaskResult': [
-      [1, 'task', 'omcp.v1.Task'],
-      [2, 'result_type'],
-      [3, 'meta', 'omcp.v1.ResultMeta'],
+      [1, 'task', 'omcp.v1.Task'], [2, 'result_type'], [3, 'meta', 'omcp.v1.ResultMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.TaskResult': [
-      [1, 'task', 'omcp.v1.Task'],
-      [2, 'result_type'],
-      [3, 'meta', 'omcp.v1.ResultMeta'],
+      [1, 'task', 'omcp.v1.Task'], [2, 'result_type'], [3, 'meta', 'omcp.v1.ResultMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.TaskPayloadResult': [[1, 'result_type'], [2, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest']],
     'omcp.v1.ListTasksResult': [
-      [1, 'tasks', 'omcp.v1.Task'],
-      [2, 'next_cursor'],
-      [3, 'result_type'],
-      [4, 'meta', 'omcp.v1.ResultMeta'],
-      [15, 'rest'],
+      [1, 'tasks', 'omcp.v1.Task'], [2, 'next_cursor'], [3, 'result_type'],
+      [4, 'meta', 'omcp.v1.ResultMeta'], [15, 'rest'],
     ],
     'omcp.v1.TaskStatusParams': [
-      [1, 'task', 'omcp.v1.Task'],
-      [2, 'meta', 'omcp.v1.NotificationMeta'],
-      [15, 'rest'],
+      [1, 'task', 'omcp.v1.Task'], [2, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest'],
     ],
     'omcp.v1.CancelledParams': [
-      [1, 'request_id', 'omcp.v1.Id'],
-      [2, 'reason'],
-      [3, 'meta', 'omcp.v1.NotificationMeta'],
+      [1, 'request_id', 'omcp.v1.Id'], [2, 'reason'], [3, 'meta', 'omcp.v1.NotificationMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.ProgressParams': [
-      [1, 'progress_token', 'omcp.v1.Id'],
-      [2, 'progress'],
-      [3, 'total'],
-      [4, 'message'],
-      [5, 'meta', 'omcp.v1.NotificationMeta'],
-      [15, 'rest'],
+      [1, 'progress_token', 'omcp.v1.Id'], [2, 'progress'], [3, 'total'], [4, 'message'],
+      [5, 'meta', 'omcp.v1.NotificationMeta'], [15, 'rest'],
     ],
     'omcp.v1.SetLevelParams': [[1, 'level'], [2, 'meta', 'omcp.v1.RequestMeta'], [15, 'rest']],
     'omcp.v1.LogParams': [
-      [1, 'level'],
-      [2, 'logger'],
-      [3, 'data'],
-      [4, 'meta', 'omcp.v1.NotificationMeta'],
+      [1, 'level'], [2, 'logger'], [3, 'data'], [4, 'meta', 'omcp.v1.NotificationMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.ListenParams': [
-      [1, 'notifications', 'omcp.v1.SubscriptionFilter'],
-      [2, 'meta', 'omcp.v1.RequestMeta'],
+      [1, 'notifications', 'omcp.v1.SubscriptionFilter'], [2, 'meta', 'omcp.v1.RequestMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.SubscriptionFilter': [
-      [1, 'tools_list_changed'],
-      [2, 'prompts_list_changed'],
-      [3, 'resources_list_changed'],
-      [4, 'resource_subscriptions'],
-      [15, 'rest'],
+      [1, 'tools_list_changed'], [2, 'prompts_list_changed'], [3, 'resources_list_changed'],
+      [4, 'resource_subscriptions'], [15, 'rest'],
     ],
     'omcp.v1.AcknowledgedParams': [
-      [1, 'notifications', 'omcp.v1.SubscriptionFilter'],
-      [2, 'meta', 'omcp.v1.NotificationMeta'],
+      [1, 'notifications', 'omcp.v1.SubscriptionFilter'], [2, 'meta', 'omcp.v1.NotificationMeta'],
       [15, 'rest'],
     ],
     'omcp.v1.ListenResult': [[1, 'result_type'], [2, 'meta', 'omcp.v1.ListenResultMeta'], [15, 'rest']],
     'omcp.v1.ListenResultMeta': [
-      [1, 'subscription_id', 'omcp.v1.Id'],
-      [2, 'server_info', 'omcp.v1.Implementation'],
+      [1, 'subscription_id', 'omcp.v1.Id'], [2, 'server_info', 'omcp.v1.Implementation'],
       [15, 'rest'],
     ],
   },
@@ -562,14 +350,8 @@ const FIELDS: FieldTable = {
 };
 
 const LOGGING_LEVEL_VALUES = enumTable('omcp.v1.LoggingLevel', [
-  [1, 'debug'],
-  [2, 'info'],
-  [3, 'notice'],
-  [4, 'warning'],
-  [5, 'error'],
-  [6, 'critical'],
-  [7, 'alert'],
-  [8, 'emergency'],
+  [1, 'debug'], [2, 'info'], [3, 'notice'], [4, 'warning'], [5, 'error'], [6, 'critical'],
+  [7, 'alert'], [8, 'emergency'],
 ]);
 
 const INCLUDE_CONTEXT_VALUES = enumTable('omcp.v1.IncludeContext', [[1, 'none'], [2, 'thisServer'], [3, 'allServers']]);
@@ -579,11 +361,7 @@ const RESULT_TYPE_VALUES = enumTable('omcp.v1.ResultType', [[1, 'complete']]);
 const CACHE_SCOPE_VALUES = enumTable('omcp.v1.CacheScope', [[1, 'private'], [2, 'public']]);
 
 const TASK_STATUS_VALUES = enumTable('omcp.v1.TaskStatus', [
-  [1, 'working'],
-  [2, 'input_required'],
-  [3, 'completed'],
-  [4, 'failed'],
-  [5, 'cancelled'],
+  [1, 'working'], [2, 'input_required'], [3, 'completed'], [4, 'failed'], [5, 'cancelled'],
 ]);
 
 const ROLE_VALUES = enumTable('omcp.v1.Role', [[1, 'user'], [2, 'assistant']]);
@@ -597,6 +375,379 @@ const ELICIT_FORM_MODE_VALUES = enumTable('omcp.v1.ElicitFormMode', [[1, 'form']
 const ICON_THEME_VALUES = enumTable('omcp.v1.IconTheme', [[1, 'light'], [2, 'dark']]);
 
 const TASK_SUPPORT_VALUES = enumTable('omcp.v1.TaskSupport', [[1, 'forbidden'], [2, 'optional'], [3, 'required']]);
+
+/** The code that the 14 cases below have in common. */
+function writeAnyRequest(w: Writer, value: unknown, methodName: string, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'method') method = member;
+    else if (key === 'params') params = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
+  if (method !== methodName) return w.expected(value, 'method', methodName);
+  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
+  if (!w.message(1, id, writeId)) return w.at(value, 'id');
+  if (!w.message(bodyField, params, writeBody)) return w.at(value, 'params');
+  return true;
+}
+
+
+const writeCallToolRequest: Write = (w, value) => writeAnyRequest(w, value, 'tools/call', 10, writeCallToolParams);
+const writeReadResourceRequest: Write = (w, value) => writeAnyRequest(w, value, 'resources/read', 12, writeReadResourceParams);
+const writeGetPromptRequest: Write = (w, value) => writeAnyRequest(w, value, 'prompts/get', 15, writeGetPromptParams);
+const writeCompleteRequest: Write = (w, value) => writeAnyRequest(w, value, 'completion/complete', 17, writeCompleteParams);
+const writeInitializeRequest: Write = (w, value) => writeAnyRequest(w, value, 'initialize', 18, writeInitializeParams);
+const writeListenRequest: Write = (w, value) => writeAnyRequest(w, value, 'subscriptions/listen', 20, writeListenParams);
+const writeSubscribeRequest: Write = (w, value) => writeAnyRequest(w, value, 'resources/subscribe', 22, writeSubscribeParams);
+const writeUnsubscribeRequest: Write = (w, value) => writeAnyRequest(w, value, 'resources/unsubscribe', 23, writeSubscribeParams);
+const writeSetLevelRequest: Write = (w, value) => writeAnyRequest(w, value, 'logging/setLevel', 24, writeSetLevelParams);
+const writeGetTaskRequest: Write = (w, value) => writeAnyRequest(w, value, 'tasks/get', 25, writeTaskParams);
+const writeCancelTaskRequest: Write = (w, value) => writeAnyRequest(w, value, 'tasks/cancel', 26, writeTaskParams);
+const writeGetTaskPayloadRequest: Write = (w, value) => writeAnyRequest(w, value, 'tasks/result', 27, writeTaskParams);
+const writeCreateMessageRequest: Write = (w, value) => writeAnyRequest(w, value, 'sampling/createMessage', 29, writeCreateMessageParams);
+const writeElicitRequest: Write = (w, value) => writeAnyRequest(w, value, 'elicitation/create', 30, writeElicitParams);
+
+/** The code that the 14 cases below have in common. */
+function readAnyRequest(r: Reader, messageName: string, methodName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, params: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case bodyField * 8 + 2:
+        params = r.once(params).message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = {
+    jsonrpc: '2.0',
+    id: r.need(id, 'id'),
+    method: methodName,
+    params: r.need(params, 'params'),
+  };
+  return value;
+}
+
+
+const readCallToolRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'tools/call', 10, readCallToolParams);
+const readReadResourceRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'resources/read', 12, readReadResourceParams);
+const readGetPromptRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'prompts/get', 15, readGetPromptParams);
+const readCompleteRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'completion/complete', 17, readCompleteParams);
+const readInitializeRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'initialize', 18, readInitializeParams);
+const readListenRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'subscriptions/listen', 20, readListenParams);
+const readSubscribeRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'resources/subscribe', 22, readSubscribeParams);
+const readUnsubscribeRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'resources/unsubscribe', 23, readSubscribeParams);
+const readSetLevelRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'logging/setLevel', 24, readSetLevelParams);
+const readGetTaskRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'tasks/get', 25, readTaskParams);
+const readCancelTaskRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'tasks/cancel', 26, readTaskParams);
+const readGetTaskPayloadRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'tasks/result', 27, readTaskParams);
+const readCreateMessageRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'sampling/createMessage', 29, readCreateMessageParams);
+const readElicitRequest: Read = (r) => readAnyRequest(r, 'omcp.v1.Frame', 'elicitation/create', 30, readElicitParams);
+
+/** The code that the 8 cases below have in common. */
+function writeAnyRequest2(w: Writer, value: unknown, methodName: string, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'method') method = member;
+    else if (key === 'params') params = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
+  if (method !== methodName) return w.expected(value, 'method', methodName);
+  if (!w.message(1, id, writeId)) return w.at(value, 'id');
+  if (params === undefined) w.empty(bodyField);
+  else if (!w.message(bodyField, params, writeBody)) return w.at(value, 'params');
+  else if (w.wasEmpty) w.bool(2, true);
+  return true;
+}
+
+
+const writeListToolsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'tools/list', 11, writePaginatedParams);
+const writeListResourcesRequest: Write = (w, value) => writeAnyRequest2(w, value, 'resources/list', 13, writePaginatedParams);
+const writeListResourceTemplatesRequest: Write = (w, value) => writeAnyRequest2(w, value, 'resources/templates/list', 14, writePaginatedParams);
+const writeListPromptsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'prompts/list', 16, writePaginatedParams);
+const writeDiscoverRequest: Write = (w, value) => writeAnyRequest2(w, value, 'server/discover', 19, writeRequestParams);
+const writePingRequest: Write = (w, value) => writeAnyRequest2(w, value, 'ping', 21, writeRequestParams);
+const writeListTasksRequest: Write = (w, value) => writeAnyRequest2(w, value, 'tasks/list', 28, writePaginatedParams);
+const writeListRootsRequest: Write = (w, value) => writeAnyRequest2(w, value, 'roots/list', 31, writeRequestParams);
+
+/** The code that the 8 cases below have in common. */
+function readAnyRequest2(r: Reader, messageName: string, methodName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, hasParams: unknown, params: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case 16: // empty_params = 2
+        if (r.nonZero(hasParams)) hasParams = r.bool();
+        break;
+      case bodyField * 8 + 2:
+        if (r.nonZero(params)) params = r.message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  if (hasParams !== undefined) params = r.sole(params, {});
+  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: methodName };
+  if (params !== undefined) value['params'] = params;
+  return value;
+}
+
+
+const readListToolsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.Frame', 'tools/list', 11, readPaginatedParams);
+const readListResourcesRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.Frame', 'resources/list', 13, readPaginatedParams);
+const readListResourceTemplatesRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.Frame', 'resources/templates/list', 14, readPaginatedParams);
+const readListPromptsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.Frame', 'prompts/list', 16, readPaginatedParams);
+const readDiscoverRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.Frame', 'server/discover', 19, readRequestParams);
+const readPingRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.Frame', 'ping', 21, readRequestParams);
+const readListTasksRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.Frame', 'tasks/list', 28, readPaginatedParams);
+const readListRootsRequest: Read = (r) => readAnyRequest2(r, 'omcp.v1.Frame', 'roots/list', 31, readRequestParams);
+
+/** The code that the 13 cases below have in common. */
+function writeAnyResponse(w: Writer, value: unknown, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, result: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'result') result = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
+  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
+  if (!w.message(bodyField, result, writeBody)) return w.at(value, 'result');
+  return true;
+}
+
+
+const writeListToolsResponse: Write = (w, value) => writeAnyResponse(w, value, 51, writeListToolsResult);
+const writeListResourcesResponse: Write = (w, value) => writeAnyResponse(w, value, 53, writeListResourcesResult);
+const writeListResourceTemplatesResponse: Write = (w, value) => writeAnyResponse(w, value, 54, writeListResourceTemplatesResult);
+const writeListPromptsResponse: Write = (w, value) => writeAnyResponse(w, value, 56, writeListPromptsResult);
+const writeCompleteResponse: Write = (w, value) => writeAnyResponse(w, value, 57, writeCompleteResult);
+const writeInitializeResponse: Write = (w, value) => writeAnyResponse(w, value, 58, writeInitializeResult);
+const writeDiscoverResponse: Write = (w, value) => writeAnyResponse(w, value, 59, writeDiscoverResult);
+const writeListenResponse: Write = (w, value) => writeAnyResponse(w, value, 60, writeListenResult);
+const writeEmptyResponse: Write = (w, value) => writeAnyResponse(w, value, 61, writeEmptyResult);
+const writeTaskResponse: Write = (w, value) => writeAnyResponse(w, value, 62, writeTaskResult);
+const writeTaskPayloadResponse: Write = (w, value) => writeAnyResponse(w, value, 63, writeTaskPayloadResult);
+const writeListTasksResponse: Write = (w, value) => writeAnyResponse(w, value, 64, writeListTasksResult);
+const writeListRootsResponse: Write = (w, value) => writeAnyResponse(w, value, 67, writeListRootsResultArm);
+
+/** The code that the 13 cases below have in common. */
+function readAnyResponse(r: Reader, messageName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, result: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case bodyField * 8 + 2:
+        result = r.once(result).message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = { jsonrpc: '2.0' };
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
+  return value;
+}
+
+
+const readListToolsResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 51, readListToolsResult);
+const readListResourcesResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 53, readListResourcesResult);
+const readListResourceTemplatesResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 54, readListResourceTemplatesResult);
+const readListPromptsResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 56, readListPromptsResult);
+const readCompleteResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 57, readCompleteResult);
+const readInitializeResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 58, readInitializeResult);
+const readDiscoverResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 59, readDiscoverResult);
+const readListenResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 60, readListenResult);
+const readEmptyResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 61, readEmptyResult);
+const readTaskResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 62, readTaskResult);
+const readTaskPayloadResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 63, readTaskPayloadResult);
+const readListTasksResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 64, readListTasksResult);
+const readListRootsResponse: Read = (r) => readAnyResponse(r, 'omcp.v1.Frame', 67, readListRootsResultArm);
+
+/** The code that the 2 cases below have in common. */
+function writeAnyResponse2(w: Writer, value: unknown, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, id: unknown, result: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'id') id = member;
+    else if (key === 'result') result = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
+  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
+  if (!isObject(result) || result['resultType'] === 'input_required' || !w.message(bodyField, result, writeBody)) {
+    return w.at(value, 'result');
+  }
+  return true;
+}
+
+
+const writeReadResourceResponse: Write = (w, value) => writeAnyResponse2(w, value, 52, writeReadResourceResult);
+const writeGetPromptResponse: Write = (w, value) => writeAnyResponse2(w, value, 55, writeGetPromptResult);
+
+/** The code that the 2 cases below have in common. */
+function readAnyResponse2(r: Reader, messageName: string, bodyField: number, readBody: Read): unknown {
+  let id: unknown, result: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 10: // id = 1
+        id = r.once(id).message(readId);
+        break;
+      case bodyField * 8 + 2:
+        result = r.once(result).message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = { jsonrpc: '2.0' };
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
+  return value;
+}
+
+
+const readReadResourceResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.Frame', 52, readReadResourceResult);
+const readGetPromptResponse: Read = (r) => readAnyResponse2(r, 'omcp.v1.Frame', 55, readGetPromptResult);
+
+/** The code that the 6 cases below have in common. */
+function writeAnyNotification(w: Writer, value: unknown, methodName: string, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, method: unknown, params: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'method') method = member;
+    else if (key === 'params') params = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (method !== methodName) return w.expected(value, 'method', methodName);
+  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
+  if (!w.message(bodyField, params, writeBody)) return w.at(value, 'params');
+  return true;
+}
+
+
+const writeProgressNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/progress', 90, writeProgressParams);
+const writeLogNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/message', 92, writeLogParams);
+const writeResourceUpdatedNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/resources/updated', 97, writeResourceUpdatedParams);
+const writeSubscriptionAcknowledgedNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/subscriptions/acknowledged', 99, writeAcknowledgedParams);
+const writeElicitationCompleteNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/elicitation/complete', 100, writeElicitationCompleteParams);
+const writeTaskStatusNotification: Write = (w, value) => writeAnyNotification(w, value, 'notifications/tasks/status', 101, writeTaskStatusParams);
+
+/** The code that the 6 cases below have in common. */
+function readAnyNotification(r: Reader, messageName: string, methodName: string, bodyField: number, readBody: Read): unknown {
+  let params: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case bodyField * 8 + 2:
+        params = r.once(params).message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  const value: JsonObject = { jsonrpc: '2.0', method: methodName, params: r.need(params, 'params') };
+  return value;
+}
+
+
+const readProgressNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.Frame', 'notifications/progress', 90, readProgressParams);
+const readLogNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.Frame', 'notifications/message', 92, readLogParams);
+const readResourceUpdatedNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.Frame', 'notifications/resources/updated', 97, readResourceUpdatedParams);
+const readSubscriptionAcknowledgedNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.Frame', 'notifications/subscriptions/acknowledged', 99, readAcknowledgedParams);
+const readElicitationCompleteNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.Frame', 'notifications/elicitation/complete', 100, readElicitationCompleteParams);
+const readTaskStatusNotification: Read = (r) => readAnyNotification(r, 'omcp.v1.Frame', 'notifications/tasks/status', 101, readTaskStatusParams);
+
+/** The code that the 6 cases below have in common. */
+function writeAnyNotification2(w: Writer, value: unknown, methodName: string, bodyField: number, writeBody: Write): boolean {
+  if (!isObject(value)) return w.misfit('expected an object');
+  let jsonrpc: unknown, method: unknown, params: unknown;
+  for (const key in value) {
+    const member = value[key];
+    if (member === undefined) continue;
+    if (key === 'jsonrpc') jsonrpc = member;
+    else if (key === 'method') method = member;
+    else if (key === 'params') params = member;
+    else return w.reject(value, key, 'the wire has no place for it');
+  }
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
+  if (method !== methodName) return w.expected(value, 'method', methodName);
+  if (params === undefined) w.empty(bodyField);
+  else if (!w.message(bodyField, params, writeBody)) return w.at(value, 'params');
+  else if (w.wasEmpty) w.bool(2, true);
+  return true;
+}
+
+
+const writeCancelledNotification: Write = (w, value) => writeAnyNotification2(w, value, 'notifications/cancelled', 91, writeCancelledParams);
+const writeInitializedNotification: Write = (w, value) => writeAnyNotification2(w, value, 'notifications/initialized', 93, writeNotificationParams);
+const writeToolsChangedNotification: Write = (w, value) => writeAnyNotification2(w, value, 'notifications/tools/list_changed', 94, writeNotificationParams);
+const writePromptsChangedNotification: Write = (w, value) => writeAnyNotification2(w, value, 'notifications/prompts/list_changed', 95, writeNotificationParams);
+const writeResourcesChangedNotification: Write = (w, value) => writeAnyNotification2(w, value, 'notifications/resources/list_changed', 96, writeNotificationParams);
+const writeRootsChangedNotification: Write = (w, value) => writeAnyNotification2(w, value, 'notifications/roots/list_changed', 98, writeNotificationParams);
+
+/** The code that the 6 cases below have in common. */
+function readAnyNotification2(r: Reader, messageName: string, methodName: string, bodyField: number, readBody: Read): unknown {
+  let hasParams: unknown, params: unknown;
+  while (r.more()) {
+    switch (r.tag()) {
+      case 16: // empty_params = 2
+        if (r.nonZero(hasParams)) hasParams = r.bool();
+        break;
+      case bodyField * 8 + 2:
+        if (r.nonZero(params)) params = r.message(readBody);
+        break;
+      default:
+        r.stray(messageName);
+    }
+  }
+  if (hasParams !== undefined) params = r.sole(params, {});
+  const value: JsonObject = { jsonrpc: '2.0', method: methodName };
+  if (params !== undefined) value['params'] = params;
+  return value;
+}
+
+
+const readCancelledNotification: Read = (r) => readAnyNotification2(r, 'omcp.v1.Frame', 'notifications/cancelled', 91, readCancelledParams);
+const readInitializedNotification: Read = (r) => readAnyNotification2(r, 'omcp.v1.Frame', 'notifications/initialized', 93, readNotificationParams);
+const readToolsChangedNotification: Read = (r) => readAnyNotification2(r, 'omcp.v1.Frame', 'notifications/tools/list_changed', 94, readNotificationParams);
+const readPromptsChangedNotification: Read = (r) => readAnyNotification2(r, 'omcp.v1.Frame', 'notifications/prompts/list_changed', 95, readNotificationParams);
+const readResourcesChangedNotification: Read = (r) => readAnyNotification2(r, 'omcp.v1.Frame', 'notifications/resources/list_changed', 96, readNotificationParams);
+const readRootsChangedNotification: Read = (r) => readAnyNotification2(r, 'omcp.v1.Frame', 'notifications/roots/list_changed', 98, readNotificationParams);
 
 const FRAME_CASES = new CaseTable('omcp.v1.Frame', [
   [has(10), readCallToolRequest, writeCallToolRequest, 'request'],
@@ -672,122 +823,124 @@ const FRAME_ENVELOPE: Envelope = {
   embedded: 3,
 };
 
-/** Turns JSON-RPC messages into the frames of the `grpc` mapping, and back. */
-export const codec: Codec = defineCodec(protobufEncoding({ client: FRAME_ENVELOPE, server: FRAME_ENVELOPE }, '2026-07-28'));
+/** Turns JSON-RPC messages into frames, and back. It does not validate them. */
+export const codec: Codec<Message> = defineCodec(protobufEncoding({ client: FRAME_ENVELOPE, server: FRAME_ENVELOPE }, '2026-07-28'));
 
 /** Writes JSON-RPC message as `omcp.v1.Frame`. */
 function writeFrame(w: Writer, value: unknown): boolean {
   if (isObject(value)) {
-    if (typeof value.method === 'string') {
-      switch (value.method) {
+    if (typeof value['method'] === 'string') {
+      switch (value['method']) {
         case 'tools/call':
-          if (value.id !== undefined && w.attempt(value, writeCallToolRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeCallToolRequest)) return true;
           break;
         case 'tools/list':
-          if (value.id !== undefined && w.attempt(value, writeListToolsRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeListToolsRequest)) return true;
           break;
         case 'resources/read':
-          if (value.id !== undefined && w.attempt(value, writeReadResourceRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeReadResourceRequest)) return true;
           break;
         case 'resources/list':
-          if (value.id !== undefined && w.attempt(value, writeListResourcesRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeListResourcesRequest)) return true;
           break;
         case 'resources/templates/list':
-          if (value.id !== undefined && w.attempt(value, writeListResourceTemplatesRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeListResourceTemplatesRequest)) return true;
           break;
         case 'prompts/get':
-          if (value.id !== undefined && w.attempt(value, writeGetPromptRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeGetPromptRequest)) return true;
           break;
         case 'prompts/list':
-          if (value.id !== undefined && w.attempt(value, writeListPromptsRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeListPromptsRequest)) return true;
           break;
         case 'completion/complete':
-          if (value.id !== undefined && w.attempt(value, writeCompleteRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeCompleteRequest)) return true;
           break;
         case 'initialize':
-          if (value.id !== undefined && w.attempt(value, writeInitializeRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeInitializeRequest)) return true;
           break;
         case 'server/discover':
-          if (value.id !== undefined && w.attempt(value, writeDiscoverRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeDiscoverRequest)) return true;
           break;
         case 'subscriptions/listen':
-          if (value.id !== undefined && w.attempt(value, writeListenRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeListenRequest)) return true;
           break;
         case 'ping':
-          if (value.id !== undefined && w.attempt(value, writePingRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writePingRequest)) return true;
           break;
         case 'resources/subscribe':
-          if (value.id !== undefined && w.attempt(value, writeSubscribeRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeSubscribeRequest)) return true;
           break;
         case 'resources/unsubscribe':
-          if (value.id !== undefined && w.attempt(value, writeUnsubscribeRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeUnsubscribeRequest)) return true;
           break;
         case 'logging/setLevel':
-          if (value.id !== undefined && w.attempt(value, writeSetLevelRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeSetLevelRequest)) return true;
           break;
         case 'tasks/get':
-          if (value.id !== undefined && w.attempt(value, writeGetTaskRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeGetTaskRequest)) return true;
           break;
         case 'tasks/cancel':
-          if (value.id !== undefined && w.attempt(value, writeCancelTaskRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeCancelTaskRequest)) return true;
           break;
         case 'tasks/result':
-          if (value.id !== undefined && w.attempt(value, writeGetTaskPayloadRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeGetTaskPayloadRequest)) return true;
           break;
         case 'tasks/list':
-          if (value.id !== undefined && w.attempt(value, writeListTasksRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeListTasksRequest)) return true;
           break;
         case 'sampling/createMessage':
-          if (value.id !== undefined && w.attempt(value, writeCreateMessageRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeCreateMessageRequest)) return true;
           break;
         case 'elicitation/create':
-          if (value.id !== undefined && w.attempt(value, writeElicitRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeElicitRequest)) return true;
           break;
         case 'roots/list':
-          if (value.id !== undefined && w.attempt(value, writeListRootsRequest)) return true;
+          if (value['id'] !== undefined && w.attempt(value, writeListRootsRequest)) return true;
           break;
         case 'notifications/progress':
-          if (value.id === undefined && w.attempt(value, writeProgressNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeProgressNotification)) return true;
           break;
         case 'notifications/cancelled':
-          if (value.id === undefined && w.attempt(value, writeCancelledNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeCancelledNotification)) return true;
           break;
         case 'notifications/message':
-          if (value.id === undefined && w.attempt(value, writeLogNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeLogNotification)) return true;
           break;
         case 'notifications/initialized':
-          if (value.id === undefined && w.attempt(value, writeInitializedNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeInitializedNotification)) return true;
           break;
         case 'notifications/tools/list_changed':
-          if (value.id === undefined && w.attempt(value, writeToolsChangedNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeToolsChangedNotification)) return true;
           break;
         case 'notifications/prompts/list_changed':
-          if (value.id === undefined && w.attempt(value, writePromptsChangedNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writePromptsChangedNotification)) return true;
           break;
         case 'notifications/resources/list_changed':
-          if (value.id === undefined && w.attempt(value, writeResourcesChangedNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeResourcesChangedNotification)) return true;
           break;
         case 'notifications/resources/updated':
-          if (value.id === undefined && w.attempt(value, writeResourceUpdatedNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeResourceUpdatedNotification)) return true;
           break;
         case 'notifications/roots/list_changed':
-          if (value.id === undefined && w.attempt(value, writeRootsChangedNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeRootsChangedNotification)) return true;
           break;
         case 'notifications/subscriptions/acknowledged':
-          if (value.id === undefined && w.attempt(value, writeSubscriptionAcknowledgedNotification)) {
+          if (value['id'] === undefined && w.attempt(value, writeSubscriptionAcknowledgedNotification)) {
             return true;
           }
           break;
         case 'notifications/elicitation/complete':
-          if (value.id === undefined && w.attempt(value, writeElicitationCompleteNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeElicitationCompleteNotification)) {
+            return true;
+          }
           break;
         case 'notifications/tasks/status':
-          if (value.id === undefined && w.attempt(value, writeTaskStatusNotification)) return true;
+          if (value['id'] === undefined && w.attempt(value, writeTaskStatusNotification)) return true;
           break;
       }
     }
     if (typeof w.answers === 'string' &&
-      value.result !== undefined && value.method === undefined && value.error === undefined) {
+      value['result'] !== undefined && value['method'] === undefined && value['error'] === undefined) {
       switch (w.answers) {
         case 'tools/call':
           if (w.attempt(value, writeCallToolResponse)) return true;
@@ -863,7 +1016,7 @@ function writeFrame(w: Writer, value: unknown): boolean {
           break;
       }
     }
-    if (value.error !== undefined && value.method === undefined && value.result === undefined &&
+    if (value['error'] !== undefined && value['method'] === undefined && value['result'] === undefined &&
       w.attempt(value, writeErrorResponse)) {
       return true;
     }
@@ -874,1044 +1027,6 @@ function writeFrame(w: Writer, value: unknown): boolean {
 /** Reads `omcp.v1.Frame` as JSON-RPC message. */
 function readFrame(r: Reader): unknown {
   return FRAME_CASES.read(r);
-}
-
-/** Writes tools/call request as `omcp.v1.Frame`. */
-function writeCallToolRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tools/call') return w.reject(value, 'method', 'expected "tools/call"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(10, params, writeCallToolParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tools/call request. */
-function readCallToolRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 82: // call_tool = 10
-        params = r.once(params).message(readCallToolParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'tools/call',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tools/list request as `omcp.v1.Frame`. */
-function writeListToolsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tools/list') return w.reject(value, 'method', 'expected "tools/list"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(11);
-  else if (!w.message(11, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tools/list request. */
-function readListToolsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 90: // list_tools = 11
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'tools/list' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes resources/read request as `omcp.v1.Frame`. */
-function writeReadResourceRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/read') return w.reject(value, 'method', 'expected "resources/read"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(12, params, writeReadResourceParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as resources/read request. */
-function readReadResourceRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 98: // read_resource = 12
-        params = r.once(params).message(readReadResourceParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'resources/read',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes resources/list request as `omcp.v1.Frame`. */
-function writeListResourcesRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/list') return w.reject(value, 'method', 'expected "resources/list"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(13);
-  else if (!w.message(13, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as resources/list request. */
-function readListResourcesRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 106: // list_resources = 13
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'resources/list' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes resources/templates/list request as `omcp.v1.Frame`. */
-function writeListResourceTemplatesRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/templates/list') {
-    return w.reject(value, 'method', 'expected "resources/templates/list"');
-  }
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(14);
-  else if (!w.message(14, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as resources/templates/list request. */
-function readListResourceTemplatesRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 114: // list_resource_templates = 14
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'resources/templates/list',
-  };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes prompts/get request as `omcp.v1.Frame`. */
-function writeGetPromptRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'prompts/get') return w.reject(value, 'method', 'expected "prompts/get"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(15, params, writeGetPromptParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as prompts/get request. */
-function readGetPromptRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 122: // get_prompt = 15
-        params = r.once(params).message(readGetPromptParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'prompts/get',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes prompts/list request as `omcp.v1.Frame`. */
-function writeListPromptsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'prompts/list') return w.reject(value, 'method', 'expected "prompts/list"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(16);
-  else if (!w.message(16, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as prompts/list request. */
-function readListPromptsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 130: // list_prompts = 16
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'prompts/list' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes completion/complete request as `omcp.v1.Frame`. */
-function writeCompleteRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'completion/complete') {
-    return w.reject(value, 'method', 'expected "completion/complete"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(17, params, writeCompleteParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as completion/complete request. */
-function readCompleteRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 138: // complete = 17
-        params = r.once(params).message(readCompleteParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'completion/complete',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes initialize request as `omcp.v1.Frame`. */
-function writeInitializeRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'initialize') return w.reject(value, 'method', 'expected "initialize"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(18, params, writeInitializeParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as initialize request. */
-function readInitializeRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 146: // initialize = 18
-        params = r.once(params).message(readInitializeParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'initialize',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes server/discover request as `omcp.v1.Frame`. */
-function writeDiscoverRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'server/discover') return w.reject(value, 'method', 'expected "server/discover"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(19);
-  else if (!w.message(19, params, writeRequestParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as server/discover request. */
-function readDiscoverRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 154: // discover = 19
-        if (r.nonZero(params)) params = r.message(readRequestParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'server/discover' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes subscriptions/listen request as `omcp.v1.Frame`. */
-function writeListenRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'subscriptions/listen') {
-    return w.reject(value, 'method', 'expected "subscriptions/listen"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(20, params, writeListenParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as subscriptions/listen request. */
-function readListenRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 162: // listen = 20
-        params = r.once(params).message(readListenParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'subscriptions/listen',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes ping request as `omcp.v1.Frame`. */
-function writePingRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'ping') return w.reject(value, 'method', 'expected "ping"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(21);
-  else if (!w.message(21, params, writeRequestParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as ping request. */
-function readPingRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 170: // ping = 21
-        if (r.nonZero(params)) params = r.message(readRequestParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'ping' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes resources/subscribe request as `omcp.v1.Frame`. */
-function writeSubscribeRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/subscribe') {
-    return w.reject(value, 'method', 'expected "resources/subscribe"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(22, params, writeSubscribeParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as resources/subscribe request. */
-function readSubscribeRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 178: // subscribe = 22
-        params = r.once(params).message(readSubscribeParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'resources/subscribe',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes resources/unsubscribe request as `omcp.v1.Frame`. */
-function writeUnsubscribeRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'resources/unsubscribe') {
-    return w.reject(value, 'method', 'expected "resources/unsubscribe"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(23, params, writeSubscribeParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as resources/unsubscribe request. */
-function readUnsubscribeRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 186: // unsubscribe = 23
-        params = r.once(params).message(readSubscribeParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'resources/unsubscribe',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes logging/setLevel request as `omcp.v1.Frame`. */
-function writeSetLevelRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'logging/setLevel') return w.reject(value, 'method', 'expected "logging/setLevel"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(24, params, writeSetLevelParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as logging/setLevel request. */
-function readSetLevelRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 194: // set_level = 24
-        params = r.once(params).message(readSetLevelParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'logging/setLevel',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tasks/get request as `omcp.v1.Frame`. */
-function writeGetTaskRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tasks/get') return w.reject(value, 'method', 'expected "tasks/get"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(25, params, writeTaskParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tasks/get request. */
-function readGetTaskRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 202: // get_task = 25
-        params = r.once(params).message(readTaskParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'tasks/get',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tasks/cancel request as `omcp.v1.Frame`. */
-function writeCancelTaskRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tasks/cancel') return w.reject(value, 'method', 'expected "tasks/cancel"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(26, params, writeTaskParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tasks/cancel request. */
-function readCancelTaskRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 210: // cancel_task = 26
-        params = r.once(params).message(readTaskParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'tasks/cancel',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tasks/result request as `omcp.v1.Frame`. */
-function writeGetTaskPayloadRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tasks/result') return w.reject(value, 'method', 'expected "tasks/result"');
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(27, params, writeTaskParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tasks/result request. */
-function readGetTaskPayloadRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 218: // get_task_payload = 27
-        params = r.once(params).message(readTaskParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'tasks/result',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes tasks/list request as `omcp.v1.Frame`. */
-function writeListTasksRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'tasks/list') return w.reject(value, 'method', 'expected "tasks/list"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(28);
-  else if (!w.message(28, params, writePaginatedParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tasks/list request. */
-function readListTasksRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 226: // list_tasks = 28
-        if (r.nonZero(params)) params = r.message(readPaginatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'tasks/list' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes sampling/createMessage request as `omcp.v1.Frame`. */
-function writeCreateMessageRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'sampling/createMessage') {
-    return w.reject(value, 'method', 'expected "sampling/createMessage"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(29, params, writeCreateMessageParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as sampling/createMessage request. */
-function readCreateMessageRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 234: // create_message = 29
-        params = r.once(params).message(readCreateMessageParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'sampling/createMessage',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes elicitation/create request as `omcp.v1.Frame`. */
-function writeElicitRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'elicitation/create') {
-    return w.reject(value, 'method', 'expected "elicitation/create"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(30, params, writeElicitParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as elicitation/create request. */
-function readElicitRequest(r: Reader): unknown {
-  let id: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 242: // elicit = 30
-        params = r.once(params).message(readElicitParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    id: r.need(id, 'id'),
-    method: 'elicitation/create',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes roots/list request as `omcp.v1.Frame`. */
-function writeListRootsRequest(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
-  if (method !== 'roots/list') return w.reject(value, 'method', 'expected "roots/list"');
-  if (!w.message(1, id, writeId)) return w.at(value, 'id');
-  if (params === undefined) w.empty(31);
-  else if (!w.message(31, params, writeRequestParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as roots/list request. */
-function readListRootsRequest(r: Reader): unknown {
-  let id: unknown, hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 250: // list_roots = 31
-        if (r.nonZero(params)) params = r.message(readRequestParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', id: r.need(id, 'id'), method: 'roots/list' };
-  if (params !== undefined) value.params = params;
-  return value;
 }
 
 /** Writes tools/call result as `omcp.v1.Frame`. */
@@ -1926,11 +1041,13 @@ function writeCallToolResponse(w: Writer, value: unknown): boolean {
     else if (key === 'result') result = member;
     else return w.reject(value, key, 'the wire has no place for it');
   }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' && result.task === undefined &&
-    w.message(50, result, writeCallToolResult))) {
+  if (!isObject(result) ||
+    result['resultType'] === 'input_required' ||
+    result['task'] !== undefined ||
+    !w.message(50, result, writeCallToolResult)) {
     return w.at(value, 'result');
   }
   return true;
@@ -1952,574 +1069,8 @@ function readCallToolResponse(r: Reader): unknown {
     }
   }
   const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes tools/list result as `omcp.v1.Frame`. */
-function writeListToolsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(51, result, writeListToolsResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tools/list result. */
-function readListToolsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 410: // list_tools_result = 51
-        result = r.once(result).message(readListToolsResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes resources/read result as `omcp.v1.Frame`. */
-function writeReadResourceResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' &&
-    w.message(52, result, writeReadResourceResult))) {
-    return w.at(value, 'result');
-  }
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as resources/read result. */
-function readReadResourceResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 418: // read_resource_result = 52
-        result = r.once(result).message(readReadResourceResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes resources/list result as `omcp.v1.Frame`. */
-function writeListResourcesResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(53, result, writeListResourcesResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as resources/list result. */
-function readListResourcesResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 426: // list_resources_result = 53
-        result = r.once(result).message(readListResourcesResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes resources/templates/list result as `omcp.v1.Frame`. */
-function writeListResourceTemplatesResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(54, result, writeListResourceTemplatesResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as resources/templates/list result. */
-function readListResourceTemplatesResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 434: // list_resource_templates_result = 54
-        result = r.once(result).message(readListResourceTemplatesResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes prompts/get result as `omcp.v1.Frame`. */
-function writeGetPromptResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType !== 'input_required' &&
-    w.message(55, result, writeGetPromptResult))) {
-    return w.at(value, 'result');
-  }
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as prompts/get result. */
-function readGetPromptResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 442: // get_prompt_result = 55
-        result = r.once(result).message(readGetPromptResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes prompts/list result as `omcp.v1.Frame`. */
-function writeListPromptsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(56, result, writeListPromptsResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as prompts/list result. */
-function readListPromptsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 450: // list_prompts_result = 56
-        result = r.once(result).message(readListPromptsResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes completion/complete result as `omcp.v1.Frame`. */
-function writeCompleteResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(57, result, writeCompleteResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as completion/complete result. */
-function readCompleteResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 458: // complete_result = 57
-        result = r.once(result).message(readCompleteResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes initialize result as `omcp.v1.Frame`. */
-function writeInitializeResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(58, result, writeInitializeResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as initialize result. */
-function readInitializeResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 466: // initialize_result = 58
-        result = r.once(result).message(readInitializeResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes server/discover result as `omcp.v1.Frame`. */
-function writeDiscoverResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(59, result, writeDiscoverResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as server/discover result. */
-function readDiscoverResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 474: // discover_result = 59
-        result = r.once(result).message(readDiscoverResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes subscriptions/listen result as `omcp.v1.Frame`. */
-function writeListenResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(60, result, writeListenResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as subscriptions/listen result. */
-function readListenResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 482: // listen_result = 60
-        result = r.once(result).message(readListenResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes ping, resources/subscribe, resources/unsubscribe, logging/setLevel result as `omcp.v1.Frame`. */
-function writeEmptyResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(61, result, writeEmptyResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as ping, resources/subscribe, resources/unsubscribe, logging/setLevel result. */
-function readEmptyResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 490: // empty_result = 61
-        result = r.once(result).message(readEmptyResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes tasks/get, tasks/cancel result as `omcp.v1.Frame`. */
-function writeTaskResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(62, result, writeTaskResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tasks/get, tasks/cancel result. */
-function readTaskResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 498: // task_result = 62
-        result = r.once(result).message(readTaskResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes tasks/result result as `omcp.v1.Frame`. */
-function writeTaskPayloadResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(63, result, writeTaskPayloadResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tasks/result result. */
-function readTaskPayloadResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 506: // task_payload_result = 63
-        result = r.once(result).message(readTaskPayloadResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes tasks/list result as `omcp.v1.Frame`. */
-function writeListTasksResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(64, result, writeListTasksResult)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as tasks/list result. */
-function readListTasksResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 514: // list_tasks_result = 64
-        result = r.once(result).message(readListTasksResult);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
   return value;
 }
 
@@ -2535,10 +1086,10 @@ function writeCreateMessageResponse(w: Writer, value: unknown): boolean {
     else if (key === 'result') result = member;
     else return w.reject(value, key, 'the wire has no place for it');
   }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.task === undefined && w.message(65, result, writeCreateMessageResultArm))) {
+  if (!(isObject(result) && result['task'] === undefined && w.message(65, result, writeCreateMessageResultArm))) {
     return w.at(value, 'result');
   }
   return true;
@@ -2560,8 +1111,8 @@ function readCreateMessageResponse(r: Reader): unknown {
     }
   }
   const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
   return value;
 }
 
@@ -2577,11 +1128,13 @@ function writeElicitResponse(w: Writer, value: unknown): boolean {
     else if (key === 'result') result = member;
     else return w.reject(value, key, 'the wire has no place for it');
   }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.action !== undefined && result.task === undefined &&
-    w.message(66, result, writeElicitResultArm))) {
+  if (!isObject(result) ||
+    result['action'] === undefined ||
+    result['task'] !== undefined ||
+    !w.message(66, result, writeElicitResultArm)) {
     return w.at(value, 'result');
   }
   return true;
@@ -2603,48 +1156,8 @@ function readElicitResponse(r: Reader): unknown {
     }
   }
   const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes roots/list result as `omcp.v1.Frame`. */
-function writeListRootsResponse(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, id: unknown, result: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'id') id = member;
-    else if (key === 'result') result = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
-  if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!w.message(67, result, writeListRootsResultArm)) return w.at(value, 'result');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as roots/list result. */
-function readListRootsResponse(r: Reader): unknown {
-  let id: unknown, result: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 10: // id = 1
-        id = r.once(id).message(readId);
-        break;
-      case 538: // list_roots_result = 67
-        result = r.once(result).message(readListRootsResultArm);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
   return value;
 }
 
@@ -2660,10 +1173,10 @@ function writeInputRequiredResponse(w: Writer, value: unknown): boolean {
     else if (key === 'result') result = member;
     else return w.reject(value, key, 'the wire has no place for it');
   }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.resultType === 'input_required' &&
+  if (!(isObject(result) && result['resultType'] === 'input_required' &&
     w.message(68, result, writeInputRequiredResult))) {
     return w.at(value, 'result');
   }
@@ -2686,8 +1199,8 @@ function readInputRequiredResponse(r: Reader): unknown {
     }
   }
   const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
   return value;
 }
 
@@ -2703,11 +1216,13 @@ function writeCreateTaskResponse(w: Writer, value: unknown): boolean {
     else if (key === 'result') result = member;
     else return w.reject(value, key, 'the wire has no place for it');
   }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
   if (result === undefined) return w.reject(value, 'result', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
-  if (!(isObject(result) && result.task !== undefined && result.resultType !== 'input_required' &&
-    w.message(69, result, writeCreateTaskResult))) {
+  if (!isObject(result) ||
+    result['task'] === undefined ||
+    result['resultType'] === 'input_required' ||
+    !w.message(69, result, writeCreateTaskResult)) {
     return w.at(value, 'result');
   }
   return true;
@@ -2729,512 +1244,8 @@ function readCreateTaskResponse(r: Reader): unknown {
     }
   }
   const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.result = r.need(result, 'result');
-  return value;
-}
-
-/** Writes notifications/progress notification as `omcp.v1.Frame`. */
-function writeProgressNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/progress') {
-    return w.reject(value, 'method', 'expected "notifications/progress"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(90, params, writeProgressParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/progress notification. */
-function readProgressNotification(r: Reader): unknown {
-  let params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 722: // progress = 90
-        params = r.once(params).message(readProgressParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/progress',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/cancelled notification as `omcp.v1.Frame`. */
-function writeCancelledNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/cancelled') {
-    return w.reject(value, 'method', 'expected "notifications/cancelled"');
-  }
-  if (params === undefined) w.empty(91);
-  else if (!w.message(91, params, writeCancelledParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/cancelled notification. */
-function readCancelledNotification(r: Reader): unknown {
-  let hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 730: // cancelled = 91
-        if (r.nonZero(params)) params = r.message(readCancelledParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', method: 'notifications/cancelled' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes notifications/message notification as `omcp.v1.Frame`. */
-function writeLogNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/message') {
-    return w.reject(value, 'method', 'expected "notifications/message"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(92, params, writeLogParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/message notification. */
-function readLogNotification(r: Reader): unknown {
-  let params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 738: // log = 92
-        params = r.once(params).message(readLogParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/message',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/initialized notification as `omcp.v1.Frame`. */
-function writeInitializedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/initialized') {
-    return w.reject(value, 'method', 'expected "notifications/initialized"');
-  }
-  if (params === undefined) w.empty(93);
-  else if (!w.message(93, params, writeNotificationParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/initialized notification. */
-function readInitializedNotification(r: Reader): unknown {
-  let hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 746: // initialized = 93
-        if (r.nonZero(params)) params = r.message(readNotificationParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', method: 'notifications/initialized' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes notifications/tools/list_changed notification as `omcp.v1.Frame`. */
-function writeToolsChangedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/tools/list_changed') {
-    return w.reject(value, 'method', 'expected "notifications/tools/list_changed"');
-  }
-  if (params === undefined) w.empty(94);
-  else if (!w.message(94, params, writeNotificationParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/tools/list_changed notification. */
-function readToolsChangedNotification(r: Reader): unknown {
-  let hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 754: // tools_changed = 94
-        if (r.nonZero(params)) params = r.message(readNotificationParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', method: 'notifications/tools/list_changed' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes notifications/prompts/list_changed notification as `omcp.v1.Frame`. */
-function writePromptsChangedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/prompts/list_changed') {
-    return w.reject(value, 'method', 'expected "notifications/prompts/list_changed"');
-  }
-  if (params === undefined) w.empty(95);
-  else if (!w.message(95, params, writeNotificationParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/prompts/list_changed notification. */
-function readPromptsChangedNotification(r: Reader): unknown {
-  let hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 762: // prompts_changed = 95
-        if (r.nonZero(params)) params = r.message(readNotificationParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', method: 'notifications/prompts/list_changed' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes notifications/resources/list_changed notification as `omcp.v1.Frame`. */
-function writeResourcesChangedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/resources/list_changed') {
-    return w.reject(value, 'method', 'expected "notifications/resources/list_changed"');
-  }
-  if (params === undefined) w.empty(96);
-  else if (!w.message(96, params, writeNotificationParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/resources/list_changed notification. */
-function readResourcesChangedNotification(r: Reader): unknown {
-  let hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 770: // resources_changed = 96
-        if (r.nonZero(params)) params = r.message(readNotificationParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', method: 'notifications/resources/list_changed' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes notifications/resources/updated notification as `omcp.v1.Frame`. */
-function writeResourceUpdatedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/resources/updated') {
-    return w.reject(value, 'method', 'expected "notifications/resources/updated"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(97, params, writeResourceUpdatedParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/resources/updated notification. */
-function readResourceUpdatedNotification(r: Reader): unknown {
-  let params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 778: // resource_updated = 97
-        params = r.once(params).message(readResourceUpdatedParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/resources/updated',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/roots/list_changed notification as `omcp.v1.Frame`. */
-function writeRootsChangedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/roots/list_changed') {
-    return w.reject(value, 'method', 'expected "notifications/roots/list_changed"');
-  }
-  if (params === undefined) w.empty(98);
-  else if (!w.message(98, params, writeNotificationParams)) return w.at(value, 'params');
-  else if (w.wasEmpty) w.bool(2, true);
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/roots/list_changed notification. */
-function readRootsChangedNotification(r: Reader): unknown {
-  let hasParams: unknown, params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 16: // empty_params = 2
-        if (r.nonZero(hasParams)) hasParams = r.bool();
-        break;
-      case 786: // roots_changed = 98
-        if (r.nonZero(params)) params = r.message(readNotificationParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  if (hasParams !== undefined) params = r.sole(params, {});
-  const value: JsonObject = { jsonrpc: '2.0', method: 'notifications/roots/list_changed' };
-  if (params !== undefined) value.params = params;
-  return value;
-}
-
-/** Writes notifications/subscriptions/acknowledged notification as `omcp.v1.Frame`. */
-function writeSubscriptionAcknowledgedNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/subscriptions/acknowledged') {
-    return w.reject(value, 'method', 'expected "notifications/subscriptions/acknowledged"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(99, params, writeAcknowledgedParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/subscriptions/acknowledged notification. */
-function readSubscriptionAcknowledgedNotification(r: Reader): unknown {
-  let params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 794: // subscription_acknowledged = 99
-        params = r.once(params).message(readAcknowledgedParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/subscriptions/acknowledged',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/elicitation/complete notification as `omcp.v1.Frame`. */
-function writeElicitationCompleteNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/elicitation/complete') {
-    return w.reject(value, 'method', 'expected "notifications/elicitation/complete"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(100, params, writeElicitationCompleteParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/elicitation/complete notification. */
-function readElicitationCompleteNotification(r: Reader): unknown {
-  let params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 802: // elicitation_complete = 100
-        params = r.once(params).message(readElicitationCompleteParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/elicitation/complete',
-    params: r.need(params, 'params'),
-  };
-  return value;
-}
-
-/** Writes notifications/tasks/status notification as `omcp.v1.Frame`. */
-function writeTaskStatusNotification(w: Writer, value: unknown): boolean {
-  if (!isObject(value)) return w.misfit('expected an object');
-  let jsonrpc: unknown, method: unknown, params: unknown;
-  for (const key in value) {
-    const member = value[key];
-    if (member === undefined) continue;
-    if (key === 'jsonrpc') jsonrpc = member;
-    else if (key === 'method') method = member;
-    else if (key === 'params') params = member;
-    else return w.reject(value, key, 'the wire has no place for it');
-  }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
-  if (method !== 'notifications/tasks/status') {
-    return w.reject(value, 'method', 'expected "notifications/tasks/status"');
-  }
-  if (params === undefined) return w.reject(value, 'params', 'the wire cannot leave it out');
-  if (!w.message(101, params, writeTaskStatusParams)) return w.at(value, 'params');
-  return true;
-}
-
-/** Reads `omcp.v1.Frame` as notifications/tasks/status notification. */
-function readTaskStatusNotification(r: Reader): unknown {
-  let params: unknown;
-  while (r.more()) {
-    switch (r.tag()) {
-      case 810: // task_status = 101
-        params = r.once(params).message(readTaskStatusParams);
-        break;
-      default:
-        r.stray('omcp.v1.Frame');
-    }
-  }
-  const value: JsonObject = {
-    jsonrpc: '2.0',
-    method: 'notifications/tasks/status',
-    params: r.need(params, 'params'),
-  };
+  if (id !== undefined) value['id'] = id;
+  value['result'] = r.need(result, 'result');
   return value;
 }
 
@@ -3250,7 +1261,7 @@ function writeErrorResponse(w: Writer, value: unknown): boolean {
     else if (key === 'error') error = member;
     else return w.reject(value, key, 'the wire has no place for it');
   }
-  if (jsonrpc !== '2.0') return w.reject(value, 'jsonrpc', 'expected "2.0"');
+  if (jsonrpc !== '2.0') return w.expected(value, 'jsonrpc', '2.0');
   if (error === undefined) return w.reject(value, 'error', 'the wire cannot leave it out');
   if (id !== undefined && !w.message(1, id, writeId)) return w.at(value, 'id');
   if (!w.message(4, error, writeError)) return w.at(value, 'error');
@@ -3273,8 +1284,8 @@ function readErrorResponse(r: Reader): unknown {
     }
   }
   const value: JsonObject = { jsonrpc: '2.0' };
-  if (id !== undefined) value.id = id;
-  value.error = r.need(error, 'error');
+  if (id !== undefined) value['id'] = id;
+  value['error'] = r.need(error, 'error');
   return value;
 }
 
@@ -3295,7 +1306,7 @@ function readFrameEmbedded(r: Reader): unknown {
         r.stray('omcp.v1.Frame');
     }
   }
-  return r.need(value, 'the value of omcp.v1.Frame');
+  return r.needValue(value, 'omcp.v1.Frame');
 }
 
 /** Writes RequestId as `omcp.v1.Id`. */
@@ -3319,19 +1330,14 @@ function readId(r: Reader): unknown {
         r.stray('omcp.v1.Id');
     }
   }
-  return r.need(value, 'the value of omcp.v1.Id');
+  return r.needValue(value, 'omcp.v1.Id');
 }
 
 /** Writes CallToolParams as `omcp.v1.CallToolParams`. */
 function writeCallToolParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    itsArguments: unknown,
-    task: unknown,
-    inputResponses: unknown,
-    requestState: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, itsArguments: unknown, task: unknown, inputResponses: unknown, requestState: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -3350,8 +1356,8 @@ function writeCallToolParams(w: Writer, value: unknown): boolean {
   }
   if (task !== undefined && !w.message(3, task, writeTaskMetadata)) rest = keep(rest, 'task', task);
   if (inputResponses !== undefined &&
-    !(!isEmptyObject(inputResponses) &&
-    w.map(4, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+    (isEmptyObject(inputResponses) ||
+    !w.map(4, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(5, requestState)) {
@@ -3364,13 +1370,8 @@ function writeCallToolParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CallToolParams` as CallToolParams. */
 function readCallToolParams(r: Reader): unknown {
-  let name: unknown,
-    itsArguments: unknown,
-    task: unknown,
-    inputResponses: JsonObject | undefined,
-    requestState: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, itsArguments: unknown, task: unknown, inputResponses: JsonObject | undefined;
+  let requestState: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -3399,20 +1400,19 @@ function readCallToolParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (itsArguments !== undefined) value.arguments = itsArguments;
-  if (task !== undefined) value.task = task;
-  if (inputResponses !== undefined) value.inputResponses = inputResponses;
-  if (requestState !== undefined) value.requestState = requestState;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (itsArguments !== undefined) value['arguments'] = itsArguments;
+  if (task !== undefined) value['task'] = task;
+  if (inputResponses !== undefined) value['inputResponses'] = inputResponses;
+  if (requestState !== undefined) value['requestState'] = requestState;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes PaginatedParams as `omcp.v1.PaginatedParams`. */
 function writePaginatedParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let cursor: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let cursor: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -3445,8 +1445,8 @@ function readPaginatedParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (cursor !== undefined) value.cursor = cursor;
-  if (meta !== undefined) value._meta = meta;
+  if (cursor !== undefined) value['cursor'] = cursor;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -3468,8 +1468,8 @@ function writeReadResourceParams(w: Writer, value: unknown): boolean {
   if (uri === undefined) return w.reject(value, 'uri', 'the wire cannot leave it out');
   if (uri !== '' && !w.string(1, uri)) rest = keep(rest, 'uri', uri);
   if (inputResponses !== undefined &&
-    !(!isEmptyObject(inputResponses) &&
-    w.map(2, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+    (isEmptyObject(inputResponses) ||
+    !w.map(2, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(3, requestState)) {
@@ -3482,11 +1482,8 @@ function writeReadResourceParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ReadResourceParams` as ReadResourceParams. */
 function readReadResourceParams(r: Reader): unknown {
-  let uri: unknown,
-    inputResponses: JsonObject | undefined,
-    requestState: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, inputResponses: JsonObject | undefined, requestState: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -3509,21 +1506,17 @@ function readReadResourceParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (inputResponses !== undefined) value.inputResponses = inputResponses;
-  if (requestState !== undefined) value.requestState = requestState;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (inputResponses !== undefined) value['inputResponses'] = inputResponses;
+  if (requestState !== undefined) value['requestState'] = requestState;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes GetPromptParams as `omcp.v1.GetPromptParams`. */
 function writeGetPromptParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    itsArguments: unknown,
-    inputResponses: unknown,
-    requestState: unknown,
-    meta: unknown;
+  let name: unknown, itsArguments: unknown, inputResponses: unknown, requestState: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -3538,12 +1531,12 @@ function writeGetPromptParams(w: Writer, value: unknown): boolean {
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (name !== '' && !w.string(1, name)) rest = keep(rest, 'name', name);
   if (itsArguments !== undefined &&
-    !(!isEmptyObject(itsArguments) && w.map(2, itsArguments, (item) => w.string(2, item)))) {
+    (isEmptyObject(itsArguments) || !w.map(2, itsArguments, (item) => w.string(2, item)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
   if (inputResponses !== undefined &&
-    !(!isEmptyObject(inputResponses) &&
-    w.map(3, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
+    (isEmptyObject(inputResponses) ||
+    !w.map(3, inputResponses, (item) => w.message(2, item, writeInputResponse)))) {
     rest = keep(rest, 'inputResponses', inputResponses);
   }
   if (requestState !== undefined && !w.string(4, requestState)) {
@@ -3556,12 +1549,8 @@ function writeGetPromptParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.GetPromptParams` as GetPromptParams. */
 function readGetPromptParams(r: Reader): unknown {
-  let name: unknown,
-    itsArguments: JsonObject | undefined,
-    inputResponses: JsonObject | undefined,
-    requestState: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, itsArguments: JsonObject | undefined, inputResponses: JsonObject | undefined;
+  let requestState: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -3587,19 +1576,18 @@ function readGetPromptParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (itsArguments !== undefined) value.arguments = itsArguments;
-  if (inputResponses !== undefined) value.inputResponses = inputResponses;
-  if (requestState !== undefined) value.requestState = requestState;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (itsArguments !== undefined) value['arguments'] = itsArguments;
+  if (inputResponses !== undefined) value['inputResponses'] = inputResponses;
+  if (requestState !== undefined) value['requestState'] = requestState;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes CompleteParams as `omcp.v1.CompleteParams`. */
 function writeCompleteParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let ref: unknown, argument: unknown, context: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let ref: unknown, argument: unknown, context: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -3610,8 +1598,8 @@ function writeCompleteParams(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (ref !== undefined &&
-    !((isObject(ref) && ref.type === 'ref/prompt' && w.message(1, ref, writePromptReference)) ||
-    (isObject(ref) && ref.type === 'ref/resource' && w.message(2, ref, writeResourceTemplateReference)))) {
+    !((isObject(ref) && ref['type'] === 'ref/prompt' && w.message(1, ref, writePromptReference)) ||
+    (isObject(ref) && ref['type'] === 'ref/resource' && w.message(2, ref, writeResourceTemplateReference)))) {
     rest = keep(rest, 'ref', ref);
   }
   if (argument !== undefined && !w.message(3, argument, writeCompletionArgument)) {
@@ -3627,11 +1615,7 @@ function writeCompleteParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CompleteParams` as CompleteParams. */
 function readCompleteParams(r: Reader): unknown {
-  let ref: unknown,
-    argument: unknown,
-    context: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let ref: unknown, argument: unknown, context: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // prompt = 1
@@ -3657,10 +1641,10 @@ function readCompleteParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (ref !== undefined) value.ref = ref;
-  if (argument !== undefined) value.argument = argument;
-  if (context !== undefined) value.context = context;
-  if (meta !== undefined) value._meta = meta;
+  if (ref !== undefined) value['ref'] = ref;
+  if (argument !== undefined) value['argument'] = argument;
+  if (context !== undefined) value['context'] = context;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -3698,11 +1682,8 @@ function writeInitializeParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.InitializeParams` as InitializeParams. */
 function readInitializeParams(r: Reader): unknown {
-  let protocolVersion: unknown,
-    capabilities: unknown,
-    clientInfo: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let protocolVersion: unknown, capabilities: unknown, clientInfo: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // protocol_version = 1
@@ -3725,11 +1706,11 @@ function readInitializeParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { protocolVersion: protocolVersion ?? '' };
-  if (capabilities !== undefined) value.capabilities = capabilities;
-  if (clientInfo !== undefined) value.clientInfo = clientInfo;
-  if (meta !== undefined) value._meta = meta;
+  if (capabilities !== undefined) value['capabilities'] = capabilities;
+  if (clientInfo !== undefined) value['clientInfo'] = clientInfo;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { protocolVersion: protocolVersion ?? fitsString(rest.protocolVersion) });
+    r.merge(value, rest, { protocolVersion: protocolVersion ?? fitsString(rest['protocolVersion']) });
   }
   return value;
 }
@@ -3737,8 +1718,7 @@ function readInitializeParams(r: Reader): unknown {
 /** Writes RequestParams as `omcp.v1.RequestParams`. */
 function writeRequestParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let meta: unknown;
-  let rest: JsonObject | undefined;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -3766,7 +1746,7 @@ function readRequestParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (meta !== undefined) value._meta = meta;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -3774,8 +1754,7 @@ function readRequestParams(r: Reader): unknown {
 /** Writes ListenParams as `omcp.v1.ListenParams`. */
 function writeListenParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let notifications: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let notifications: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -3810,8 +1789,8 @@ function readListenParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (notifications !== undefined) value.notifications = notifications;
-  if (meta !== undefined) value._meta = meta;
+  if (notifications !== undefined) value['notifications'] = notifications;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -3819,8 +1798,7 @@ function readListenParams(r: Reader): unknown {
 /** Writes SubscribeParams as `omcp.v1.SubscribeParams`. */
 function writeSubscribeParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -3854,16 +1832,15 @@ function readSubscribeParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes SetLevelParams as `omcp.v1.SetLevelParams`. */
 function writeSetLevelParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let level: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let level: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -3898,8 +1875,8 @@ function readSetLevelParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (level !== undefined) value.level = level;
-  if (meta !== undefined) value._meta = meta;
+  if (level !== undefined) value['level'] = level;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -3907,8 +1884,7 @@ function readSetLevelParams(r: Reader): unknown {
 /** Writes TaskParams as `omcp.v1.TaskParams`. */
 function writeTaskParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let taskId: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let taskId: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -3942,27 +1918,17 @@ function readTaskParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { taskId: taskId ?? '' };
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest.taskId) });
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest['taskId']) });
   return value;
 }
 
 /** Writes CreateMessageParams as `omcp.v1.CreateMessageParams`. */
 function writeCreateMessageParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let messages: unknown,
-    maxTokens: unknown,
-    systemPrompt: unknown,
-    modelPreferences: unknown,
-    includeContext: unknown,
-    temperature: unknown,
-    stopSequences: unknown,
-    metadata: unknown,
-    tools: unknown,
-    toolChoice: unknown,
-    task: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let messages: unknown, maxTokens: unknown, systemPrompt: unknown, modelPreferences: unknown;
+  let includeContext: unknown, temperature: unknown, stopSequences: unknown, metadata: unknown;
+  let tools: unknown, toolChoice: unknown, task: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -4001,11 +1967,11 @@ function writeCreateMessageParams(w: Writer, value: unknown): boolean {
     rest = keep(rest, 'temperature', temperature);
   }
   if (stopSequences !== undefined &&
-    !(!isEmptyArray(stopSequences) && w.list(stopSequences, (item) => w.string(7, item)))) {
+    (isEmptyArray(stopSequences) || !w.list(stopSequences, (item) => w.string(7, item)))) {
     rest = keep(rest, 'stopSequences', stopSequences);
   }
   if (metadata !== undefined && !w.json(8, metadata)) rest = keep(rest, 'metadata', metadata);
-  if (tools !== undefined && !(!isEmptyArray(tools) && w.list(tools, (item) => w.message(9, item, writeTool)))) {
+  if (tools !== undefined && (isEmptyArray(tools) || !w.list(tools, (item) => w.message(9, item, writeTool)))) {
     rest = keep(rest, 'tools', tools);
   }
   if (toolChoice !== undefined && !w.message(10, toolChoice, writeToolChoice)) {
@@ -4019,19 +1985,10 @@ function writeCreateMessageParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CreateMessageParams` as CreateMessageParams. */
 function readCreateMessageParams(r: Reader): unknown {
-  let messages: unknown[] | undefined,
-    maxTokens: unknown,
-    systemPrompt: unknown,
-    modelPreferences: unknown,
-    includeContext: unknown,
-    temperature: unknown,
-    stopSequences: unknown[] | undefined,
-    metadata: unknown,
-    tools: unknown[] | undefined,
-    toolChoice: unknown,
-    task: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let messages: unknown[] | undefined, maxTokens: unknown, systemPrompt: unknown;
+  let modelPreferences: unknown, includeContext: unknown, temperature: unknown;
+  let stopSequences: unknown[] | undefined, metadata: unknown, tools: unknown[] | undefined;
+  let toolChoice: unknown, task: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // messages = 1
@@ -4078,28 +2035,28 @@ function readCreateMessageParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { messages: messages ?? [], maxTokens: maxTokens ?? 0 };
-  if (systemPrompt !== undefined) value.systemPrompt = systemPrompt;
-  if (modelPreferences !== undefined) value.modelPreferences = modelPreferences;
-  if (includeContext !== undefined) value.includeContext = includeContext;
-  if (temperature !== undefined) value.temperature = temperature;
-  if (stopSequences !== undefined) value.stopSequences = stopSequences;
-  if (metadata !== undefined) value.metadata = metadata;
-  if (tools !== undefined) value.tools = tools;
-  if (toolChoice !== undefined) value.toolChoice = toolChoice;
-  if (task !== undefined) value.task = task;
-  if (meta !== undefined) value._meta = meta;
+  if (systemPrompt !== undefined) value['systemPrompt'] = systemPrompt;
+  if (modelPreferences !== undefined) value['modelPreferences'] = modelPreferences;
+  if (includeContext !== undefined) value['includeContext'] = includeContext;
+  if (temperature !== undefined) value['temperature'] = temperature;
+  if (stopSequences !== undefined) value['stopSequences'] = stopSequences;
+  if (metadata !== undefined) value['metadata'] = metadata;
+  if (tools !== undefined) value['tools'] = tools;
+  if (toolChoice !== undefined) value['toolChoice'] = toolChoice;
+  if (task !== undefined) value['task'] = task;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { messages, maxTokens });
   return value;
 }
 
 /** Writes ElicitParams as `omcp.v1.ElicitParams`. */
 function writeElicitParams(w: Writer, value: unknown): boolean {
-  // The reason, should nothing below take the value.
+  // This is the reason if nothing below takes the value.
   w.misfit('no field for this kind of ElicitParams');
-  if (isObject(value) && value.mode !== 'url' && w.message(1, value, writeElicitFormParams)) {
+  if (isObject(value) && value['mode'] !== 'url' && w.message(1, value, writeElicitFormParams)) {
     return true;
   }
-  return isObject(value) && value.mode === 'url' && w.message(2, value, writeElicitUrlParams);
+  return isObject(value) && value['mode'] === 'url' && w.message(2, value, writeElicitUrlParams);
 }
 
 /** Reads `omcp.v1.ElicitParams` as ElicitParams. */
@@ -4117,17 +2074,13 @@ function readElicitParams(r: Reader): unknown {
         r.stray('omcp.v1.ElicitParams');
     }
   }
-  return r.need(value, 'the value of omcp.v1.ElicitParams');
+  return r.needValue(value, 'omcp.v1.ElicitParams');
 }
 
 /** Writes CallToolResult as `omcp.v1.CallToolResult`. */
 function writeCallToolResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let content: unknown,
-    structuredContent: unknown,
-    isError: unknown,
-    resultType: unknown,
-    meta: unknown;
+  let content: unknown, structuredContent: unknown, isError: unknown, resultType: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -4157,12 +2110,8 @@ function writeCallToolResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CallToolResult` as CallToolResult. */
 function readCallToolResult(r: Reader): unknown {
-  let content: unknown[] | undefined,
-    structuredContent: unknown,
-    isError: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let content: unknown[] | undefined, structuredContent: unknown, isError: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // content = 1
@@ -4188,13 +2137,13 @@ function readCallToolResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { content: content ?? [] };
-  if (structuredContent !== undefined) value.structuredContent = structuredContent;
-  if (isError !== undefined) value.isError = isError;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (structuredContent !== undefined) value['structuredContent'] = structuredContent;
+  if (isError !== undefined) value['isError'] = isError;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest, { content });
-    if (!(value.resultType !== 'input_required' && value.task === undefined)) {
+    if (value['resultType'] === 'input_required' || value['task'] !== undefined) {
       r.fail('`rest` makes it another kind of value');
     }
   }
@@ -4204,13 +2153,8 @@ function readCallToolResult(r: Reader): unknown {
 /** Writes ListToolsResult as `omcp.v1.ListToolsResult`. */
 function writeListToolsResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let tools: unknown,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let tools: unknown, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -4243,13 +2187,8 @@ function writeListToolsResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListToolsResult` as ListToolsResult. */
 function readListToolsResult(r: Reader): unknown {
-  let tools: unknown[] | undefined,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let tools: unknown[] | undefined, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // tools = 1
@@ -4278,11 +2217,11 @@ function readListToolsResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { tools: tools ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { tools });
   return value;
 }
@@ -4290,11 +2229,7 @@ function readListToolsResult(r: Reader): unknown {
 /** Writes ReadResourceResult as `omcp.v1.ReadResourceResult`. */
 function writeReadResourceResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let contents: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
+  let contents: unknown, ttlMs: unknown, cacheScope: unknown, resultType: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -4324,12 +2259,8 @@ function writeReadResourceResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ReadResourceResult` as ReadResourceResult. */
 function readReadResourceResult(r: Reader): unknown {
-  let contents: unknown[] | undefined,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let contents: unknown[] | undefined, ttlMs: unknown, cacheScope: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // contents = 1
@@ -4355,13 +2286,13 @@ function readReadResourceResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { contents: contents ?? [] };
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest, { contents });
-    if (value.resultType === 'input_required') r.fail('`rest` makes it another kind of value');
+    if (value['resultType'] === 'input_required') r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -4369,13 +2300,8 @@ function readReadResourceResult(r: Reader): unknown {
 /** Writes ListResourcesResult as `omcp.v1.ListResourcesResult`. */
 function writeListResourcesResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resources: unknown,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let resources: unknown, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -4408,13 +2334,8 @@ function writeListResourcesResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListResourcesResult` as ListResourcesResult. */
 function readListResourcesResult(r: Reader): unknown {
-  let resources: unknown[] | undefined,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let resources: unknown[] | undefined, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // resources = 1
@@ -4443,11 +2364,11 @@ function readListResourcesResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { resources: resources ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { resources });
   return value;
 }
@@ -4455,13 +2376,8 @@ function readListResourcesResult(r: Reader): unknown {
 /** Writes ListResourceTemplatesResult as `omcp.v1.ListResourceTemplatesResult`. */
 function writeListResourceTemplatesResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resourceTemplates: unknown,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let resourceTemplates: unknown, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -4497,13 +2413,8 @@ function writeListResourceTemplatesResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListResourceTemplatesResult` as ListResourceTemplatesResult. */
 function readListResourceTemplatesResult(r: Reader): unknown {
-  let resourceTemplates: unknown[] | undefined,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let resourceTemplates: unknown[] | undefined, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // resource_templates = 1
@@ -4532,11 +2443,11 @@ function readListResourceTemplatesResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { resourceTemplates: resourceTemplates ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { resourceTemplates });
   return value;
 }
@@ -4572,11 +2483,8 @@ function writeGetPromptResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.GetPromptResult` as GetPromptResult. */
 function readGetPromptResult(r: Reader): unknown {
-  let description: unknown,
-    messages: unknown[] | undefined,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let description: unknown, messages: unknown[] | undefined, resultType: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // description = 1
@@ -4599,13 +2507,13 @@ function readGetPromptResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (description !== undefined) value.description = description;
-  value.messages = messages ?? [];
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (description !== undefined) value['description'] = description;
+  value['messages'] = messages ?? [];
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest, { messages });
-    if (value.resultType === 'input_required') r.fail('`rest` makes it another kind of value');
+    if (value['resultType'] === 'input_required') r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -4613,13 +2521,8 @@ function readGetPromptResult(r: Reader): unknown {
 /** Writes ListPromptsResult as `omcp.v1.ListPromptsResult`. */
 function writeListPromptsResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let prompts: unknown,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let prompts: unknown, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown, resultType: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -4652,13 +2555,8 @@ function writeListPromptsResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListPromptsResult` as ListPromptsResult. */
 function readListPromptsResult(r: Reader): unknown {
-  let prompts: unknown[] | undefined,
-    nextCursor: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let prompts: unknown[] | undefined, nextCursor: unknown, ttlMs: unknown, cacheScope: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // prompts = 1
@@ -4687,11 +2585,11 @@ function readListPromptsResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { prompts: prompts ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { prompts });
   return value;
 }
@@ -4699,8 +2597,7 @@ function readListPromptsResult(r: Reader): unknown {
 /** Writes CompleteResult as `omcp.v1.CompleteResult`. */
 function writeCompleteResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let completion: unknown, resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let completion: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -4722,10 +2619,7 @@ function writeCompleteResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CompleteResult` as CompleteResult. */
 function readCompleteResult(r: Reader): unknown {
-  let completion: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let completion: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // completion = 1
@@ -4745,9 +2639,9 @@ function readCompleteResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (completion !== undefined) value.completion = completion;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (completion !== undefined) value['completion'] = completion;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -4755,13 +2649,8 @@ function readCompleteResult(r: Reader): unknown {
 /** Writes InitializeResult as `omcp.v1.InitializeResult`. */
 function writeInitializeResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let protocolVersion: unknown,
-    capabilities: unknown,
-    serverInfo: unknown,
-    instructions: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let protocolVersion: unknown, capabilities: unknown, serverInfo: unknown, instructions: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -4798,13 +2687,8 @@ function writeInitializeResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.InitializeResult` as InitializeResult. */
 function readInitializeResult(r: Reader): unknown {
-  let protocolVersion: unknown,
-    capabilities: unknown,
-    serverInfo: unknown,
-    instructions: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let protocolVersion: unknown, capabilities: unknown, serverInfo: unknown, instructions: unknown;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // protocol_version = 1
@@ -4833,13 +2717,13 @@ function readInitializeResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { protocolVersion: protocolVersion ?? '' };
-  if (capabilities !== undefined) value.capabilities = capabilities;
-  if (serverInfo !== undefined) value.serverInfo = serverInfo;
-  if (instructions !== undefined) value.instructions = instructions;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (capabilities !== undefined) value['capabilities'] = capabilities;
+  if (serverInfo !== undefined) value['serverInfo'] = serverInfo;
+  if (instructions !== undefined) value['instructions'] = instructions;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { protocolVersion: protocolVersion ?? fitsString(rest.protocolVersion) });
+    r.merge(value, rest, { protocolVersion: protocolVersion ?? fitsString(rest['protocolVersion']) });
   }
   return value;
 }
@@ -4847,14 +2731,8 @@ function readInitializeResult(r: Reader): unknown {
 /** Writes DiscoverResult as `omcp.v1.DiscoverResult`. */
 function writeDiscoverResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let supportedVersions: unknown,
-    capabilities: unknown,
-    instructions: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let supportedVersions: unknown, capabilities: unknown, instructions: unknown, ttlMs: unknown;
+  let cacheScope: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -4893,14 +2771,9 @@ function writeDiscoverResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.DiscoverResult` as DiscoverResult. */
 function readDiscoverResult(r: Reader): unknown {
-  let supportedVersions: unknown[] | undefined,
-    capabilities: unknown,
-    instructions: unknown,
-    ttlMs: unknown,
-    cacheScope: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let supportedVersions: unknown[] | undefined, capabilities: unknown, instructions: unknown;
+  let ttlMs: unknown, cacheScope: unknown, resultType: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // supported_versions = 1
@@ -4932,12 +2805,12 @@ function readDiscoverResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { supportedVersions: supportedVersions ?? [] };
-  if (capabilities !== undefined) value.capabilities = capabilities;
-  if (instructions !== undefined) value.instructions = instructions;
-  if (ttlMs !== undefined) value.ttlMs = ttlMs;
-  if (cacheScope !== undefined) value.cacheScope = cacheScope;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (capabilities !== undefined) value['capabilities'] = capabilities;
+  if (instructions !== undefined) value['instructions'] = instructions;
+  if (ttlMs !== undefined) value['ttlMs'] = ttlMs;
+  if (cacheScope !== undefined) value['cacheScope'] = cacheScope;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { supportedVersions });
   return value;
 }
@@ -4945,8 +2818,7 @@ function readDiscoverResult(r: Reader): unknown {
 /** Writes ListenResult as `omcp.v1.ListenResult`. */
 function writeListenResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -4983,8 +2855,8 @@ function readListenResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -4992,8 +2864,7 @@ function readListenResult(r: Reader): unknown {
 /** Writes EmptyResult as `omcp.v1.EmptyResult`. */
 function writeEmptyResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5028,8 +2899,8 @@ function readEmptyResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -5037,15 +2908,8 @@ function readEmptyResult(r: Reader): unknown {
 /** Writes TaskResult as `omcp.v1.TaskResult`. */
 function writeTaskResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resultType: unknown,
-    taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown,
-    meta: unknown;
+  let resultType: unknown, taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -5090,17 +2954,9 @@ function writeTaskResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.TaskResult` as TaskResult. */
 function readTaskResult(r: Reader): unknown {
-  let resultType: unknown,
-    taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined,
-    afterTask: number | undefined;
+  let resultType: unknown, taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, meta: unknown;
+  let rest: JsonObject | undefined, afterTask: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // task = 1
@@ -5148,24 +3004,23 @@ function readTaskResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (resultType !== undefined) value.resultType = resultType;
-  value.taskId = taskId ?? '';
-  if (status !== undefined) value.status = status;
-  if (statusMessage !== undefined) value.statusMessage = statusMessage;
-  if (createdAt !== undefined) value.createdAt = createdAt;
-  if (lastUpdatedAt !== undefined) value.lastUpdatedAt = lastUpdatedAt;
-  if (ttl !== undefined) value.ttl = ttl;
-  if (pollInterval !== undefined) value.pollInterval = pollInterval;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest.taskId) });
+  if (resultType !== undefined) value['resultType'] = resultType;
+  value['taskId'] = taskId ?? '';
+  if (status !== undefined) value['status'] = status;
+  if (statusMessage !== undefined) value['statusMessage'] = statusMessage;
+  if (createdAt !== undefined) value['createdAt'] = createdAt;
+  if (lastUpdatedAt !== undefined) value['lastUpdatedAt'] = lastUpdatedAt;
+  if (ttl !== undefined) value['ttl'] = ttl;
+  if (pollInterval !== undefined) value['pollInterval'] = pollInterval;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest['taskId']) });
   return value;
 }
 
 /** Writes TaskPayloadResult as `omcp.v1.TaskPayloadResult`. */
 function writeTaskPayloadResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5200,8 +3055,8 @@ function readTaskPayloadResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -5237,11 +3092,8 @@ function writeListTasksResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ListTasksResult` as ListTasksResult. */
 function readListTasksResult(r: Reader): unknown {
-  let tasks: unknown[] | undefined,
-    nextCursor: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let tasks: unknown[] | undefined, nextCursor: unknown, resultType: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // tasks = 1
@@ -5264,9 +3116,9 @@ function readListTasksResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { tasks: tasks ?? [] };
-  if (nextCursor !== undefined) value.nextCursor = nextCursor;
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (nextCursor !== undefined) value['nextCursor'] = nextCursor;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { tasks });
   return value;
 }
@@ -5274,11 +3126,7 @@ function readListTasksResult(r: Reader): unknown {
 /** Writes CreateMessageResult as `omcp.v1.CreateMessageResult`. */
 function writeCreateMessageResultArm(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let role: unknown,
-    content: unknown,
-    model: unknown,
-    stopReason: unknown,
-    meta: unknown;
+  let role: unknown, content: unknown, model: unknown, stopReason: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -5293,8 +3141,8 @@ function writeCreateMessageResultArm(w: Writer, value: unknown): boolean {
   if (model === undefined) return w.reject(value, 'model', 'the wire cannot leave it out');
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
   if (content !== undefined &&
-    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
-    w.message(2, content, writeSamplingBlock))) {
+    (isEmptyArray(content) || !w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) &&
+    !w.message(2, content, writeSamplingBlock)) {
     rest = keep(rest, 'content', content);
   }
   if (model !== '' && !w.string(4, model)) rest = keep(rest, 'model', model);
@@ -5308,13 +3156,8 @@ function writeCreateMessageResultArm(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CreateMessageResult` as CreateMessageResult. */
 function readCreateMessageResultArm(r: Reader): unknown {
-  let role: unknown,
-    content: unknown,
-    contentItems: unknown[] | undefined,
-    model: unknown,
-    stopReason: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let role: unknown, content: unknown, contentItems: unknown[] | undefined, model: unknown;
+  let stopReason: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // role = 1
@@ -5344,14 +3187,14 @@ function readCreateMessageResultArm(r: Reader): unknown {
   }
   if (contentItems !== undefined) content = r.sole(content, contentItems);
   const value: JsonObject = {};
-  if (role !== undefined) value.role = role;
-  if (content !== undefined) value.content = content;
-  value.model = model ?? '';
-  if (stopReason !== undefined) value.stopReason = stopReason;
-  if (meta !== undefined) value._meta = meta;
+  if (role !== undefined) value['role'] = role;
+  if (content !== undefined) value['content'] = content;
+  value['model'] = model ?? '';
+  if (stopReason !== undefined) value['stopReason'] = stopReason;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { model: model ?? fitsString(rest.model) });
-    if (value.task !== undefined) r.fail('`rest` makes it another kind of value');
+    r.merge(value, rest, { model: model ?? fitsString(rest['model']) });
+    if (value['task'] !== undefined) r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -5359,8 +3202,7 @@ function readCreateMessageResultArm(r: Reader): unknown {
 /** Writes ElicitResult as `omcp.v1.ElicitResult`. */
 function writeElicitResultArm(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let action: unknown, content: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let action: unknown, content: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5379,10 +3221,7 @@ function writeElicitResultArm(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ElicitResult` as ElicitResult. */
 function readElicitResultArm(r: Reader): unknown {
-  let action: unknown,
-    content: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let action: unknown, content: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // action = 1
@@ -5402,11 +3241,11 @@ function readElicitResultArm(r: Reader): unknown {
     }
   }
   const value: JsonObject = { action: r.need(action, 'action') };
-  if (content !== undefined) value.content = content;
-  if (meta !== undefined) value._meta = meta;
+  if (content !== undefined) value['content'] = content;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest);
-    if (value.task !== undefined) r.fail('`rest` makes it another kind of value');
+    if (value['task'] !== undefined) r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -5414,8 +3253,7 @@ function readElicitResultArm(r: Reader): unknown {
 /** Writes ListRootsResult as `omcp.v1.ListRootsResult`. */
 function writeListRootsResultArm(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let roots: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let roots: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5451,7 +3289,7 @@ function readListRootsResultArm(r: Reader): unknown {
     }
   }
   const value: JsonObject = { roots: roots ?? [] };
-  if (meta !== undefined) value._meta = meta;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { roots });
   return value;
 }
@@ -5470,12 +3308,10 @@ function writeInputRequiredResult(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (resultType !== 'input_required') {
-    return w.reject(value, 'resultType', 'expected "input_required"');
-  }
+  if (resultType !== 'input_required') return w.expected(value, 'resultType', 'input_required');
   if (inputRequests !== undefined &&
-    !(!isEmptyObject(inputRequests) &&
-    w.map(1, inputRequests, (item) => w.message(2, item, writeInputRequest)))) {
+    (isEmptyObject(inputRequests) ||
+    !w.map(1, inputRequests, (item) => w.message(2, item, writeInputRequest)))) {
     rest = keep(rest, 'inputRequests', inputRequests);
   }
   if (requestState !== undefined && !w.string(2, requestState)) {
@@ -5488,10 +3324,8 @@ function writeInputRequiredResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.InputRequiredResult` as InputRequiredResult. */
 function readInputRequiredResult(r: Reader): unknown {
-  let inputRequests: JsonObject | undefined,
-    requestState: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let inputRequests: JsonObject | undefined, requestState: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // input_requests = 1
@@ -5511,9 +3345,9 @@ function readInputRequiredResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { resultType: 'input_required' };
-  if (inputRequests !== undefined) value.inputRequests = inputRequests;
-  if (requestState !== undefined) value.requestState = requestState;
-  if (meta !== undefined) value._meta = meta;
+  if (inputRequests !== undefined) value['inputRequests'] = inputRequests;
+  if (requestState !== undefined) value['requestState'] = requestState;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -5521,8 +3355,7 @@ function readInputRequiredResult(r: Reader): unknown {
 /** Writes CreateTaskResult as `omcp.v1.CreateTaskResult`. */
 function writeCreateTaskResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let task: unknown, resultType: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let task: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5543,10 +3376,7 @@ function writeCreateTaskResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CreateTaskResult` as CreateTaskResult. */
 function readCreateTaskResult(r: Reader): unknown {
-  let task: unknown,
-    resultType: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let task: unknown, resultType: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // task = 1
@@ -5566,11 +3396,11 @@ function readCreateTaskResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { task: r.need(task, 'task') };
-  if (resultType !== undefined) value.resultType = resultType;
-  if (meta !== undefined) value._meta = meta;
+  if (resultType !== undefined) value['resultType'] = resultType;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest);
-    if (value.resultType === 'input_required') r.fail('`rest` makes it another kind of value');
+    if (value['resultType'] === 'input_required') r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -5578,11 +3408,7 @@ function readCreateTaskResult(r: Reader): unknown {
 /** Writes ProgressParams as `omcp.v1.ProgressParams`. */
 function writeProgressParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let progressToken: unknown,
-    progress: unknown,
-    total: unknown,
-    message: unknown,
-    meta: unknown;
+  let progressToken: unknown, progress: unknown, total: unknown, message: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -5610,12 +3436,8 @@ function writeProgressParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ProgressParams` as ProgressParams. */
 function readProgressParams(r: Reader): unknown {
-  let progressToken: unknown,
-    progress: unknown,
-    total: unknown,
-    message: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let progressToken: unknown, progress: unknown, total: unknown, message: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // progress_token = 1
@@ -5641,11 +3463,11 @@ function readProgressParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (progressToken !== undefined) value.progressToken = progressToken;
-  value.progress = progress ?? 0;
-  if (total !== undefined) value.total = total;
-  if (message !== undefined) value.message = message;
-  if (meta !== undefined) value._meta = meta;
+  if (progressToken !== undefined) value['progressToken'] = progressToken;
+  value['progress'] = progress ?? 0;
+  if (total !== undefined) value['total'] = total;
+  if (message !== undefined) value['message'] = message;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest, { progress });
   return value;
 }
@@ -5653,8 +3475,7 @@ function readProgressParams(r: Reader): unknown {
 /** Writes CancelledParams as `omcp.v1.CancelledParams`. */
 function writeCancelledParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let requestId: unknown, reason: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let requestId: unknown, reason: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5676,10 +3497,7 @@ function writeCancelledParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CancelledParams` as CancelledParams. */
 function readCancelledParams(r: Reader): unknown {
-  let requestId: unknown,
-    reason: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let requestId: unknown, reason: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // request_id = 1
@@ -5699,9 +3517,9 @@ function readCancelledParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (requestId !== undefined) value.requestId = requestId;
-  if (reason !== undefined) value.reason = reason;
-  if (meta !== undefined) value._meta = meta;
+  if (requestId !== undefined) value['requestId'] = requestId;
+  if (reason !== undefined) value['reason'] = reason;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -5709,8 +3527,7 @@ function readCancelledParams(r: Reader): unknown {
 /** Writes LogParams as `omcp.v1.LogParams`. */
 function writeLogParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let level: unknown, logger: unknown, data: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let level: unknown, logger: unknown, data: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5734,11 +3551,7 @@ function writeLogParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.LogParams` as LogParams. */
 function readLogParams(r: Reader): unknown {
-  let level: unknown,
-    logger: unknown,
-    data: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let level: unknown, logger: unknown, data: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // level = 1
@@ -5761,10 +3574,10 @@ function readLogParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (level !== undefined) value.level = level;
-  if (logger !== undefined) value.logger = logger;
-  if (data !== undefined) value.data = data;
-  if (meta !== undefined) value._meta = meta;
+  if (level !== undefined) value['level'] = level;
+  if (logger !== undefined) value['logger'] = logger;
+  if (data !== undefined) value['data'] = data;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -5772,8 +3585,7 @@ function readLogParams(r: Reader): unknown {
 /** Writes NotificationParams as `omcp.v1.NotificationParams`. */
 function writeNotificationParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let meta: unknown;
-  let rest: JsonObject | undefined;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5803,7 +3615,7 @@ function readNotificationParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (meta !== undefined) value._meta = meta;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -5811,8 +3623,7 @@ function readNotificationParams(r: Reader): unknown {
 /** Writes ResourceUpdatedParams as `omcp.v1.ResourceUpdatedParams`. */
 function writeResourceUpdatedParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5848,16 +3659,15 @@ function readResourceUpdatedParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes AcknowledgedParams as `omcp.v1.AcknowledgedParams`. */
 function writeAcknowledgedParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let notifications: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let notifications: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5894,8 +3704,8 @@ function readAcknowledgedParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (notifications !== undefined) value.notifications = notifications;
-  if (meta !== undefined) value._meta = meta;
+  if (notifications !== undefined) value['notifications'] = notifications;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -5903,8 +3713,7 @@ function readAcknowledgedParams(r: Reader): unknown {
 /** Writes ElicitationCompleteParams as `omcp.v1.ElicitationCompleteParams`. */
 function writeElicitationCompleteParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let elicitationId: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let elicitationId: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -5944,9 +3753,9 @@ function readElicitationCompleteParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { elicitationId: elicitationId ?? '' };
-  if (meta !== undefined) value._meta = meta;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { elicitationId: elicitationId ?? fitsString(rest.elicitationId) });
+    r.merge(value, rest, { elicitationId: elicitationId ?? fitsString(rest['elicitationId']) });
   }
   return value;
 }
@@ -5954,14 +3763,8 @@ function readElicitationCompleteParams(r: Reader): unknown {
 /** Writes TaskStatusParams as `omcp.v1.TaskStatusParams`. */
 function writeTaskStatusParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown,
-    meta: unknown;
+  let taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -6004,16 +3807,9 @@ function writeTaskStatusParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.TaskStatusParams` as TaskStatusParams. */
 function readTaskStatusParams(r: Reader): unknown {
-  let taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined,
-    afterTask: number | undefined;
+  let taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, meta: unknown;
+  let rest: JsonObject | undefined, afterTask: number | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // task = 1
@@ -6058,22 +3854,21 @@ function readTaskStatusParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { taskId: taskId ?? '' };
-  if (status !== undefined) value.status = status;
-  if (statusMessage !== undefined) value.statusMessage = statusMessage;
-  if (createdAt !== undefined) value.createdAt = createdAt;
-  if (lastUpdatedAt !== undefined) value.lastUpdatedAt = lastUpdatedAt;
-  if (ttl !== undefined) value.ttl = ttl;
-  if (pollInterval !== undefined) value.pollInterval = pollInterval;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest.taskId) });
+  if (status !== undefined) value['status'] = status;
+  if (statusMessage !== undefined) value['statusMessage'] = statusMessage;
+  if (createdAt !== undefined) value['createdAt'] = createdAt;
+  if (lastUpdatedAt !== undefined) value['lastUpdatedAt'] = lastUpdatedAt;
+  if (ttl !== undefined) value['ttl'] = ttl;
+  if (pollInterval !== undefined) value['pollInterval'] = pollInterval;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest['taskId']) });
   return value;
 }
 
 /** Writes Error as `omcp.v1.Error`. */
 function writeError(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let code: unknown, message: unknown, data: unknown;
-  let rest: JsonObject | undefined;
+  let code: unknown, message: unknown, data: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6093,10 +3888,7 @@ function writeError(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Error` as Error. */
 function readError(r: Reader): unknown {
-  let code: unknown,
-    message: unknown,
-    data: unknown,
-    rest: JsonObject | undefined;
+  let code: unknown, message: unknown, data: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // code = 1
@@ -6116,9 +3908,9 @@ function readError(r: Reader): unknown {
     }
   }
   const value: JsonObject = { code: code ?? 0, message: message ?? '' };
-  if (data !== undefined) value.data = data;
+  if (data !== undefined) value['data'] = data;
   if (rest !== undefined) {
-    r.merge(value, rest, { code, message: message ?? fitsString(rest.message) });
+    r.merge(value, rest, { code, message: message ?? fitsString(rest['message']) });
   }
   return value;
 }
@@ -6126,8 +3918,7 @@ function readError(r: Reader): unknown {
 /** Writes TaskMetadata as `omcp.v1.TaskMetadata`. */
 function writeTaskMetadata(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let ttl: unknown;
-  let rest: JsonObject | undefined;
+  let ttl: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6155,23 +3946,23 @@ function readTaskMetadata(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (ttl !== undefined) value.ttl = ttl;
+  if (ttl !== undefined) value['ttl'] = ttl;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
 
 /** Writes InputResponse as `omcp.v1.InputResponse`. */
 function writeInputResponse(w: Writer, value: unknown): boolean {
-  // The reason, should nothing below take the value.
+  // This is the reason if nothing below takes the value.
   w.misfit('no field for this kind of InputResponse');
-  if (isObject(value) && value.roots === undefined && value.action === undefined &&
+  if (isObject(value) && value['roots'] === undefined && value['action'] === undefined &&
     w.message(1, value, writeCreateMessageResult)) {
     return true;
   }
-  if (isObject(value) && value.roots !== undefined && w.message(2, value, writeListRootsResult)) {
+  if (isObject(value) && value['roots'] !== undefined && w.message(2, value, writeListRootsResult)) {
     return true;
   }
-  return isObject(value) && value.action !== undefined && value.roots === undefined &&
+  return isObject(value) && value['action'] !== undefined && value['roots'] === undefined &&
     w.message(3, value, writeElicitResult);
 }
 
@@ -6193,18 +3984,14 @@ function readInputResponse(r: Reader): unknown {
         r.stray('omcp.v1.InputResponse');
     }
   }
-  return r.need(value, 'the value of omcp.v1.InputResponse');
+  return r.needValue(value, 'omcp.v1.InputResponse');
 }
 
 /** Writes RequestMeta as `omcp.v1.RequestMeta`. */
 function writeRequestMeta(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let progressToken: unknown,
-    protocolVersion: unknown,
-    clientInfo: unknown,
-    clientCapabilities: unknown,
-    logLevel: unknown;
-  let rest: JsonObject | undefined;
+  let progressToken: unknown, protocolVersion: unknown, clientInfo: unknown, clientCapabilities: unknown;
+  let logLevel: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6236,12 +4023,8 @@ function writeRequestMeta(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.RequestMeta` as RequestMeta. */
 function readRequestMeta(r: Reader): unknown {
-  let progressToken: unknown,
-    protocolVersion: unknown,
-    clientInfo: unknown,
-    clientCapabilities: unknown,
-    logLevel: unknown,
-    rest: JsonObject | undefined;
+  let progressToken: unknown, protocolVersion: unknown, clientInfo: unknown, clientCapabilities: unknown;
+  let logLevel: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // progress_token = 1
@@ -6267,7 +4050,7 @@ function readRequestMeta(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (progressToken !== undefined) value.progressToken = progressToken;
+  if (progressToken !== undefined) value['progressToken'] = progressToken;
   if (protocolVersion !== undefined) {
     value['io.modelcontextprotocol/protocolVersion'] = protocolVersion;
   }
@@ -6283,8 +4066,7 @@ function readRequestMeta(r: Reader): unknown {
 /** Writes PromptReference as `omcp.v1.PromptReference`. */
 function writePromptReference(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown, name: unknown, title: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, name: unknown, title: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6293,7 +4075,7 @@ function writePromptReference(w: Writer, value: unknown): boolean {
     else if (key === 'title') title = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'ref/prompt') return w.reject(value, 'type', 'expected "ref/prompt"');
+  if (type !== 'ref/prompt') return w.expected(value, 'type', 'ref/prompt');
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (name !== '' && !w.string(1, name)) rest = keep(rest, 'name', name);
   if (title !== undefined && !w.string(2, title)) rest = keep(rest, 'title', title);
@@ -6320,16 +4102,15 @@ function readPromptReference(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'ref/prompt', name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (title !== undefined) value['title'] = title;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes ResourceTemplateReference as `omcp.v1.ResourceTemplateReference`. */
 function writeResourceTemplateReference(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown, uri: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, uri: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6337,7 +4118,7 @@ function writeResourceTemplateReference(w: Writer, value: unknown): boolean {
     else if (key === 'uri') uri = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'ref/resource') return w.reject(value, 'type', 'expected "ref/resource"');
+  if (type !== 'ref/resource') return w.expected(value, 'type', 'ref/resource');
   if (uri === undefined) return w.reject(value, 'uri', 'the wire cannot leave it out');
   if (uri !== '' && !w.string(1, uri)) rest = keep(rest, 'uri', uri);
   w.rest(15, rest);
@@ -6360,15 +4141,14 @@ function readResourceTemplateReference(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'ref/resource', uri: uri ?? '' };
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes CompletionArgument as `omcp.v1.CompletionArgument`. */
 function writeCompletionArgument(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown, itsValue: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, itsValue: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6404,7 +4184,10 @@ function readCompletionArgument(r: Reader): unknown {
   }
   const value: JsonObject = { name: name ?? '', value: itsValue ?? '' };
   if (rest !== undefined) {
-    r.merge(value, rest, { name: name ?? fitsString(rest.name), value: itsValue ?? fitsString(rest.value) });
+    r.merge(value, rest, {
+      name: name ?? fitsString(rest['name']),
+      value: itsValue ?? fitsString(rest['value']),
+    });
   }
   return value;
 }
@@ -6412,8 +4195,7 @@ function readCompletionArgument(r: Reader): unknown {
 /** Writes CompletionContext as `omcp.v1.CompletionContext`. */
 function writeCompletionContext(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let itsArguments: unknown;
-  let rest: JsonObject | undefined;
+  let itsArguments: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6421,7 +4203,7 @@ function writeCompletionContext(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (itsArguments !== undefined &&
-    !(!isEmptyObject(itsArguments) && w.map(1, itsArguments, (item) => w.string(2, item)))) {
+    (isEmptyObject(itsArguments) || !w.map(1, itsArguments, (item) => w.string(2, item)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
   w.rest(15, rest);
@@ -6444,7 +4226,7 @@ function readCompletionContext(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (itsArguments !== undefined) value.arguments = itsArguments;
+  if (itsArguments !== undefined) value['arguments'] = itsArguments;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -6452,13 +4234,8 @@ function readCompletionContext(r: Reader): unknown {
 /** Writes ClientCapabilities as `omcp.v1.ClientCapabilities`. */
 function writeClientCapabilities(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let roots: unknown,
-    sampling: unknown,
-    elicitation: unknown,
-    tasks: unknown,
-    experimental: unknown,
-    extensions: unknown;
-  let rest: JsonObject | undefined;
+  let roots: unknown, sampling: unknown, elicitation: unknown, tasks: unknown, experimental: unknown;
+  let extensions: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6490,13 +4267,8 @@ function writeClientCapabilities(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ClientCapabilities` as ClientCapabilities. */
 function readClientCapabilities(r: Reader): unknown {
-  let roots: unknown,
-    sampling: unknown,
-    elicitation: unknown,
-    tasks: unknown,
-    experimental: unknown,
-    extensions: unknown,
-    rest: JsonObject | undefined;
+  let roots: unknown, sampling: unknown, elicitation: unknown, tasks: unknown, experimental: unknown;
+  let extensions: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // roots = 1
@@ -6525,12 +4297,12 @@ function readClientCapabilities(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (roots !== undefined) value.roots = roots;
-  if (sampling !== undefined) value.sampling = sampling;
-  if (elicitation !== undefined) value.elicitation = elicitation;
-  if (tasks !== undefined) value.tasks = tasks;
-  if (experimental !== undefined) value.experimental = experimental;
-  if (extensions !== undefined) value.extensions = extensions;
+  if (roots !== undefined) value['roots'] = roots;
+  if (sampling !== undefined) value['sampling'] = sampling;
+  if (elicitation !== undefined) value['elicitation'] = elicitation;
+  if (tasks !== undefined) value['tasks'] = tasks;
+  if (experimental !== undefined) value['experimental'] = experimental;
+  if (extensions !== undefined) value['extensions'] = extensions;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -6538,13 +4310,8 @@ function readClientCapabilities(r: Reader): unknown {
 /** Writes Implementation as `omcp.v1.Implementation`. */
 function writeImplementation(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    version: unknown,
-    title: unknown,
-    description: unknown,
-    websiteUrl: unknown,
-    icons: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, version: unknown, title: unknown, description: unknown, websiteUrl: unknown;
+  let icons: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6567,7 +4334,7 @@ function writeImplementation(w: Writer, value: unknown): boolean {
   if (websiteUrl !== undefined && !w.string(5, websiteUrl)) {
     rest = keep(rest, 'websiteUrl', websiteUrl);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(6, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(6, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   w.rest(15, rest);
@@ -6576,13 +4343,8 @@ function writeImplementation(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Implementation` as Implementation. */
 function readImplementation(r: Reader): unknown {
-  let name: unknown,
-    version: unknown,
-    title: unknown,
-    description: unknown,
-    websiteUrl: unknown,
-    icons: unknown[] | undefined,
-    rest: JsonObject | undefined;
+  let name: unknown, version: unknown, title: unknown, description: unknown, websiteUrl: unknown;
+  let icons: unknown[] | undefined, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -6611,12 +4373,15 @@ function readImplementation(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '', version: version ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (websiteUrl !== undefined) value.websiteUrl = websiteUrl;
-  if (icons !== undefined) value.icons = icons;
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (websiteUrl !== undefined) value['websiteUrl'] = websiteUrl;
+  if (icons !== undefined) value['icons'] = icons;
   if (rest !== undefined) {
-    r.merge(value, rest, { name: name ?? fitsString(rest.name), version: version ?? fitsString(rest.version) });
+    r.merge(value, rest, {
+      name: name ?? fitsString(rest['name']),
+      version: version ?? fitsString(rest['version']),
+    });
   }
   return value;
 }
@@ -6624,8 +4389,8 @@ function readImplementation(r: Reader): unknown {
 /** Writes SubscriptionFilter as `omcp.v1.SubscriptionFilter`. */
 function writeSubscriptionFilter(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let toolsListChanged: unknown, promptsListChanged: unknown, resourcesListChanged: unknown, resourceSubscriptions: unknown;
-  let rest: JsonObject | undefined;
+  let toolsListChanged: unknown, promptsListChanged: unknown, resourcesListChanged: unknown;
+  let resourceSubscriptions: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6645,7 +4410,7 @@ function writeSubscriptionFilter(w: Writer, value: unknown): boolean {
     rest = keep(rest, 'resourcesListChanged', resourcesListChanged);
   }
   if (resourceSubscriptions !== undefined &&
-    !(!isEmptyArray(resourceSubscriptions) && w.list(resourceSubscriptions, (item) => w.string(4, item)))) {
+    (isEmptyArray(resourceSubscriptions) || !w.list(resourceSubscriptions, (item) => w.string(4, item)))) {
     rest = keep(rest, 'resourceSubscriptions', resourceSubscriptions);
   }
   w.rest(15, rest);
@@ -6654,11 +4419,8 @@ function writeSubscriptionFilter(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.SubscriptionFilter` as SubscriptionFilter. */
 function readSubscriptionFilter(r: Reader): unknown {
-  let toolsListChanged: unknown,
-    promptsListChanged: unknown,
-    resourcesListChanged: unknown,
-    resourceSubscriptions: unknown[] | undefined,
-    rest: JsonObject | undefined;
+  let toolsListChanged: unknown, promptsListChanged: unknown, resourcesListChanged: unknown;
+  let resourceSubscriptions: unknown[] | undefined, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // tools_list_changed = 1
@@ -6681,10 +4443,10 @@ function readSubscriptionFilter(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (toolsListChanged !== undefined) value.toolsListChanged = toolsListChanged;
-  if (promptsListChanged !== undefined) value.promptsListChanged = promptsListChanged;
-  if (resourcesListChanged !== undefined) value.resourcesListChanged = resourcesListChanged;
-  if (resourceSubscriptions !== undefined) value.resourceSubscriptions = resourceSubscriptions;
+  if (toolsListChanged !== undefined) value['toolsListChanged'] = toolsListChanged;
+  if (promptsListChanged !== undefined) value['promptsListChanged'] = promptsListChanged;
+  if (resourcesListChanged !== undefined) value['resourcesListChanged'] = resourcesListChanged;
+  if (resourceSubscriptions !== undefined) value['resourceSubscriptions'] = resourceSubscriptions;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -6692,8 +4454,7 @@ function readSubscriptionFilter(r: Reader): unknown {
 /** Writes SamplingMessage as `omcp.v1.SamplingMessage`. */
 function writeSamplingMessage(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let role: unknown, content: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let role: unknown, content: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6704,8 +4465,8 @@ function writeSamplingMessage(w: Writer, value: unknown): boolean {
   }
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
   if (content !== undefined &&
-    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
-    w.message(2, content, writeSamplingBlock))) {
+    (isEmptyArray(content) || !w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) &&
+    !w.message(2, content, writeSamplingBlock)) {
     rest = keep(rest, 'content', content);
   }
   if (meta !== undefined && !w.json(4, meta)) rest = keep(rest, '_meta', meta);
@@ -6715,11 +4476,8 @@ function writeSamplingMessage(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.SamplingMessage` as SamplingMessage. */
 function readSamplingMessage(r: Reader): unknown {
-  let role: unknown,
-    content: unknown,
-    contentItems: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let role: unknown, content: unknown, contentItems: unknown[] | undefined, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // role = 1
@@ -6743,9 +4501,9 @@ function readSamplingMessage(r: Reader): unknown {
   }
   if (contentItems !== undefined) content = r.sole(content, contentItems);
   const value: JsonObject = {};
-  if (role !== undefined) value.role = role;
-  if (content !== undefined) value.content = content;
-  if (meta !== undefined) value._meta = meta;
+  if (role !== undefined) value['role'] = role;
+  if (content !== undefined) value['content'] = content;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -6765,7 +4523,7 @@ function writeModelPreferences(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (hints !== undefined &&
-    !(!isEmptyArray(hints) && w.list(hints, (item) => w.message(1, item, writeModelHint)))) {
+    (isEmptyArray(hints) || !w.list(hints, (item) => w.message(1, item, writeModelHint)))) {
     rest = keep(rest, 'hints', hints);
   }
   if (costPriority !== undefined && !w.double(2, costPriority)) {
@@ -6783,11 +4541,8 @@ function writeModelPreferences(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ModelPreferences` as ModelPreferences. */
 function readModelPreferences(r: Reader): unknown {
-  let hints: unknown[] | undefined,
-    costPriority: unknown,
-    speedPriority: unknown,
-    intelligencePriority: unknown,
-    rest: JsonObject | undefined;
+  let hints: unknown[] | undefined, costPriority: unknown, speedPriority: unknown;
+  let intelligencePriority: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // hints = 1
@@ -6810,10 +4565,10 @@ function readModelPreferences(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (hints !== undefined) value.hints = hints;
-  if (costPriority !== undefined) value.costPriority = costPriority;
-  if (speedPriority !== undefined) value.speedPriority = speedPriority;
-  if (intelligencePriority !== undefined) value.intelligencePriority = intelligencePriority;
+  if (hints !== undefined) value['hints'] = hints;
+  if (costPriority !== undefined) value['costPriority'] = costPriority;
+  if (speedPriority !== undefined) value['speedPriority'] = speedPriority;
+  if (intelligencePriority !== undefined) value['intelligencePriority'] = intelligencePriority;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -6821,15 +4576,8 @@ function readModelPreferences(r: Reader): unknown {
 /** Writes Tool as `omcp.v1.Tool`. */
 function writeTool(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    inputSchema: unknown,
-    outputSchema: unknown,
-    annotations: unknown,
-    execution: unknown,
-    icons: unknown,
-    meta: unknown;
+  let name: unknown, title: unknown, description: unknown, inputSchema: unknown, outputSchema: unknown;
+  let annotations: unknown, execution: unknown, icons: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -6863,7 +4611,7 @@ function writeTool(w: Writer, value: unknown): boolean {
   if (execution !== undefined && !w.message(7, execution, writeToolExecution)) {
     rest = keep(rest, 'execution', execution);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(8, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(8, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(9, meta)) rest = keep(rest, '_meta', meta);
@@ -6873,16 +4621,9 @@ function writeTool(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Tool` as Tool. */
 function readTool(r: Reader): unknown {
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    inputSchema: unknown,
-    outputSchema: unknown,
-    annotations: unknown,
-    execution: unknown,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, title: unknown, description: unknown, inputSchema: unknown, outputSchema: unknown;
+  let annotations: unknown, execution: unknown, icons: unknown[] | undefined, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -6920,23 +4661,22 @@ function readTool(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (inputSchema !== undefined) value.inputSchema = inputSchema;
-  if (outputSchema !== undefined) value.outputSchema = outputSchema;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (execution !== undefined) value.execution = execution;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (inputSchema !== undefined) value['inputSchema'] = inputSchema;
+  if (outputSchema !== undefined) value['outputSchema'] = outputSchema;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (execution !== undefined) value['execution'] = execution;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes ToolChoice as `omcp.v1.ToolChoice`. */
 function writeToolChoice(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let mode: unknown;
-  let rest: JsonObject | undefined;
+  let mode: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -6964,7 +4704,7 @@ function readToolChoice(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (mode !== undefined) value.mode = mode;
+  if (mode !== undefined) value['mode'] = mode;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -6972,11 +4712,7 @@ function readToolChoice(r: Reader): unknown {
 /** Writes ElicitFormParams as `omcp.v1.ElicitFormParams`. */
 function writeElicitFormParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let mode: unknown,
-    message: unknown,
-    requestedSchema: unknown,
-    task: unknown,
-    meta: unknown;
+  let mode: unknown, message: unknown, requestedSchema: unknown, task: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -7004,12 +4740,8 @@ function writeElicitFormParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ElicitFormParams` as ElicitFormParams. */
 function readElicitFormParams(r: Reader): unknown {
-  let mode: unknown,
-    message: unknown,
-    requestedSchema: unknown,
-    task: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let mode: unknown, message: unknown, requestedSchema: unknown, task: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // mode = 1
@@ -7035,14 +4767,14 @@ function readElicitFormParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (mode !== undefined) value.mode = mode;
-  value.message = message ?? '';
-  if (requestedSchema !== undefined) value.requestedSchema = requestedSchema;
-  if (task !== undefined) value.task = task;
-  if (meta !== undefined) value._meta = meta;
+  if (mode !== undefined) value['mode'] = mode;
+  value['message'] = message ?? '';
+  if (requestedSchema !== undefined) value['requestedSchema'] = requestedSchema;
+  if (task !== undefined) value['task'] = task;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { message: message ?? fitsString(rest.message) });
-    if (value.mode === 'url') r.fail('`rest` makes it another kind of value');
+    r.merge(value, rest, { message: message ?? fitsString(rest['message']) });
+    if (value['mode'] === 'url') r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -7050,12 +4782,7 @@ function readElicitFormParams(r: Reader): unknown {
 /** Writes ElicitUrlParams as `omcp.v1.ElicitUrlParams`. */
 function writeElicitUrlParams(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let mode: unknown,
-    message: unknown,
-    url: unknown,
-    elicitationId: unknown,
-    task: unknown,
-    meta: unknown;
+  let mode: unknown, message: unknown, url: unknown, elicitationId: unknown, task: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -7068,7 +4795,7 @@ function writeElicitUrlParams(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (mode !== 'url') return w.reject(value, 'mode', 'expected "url"');
+  if (mode !== 'url') return w.expected(value, 'mode', 'url');
   if (message === undefined) return w.reject(value, 'message', 'the wire cannot leave it out');
   if (url === undefined) return w.reject(value, 'url', 'the wire cannot leave it out');
   if (message !== '' && !w.string(1, message)) rest = keep(rest, 'message', message);
@@ -7084,12 +4811,8 @@ function writeElicitUrlParams(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ElicitUrlParams` as ElicitUrlParams. */
 function readElicitUrlParams(r: Reader): unknown {
-  let message: unknown,
-    url: unknown,
-    elicitationId: unknown,
-    task: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let message: unknown, url: unknown, elicitationId: unknown, task: unknown, meta: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // message = 1
@@ -7115,28 +4838,33 @@ function readElicitUrlParams(r: Reader): unknown {
     }
   }
   const value: JsonObject = { mode: 'url', message: message ?? '', url: url ?? '' };
-  if (elicitationId !== undefined) value.elicitationId = elicitationId;
-  if (task !== undefined) value.task = task;
-  if (meta !== undefined) value._meta = meta;
+  if (elicitationId !== undefined) value['elicitationId'] = elicitationId;
+  if (task !== undefined) value['task'] = task;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { message: message ?? fitsString(rest.message), url: url ?? fitsString(rest.url) });
+    r.merge(value, rest, {
+      message: message ?? fitsString(rest['message']),
+      url: url ?? fitsString(rest['url']),
+    });
   }
   return value;
 }
 
 /** Writes ContentBlock as `omcp.v1.ContentBlock`. */
 function writeContentBlock(w: Writer, value: unknown): boolean {
-  if (isObject(value) && value.type === 'text' && w.message(1, value, writeTextContent)) return true;
-  if (isObject(value) && value.type === 'image' && w.message(2, value, writeImageContent)) {
+  if (isObject(value) && value['type'] === 'text' && w.message(1, value, writeTextContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'audio' && w.message(3, value, writeAudioContent)) {
+  if (isObject(value) && value['type'] === 'image' && w.message(2, value, writeImageContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'resource_link' && w.message(4, value, writeResourceLink)) {
+  if (isObject(value) && value['type'] === 'audio' && w.message(3, value, writeAudioContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'resource' && w.message(5, value, writeEmbeddedResource)) {
+  if (isObject(value) && value['type'] === 'resource_link' && w.message(4, value, writeResourceLink)) {
+    return true;
+  }
+  if (isObject(value) && value['type'] === 'resource' && w.message(5, value, writeEmbeddedResource)) {
     return true;
   }
   return w.json(6, value);
@@ -7169,14 +4897,13 @@ function readContentBlock(r: Reader): unknown {
         r.stray('omcp.v1.ContentBlock');
     }
   }
-  return r.need(value, 'the value of omcp.v1.ContentBlock');
+  return r.needValue(value, 'omcp.v1.ContentBlock');
 }
 
 /** Writes ResultMeta as `omcp.v1.ResultMeta`. */
 function writeResultMeta(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let serverInfo: unknown;
-  let rest: JsonObject | undefined;
+  let serverInfo: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7213,11 +4940,12 @@ function readResultMeta(r: Reader): unknown {
 
 /** Writes ResourceContents as `omcp.v1.ResourceContents`. */
 function writeResourceContents(w: Writer, value: unknown): boolean {
-  // The reason, should nothing below take the value.
+  // This is the reason if nothing below takes the value.
   w.misfit('no field for this kind of ResourceContents');
   if (isObject(value)) {
-    if (value.blob !== undefined && w.attempt(value, writeBlobResourceContents)) return true;
-    if (value.text !== undefined && value.blob === undefined && w.attempt(value, writeTextResourceContents)) {
+    if (value['blob'] !== undefined && w.attempt(value, writeBlobResourceContents)) return true;
+    if (value['text'] !== undefined && value['blob'] === undefined &&
+      w.attempt(value, writeTextResourceContents)) {
       return true;
     }
   }
@@ -7232,16 +4960,8 @@ function readResourceContents(r: Reader): unknown {
 /** Writes Resource as `omcp.v1.Resource`. */
 function writeResource(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    size: unknown,
-    annotations: unknown,
-    icons: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown, size: unknown;
+  let annotations: unknown, icons: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7269,7 +4989,7 @@ function writeResource(w: Writer, value: unknown): boolean {
   if (annotations !== undefined && !w.message(7, annotations, writeAnnotations)) {
     rest = keep(rest, 'annotations', annotations);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(8, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(8, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(9, meta)) rest = keep(rest, '_meta', meta);
@@ -7279,16 +4999,8 @@ function writeResource(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Resource` as Resource. */
 function readResource(r: Reader): unknown {
-  let uri: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    size: unknown,
-    annotations: unknown,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown, size: unknown;
+  let annotations: unknown, icons: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -7326,15 +5038,15 @@ function readResource(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '', name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  if (size !== undefined) value.size = size;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  if (size !== undefined) value['size'] = size;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { uri: uri ?? fitsString(rest.uri), name: name ?? fitsString(rest.name) });
+    r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']), name: name ?? fitsString(rest['name']) });
   }
   return value;
 }
@@ -7342,15 +5054,8 @@ function readResource(r: Reader): unknown {
 /** Writes ResourceTemplate as `omcp.v1.ResourceTemplate`. */
 function writeResourceTemplate(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uriTemplate: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    icons: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let uriTemplate: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown;
+  let annotations: unknown, icons: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7378,7 +5083,7 @@ function writeResourceTemplate(w: Writer, value: unknown): boolean {
   if (annotations !== undefined && !w.message(6, annotations, writeAnnotations)) {
     rest = keep(rest, 'annotations', annotations);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(7, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(7, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(8, meta)) rest = keep(rest, '_meta', meta);
@@ -7388,15 +5093,8 @@ function writeResourceTemplate(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ResourceTemplate` as ResourceTemplate. */
 function readResourceTemplate(r: Reader): unknown {
-  let uriTemplate: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uriTemplate: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown;
+  let annotations: unknown, icons: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri_template = 1
@@ -7431,14 +5129,17 @@ function readResourceTemplate(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uriTemplate: uriTemplate ?? '', name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { uriTemplate: uriTemplate ?? fitsString(rest.uriTemplate), name: name ?? fitsString(rest.name) });
+    r.merge(value, rest, {
+      uriTemplate: uriTemplate ?? fitsString(rest['uriTemplate']),
+      name: name ?? fitsString(rest['name']),
+    });
   }
   return value;
 }
@@ -7446,8 +5147,7 @@ function readResourceTemplate(r: Reader): unknown {
 /** Writes PromptMessage as `omcp.v1.PromptMessage`. */
 function writePromptMessage(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let role: unknown, content: unknown;
-  let rest: JsonObject | undefined;
+  let role: unknown, content: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7482,8 +5182,8 @@ function readPromptMessage(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (role !== undefined) value.role = role;
-  if (content !== undefined) value.content = content;
+  if (role !== undefined) value['role'] = role;
+  if (content !== undefined) value['content'] = content;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -7491,13 +5191,8 @@ function readPromptMessage(r: Reader): unknown {
 /** Writes Prompt as `omcp.v1.Prompt`. */
 function writePrompt(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    itsArguments: unknown,
-    icons: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, title: unknown, description: unknown, itsArguments: unknown, icons: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7516,10 +5211,10 @@ function writePrompt(w: Writer, value: unknown): boolean {
     rest = keep(rest, 'description', description);
   }
   if (itsArguments !== undefined &&
-    !(!isEmptyArray(itsArguments) && w.list(itsArguments, (item) => w.message(4, item, writePromptArgument)))) {
+    (isEmptyArray(itsArguments) || !w.list(itsArguments, (item) => w.message(4, item, writePromptArgument)))) {
     rest = keep(rest, 'arguments', itsArguments);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(5, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(5, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(6, meta)) rest = keep(rest, '_meta', meta);
@@ -7529,13 +5224,8 @@ function writePrompt(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Prompt` as Prompt. */
 function readPrompt(r: Reader): unknown {
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    itsArguments: unknown[] | undefined,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, title: unknown, description: unknown, itsArguments: unknown[] | undefined;
+  let icons: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -7564,20 +5254,19 @@ function readPrompt(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (itsArguments !== undefined) value.arguments = itsArguments;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (itsArguments !== undefined) value['arguments'] = itsArguments;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes Completion as `omcp.v1.Completion`. */
 function writeCompletion(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let values: unknown, total: unknown, hasMore: unknown;
-  let rest: JsonObject | undefined;
+  let values: unknown, total: unknown, hasMore: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7598,10 +5287,7 @@ function writeCompletion(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Completion` as Completion. */
 function readCompletion(r: Reader): unknown {
-  let values: unknown[] | undefined,
-    total: unknown,
-    hasMore: unknown,
-    rest: JsonObject | undefined;
+  let values: unknown[] | undefined, total: unknown, hasMore: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // values = 1
@@ -7621,8 +5307,8 @@ function readCompletion(r: Reader): unknown {
     }
   }
   const value: JsonObject = { values: values ?? [] };
-  if (total !== undefined) value.total = total;
-  if (hasMore !== undefined) value.hasMore = hasMore;
+  if (total !== undefined) value['total'] = total;
+  if (hasMore !== undefined) value['hasMore'] = hasMore;
   if (rest !== undefined) r.merge(value, rest, { values });
   return value;
 }
@@ -7630,15 +5316,8 @@ function readCompletion(r: Reader): unknown {
 /** Writes ServerCapabilities as `omcp.v1.ServerCapabilities`. */
 function writeServerCapabilities(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let tools: unknown,
-    prompts: unknown,
-    resources: unknown,
-    logging: unknown,
-    completions: unknown,
-    tasks: unknown,
-    experimental: unknown,
-    extensions: unknown;
-  let rest: JsonObject | undefined;
+  let tools: unknown, prompts: unknown, resources: unknown, logging: unknown, completions: unknown;
+  let tasks: unknown, experimental: unknown, extensions: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7676,15 +5355,8 @@ function writeServerCapabilities(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ServerCapabilities` as ServerCapabilities. */
 function readServerCapabilities(r: Reader): unknown {
-  let tools: unknown,
-    prompts: unknown,
-    resources: unknown,
-    logging: unknown,
-    completions: unknown,
-    tasks: unknown,
-    experimental: unknown,
-    extensions: unknown,
-    rest: JsonObject | undefined;
+  let tools: unknown, prompts: unknown, resources: unknown, logging: unknown, completions: unknown;
+  let tasks: unknown, experimental: unknown, extensions: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // tools = 1
@@ -7719,14 +5391,14 @@ function readServerCapabilities(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (tools !== undefined) value.tools = tools;
-  if (prompts !== undefined) value.prompts = prompts;
-  if (resources !== undefined) value.resources = resources;
-  if (logging !== undefined) value.logging = logging;
-  if (completions !== undefined) value.completions = completions;
-  if (tasks !== undefined) value.tasks = tasks;
-  if (experimental !== undefined) value.experimental = experimental;
-  if (extensions !== undefined) value.extensions = extensions;
+  if (tools !== undefined) value['tools'] = tools;
+  if (prompts !== undefined) value['prompts'] = prompts;
+  if (resources !== undefined) value['resources'] = resources;
+  if (logging !== undefined) value['logging'] = logging;
+  if (completions !== undefined) value['completions'] = completions;
+  if (tasks !== undefined) value['tasks'] = tasks;
+  if (experimental !== undefined) value['experimental'] = experimental;
+  if (extensions !== undefined) value['extensions'] = extensions;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -7734,8 +5406,7 @@ function readServerCapabilities(r: Reader): unknown {
 /** Writes ListenResultMeta as `omcp.v1.ListenResultMeta`. */
 function writeListenResultMeta(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let subscriptionId: unknown, serverInfo: unknown;
-  let rest: JsonObject | undefined;
+  let subscriptionId: unknown, serverInfo: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7781,14 +5452,8 @@ function readListenResultMeta(r: Reader): unknown {
 /** Writes Task as `omcp.v1.Task`. */
 function writeTask(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown;
-  let rest: JsonObject | undefined;
+  let taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7823,14 +5488,8 @@ function writeTask(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Task` as Task. */
 function readTask(r: Reader): unknown {
-  let taskId: unknown,
-    status: unknown,
-    statusMessage: unknown,
-    createdAt: unknown,
-    lastUpdatedAt: unknown,
-    ttl: unknown,
-    pollInterval: unknown,
-    rest: JsonObject | undefined;
+  let taskId: unknown, status: unknown, statusMessage: unknown, createdAt: unknown;
+  let lastUpdatedAt: unknown, ttl: unknown, pollInterval: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // task_id = 1
@@ -7862,29 +5521,31 @@ function readTask(r: Reader): unknown {
     }
   }
   const value: JsonObject = { taskId: taskId ?? '' };
-  if (status !== undefined) value.status = status;
-  if (statusMessage !== undefined) value.statusMessage = statusMessage;
-  if (createdAt !== undefined) value.createdAt = createdAt;
-  if (lastUpdatedAt !== undefined) value.lastUpdatedAt = lastUpdatedAt;
-  if (ttl !== undefined) value.ttl = ttl;
-  if (pollInterval !== undefined) value.pollInterval = pollInterval;
-  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest.taskId) });
+  if (status !== undefined) value['status'] = status;
+  if (statusMessage !== undefined) value['statusMessage'] = statusMessage;
+  if (createdAt !== undefined) value['createdAt'] = createdAt;
+  if (lastUpdatedAt !== undefined) value['lastUpdatedAt'] = lastUpdatedAt;
+  if (ttl !== undefined) value['ttl'] = ttl;
+  if (pollInterval !== undefined) value['pollInterval'] = pollInterval;
+  if (rest !== undefined) r.merge(value, rest, { taskId: taskId ?? fitsString(rest['taskId']) });
   return value;
 }
 
 /** Writes SamplingBlock as `omcp.v1.SamplingBlock`. */
 function writeSamplingBlockArm(w: Writer, value: unknown): boolean {
-  if (isObject(value) && value.type === 'text' && w.message(1, value, writeTextContent)) return true;
-  if (isObject(value) && value.type === 'image' && w.message(2, value, writeImageContent)) {
+  if (isObject(value) && value['type'] === 'text' && w.message(1, value, writeTextContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'audio' && w.message(3, value, writeAudioContent)) {
+  if (isObject(value) && value['type'] === 'image' && w.message(2, value, writeImageContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'tool_use' && w.message(4, value, writeToolUseContent)) {
+  if (isObject(value) && value['type'] === 'audio' && w.message(3, value, writeAudioContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'tool_result' && w.message(5, value, writeToolResultContent)) {
+  if (isObject(value) && value['type'] === 'tool_use' && w.message(4, value, writeToolUseContent)) {
+    return true;
+  }
+  if (isObject(value) && value['type'] === 'tool_result' && w.message(5, value, writeToolResultContent)) {
     return true;
   }
   return w.json(6, value);
@@ -7917,22 +5578,24 @@ function readSamplingBlockArm(r: Reader): unknown {
         r.stray('omcp.v1.SamplingBlock');
     }
   }
-  return r.need(value, 'the value of omcp.v1.SamplingBlock');
+  return r.needValue(value, 'omcp.v1.SamplingBlock');
 }
 
 /** Writes SamplingContent as `omcp.v1.SamplingBlock`. */
 function writeSamplingBlock(w: Writer, value: unknown): boolean {
-  if (isObject(value) && value.type === 'text' && w.message(1, value, writeTextContent)) return true;
-  if (isObject(value) && value.type === 'image' && w.message(2, value, writeImageContent)) {
+  if (isObject(value) && value['type'] === 'text' && w.message(1, value, writeTextContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'audio' && w.message(3, value, writeAudioContent)) {
+  if (isObject(value) && value['type'] === 'image' && w.message(2, value, writeImageContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'tool_use' && w.message(4, value, writeToolUseContent)) {
+  if (isObject(value) && value['type'] === 'audio' && w.message(3, value, writeAudioContent)) {
     return true;
   }
-  if (isObject(value) && value.type === 'tool_result' && w.message(5, value, writeToolResultContent)) {
+  if (isObject(value) && value['type'] === 'tool_use' && w.message(4, value, writeToolUseContent)) {
+    return true;
+  }
+  if (isObject(value) && value['type'] === 'tool_result' && w.message(5, value, writeToolResultContent)) {
     return true;
   }
   return w.json(6, value);
@@ -7965,14 +5628,13 @@ function readSamplingBlock(r: Reader): unknown {
         r.stray('omcp.v1.SamplingBlock');
     }
   }
-  return r.need(value, 'the value of omcp.v1.SamplingBlock');
+  return r.needValue(value, 'omcp.v1.SamplingBlock');
 }
 
 /** Writes Root as `omcp.v1.Root`. */
 function writeRoot(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, name: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -7991,10 +5653,7 @@ function writeRoot(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Root` as Root. */
 function readRoot(r: Reader): unknown {
-  let uri: unknown,
-    name: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -8014,23 +5673,25 @@ function readRoot(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (name !== undefined) value.name = name;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (name !== undefined) value['name'] = name;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes InputRequest as `omcp.v1.InputRequest`. */
 function writeInputRequest(w: Writer, value: unknown): boolean {
-  // The reason, should nothing below take the value.
+  // This is the reason if nothing below takes the value.
   w.misfit('no field for this kind of InputRequest');
-  if (isObject(value) && value.method === 'sampling/createMessage' && w.message(1, value, writeSamplingInput)) {
+  if (isObject(value) && value['method'] === 'sampling/createMessage' &&
+    w.message(1, value, writeSamplingInput)) {
     return true;
   }
-  if (isObject(value) && value.method === 'roots/list' && w.message(2, value, writeRootsInput)) {
+  if (isObject(value) && value['method'] === 'roots/list' && w.message(2, value, writeRootsInput)) {
     return true;
   }
-  return isObject(value) && value.method === 'elicitation/create' && w.message(3, value, writeElicitationInput);
+  return isObject(value) && value['method'] === 'elicitation/create' &&
+    w.message(3, value, writeElicitationInput);
 }
 
 /** Reads `omcp.v1.InputRequest` as InputRequest. */
@@ -8051,14 +5712,13 @@ function readInputRequest(r: Reader): unknown {
         r.stray('omcp.v1.InputRequest');
     }
   }
-  return r.need(value, 'the value of omcp.v1.InputRequest');
+  return r.needValue(value, 'omcp.v1.InputRequest');
 }
 
 /** Writes NotificationMeta as `omcp.v1.NotificationMeta`. */
 function writeNotificationMeta(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let subscriptionId: unknown;
-  let rest: JsonObject | undefined;
+  let subscriptionId: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8096,11 +5756,7 @@ function readNotificationMeta(r: Reader): unknown {
 /** Writes CreateMessageResult as `omcp.v1.CreateMessageResult`. */
 function writeCreateMessageResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let role: unknown,
-    content: unknown,
-    model: unknown,
-    stopReason: unknown,
-    meta: unknown;
+  let role: unknown, content: unknown, model: unknown, stopReason: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -8115,8 +5771,8 @@ function writeCreateMessageResult(w: Writer, value: unknown): boolean {
   if (model === undefined) return w.reject(value, 'model', 'the wire cannot leave it out');
   if (role !== undefined && !w.enum(1, role, ROLE_VALUES)) rest = keep(rest, 'role', role);
   if (content !== undefined &&
-    !((!isEmptyArray(content) && w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) ||
-    w.message(2, content, writeSamplingBlock))) {
+    (isEmptyArray(content) || !w.list(content, (item) => w.message(3, item, writeSamplingBlockArm))) &&
+    !w.message(2, content, writeSamplingBlock)) {
     rest = keep(rest, 'content', content);
   }
   if (model !== '' && !w.string(4, model)) rest = keep(rest, 'model', model);
@@ -8130,13 +5786,8 @@ function writeCreateMessageResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.CreateMessageResult` as CreateMessageResult. */
 function readCreateMessageResult(r: Reader): unknown {
-  let role: unknown,
-    content: unknown,
-    contentItems: unknown[] | undefined,
-    model: unknown,
-    stopReason: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let role: unknown, content: unknown, contentItems: unknown[] | undefined, model: unknown;
+  let stopReason: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // role = 1
@@ -8166,14 +5817,14 @@ function readCreateMessageResult(r: Reader): unknown {
   }
   if (contentItems !== undefined) content = r.sole(content, contentItems);
   const value: JsonObject = {};
-  if (role !== undefined) value.role = role;
-  if (content !== undefined) value.content = content;
-  value.model = model ?? '';
-  if (stopReason !== undefined) value.stopReason = stopReason;
-  if (meta !== undefined) value._meta = meta;
+  if (role !== undefined) value['role'] = role;
+  if (content !== undefined) value['content'] = content;
+  value['model'] = model ?? '';
+  if (stopReason !== undefined) value['stopReason'] = stopReason;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { model: model ?? fitsString(rest.model) });
-    if (!(value.roots === undefined && value.action === undefined)) {
+    r.merge(value, rest, { model: model ?? fitsString(rest['model']) });
+    if (!(value['roots'] === undefined && value['action'] === undefined)) {
       r.fail('`rest` makes it another kind of value');
     }
   }
@@ -8183,8 +5834,7 @@ function readCreateMessageResult(r: Reader): unknown {
 /** Writes ListRootsResult as `omcp.v1.ListRootsResult`. */
 function writeListRootsResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let roots: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let roots: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8220,7 +5870,7 @@ function readListRootsResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { roots: roots ?? [] };
-  if (meta !== undefined) value._meta = meta;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8228,8 +5878,7 @@ function readListRootsResult(r: Reader): unknown {
 /** Writes ElicitResult as `omcp.v1.ElicitResult`. */
 function writeElicitResult(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let action: unknown, content: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let action: unknown, content: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8248,10 +5897,7 @@ function writeElicitResult(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ElicitResult` as ElicitResult. */
 function readElicitResult(r: Reader): unknown {
-  let action: unknown,
-    content: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let action: unknown, content: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // action = 1
@@ -8271,11 +5917,11 @@ function readElicitResult(r: Reader): unknown {
     }
   }
   const value: JsonObject = { action: r.need(action, 'action') };
-  if (content !== undefined) value.content = content;
-  if (meta !== undefined) value._meta = meta;
+  if (content !== undefined) value['content'] = content;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
     r.merge(value, rest);
-    if (value.roots !== undefined) r.fail('`rest` makes it another kind of value');
+    if (value['roots'] !== undefined) r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -8283,8 +5929,7 @@ function readElicitResult(r: Reader): unknown {
 /** Writes RootsCapability as `omcp.v1.RootsCapability`. */
 function writeRootsCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let listChanged: unknown;
-  let rest: JsonObject | undefined;
+  let listChanged: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8314,7 +5959,7 @@ function readRootsCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (listChanged !== undefined) value.listChanged = listChanged;
+  if (listChanged !== undefined) value['listChanged'] = listChanged;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8322,8 +5967,7 @@ function readRootsCapability(r: Reader): unknown {
 /** Writes SamplingCapability as `omcp.v1.SamplingCapability`. */
 function writeSamplingCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let context: unknown, tools: unknown;
-  let rest: JsonObject | undefined;
+  let context: unknown, tools: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8356,8 +6000,8 @@ function readSamplingCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (context !== undefined) value.context = context;
-  if (tools !== undefined) value.tools = tools;
+  if (context !== undefined) value['context'] = context;
+  if (tools !== undefined) value['tools'] = tools;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8365,8 +6009,7 @@ function readSamplingCapability(r: Reader): unknown {
 /** Writes ElicitationCapability as `omcp.v1.ElicitationCapability`. */
 function writeElicitationCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let form: unknown, url: unknown;
-  let rest: JsonObject | undefined;
+  let form: unknown, url: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8399,8 +6042,8 @@ function readElicitationCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (form !== undefined) value.form = form;
-  if (url !== undefined) value.url = url;
+  if (form !== undefined) value['form'] = form;
+  if (url !== undefined) value['url'] = url;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8408,8 +6051,7 @@ function readElicitationCapability(r: Reader): unknown {
 /** Writes Icon as `omcp.v1.Icon`. */
 function writeIcon(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let src: unknown, mimeType: unknown, sizes: unknown, theme: unknown;
-  let rest: JsonObject | undefined;
+  let src: unknown, mimeType: unknown, sizes: unknown, theme: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8422,7 +6064,7 @@ function writeIcon(w: Writer, value: unknown): boolean {
   if (src === undefined) return w.reject(value, 'src', 'the wire cannot leave it out');
   if (src !== '' && !w.string(1, src)) rest = keep(rest, 'src', src);
   if (mimeType !== undefined && !w.string(2, mimeType)) rest = keep(rest, 'mimeType', mimeType);
-  if (sizes !== undefined && !(!isEmptyArray(sizes) && w.list(sizes, (item) => w.string(3, item)))) {
+  if (sizes !== undefined && (isEmptyArray(sizes) || !w.list(sizes, (item) => w.string(3, item)))) {
     rest = keep(rest, 'sizes', sizes);
   }
   if (theme !== undefined && !w.enum(4, theme, ICON_THEME_VALUES)) rest = keep(rest, 'theme', theme);
@@ -8432,11 +6074,8 @@ function writeIcon(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Icon` as Icon. */
 function readIcon(r: Reader): unknown {
-  let src: unknown,
-    mimeType: unknown,
-    sizes: unknown[] | undefined,
-    theme: unknown,
-    rest: JsonObject | undefined;
+  let src: unknown, mimeType: unknown, sizes: unknown[] | undefined, theme: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // src = 1
@@ -8459,18 +6098,17 @@ function readIcon(r: Reader): unknown {
     }
   }
   const value: JsonObject = { src: src ?? '' };
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  if (sizes !== undefined) value.sizes = sizes;
-  if (theme !== undefined) value.theme = theme;
-  if (rest !== undefined) r.merge(value, rest, { src: src ?? fitsString(rest.src) });
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  if (sizes !== undefined) value['sizes'] = sizes;
+  if (theme !== undefined) value['theme'] = theme;
+  if (rest !== undefined) r.merge(value, rest, { src: src ?? fitsString(rest['src']) });
   return value;
 }
 
 /** Writes ModelHint as `omcp.v1.ModelHint`. */
 function writeModelHint(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let name: unknown;
-  let rest: JsonObject | undefined;
+  let name: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8498,7 +6136,7 @@ function readModelHint(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (name !== undefined) value.name = name;
+  if (name !== undefined) value['name'] = name;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8506,12 +6144,8 @@ function readModelHint(r: Reader): unknown {
 /** Writes ToolAnnotations as `omcp.v1.ToolAnnotations`. */
 function writeToolAnnotations(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let title: unknown,
-    itsReadOnlyHint: unknown,
-    destructiveHint: unknown,
-    idempotentHint: unknown,
-    openWorldHint: unknown;
-  let rest: JsonObject | undefined;
+  let title: unknown, itsReadOnlyHint: unknown, destructiveHint: unknown, idempotentHint: unknown;
+  let openWorldHint: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8541,12 +6175,8 @@ function writeToolAnnotations(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ToolAnnotations` as ToolAnnotations. */
 function readToolAnnotations(r: Reader): unknown {
-  let title: unknown,
-    itsReadOnlyHint: unknown,
-    destructiveHint: unknown,
-    idempotentHint: unknown,
-    openWorldHint: unknown,
-    rest: JsonObject | undefined;
+  let title: unknown, itsReadOnlyHint: unknown, destructiveHint: unknown, idempotentHint: unknown;
+  let openWorldHint: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // title = 1
@@ -8572,11 +6202,11 @@ function readToolAnnotations(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (title !== undefined) value.title = title;
-  if (itsReadOnlyHint !== undefined) value.readOnlyHint = itsReadOnlyHint;
-  if (destructiveHint !== undefined) value.destructiveHint = destructiveHint;
-  if (idempotentHint !== undefined) value.idempotentHint = idempotentHint;
-  if (openWorldHint !== undefined) value.openWorldHint = openWorldHint;
+  if (title !== undefined) value['title'] = title;
+  if (itsReadOnlyHint !== undefined) value['readOnlyHint'] = itsReadOnlyHint;
+  if (destructiveHint !== undefined) value['destructiveHint'] = destructiveHint;
+  if (idempotentHint !== undefined) value['idempotentHint'] = idempotentHint;
+  if (openWorldHint !== undefined) value['openWorldHint'] = openWorldHint;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8584,8 +6214,7 @@ function readToolAnnotations(r: Reader): unknown {
 /** Writes ToolExecution as `omcp.v1.ToolExecution`. */
 function writeToolExecution(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let taskSupport: unknown;
-  let rest: JsonObject | undefined;
+  let taskSupport: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8615,7 +6244,7 @@ function readToolExecution(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (taskSupport !== undefined) value.taskSupport = taskSupport;
+  if (taskSupport !== undefined) value['taskSupport'] = taskSupport;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8623,8 +6252,7 @@ function readToolExecution(r: Reader): unknown {
 /** Writes TextContent as `omcp.v1.TextContent`. */
 function writeTextContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown, text: unknown, annotations: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, text: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8634,7 +6262,7 @@ function writeTextContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'text') return w.reject(value, 'type', 'expected "text"');
+  if (type !== 'text') return w.expected(value, 'type', 'text');
   if (text === undefined) return w.reject(value, 'text', 'the wire cannot leave it out');
   if (text !== '' && !w.string(1, text)) rest = keep(rest, 'text', text);
   if (annotations !== undefined && !w.message(2, annotations, writeAnnotations)) {
@@ -8647,10 +6275,7 @@ function writeTextContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.TextContent` as TextContent. */
 function readTextContent(r: Reader): unknown {
-  let text: unknown,
-    annotations: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let text: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // text = 1
@@ -8670,20 +6295,16 @@ function readTextContent(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'text', text: text ?? '' };
-  if (annotations !== undefined) value.annotations = annotations;
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { text: text ?? fitsString(rest.text) });
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { text: text ?? fitsString(rest['text']) });
   return value;
 }
 
 /** Writes ImageContent as `omcp.v1.ImageContent`. */
 function writeImageContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    data: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    meta: unknown;
+  let type: unknown, data: unknown, mimeType: unknown, annotations: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -8695,7 +6316,7 @@ function writeImageContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'image') return w.reject(value, 'type', 'expected "image"');
+  if (type !== 'image') return w.expected(value, 'type', 'image');
   if (data === undefined) return w.reject(value, 'data', 'the wire cannot leave it out');
   if (mimeType === undefined) return w.reject(value, 'mimeType', 'the wire cannot leave it out');
   if (data !== '' && !w.base64(1, data)) rest = keep(rest, 'data', data);
@@ -8710,11 +6331,7 @@ function writeImageContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ImageContent` as ImageContent. */
 function readImageContent(r: Reader): unknown {
-  let data: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let data: unknown, mimeType: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // data = 1
@@ -8737,10 +6354,10 @@ function readImageContent(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'image', data: data ?? '', mimeType: mimeType ?? '' };
-  if (annotations !== undefined) value.annotations = annotations;
-  if (meta !== undefined) value._meta = meta;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { data, mimeType: mimeType ?? fitsString(rest.mimeType) });
+    r.merge(value, rest, { data, mimeType: mimeType ?? fitsString(rest['mimeType']) });
   }
   return value;
 }
@@ -8748,11 +6365,7 @@ function readImageContent(r: Reader): unknown {
 /** Writes AudioContent as `omcp.v1.AudioContent`. */
 function writeAudioContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    data: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    meta: unknown;
+  let type: unknown, data: unknown, mimeType: unknown, annotations: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -8764,7 +6377,7 @@ function writeAudioContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'audio') return w.reject(value, 'type', 'expected "audio"');
+  if (type !== 'audio') return w.expected(value, 'type', 'audio');
   if (data === undefined) return w.reject(value, 'data', 'the wire cannot leave it out');
   if (mimeType === undefined) return w.reject(value, 'mimeType', 'the wire cannot leave it out');
   if (data !== '' && !w.base64(1, data)) rest = keep(rest, 'data', data);
@@ -8779,11 +6392,7 @@ function writeAudioContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.AudioContent` as AudioContent. */
 function readAudioContent(r: Reader): unknown {
-  let data: unknown,
-    mimeType: unknown,
-    annotations: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let data: unknown, mimeType: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // data = 1
@@ -8806,10 +6415,10 @@ function readAudioContent(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'audio', data: data ?? '', mimeType: mimeType ?? '' };
-  if (annotations !== undefined) value.annotations = annotations;
-  if (meta !== undefined) value._meta = meta;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { data, mimeType: mimeType ?? fitsString(rest.mimeType) });
+    r.merge(value, rest, { data, mimeType: mimeType ?? fitsString(rest['mimeType']) });
   }
   return value;
 }
@@ -8817,17 +6426,8 @@ function readAudioContent(r: Reader): unknown {
 /** Writes ResourceLink as `omcp.v1.Resource`. */
 function writeResourceLink(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    uri: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    size: unknown,
-    annotations: unknown,
-    icons: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, uri: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown;
+  let size: unknown, annotations: unknown, icons: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8843,7 +6443,7 @@ function writeResourceLink(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'resource_link') return w.reject(value, 'type', 'expected "resource_link"');
+  if (type !== 'resource_link') return w.expected(value, 'type', 'resource_link');
   if (uri === undefined) return w.reject(value, 'uri', 'the wire cannot leave it out');
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (uri !== '' && !w.string(1, uri)) rest = keep(rest, 'uri', uri);
@@ -8857,7 +6457,7 @@ function writeResourceLink(w: Writer, value: unknown): boolean {
   if (annotations !== undefined && !w.message(7, annotations, writeAnnotations)) {
     rest = keep(rest, 'annotations', annotations);
   }
-  if (icons !== undefined && !(!isEmptyArray(icons) && w.list(icons, (item) => w.message(8, item, writeIcon)))) {
+  if (icons !== undefined && (isEmptyArray(icons) || !w.list(icons, (item) => w.message(8, item, writeIcon)))) {
     rest = keep(rest, 'icons', icons);
   }
   if (meta !== undefined && !w.json(9, meta)) rest = keep(rest, '_meta', meta);
@@ -8867,16 +6467,8 @@ function writeResourceLink(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Resource` as ResourceLink. */
 function readResourceLink(r: Reader): unknown {
-  let uri: unknown,
-    name: unknown,
-    title: unknown,
-    description: unknown,
-    mimeType: unknown,
-    size: unknown,
-    annotations: unknown,
-    icons: unknown[] | undefined,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, name: unknown, title: unknown, description: unknown, mimeType: unknown, size: unknown;
+  let annotations: unknown, icons: unknown[] | undefined, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -8914,15 +6506,15 @@ function readResourceLink(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'resource_link', uri: uri ?? '', name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  if (size !== undefined) value.size = size;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (icons !== undefined) value.icons = icons;
-  if (meta !== undefined) value._meta = meta;
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  if (size !== undefined) value['size'] = size;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (icons !== undefined) value['icons'] = icons;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { uri: uri ?? fitsString(rest.uri), name: name ?? fitsString(rest.name) });
+    r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']), name: name ?? fitsString(rest['name']) });
   }
   return value;
 }
@@ -8930,8 +6522,7 @@ function readResourceLink(r: Reader): unknown {
 /** Writes EmbeddedResource as `omcp.v1.EmbeddedResource`. */
 function writeEmbeddedResource(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown, resource: unknown, annotations: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, resource: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -8941,7 +6532,7 @@ function writeEmbeddedResource(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'resource') return w.reject(value, 'type', 'expected "resource"');
+  if (type !== 'resource') return w.expected(value, 'type', 'resource');
   if (resource !== undefined && !w.message(1, resource, writeResourceContents)) {
     rest = keep(rest, 'resource', resource);
   }
@@ -8955,10 +6546,7 @@ function writeEmbeddedResource(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.EmbeddedResource` as EmbeddedResource. */
 function readEmbeddedResource(r: Reader): unknown {
-  let resource: unknown,
-    annotations: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let resource: unknown, annotations: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // resource = 1
@@ -8978,9 +6566,9 @@ function readEmbeddedResource(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'resource' };
-  if (resource !== undefined) value.resource = resource;
-  if (annotations !== undefined) value.annotations = annotations;
-  if (meta !== undefined) value._meta = meta;
+  if (resource !== undefined) value['resource'] = resource;
+  if (annotations !== undefined) value['annotations'] = annotations;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -8988,8 +6576,7 @@ function readEmbeddedResource(r: Reader): unknown {
 /** Writes BlobResourceContents as `omcp.v1.ResourceContents`. */
 function writeBlobResourceContents(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, mimeType: unknown, blob: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, mimeType: unknown, blob: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9011,11 +6598,7 @@ function writeBlobResourceContents(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ResourceContents` as BlobResourceContents. */
 function readBlobResourceContents(r: Reader): unknown {
-  let uri: unknown,
-    mimeType: unknown,
-    blob: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, mimeType: unknown, blob: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -9038,18 +6621,17 @@ function readBlobResourceContents(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  value.blob = r.need(blob, 'blob');
-  if (meta !== undefined) value._meta = meta;
-  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  value['blob'] = r.need(blob, 'blob');
+  if (meta !== undefined) value['_meta'] = meta;
+  if (rest !== undefined) r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
   return value;
 }
 
 /** Writes TextResourceContents as `omcp.v1.ResourceContents`. */
 function writeTextResourceContents(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let uri: unknown, mimeType: unknown, text: unknown, meta: unknown;
-  let rest: JsonObject | undefined;
+  let uri: unknown, mimeType: unknown, text: unknown, meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9071,11 +6653,7 @@ function writeTextResourceContents(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ResourceContents` as TextResourceContents. */
 function readTextResourceContents(r: Reader): unknown {
-  let uri: unknown,
-    mimeType: unknown,
-    text: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let uri: unknown, mimeType: unknown, text: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // uri = 1
@@ -9098,12 +6676,12 @@ function readTextResourceContents(r: Reader): unknown {
     }
   }
   const value: JsonObject = { uri: uri ?? '' };
-  if (mimeType !== undefined) value.mimeType = mimeType;
-  value.text = r.need(text, 'text');
-  if (meta !== undefined) value._meta = meta;
+  if (mimeType !== undefined) value['mimeType'] = mimeType;
+  value['text'] = r.need(text, 'text');
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { uri: uri ?? fitsString(rest.uri) });
-    if (value.blob !== undefined) r.fail('`rest` makes it another kind of value');
+    r.merge(value, rest, { uri: uri ?? fitsString(rest['uri']) });
+    if (value['blob'] !== undefined) r.fail('`rest` makes it another kind of value');
   }
   return value;
 }
@@ -9111,8 +6689,7 @@ function readTextResourceContents(r: Reader): unknown {
 /** Writes Annotations as `omcp.v1.Annotations`. */
 function writeAnnotations(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let audience: unknown, priority: unknown, lastModified: unknown;
-  let rest: JsonObject | undefined;
+  let audience: unknown, priority: unknown, lastModified: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9122,7 +6699,7 @@ function writeAnnotations(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (audience !== undefined &&
-    !(!isEmptyArray(audience) && w.packed(1, audience, (item) => w.enum(0, item, ROLE_VALUES)))) {
+    (isEmptyArray(audience) || !w.packed(1, audience, (item) => w.enum(0, item, ROLE_VALUES)))) {
     rest = keep(rest, 'audience', audience);
   }
   if (priority !== undefined && !w.double(2, priority)) rest = keep(rest, 'priority', priority);
@@ -9135,10 +6712,8 @@ function writeAnnotations(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.Annotations` as Annotations. */
 function readAnnotations(r: Reader): unknown {
-  let audience: unknown[] | undefined,
-    priority: unknown,
-    lastModified: unknown,
-    rest: JsonObject | undefined;
+  let audience: unknown[] | undefined, priority: unknown, lastModified: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 8: // audience = 1
@@ -9161,9 +6736,9 @@ function readAnnotations(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (audience !== undefined) value.audience = audience;
-  if (priority !== undefined) value.priority = priority;
-  if (lastModified !== undefined) value.lastModified = lastModified;
+  if (audience !== undefined) value['audience'] = audience;
+  if (priority !== undefined) value['priority'] = priority;
+  if (lastModified !== undefined) value['lastModified'] = lastModified;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9195,11 +6770,8 @@ function writePromptArgument(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.PromptArgument` as PromptArgument. */
 function readPromptArgument(r: Reader): unknown {
-  let name: unknown,
-    title: unknown,
-    description: unknown,
-    required: unknown,
-    rest: JsonObject | undefined;
+  let name: unknown, title: unknown, description: unknown, required: unknown;
+  let rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // name = 1
@@ -9222,18 +6794,17 @@ function readPromptArgument(r: Reader): unknown {
     }
   }
   const value: JsonObject = { name: name ?? '' };
-  if (title !== undefined) value.title = title;
-  if (description !== undefined) value.description = description;
-  if (required !== undefined) value.required = required;
-  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest.name) });
+  if (title !== undefined) value['title'] = title;
+  if (description !== undefined) value['description'] = description;
+  if (required !== undefined) value['required'] = required;
+  if (rest !== undefined) r.merge(value, rest, { name: name ?? fitsString(rest['name']) });
   return value;
 }
 
 /** Writes ListCapability as `omcp.v1.ListCapability`. */
 function writeListCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let listChanged: unknown;
-  let rest: JsonObject | undefined;
+  let listChanged: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9263,7 +6834,7 @@ function readListCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (listChanged !== undefined) value.listChanged = listChanged;
+  if (listChanged !== undefined) value['listChanged'] = listChanged;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9271,8 +6842,7 @@ function readListCapability(r: Reader): unknown {
 /** Writes ResourcesCapability as `omcp.v1.ResourcesCapability`. */
 function writeResourcesCapability(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let subscribe: unknown, listChanged: unknown;
-  let rest: JsonObject | undefined;
+  let subscribe: unknown, listChanged: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9307,8 +6877,8 @@ function readResourcesCapability(r: Reader): unknown {
     }
   }
   const value: JsonObject = {};
-  if (subscribe !== undefined) value.subscribe = subscribe;
-  if (listChanged !== undefined) value.listChanged = listChanged;
+  if (subscribe !== undefined) value['subscribe'] = subscribe;
+  if (listChanged !== undefined) value['listChanged'] = listChanged;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9316,11 +6886,7 @@ function readResourcesCapability(r: Reader): unknown {
 /** Writes ToolUseContent as `omcp.v1.ToolUseContent`. */
 function writeToolUseContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    id: unknown,
-    name: unknown,
-    input: unknown,
-    meta: unknown;
+  let type: unknown, id: unknown, name: unknown, input: unknown, meta: unknown;
   let rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
@@ -9332,7 +6898,7 @@ function writeToolUseContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'tool_use') return w.reject(value, 'type', 'expected "tool_use"');
+  if (type !== 'tool_use') return w.expected(value, 'type', 'tool_use');
   if (id === undefined) return w.reject(value, 'id', 'the wire cannot leave it out');
   if (name === undefined) return w.reject(value, 'name', 'the wire cannot leave it out');
   if (id !== '' && !w.string(1, id)) rest = keep(rest, 'id', id);
@@ -9345,11 +6911,7 @@ function writeToolUseContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ToolUseContent` as ToolUseContent. */
 function readToolUseContent(r: Reader): unknown {
-  let id: unknown,
-    name: unknown,
-    input: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let id: unknown, name: unknown, input: unknown, meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // id = 1
@@ -9372,10 +6934,10 @@ function readToolUseContent(r: Reader): unknown {
     }
   }
   const value: JsonObject = { type: 'tool_use', id: id ?? '', name: name ?? '' };
-  if (input !== undefined) value.input = input;
-  if (meta !== undefined) value._meta = meta;
+  if (input !== undefined) value['input'] = input;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { id: id ?? fitsString(rest.id), name: name ?? fitsString(rest.name) });
+    r.merge(value, rest, { id: id ?? fitsString(rest['id']), name: name ?? fitsString(rest['name']) });
   }
   return value;
 }
@@ -9383,13 +6945,8 @@ function readToolUseContent(r: Reader): unknown {
 /** Writes ToolResultContent as `omcp.v1.ToolResultContent`. */
 function writeToolResultContent(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let type: unknown,
-    toolUseId: unknown,
-    content: unknown,
-    structuredContent: unknown,
-    isError: unknown,
-    meta: unknown;
-  let rest: JsonObject | undefined;
+  let type: unknown, toolUseId: unknown, content: unknown, structuredContent: unknown, isError: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9401,7 +6958,7 @@ function writeToolResultContent(w: Writer, value: unknown): boolean {
     else if (key === '_meta') meta = member;
     else rest = keep(rest, key, member);
   }
-  if (type !== 'tool_result') return w.reject(value, 'type', 'expected "tool_result"');
+  if (type !== 'tool_result') return w.expected(value, 'type', 'tool_result');
   if (toolUseId === undefined) return w.reject(value, 'toolUseId', 'the wire cannot leave it out');
   if (content === undefined) return w.reject(value, 'content', 'the wire cannot leave it out');
   if (toolUseId !== '' && !w.string(1, toolUseId)) rest = keep(rest, 'toolUseId', toolUseId);
@@ -9419,12 +6976,8 @@ function writeToolResultContent(w: Writer, value: unknown): boolean {
 
 /** Reads `omcp.v1.ToolResultContent` as ToolResultContent. */
 function readToolResultContent(r: Reader): unknown {
-  let toolUseId: unknown,
-    content: unknown[] | undefined,
-    structuredContent: unknown,
-    isError: unknown,
-    meta: unknown,
-    rest: JsonObject | undefined;
+  let toolUseId: unknown, content: unknown[] | undefined, structuredContent: unknown, isError: unknown;
+  let meta: unknown, rest: JsonObject | undefined;
   while (r.more()) {
     switch (r.tag()) {
       case 10: // tool_use_id = 1
@@ -9449,16 +7002,12 @@ function readToolResultContent(r: Reader): unknown {
         r.stray('omcp.v1.ToolResultContent');
     }
   }
-  const value: JsonObject = {
-    type: 'tool_result',
-    toolUseId: toolUseId ?? '',
-    content: content ?? [],
-  };
-  if (structuredContent !== undefined) value.structuredContent = structuredContent;
-  if (isError !== undefined) value.isError = isError;
-  if (meta !== undefined) value._meta = meta;
+  const value: JsonObject = { type: 'tool_result', toolUseId: toolUseId ?? '', content: content ?? [] };
+  if (structuredContent !== undefined) value['structuredContent'] = structuredContent;
+  if (isError !== undefined) value['isError'] = isError;
+  if (meta !== undefined) value['_meta'] = meta;
   if (rest !== undefined) {
-    r.merge(value, rest, { toolUseId: toolUseId ?? fitsString(rest.toolUseId), content });
+    r.merge(value, rest, { toolUseId: toolUseId ?? fitsString(rest['toolUseId']), content });
   }
   return value;
 }
@@ -9466,8 +7015,7 @@ function readToolResultContent(r: Reader): unknown {
 /** Writes SamplingInput as `omcp.v1.SamplingInput`. */
 function writeSamplingInput(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let method: unknown, params: unknown;
-  let rest: JsonObject | undefined;
+  let method: unknown, params: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9476,7 +7024,7 @@ function writeSamplingInput(w: Writer, value: unknown): boolean {
     else rest = keep(rest, key, member);
   }
   if (method !== 'sampling/createMessage') {
-    return w.reject(value, 'method', 'expected "sampling/createMessage"');
+    return w.expected(value, 'method', 'sampling/createMessage');
   }
   if (params !== undefined && !w.message(1, params, writeCreateMessageParams)) {
     rest = keep(rest, 'params', params);
@@ -9501,7 +7049,7 @@ function readSamplingInput(r: Reader): unknown {
     }
   }
   const value: JsonObject = { method: 'sampling/createMessage' };
-  if (params !== undefined) value.params = params;
+  if (params !== undefined) value['params'] = params;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9509,8 +7057,7 @@ function readSamplingInput(r: Reader): unknown {
 /** Writes RootsInput as `omcp.v1.RootsInput`. */
 function writeRootsInput(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let method: unknown, params: unknown;
-  let rest: JsonObject | undefined;
+  let method: unknown, params: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9518,7 +7065,7 @@ function writeRootsInput(w: Writer, value: unknown): boolean {
     else if (key === 'params') params = member;
     else rest = keep(rest, key, member);
   }
-  if (method !== 'roots/list') return w.reject(value, 'method', 'expected "roots/list"');
+  if (method !== 'roots/list') return w.expected(value, 'method', 'roots/list');
   if (params !== undefined && !w.json(1, params)) rest = keep(rest, 'params', params);
   w.rest(15, rest);
   return true;
@@ -9540,7 +7087,7 @@ function readRootsInput(r: Reader): unknown {
     }
   }
   const value: JsonObject = { method: 'roots/list' };
-  if (params !== undefined) value.params = params;
+  if (params !== undefined) value['params'] = params;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }
@@ -9548,8 +7095,7 @@ function readRootsInput(r: Reader): unknown {
 /** Writes ElicitationInput as `omcp.v1.ElicitationInput`. */
 function writeElicitationInput(w: Writer, value: unknown): boolean {
   if (!isObject(value)) return w.misfit('expected an object');
-  let method: unknown, params: unknown;
-  let rest: JsonObject | undefined;
+  let method: unknown, params: unknown, rest: JsonObject | undefined;
   for (const key in value) {
     const member = value[key];
     if (member === undefined) continue;
@@ -9557,9 +7103,7 @@ function writeElicitationInput(w: Writer, value: unknown): boolean {
     else if (key === 'params') params = member;
     else rest = keep(rest, key, member);
   }
-  if (method !== 'elicitation/create') {
-    return w.reject(value, 'method', 'expected "elicitation/create"');
-  }
+  if (method !== 'elicitation/create') return w.expected(value, 'method', 'elicitation/create');
   if (params !== undefined && !w.message(1, params, writeElicitParams)) {
     rest = keep(rest, 'params', params);
   }
@@ -9583,7 +7127,7 @@ function readElicitationInput(r: Reader): unknown {
     }
   }
   const value: JsonObject = { method: 'elicitation/create' };
-  if (params !== undefined) value.params = params;
+  if (params !== undefined) value['params'] = params;
   if (rest !== undefined) r.merge(value, rest);
   return value;
 }

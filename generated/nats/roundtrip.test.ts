@@ -11,6 +11,6 @@ const mapping: DeclaredMapping = JSON.parse(read('mapping.json'));
 describeChecks('nats', codecChecks({ codec: generated.codec, mapping, vectors: read('vectors.jsonl') }));
 
 // Only you know where this channel can listen. Set the variable, and the transport is tested too.
-const address = process.env.OMCP_NATS_ADDRESS;
+const address = process.env['OMCP_NATS_ADDRESS'];
 if (address) describeChecks('nats', transportChecks(generatedSubject(generated, mapping, address)));
 else test.skip('the transport was not tested: set OMCP_NATS_ADDRESS to where it can listen');
