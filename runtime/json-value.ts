@@ -32,6 +32,11 @@ export function isEmptyObject(value: unknown): boolean {
   return true;
 }
 
+/** The value of `holder[key]`, unless that is only inherited, as `constructor` is. */
+export function ownMember(holder: unknown, key: string): unknown {
+  return Object.hasOwn(holder ?? {}, key) ? (holder as JsonObject)[key] : undefined;
+}
+
 /** Assignment that treats `__proto__` as the ordinary name that it is in JSON. */
 export function setMember(holder: JsonObject, key: string, value: unknown): void {
   if (key !== '__proto__') holder[key] = value;
@@ -59,11 +64,15 @@ export function difference(left: unknown, right: unknown): JsonPath | undefined 
   }
   if (!isObject(left) || !isObject(right)) return [];
   for (const key of Object.keys(left)) {
-    const deeper = difference(left[key], Object.hasOwn(right, key) ? right[key] : undefined);
+    const deeper = difference(left[key], ownMember(right, key));
     if (deeper) return [key, ...deeper];
   }
   const added = Object.keys(right).find((key) => !Object.hasOwn(left, key) && right[key] !== undefined);
   return added === undefined ? undefined : [added];
+}
+
+export function isEqual(left: unknown, right: unknown): boolean {
+  return difference(left, right) === undefined;
 }
 
 /** Visits every value under `root`, stopping at the nesting limit so that a cycle ends too. */

@@ -1,5 +1,5 @@
 import type { MethodExclusion, MethodRules } from '../../generator/ir/rules.js';
-import { toTransportError, TransportError } from '../errors.js';
+import { toTransportError, TransportError, unlessThrown } from '../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../limits.js';
 import type { Identity, Message, RequestId, Side } from '../mcp/message.js';
 import type { JsonOptions } from './json/text.js';
@@ -54,14 +54,15 @@ export interface Frame {
 
 export type ReceivedFrame = Omit<Frame, 'route'>;
 
-export interface Codec {
+/** `Decoded` is the type that a generated codec gives its messages. Nothing checks that they have it. */
+export interface Codec<Decoded extends Message = Message> {
   /** Throws a `TransportError` that names the JSON path if the mapping cannot carry the message. */
   encode(message: object, context: Context): Uint8Array;
   /** Any bytes give a message or a `TransportError`. */
-  decode(bytes: Uint8Array, context: Context): Message;
+  decode(bytes: Uint8Array, context: Context): Decoded;
   /** As `encode`, with the route and what else is on the wire. Undefined for a message declared as dropped. */
   toFrame(message: object, context: Context): Frame | undefined;
-  fromFrame(frame: ReceivedFrame, context: Context): Message;
+  fromFrame(frame: ReceivedFrame, context: Context): Decoded;
   /** Finds what it can in the first and last bytes of a frame that does not decode. Never throws. */
   identify(head: Uint8Array, tail: Uint8Array, context: Context): Identity;
 }
@@ -77,6 +78,15 @@ function checkSize({ bytes, parts }: ReceivedFrame, context: Context): void {
   const limit = context.maxMessageBytes ?? MAX_MESSAGE_BYTES;
   const size = parts ? parts.reduce((sum, { length }) => sum + length, 0) : bytes.length;
   if (size > limit) throw tooLarge(size, limit);
+}
+
+export function lossAt(steps: JsonPath, reason: string, becomes?: unknown): Loss {
+  return { path: formatPath(steps), steps, reason, becomes };
+}
+
+/** The error for a value that the mapping cannot carry, at `path` in its message. */
+export function refusedAt(path: JsonPath, reason: string): TransportError {
+  return new TransportError('refused', reason, { path: formatPath(path) });
 }
 
 /** An error that names a path, with that path changed. Any other is returned as it is. */
@@ -105,11 +115,14 @@ export function admitted(
 
 function refusal(method: unknown, rule: MethodExclusion): TransportError {
   const reason = 'refuse' in rule ? rule.refuse : rule.drop;
-  return new TransportError('refused', `${String(method)} is not carried: ${reason}`, { path: '$.method' });
+  return refusedAt(['method'], `${String(method)} is not carried: ${reason}`);
 }
 
 /** Wraps an encoding in the rules that every mapping shares: limits, refused methods and one error type. */
-export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): Codec {
+export function defineCodec<Decoded extends Message = Message>(
+  encoding: Encoding,
+  methodRules: MethodRules = {},
+): Codec<Decoded> {
   const rules = new Map(Object.entries(methodRules));
   const ruleFor = (method: unknown): MethodExclusion | null | undefined => {
     if (rules.size === 0 || typeof method !== 'string') return undefined;
@@ -123,9 +136,7 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
   }
 
   function toFrame(message: Message, context: Context): Frame | undefined {
-    if (typeof message !== 'object' || message === null) {
-      throw new TransportError('refused', 'a message is a JSON object', { path: '$' });
-    }
+    if (typeof message !== 'object' || message === null) throw refusedAt([], 'a message is a JSON object');
     const rule = ruleFor(message.method);
     if (rule) {
       // Dropping a request would leave it unanswered.
@@ -143,13 +154,13 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
     }
   }
 
-  function fromFrame(frame: ReceivedFrame, context: Context): Message {
+  function fromFrame(frame: ReceivedFrame, context: Context): Decoded {
     checkSize(frame, context);
     try {
-      const message = encoding.read(frame, context) as Message | null;
+      const message = encoding.read(frame, context) as Decoded | null;
       if (typeof message !== 'object' || message === null) throw new Error('a message is a JSON object');
       if (rules.size === 0) return message;
-      return Array.isArray(message) ? (admitted(message, context, admit) as Message) : admit(message);
+      return (Array.isArray(message) ? admitted(message, context, admit) : admit(message)) as Decoded;
     } catch (error) {
       throw toTransportError(error, 'malformed');
     }
@@ -166,12 +177,6 @@ export function defineCodec(encoding: Encoding, methodRules: MethodRules = {}): 
       throw new TransportError('refused', `this ${form}, not as one frame of bytes: use toFrame`);
     },
     decode: (bytes, context) => fromFrame({ bytes }, context),
-    identify(head, tail, context) {
-      try {
-        return encoding.identify(head, tail, context);
-      } catch {
-        return {};
-      }
-    },
+    identify: (head, tail, context) => unlessThrown(() => encoding.identify(head, tail, context)) ?? {},
   };
 }

@@ -1,4 +1,5 @@
-import { TransportError } from '../../errors.js';
+import type { RelatedField } from '../../../generator/ir/nodes.js';
+import { unlessThrown } from '../../errors.js';
 import {
   CANCELLED,
   cancelledId,
@@ -9,7 +10,15 @@ import {
   type RequestId,
   type Side,
 } from '../../mcp/message.js';
-import { admitted, relocated, type Context, type Encoding, type Frame, type Loss } from '../codec.js';
+import {
+  admitted,
+  refusedAt,
+  relocated,
+  type Context,
+  type Encoding,
+  type Frame,
+  type Loss,
+} from '../codec.js';
 import { checkDepth, locateNumber } from '../json/text.js';
 import { difference, formatPath, isObject, type JsonPath } from '../../json-value.js';
 import { identifyJson } from '../json/encoding.js';
@@ -21,39 +30,38 @@ import { Reader, type Read } from './reader.js';
 import { Writer, type Write } from './writer.js';
 
 /** A field that holds the id of the request that a message is about. */
-export interface RelatedField {
+export interface RelatedIdCodec extends Omit<RelatedField, 'field' | 'item'> {
   number: number;
   wireType: number;
   write: Write;
   read: Read;
-  /** In requests and answers, the field holds their own id. */
-  isOnlyInNotifications?: boolean;
-  /** In a cancellation, the field holds `params.requestId`. */
-  namesCancelled?: boolean;
 }
 
 /** How one protobuf message type carries a whole JSON-RPC message. */
 export interface Envelope {
   write: Write;
   read: Read;
-  related?: RelatedField;
+  related?: RelatedIdCodec;
   rules?: MemberRules;
+  /** The revision assumed where the context names none. The encoding sets it, when it is made. */
+  newestRevision?: string;
   /** The full name of the type, and the names of all fields, for errors. */
   type?: string;
   fields?: FieldTable;
-  // The rest serves only to identify a frame that does not decode.
+  // These three serve only to find the kind and id of a frame that does not decode, so that it can be answered.
   cases?: CaseTable;
   ids?: [path: number[], read: Read][];
+  /** The number of the field that holds the whole message as JSON text. */
   embedded?: number;
 }
 
 const CANCELLED_ID = ['params', 'requestId'];
 
-// Taken while in use, so that a call from inside an observer or a `toJSON` gets its own.
+// One writer and one reader are reused. Each is taken while in use, so that a call from inside `onLoss` or `toJSON` gets its own.
 let idleWriter: Writer | undefined;
 let idleReader: Reader | undefined;
 
-/** A cancellation's id has a field of its own, so it arrives even if the `params` that are left do not. */
+/** Corrects the reported loss of a cancellation's `params`: its `requestId` has a field of its own, and still arrives. */
 function keepingCancelledId(context: Context, original: Message): Context {
   const onLoss = (loss: Loss): void => {
     if (loss.path !== '$.params') return context.onLoss?.(loss);
@@ -68,28 +76,25 @@ export function writeEnvelope(
   envelope: Envelope,
   original: Message,
   given: Context,
-  revision: string,
   lost?: JsonPath[],
 ): Frame {
   const cancelled = envelope.related?.namesCancelled ? cancelledId(original) : undefined;
   const context = cancelled === undefined ? given : keepingCancelledId(given, original);
   const whole = cancelled === undefined ? original : withMember(original, CANCELLED_ID, undefined);
-  if (!envelope.rules) return writeFields(envelope, whole, cancelled, context, revision, lost);
-  const write = (message: Message, inner: Context): Frame =>
-    writeFields(envelope, message, cancelled, inner, revision);
-  return writeRuled(envelope.rules, whole, context, revision, write, lost);
+  if (!envelope.rules) return writeFields(envelope, whole, cancelled, context, lost);
+  const write = (message: Message, inner: Context): Frame => writeFields(envelope, message, cancelled, inner);
+  return writeWithRules(envelope, whole, context, write, lost);
 }
 
-/** Has `write` write what the rules leave of a message. Losses and errors get the paths of the message as given. */
-export function writeRuled(
-  rules: MemberRules,
+/** Applies the rules to a message, and passes what is left to `write`. Losses and errors get their paths in the original. */
+export function writeWithRules(
+  { rules, newestRevision }: Envelope,
   whole: Message,
   context: Context,
-  revision: string,
   write: (message: Message, context: Context) => Frame,
   lost?: JsonPath[],
 ): Frame {
-  const { message, losses } = rules(whole, context, revision, true);
+  const { message, losses } = rules!(whole, context, newestRevision!, true);
   const locate = originalPaths(losses);
   const byPath = new Map(losses.map((loss) => [loss.path, loss]));
   const onLoss = (loss: Loss): void => {
@@ -116,29 +121,21 @@ function writeFields(
   message: Message,
   cancelled: RequestId | undefined,
   context: Context,
-  revision: string,
   lost?: JsonPath[],
 ): Frame {
   const { related } = envelope;
   const w = idleWriter ?? new Writer();
   idleWriter = undefined;
-  w.context = context;
-  w.newestRevision = revision;
-  w.root = message;
-  w.lost = lost;
-  w.route = 'typed';
-  w.mayBeTooDeep = false;
+  w.start(message, context, envelope.newestRevision!, lost);
   try {
-    if (!envelope.write(w, message)) throw w.lastMisfit();
+    if (!envelope.write(w, message)) throw w.misfitError();
   } catch (error) {
     throw locateNumber(error, message);
   }
   if (w.mayBeTooDeep) checkDepth(message);
   if (cancelled !== undefined) {
     if (!cancelled || !related!.write(w, cancelled))
-      throw new TransportError('refused', 'the field for the id cannot hold it', {
-        path: formatPath(CANCELLED_ID),
-      });
+      throw refusedAt(CANCELLED_ID, 'the field for the id cannot hold it');
   } else if (
     related &&
     context.relatedId !== undefined &&
@@ -150,8 +147,7 @@ function writeFields(
     // The id only helps a reader, so one that does not fit the field is left out.
     if (isFree) related.write(w, context.relatedId);
   }
-  const frame = { route: w.route, bytes: w.take() };
-  w.conclude();
+  const frame = w.finish();
   idleWriter = w;
   return frame;
 }
@@ -171,32 +167,27 @@ function takeRelatedId(
   return { id, left };
 }
 
-export function ruledOnArrival(
-  rules: MemberRules,
+/** Applies the rules to a message, or to each item of a batch, that has been read. */
+export function applyRulesOnRead(
+  { rules, newestRevision }: Envelope,
   arrived: Message,
   context: Context,
-  revision: string,
 ): unknown {
   const apply = (each: Message): Message => {
     const method = context.method ?? (isObject(each) ? context.methodAnswered?.(each) : undefined);
-    const { message, losses } = rules(each, { ...context, method }, revision, false);
+    const { message, losses } = rules!(each, { ...context, method }, newestRevision!, false);
     for (const loss of losses) context.onLoss?.(loss);
     return message;
   };
   return Array.isArray(arrived) ? admitted(arrived, context, apply) : apply(arrived);
 }
 
-export function readEnvelope(
-  envelope: Envelope,
-  frame: Uint8Array,
-  context: Context,
-  revision: string,
-): unknown {
+export function readEnvelope(envelope: Envelope, frame: Uint8Array, context: Context): unknown {
   const taken = takeRelatedId(envelope, frame);
   const r = (idleReader ?? new Reader()).load(taken?.left ?? frame);
   idleReader = undefined;
   r.context = context;
-  r.newestRevision = revision;
+  r.newestRevision = envelope.newestRevision!;
   r.fields = envelope.fields;
   r.frameType = envelope.type ?? '';
   let message: unknown;
@@ -210,7 +201,7 @@ export function readEnvelope(
   }
   if (r.mayBeTooDeep) checkDepth(message);
   idleReader = r.load();
-  if (envelope.rules) message = ruledOnArrival(envelope.rules, message as Message, context, revision);
+  if (envelope.rules) message = applyRulesOnRead(envelope, message as Message, context);
   if (!taken?.id) return message;
   if (envelope.related!.namesCancelled && (message as Message).method === CANCELLED)
     return withMember(message as Message, CANCELLED_ID, taken.id);
@@ -218,32 +209,25 @@ export function readEnvelope(
   return message;
 }
 
-function attempt<T>(find: () => T): T | undefined {
-  try {
-    return find();
-  } catch {
-    return undefined;
-  }
-}
-
 export function identifyEnvelope(envelope: Envelope, head: Uint8Array, tail: Uint8Array): Identity {
-  const text = envelope.embedded && attempt(() => seek(head, [envelope.embedded!]));
+  const text = envelope.embedded && unlessThrown(() => seek(head, [envelope.embedded!]));
   if (text) {
     text.raw.size();
     return identifyJson(head.subarray(text.raw.pos), tail);
   }
   const ids = (envelope.ids ?? []).map(([path, read]) =>
-    attempt(() => read(new Reader().load(head.subarray(seek(head, path)!.raw.pos)))),
+    unlessThrown(() => read(new Reader().load(head.subarray(seek(head, path)!.raw.pos)))),
   );
-  return { id: ids.find(isId), kind: attempt(() => envelope.cases?.select(head)?.kind) };
+  return { id: ids.find(isId), kind: unlessThrown(() => envelope.cases?.select(head)?.kind) };
 }
 
 /** The protobuf encoding of a wire on which each side sends one message type. */
 export function protobufEncoding(envelopes: Record<Side, Envelope>, newestRevision: string): Encoding {
+  envelopes.client.newestRevision = envelopes.server.newestRevision = newestRevision;
   const sentBy = (from: Side): Envelope => (from === 'server' ? envelopes.server : envelopes.client);
   return {
-    write: (message, context) => writeEnvelope(sentBy(context.from), message, context, newestRevision),
-    read: (frame, context) => readEnvelope(sentBy(context.from), frame.bytes, context, newestRevision),
+    write: (message, context) => writeEnvelope(sentBy(context.from), message, context),
+    read: (frame, context) => readEnvelope(sentBy(context.from), frame.bytes, context),
     identify: (head, tail, { from }) => identifyEnvelope(sentBy(from), head, tail),
   };
 }
