@@ -1,6 +1,9 @@
-import { isFolder } from '../read/files.js';
+import { existsSync, statSync } from 'node:fs';
 
 const PROTO_INPUT = /\.(proto|binpb|pb|bin|desc|protoset|fds|ya?ml)$/i;
+
+// The one in read/files.ts would have every command, the proxy too, load a part of the compiler.
+const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
 /**
  * Rewrites `init --from a b` as `init --from a --from b`, so that a shell glob works.
