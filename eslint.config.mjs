@@ -3,16 +3,17 @@ import js from '@eslint/js';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const BASE = ['generator/ir', 'runtime/platform', 'runtime/*'];
+const BASE = ['spec/wire', 'runtime/platform', 'runtime/*'];
 const CODEC = [...BASE, 'runtime/mcp', 'runtime/codec'];
 const RUNTIME = [...CODEC, 'runtime/transport', 'runtime/bindings', 'runtime/proxy', 'runtime/entries'];
-const READ = [...CODEC, 'spec', 'generator/diagnostics', 'generator/read'];
-const EMIT = [...RUNTIME, 'runtime/harness', 'generator/emit'];
+const READ = [...CODEC, 'spec/*', 'generator/ir', 'generator/diagnostics', 'generator/read'];
+const EMIT = [...RUNTIME, 'generator/ir', 'runtime/harness', 'generator/emit'];
 const PIPELINE = [...READ, ...EMIT, 'generator/plan', 'generator/pipeline'];
 
 /** Each layer, and the others that it may import. `runtime/*` is the files at the top of that folder. */
 const LAYERS = {
-  'generator/ir': [],
+  'spec/wire': [],
+  'generator/ir': ['spec/wire'],
   'runtime/*': BASE,
   'runtime/platform': BASE,
   'runtime/mcp': BASE,
@@ -21,13 +22,13 @@ const LAYERS = {
   'runtime/bindings': [...CODEC, 'runtime/transport'],
   'runtime/proxy': [...CODEC, 'runtime/transport'],
   'runtime/entries': RUNTIME,
-  'runtime/harness': RUNTIME,
+  'runtime/harness': [...RUNTIME, 'generator/ir'],
   'generator/diagnostics': [...BASE, 'runtime/mcp'],
   'generator/read': READ,
   'generator/plan': READ,
   'generator/emit': EMIT,
   'generator/pipeline': PIPELINE,
-  'generator/breaking': CODEC,
+  'generator/breaking': [...CODEC, 'generator/ir'],
   'generator/init': PIPELINE,
   'generator/cli': [...PIPELINE, 'generator/init', 'generator/breaking'],
   'generator/*': PIPELINE,
@@ -35,17 +36,18 @@ const LAYERS = {
 
 function layerOf(path) {
   const [top, folder, ...deeper] = relative(import.meta.dirname, path).split(sep);
-  if (top !== 'generator' && top !== 'runtime') return top;
   return `${top}/${deeper.length > 0 ? folder : '*'}`;
 }
 
 const oneWayImports = {
   create(context) {
     const from = layerOf(context.filename);
-    const check = ({ source }) => {
+    const check = ({ source, importKind }) => {
       if (!source?.value?.startsWith('.')) return;
       const to = layerOf(join(dirname(context.filename), source.value));
-      if (to !== from && !LAYERS[from]?.includes(to))
+      // The runtime is given parts of a plan, so it may name their types. It loads nothing of the generator.
+      const isPlanType = to === 'generator/ir' && importKind === 'type' && from.startsWith('runtime/');
+      if (to !== from && !isPlanType && !LAYERS[from]?.includes(to))
         context.report({ node: source, message: `${from} may not import ${to}: see LAYERS.` });
     };
     return { 'ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration': check };
@@ -94,7 +96,7 @@ export default typescript.config(
     },
   },
   {
-    files: ['{generator,runtime}/**/*.ts'],
+    files: ['{generator,runtime,spec/wire}/**/*.ts'],
     plugins: { local: { rules: { 'one-way-imports': oneWayImports } } },
     rules: { 'local/one-way-imports': 'error', 'no-restricted-syntax': ['error', ...ERA_TESTS] },
   },

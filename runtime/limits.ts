@@ -1,4 +1,4 @@
-import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../generator/ir/constants.js';
+import { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES } from '../spec/wire/constants.js';
 import { TransportError } from './errors.js';
 
 export { DRAIN_MS, MAX_DEPTH, MAX_MESSAGE_BYTES };

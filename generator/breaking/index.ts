@@ -1,8 +1,8 @@
 // Compares two plans, and lists the changes that would hurt the users of the first.
 
 import { NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
-import { NO_MEMBER_HERE, UNKNOWN_ENUM_VALUE } from '../ir/constants.js';
-import { rulesFor, type MethodExchange } from '../ir/exchange.js';
+import { NO_MEMBER_HERE, UNKNOWN_ENUM_VALUE } from '../../spec/wire/constants.js';
+import { rulesFor, type MethodExchange } from '../../spec/wire/exchange.js';
 import { travels, type BindingPlan, type Plan } from '../ir/plan.js';
 import { rootsOf } from '../ir/reach.js';
 import { NodeComparison, type ReportBreak } from './nodes.js';

@@ -1,29 +1,15 @@
+import type { MetadataSource } from '../../spec/wire/metadata.js';
+import type { ErrorTables } from '../../spec/wire/statuses.js';
+
 // The part of a plan for a binding that makes one call per request: its RPCs, metadata and error tables.
 
-import { REVISION_KEY } from './constants.js';
 import type { WireField, WireTest } from './nodes.js';
-
-/**
- * The source of a metadata value, where that is not simply one member of `params`. With `members`, the first one that
- * the request has is sent, as `ref.uri` or `ref.name` is for a completion.
- */
-export type MetadataSource = { const: string } | { from: 'revision' | 'server' } | { members: string[][] };
 
 /**
  * How the messages of a response stream are joined into one result. `append` puts their lists end to end, `concat` also joins
  * their texts, and `last` keeps only the final message.
  */
 export type Join = 'append' | 'concat' | 'last';
-
-export interface ErrorTables {
-  /** The gRPC status for each JSON-RPC code. Any other code has the status under `*`, or else UNKNOWN. */
-  toStatus: Record<string, number>;
-  /** The JSON-RPC code for each gRPC status number. Any other status gives -32603. */
-  fromStatus: Record<string, number>;
-  trailer?: string;
-  /** A trailer that holds the code alone, in decimal. */
-  codeTrailer?: string;
-}
 
 /** Fields of a response that carry a notification or an error beside those of the result. */
 export interface SideFieldsPlan {
@@ -84,13 +70,4 @@ export interface CallsBinding {
   errors: ErrorTables;
   /** The descriptors that gRPC reflection serves, as base64. */
   descriptors: string[];
-}
-
-/** The keys of an RPC's metadata that hold the revision, or a value that the server issues. */
-export function keysFrom(
-  { otherMetadata = {} }: Pick<RpcPlan, 'otherMetadata'>,
-  from: 'revision' | 'server',
-): string[] {
-  const own = Object.entries(otherMetadata).filter(([, source]) => 'from' in source && source.from === from);
-  return [...(from === 'revision' ? [REVISION_KEY] : []), ...own.map(([key]) => key)];
 }

@@ -10,7 +10,7 @@ import {
 } from './nodes.js';
 import type { Plan } from './plan.js';
 import { envelopeNodes } from './reach.js';
-import { WireType } from './protobuf.js';
+import { WireType } from '../../spec/wire/protobuf.js';
 import type { Rule } from './rules.js';
 
 // What follows from the nodes of a plan, and what a codec in any language must therefore do alike.

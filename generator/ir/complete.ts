@@ -1,6 +1,6 @@
 // Derives the rest of a plan from the planner's decisions, so that no emitter derives it in its own way.
 
-import { FRAME_ERRORS, LIMITS, METADATA_KEYS, REASONS } from './constants.js';
+import { FRAME_ERRORS, LIMITS, METADATA_KEYS, REASONS } from '../../spec/wire/constants.js';
 import {
   constantOf,
   hasPlace,

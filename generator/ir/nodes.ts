@@ -3,7 +3,7 @@
 // TextContent is of a content block. A *misfit* is a value that its field would not give back exactly.
 
 import type { MessageKind } from './definitions.js';
-import { WireType, type IntegerType } from './protobuf.js';
+import { WireType, type IntegerType } from '../../spec/wire/protobuf.js';
 import type { Guard, Rule, RuleTable } from './rules.js';
 
 export interface WireField {

@@ -1,12 +1,14 @@
+import type { FrameErrors } from '../../spec/wire/constants.js';
+
 // The plan, as plain data. It is published as mapping.json, whose JSON Schema is generated from these types and their
 // comments.
 
 import type { CallsBinding } from './calls.js';
 import type { Definitions, Side } from './definitions.js';
-import type { ExchangeRules } from './exchange.js';
+import type { ExchangeRules } from '../../spec/wire/exchange.js';
 import type { LifecycleFacts } from './lifecycle.js';
 import type { EnumPlan, Node, RuleTablePlan } from './nodes.js';
-import type { WireSchema } from './protobuf.js';
+import type { WireSchema } from '../../spec/wire/protobuf.js';
 import type { MethodRules } from './rules.js';
 
 /** The version of mapping.json. */
@@ -125,19 +127,6 @@ export type Reasons = Record<
   | 'replaced',
   string
 >;
-
-/** The JSON-RPC code with which a receiver fails a frame that it cannot take. */
-export interface FrameErrors {
-  refusedMethod: number;
-  /** Any other bad request whose id could be read. */
-  request: number;
-  /** A malformed frame in which no id was found. */
-  unidentified: number;
-  /** A bad answer. The request that it answers fails with this code. */
-  answer: number;
-  /** The metadata of a call contradicts its message. */
-  metadataMismatch: number;
-}
 
 /** Every decision about one mapping. It is the only input of every emitter. */
 export interface Plan {

@@ -5,7 +5,7 @@ import { armsOf, type Catalogue, type Method, type Type } from '../../runtime/mc
 import { carriesNotification } from '../../runtime/codec/protobuf/calls.js';
 import { setMember } from '../../runtime/json-value.js';
 import { PROGRESS } from '../../runtime/mcp/message.js';
-import type { ExchangeRules, MethodExchange } from '../ir/exchange.js';
+import type { ExchangeRules, MethodExchange } from '../../spec/wire/exchange.js';
 import type { Mapping, MethodRule } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Definitions, Schema } from '../ir/definitions.js';

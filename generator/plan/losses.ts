@@ -2,7 +2,7 @@
 
 import { carriesNotification, NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
 import { LOG, PROGRESS } from '../../runtime/mcp/message.js';
-import { NULL_IS_ABSENT, UNATTRIBUTED } from '../ir/exchange.js';
+import { NULL_IS_ABSENT, UNATTRIBUTED } from '../../spec/wire/exchange.js';
 import {
   OVERRULED,
   REASONS,
@@ -11,7 +11,7 @@ import {
   UNKNOWN_ENUM_VALUE,
   UNKNOWN_FIELD,
   UNREADABLE,
-} from '../ir/constants.js';
+} from '../../spec/wire/constants.js';
 import { STATELESS } from './methods.js';
 import { membersOf, type ExcludedArm, type MemberPlan, type Node } from '../ir/nodes.js';
 import { callsOf, methodOf, travels, type Decisions, type DeclaredLoss } from '../ir/plan.js';

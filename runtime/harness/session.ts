@@ -14,7 +14,7 @@ import {
   type Side,
 } from '../mcp/message.js';
 import { withRelated, withStructuredAsText } from '../transport/exchange/members.js';
-import { rulesFor, type MethodExchange } from '../../generator/ir/exchange.js';
+import { rulesFor, type MethodExchange } from '../../spec/wire/exchange.js';
 import { hideCapabilities } from '../transport/lifecycle/capabilities.js';
 import { NotApplicable, type Attempt } from './check.js';
 import { copyOf } from './copy.js';

@@ -1,7 +1,7 @@
 import { without, type JsonObject } from '../json-value.js';
 import { isRequest, memberAt, PROGRESS, PROGRESS_TOKEN, withMember, type Message } from '../mcp/message.js';
 import { withoutToken } from '../transport/exchange/members.js';
-import type { ExchangeRules } from '../../generator/ir/exchange.js';
+import type { ExchangeRules } from '../../spec/wire/exchange.js';
 
 const OWN_TOKEN = ['params', 'progressToken'];
 

@@ -1,4 +1,4 @@
-import { FRAME_ERRORS } from '../../generator/ir/constants.js';
+import { FRAME_ERRORS } from '../../spec/wire/constants.js';
 import type { Codec, Context, Frame } from '../codec/codec.js';
 import { METADATA_MISMATCH } from '../codec/header-value.js';
 import { TransportError } from '../errors.js';

@@ -1,7 +1,7 @@
 import type { Codec, Loss } from '../codec/codec.js';
 import type { TransportError } from '../errors.js';
 import type { Message, RequestId } from '../mcp/message.js';
-import type { ExchangeRules } from '../../generator/ir/exchange.js';
+import type { ExchangeRules } from '../../spec/wire/exchange.js';
 import type { LifecycleFacts } from '../../generator/ir/lifecycle.js';
 
 /** As the MCP SDK has it. */

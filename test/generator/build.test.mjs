@@ -213,7 +213,7 @@ test('the proxy on shipped mappings loads no compiler', async () => {
     ['listening', 'generated/websocket-cbor/transport.js'].every((each) => proxy.output.includes(each)),
   );
   expect(proxy.output.replaceAll(ROOT, '/')).not.toMatch(
-    /generator\/(read|plan|emit|build)|ts-morph|sucrase|yaml|ajv|handlebars/,
+    /generator\/(read|plan|emit|pipeline\/(?!load|shipped))|ts-morph|sucrase|yaml|ajv|handlebars/,
   );
 });
 

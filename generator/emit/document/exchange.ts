@@ -1,5 +1,6 @@
-import type { MetadataSource, RpcPlan } from '../../ir/calls.js';
-import type { MethodExchange } from '../../ir/exchange.js';
+import type { RpcPlan } from '../../ir/calls.js';
+import type { MethodExchange } from '../../../spec/wire/exchange.js';
+import type { MetadataSource } from '../../../spec/wire/metadata.js';
 import type { Plan } from '../../ir/plan.js';
 import { envelopeNodes } from '../../ir/reach.js';
 import { code, json, link, sentences, series, table } from './markdown.js';

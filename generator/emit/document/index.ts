@@ -1,8 +1,8 @@
 import { isLegacy, MODERN_REVISION } from '../../../runtime/mcp/era.js';
 import { envelopeCases } from '../../ir/codec-queries.js';
-import { DRAIN_MS } from '../../ir/constants.js';
+import { DRAIN_MS } from '../../../spec/wire/constants.js';
 import type { BindingPlan, Plan } from '../../ir/plan.js';
-import { knowsMissingResources } from '../../ir/statuses.js';
+import { knowsMissingResources } from '../../../spec/wire/statuses.js';
 import type { Example } from './examples.js';
 import { MARK } from '../typescript/module.js';
 import { render } from '../templates.js';

@@ -1,7 +1,6 @@
 import { errorCodeIn, LAST_LEGACY_REVISION, MODERN_REVISION } from '../../../runtime/mcp/era.js';
 import { ErrorCode } from '../../../runtime/mcp/message.js';
-import type { ErrorTables } from '../../ir/calls.js';
-import { STATUS_NAMES, WIRE_FAILURES } from '../../ir/statuses.js';
+import { STATUS_NAMES, WIRE_FAILURES, type ErrorTables } from '../../../spec/wire/statuses.js';
 import { code, table } from './markdown.js';
 
 /** The status with which a server ends a call, for each JSON-RPC code. */

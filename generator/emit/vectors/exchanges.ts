@@ -18,8 +18,9 @@ import {
   type RequestId,
   type Side,
 } from '../../../runtime/mcp/message.js';
-import { keysFrom, type RpcPlan } from '../../ir/calls.js';
-import { rulesFor, type ExchangeRules } from '../../ir/exchange.js';
+import type { RpcPlan } from '../../ir/calls.js';
+import { rulesFor, type ExchangeRules } from '../../../spec/wire/exchange.js';
+import { keysFrom } from '../../../spec/wire/metadata.js';
 import { travels, type Plan } from '../../ir/plan.js';
 
 // Vectors for the rules that no single message shows.

@@ -3,7 +3,7 @@
 import type protobuf from 'protobufjs';
 import { anyMethod } from '../../../runtime/mcp/catalogue/types.js';
 import type { Bindings, Mapping, MethodRule } from '../../../spec/mapping.js';
-import type { CallsBinding, ErrorTables, RpcPlan } from '../../ir/calls.js';
+import type { CallsBinding, RpcPlan } from '../../ir/calls.js';
 import { fullName } from '../../read/protos.js';
 import { planCallMetadata } from './metadata.js';
 import { ignorableFields, isBareResponse, planBareResponse } from './responses.js';
@@ -19,7 +19,7 @@ import {
 import type { Routes } from '../methods.js';
 import type { CasesNode, RecordNode } from '../../ir/nodes.js';
 import type { BindingPlan } from '../../ir/plan.js';
-import { DEFAULT_ERRORS, STATUS_NAMES } from '../../ir/statuses.js';
+import { DEFAULT_ERRORS, STATUS_NAMES, type ErrorTables } from '../../../spec/wire/statuses.js';
 import { addTo } from '../../read/collections.js';
 import { findRpc, findService, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
 

@@ -2,8 +2,9 @@
 
 import { armsOf, type Method, type Shape } from '../../../runtime/mcp/catalogue/types.js';
 import type { Metadata, MethodRule } from '../../../spec/mapping.js';
-import type { MetadataSource, RpcPlan } from '../../ir/calls.js';
-import { METHOD_KEY, NAME_KEY, REVISION_KEY } from '../../ir/constants.js';
+import type { RpcPlan } from '../../ir/calls.js';
+import { METHOD_KEY, NAME_KEY, REVISION_KEY } from '../../../spec/wire/constants.js';
+import type { MetadataSource } from '../../../spec/wire/metadata.js';
 import { listOf } from '../../read/collections.js';
 import type { Planning } from '../protobuf/context.js';
 import { followPath } from '../protobuf/match/paths.js';

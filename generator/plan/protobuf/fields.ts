@@ -3,7 +3,7 @@
 import protobuf from 'protobufjs';
 import { fullName } from '../../read/protos.js';
 import type { WireField } from '../../ir/nodes.js';
-import { WireType } from '../../ir/protobuf.js';
+import { WireType } from '../../../spec/wire/protobuf.js';
 
 export function messageOf(field: protobuf.Field): protobuf.Type | undefined {
   return field.resolvedType instanceof protobuf.Type ? field.resolvedType : undefined;

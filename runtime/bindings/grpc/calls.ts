@@ -1,5 +1,5 @@
 import * as grpc from '@grpc/grpc-js';
-import { keysFrom } from '../../../generator/ir/calls.js';
+import { keysFrom } from '../../../spec/wire/metadata.js';
 import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
 import { claimedRevision, LAST_LEGACY_REVISION } from '../../mcp/era.js';
 import { isRequest } from '../../mcp/message.js';

@@ -1,7 +1,7 @@
 import * as grpc from '@grpc/grpc-js';
-import { keysFrom } from '../../../generator/ir/calls.js';
-import { REVISION_KEY } from '../../../generator/ir/constants.js';
+import { REVISION_KEY } from '../../../spec/wire/constants.js';
 import type { LifecycleFacts } from '../../../generator/ir/lifecycle.js';
+import { keysFrom } from '../../../spec/wire/metadata.js';
 import type { ReceivedFrame } from '../../codec/codec.js';
 import { notificationStream, type Calls, type Rpc } from '../../codec/protobuf/calls.js';
 import { isLegacy, isModern } from '../../mcp/era.js';

@@ -1,6 +1,6 @@
 import * as grpc from '@grpc/grpc-js';
 import { view } from '#platform';
-import { STATUS_NAMES, WIRE_FAILURES } from '../../../generator/ir/statuses.js';
+import { STATUS_NAMES, WIRE_FAILURES } from '../../../spec/wire/statuses.js';
 import { TransportError } from '../../errors.js';
 import { hardLimit } from '../../limits.js';
 import type { CommonOptions } from '../../transport/types.js';

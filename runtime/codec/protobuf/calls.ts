@@ -1,4 +1,5 @@
-import type { ErrorTables, RpcPlan } from '../../../generator/ir/calls.js';
+import type { RpcPlan } from '../../../generator/ir/calls.js';
+import type { ErrorTables } from '../../../spec/wire/statuses.js';
 import { TransportError } from '../../errors.js';
 import { isResponse, type Message } from '../../mcp/message.js';
 import { refusedAt, type Context, type Encoding, type Frame, type ReceivedFrame } from '../codec.js';

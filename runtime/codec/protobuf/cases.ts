@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs/minimal.js';
-import { WireType } from '../../../generator/ir/protobuf.js';
+import { WireType } from '../../../spec/wire/protobuf.js';
 import type { MessageKind } from '../../mcp/message.js';
 import { findField } from './field-names.js';
 import { skipZero } from './field-reader.js';

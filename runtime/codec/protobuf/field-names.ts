@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs/minimal.js';
-import { WireType } from '../../../generator/ir/protobuf.js';
+import { WireType } from '../../../spec/wire/protobuf.js';
 
 // What a reader knows of the .proto beyond its own code. It is consulted only off the usual path.
 

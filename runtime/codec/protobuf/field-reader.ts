@@ -1,7 +1,7 @@
 import protobuf from 'protobufjs/minimal.js';
 import { view } from '#platform';
-import { DEPLOYER_FIELD, UNKNOWN_FIELD } from '../../../generator/ir/constants.js';
-import { WireType } from '../../../generator/ir/protobuf.js';
+import { DEPLOYER_FIELD, UNKNOWN_FIELD } from '../../../spec/wire/constants.js';
+import { WireType } from '../../../spec/wire/protobuf.js';
 import { TransportError } from '../../errors.js';
 import { Input } from '../input.js';
 import { fieldsAround, findField, isDeployerField, type FieldTable } from './field-names.js';

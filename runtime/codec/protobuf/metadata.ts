@@ -1,5 +1,5 @@
 import type { RpcPlan } from '../../../generator/ir/calls.js';
-import { MAX_METADATA_LENGTH, METHOD_KEY, NAME_KEY, REVISION_KEY } from '../../../generator/ir/constants.js';
+import { MAX_METADATA_LENGTH, METHOD_KEY, NAME_KEY, REVISION_KEY } from '../../../spec/wire/constants.js';
 import { TransportError } from '../../errors.js';
 import { memberAt, type Message } from '../../mcp/message.js';
 import { decodeHeaderValue, encodeHeaderValue, METADATA_MISMATCH, mirroredText } from '../header-value.js';

@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs/minimal.js';
-import { WireType } from '../../../generator/ir/protobuf.js';
+import { WireType } from '../../../spec/wire/protobuf.js';
 
 export function concatBytes(chunks: Uint8Array[]): Uint8Array {
   const whole = new Uint8Array(chunks.reduce((sum, { length }) => sum + length, 0));

@@ -1,5 +1,5 @@
 import { toBase64 } from '#platform';
-import { WireType, type IntegerType } from '../../../generator/ir/protobuf.js';
+import { WireType, type IntegerType } from '../../../spec/wire/protobuf.js';
 import { TransportError } from '../../errors.js';
 import { base64TextIn } from '../base64.js';
 import { JsonReader } from '../json/reader.js';

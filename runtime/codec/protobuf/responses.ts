@@ -1,6 +1,6 @@
-import type { ErrorTables, RpcPlan, SideFieldsPlan } from '../../../generator/ir/calls.js';
-import { OVERRULED, UNREADABLE } from '../../../generator/ir/constants.js';
-import { STATUS_NAMES } from '../../../generator/ir/statuses.js';
+import type { RpcPlan, SideFieldsPlan } from '../../../generator/ir/calls.js';
+import { OVERRULED, UNREADABLE } from '../../../spec/wire/constants.js';
+import { STATUS_NAMES, type ErrorTables } from '../../../spec/wire/statuses.js';
 import { TransportError, unlessThrown } from '../../errors.js';
 import { memberAt, withMember, type Message } from '../../mcp/message.js';
 import { refusedAt, relocated, type Context, type Frame, type Loss } from '../codec.js';

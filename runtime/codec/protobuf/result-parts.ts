@@ -1,6 +1,6 @@
 import { toBase64 } from '#platform';
 import type { Join } from '../../../generator/ir/calls.js';
-import { REPLACED } from '../../../generator/ir/constants.js';
+import { REPLACED } from '../../../spec/wire/constants.js';
 import { TransportError } from '../../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../../limits.js';
 import type { Message } from '../../mcp/message.js';

@@ -1,5 +1,5 @@
 import type { Long, Reader, Writer } from 'protobufjs/minimal.js';
-import { WireType, type IntegerType } from '../../../generator/ir/protobuf.js';
+import { WireType, type IntegerType } from '../../../spec/wire/protobuf.js';
 
 export interface IntegerFormat {
   wireType: number;

@@ -1,7 +1,6 @@
 import { toBase64 } from '#platform';
-import type { ErrorTables } from '../../../generator/ir/calls.js';
-import { MAX_DETAILS_LENGTH, MAX_TRAILER_BYTES, STATUS_LOSS } from '../../../generator/ir/constants.js';
-import { knowsMissingResources, NOT_FOUND, UNKNOWN } from '../../../generator/ir/statuses.js';
+import { MAX_DETAILS_LENGTH, MAX_TRAILER_BYTES, STATUS_LOSS } from '../../../spec/wire/constants.js';
+import { knowsMissingResources, NOT_FOUND, UNKNOWN, type ErrorTables } from '../../../spec/wire/statuses.js';
 import { TransportError } from '../../errors.js';
 import { ErrorCode, memberAt, type Message } from '../../mcp/message.js';
 import { fromBase64 } from '../base64.js';

@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs/minimal.js';
 import { writeBase64, writeUtf8 } from '#platform';
-import { WireType, type IntegerType } from '../../../generator/ir/protobuf.js';
+import { WireType, type IntegerType } from '../../../spec/wire/protobuf.js';
 import { base64Length, base64TextIn } from '../base64.js';
 import { isJsonText } from '../json/text.js';
 import type { Context, Frame } from '../codec.js';

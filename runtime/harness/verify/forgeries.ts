@@ -1,5 +1,5 @@
 import protobuf from 'protobufjs/minimal.js';
-import { WireType } from '../../../generator/ir/protobuf.js';
+import { WireType } from '../../../spec/wire/protobuf.js';
 import {
   bytesOf,
   changed,

@@ -1,4 +1,4 @@
-import { STATUS_NAMES } from '../../../generator/ir/statuses.js';
+import { STATUS_NAMES } from '../../../spec/wire/statuses.js';
 import { NotApplicable } from '../check.js';
 import { preview, Violation } from '../expect.js';
 import { ErrorCode, errorResponse } from '../../mcp/message.js';

@@ -4,7 +4,7 @@ import { Adapter } from '../adapter.js';
 import type { CommonOptions, MessageExtra, SendOptions, ServerTransport, Transport } from '../types.js';
 import { Exchange } from './exchange.js';
 import { Pages } from './pages.js';
-import type { ExchangeRules } from '../../../generator/ir/exchange.js';
+import type { ExchangeRules } from '../../../spec/wire/exchange.js';
 
 /** Applies exchange rules to what one end sends and receives. */
 class ExchangeAdapter extends Adapter {

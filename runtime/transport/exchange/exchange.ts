@@ -23,7 +23,7 @@ import {
   withStructuredAsText,
 } from './members.js';
 import { OpenRequests, type OpenRequest } from './open-requests.js';
-import { rulesFor, UNATTRIBUTED, type ExchangeRules } from '../../../generator/ir/exchange.js';
+import { rulesFor, UNATTRIBUTED, type ExchangeRules } from '../../../spec/wire/exchange.js';
 import { nextNumber } from '../renamer.js';
 
 export interface Outbound {

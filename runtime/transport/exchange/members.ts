@@ -2,7 +2,7 @@ import type { Loss } from '../../codec/codec.js';
 import { printJson } from '../../codec/json/text.js';
 import { difference, formatPath, isObject, without, type JsonObject } from '../../json-value.js';
 import { memberAt, withMember, type Message } from '../../mcp/message.js';
-import { NULL_IS_ABSENT, type MethodExchange, type RelatedMember } from '../../../generator/ir/exchange.js';
+import { NULL_IS_ABSENT, type MethodExchange, type RelatedMember } from '../../../spec/wire/exchange.js';
 
 // Members that a wire has in another form than MCP. Nothing here changes the message that it is given.
 

@@ -12,7 +12,7 @@ import {
   type Message,
   type Request,
 } from '../../mcp/message.js';
-import { rulesFor, type ExchangeRules } from '../../../generator/ir/exchange.js';
+import { rulesFor, type ExchangeRules } from '../../../spec/wire/exchange.js';
 import { InFlight } from '../in-flight.js';
 import { CANCELLED_ID } from '../renamer.js';
 

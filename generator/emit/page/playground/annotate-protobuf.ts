@@ -1,6 +1,11 @@
 import protobuf from 'protobufjs/minimal.js';
 import { INTEGERS, shortestFloat } from '../../../../runtime/codec/protobuf/scalars.js';
-import { WireType, type IntegerType, type SchemaField, type WireSchema } from '../../../ir/protobuf.js';
+import {
+  WireType,
+  type IntegerType,
+  type SchemaField,
+  type WireSchema,
+} from '../../../../spec/wire/protobuf.js';
 import type { Annotation } from './annotation.js';
 
 function quoted(text: string): string {

@@ -5,7 +5,7 @@ import { parseJson, printJson } from '../../../../runtime/codec/json/text.js';
 import { describeError } from '../../../../runtime/errors.js';
 import * as runtime from '../../../../runtime/entries/index.js';
 import { isId, type Message, type Side } from '../../../../runtime/mcp/message.js';
-import type { WireSchema } from '../../../ir/protobuf.js';
+import type { WireSchema } from '../../../../spec/wire/protobuf.js';
 import { toHex, type Annotation } from './annotation.js';
 import { startControls, startSearch } from './navigation.js';
 

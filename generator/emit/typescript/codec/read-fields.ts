@@ -1,6 +1,6 @@
 import { skipsZero, wireTypesOf } from '../../../ir/codec-queries.js';
 import type { Carrier, Constant, MemberPlan, Node, WireField, WireOnly } from '../../../ir/nodes.js';
-import { WireType } from '../../../ir/protobuf.js';
+import { WireType } from '../../../../spec/wire/protobuf.js';
 import { access, block, indent, literal, when, type Lines } from '../code.js';
 import { codeFor, fieldNumber, readCall } from './expressions.js';
 

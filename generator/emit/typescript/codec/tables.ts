@@ -2,7 +2,7 @@ import { identifiers } from '../../../ir/codec-queries.js';
 import type { Conversion, RelatedField } from '../../../ir/nodes.js';
 import type { CallsBinding } from '../../../ir/calls.js';
 import type { ProtobufPlan } from '../../../ir/plan.js';
-import type { SchemaField } from '../../../ir/protobuf.js';
+import type { SchemaField } from '../../../../spec/wire/protobuf.js';
 import { constantName, Expression, literal } from '../code.js';
 import type { Declaration } from '../module.js';
 import { readCall, testExpression, writeItem } from './expressions.js';

@@ -10,7 +10,7 @@ import { isCatchAll, ownFields, type MappedField } from '../match/mapped-fields.
 import { shapesCarried } from '../match/unions.js';
 import type { MethodRoute } from '../../methods.js';
 import { carriersOf, childrenOf, type ExcludedArm, type RecordNode } from '../../../ir/nodes.js';
-import { WireType } from '../../../ir/protobuf.js';
+import { WireType } from '../../../../spec/wire/protobuf.js';
 import { addTo } from '../../../read/collections.js';
 import { planRelatedField } from './related-field.js';
 import { planRecord } from '../fit/record.js';

@@ -6,7 +6,7 @@ import { CANCELLED } from '../../../../runtime/mcp/message.js';
 import { memberFate } from '../../../ir/member-fate.js';
 import type { Planning } from '../context.js';
 import type { CasesNode, RelatedField, WireTest } from '../../../ir/nodes.js';
-import type { IntegerType } from '../../../ir/protobuf.js';
+import type { IntegerType } from '../../../../spec/wire/protobuf.js';
 import { isSingular, oneofOf } from '../fields.js';
 import { ownFields } from '../match/mapped-fields.js';
 

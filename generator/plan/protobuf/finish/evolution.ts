@@ -1,6 +1,6 @@
 // Decides what a reader does when a peer's newer .proto has another enum value, or another kind of list item.
 
-import { UNKNOWN_ENUM_VALUE } from '../../../ir/constants.js';
+import { UNKNOWN_ENUM_VALUE } from '../../../../spec/wire/constants.js';
 import type { Planning } from '../context.js';
 import { membersOf, recordsOf, type MemberPlan } from '../../../ir/nodes.js';
 

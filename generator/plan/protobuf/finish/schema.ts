@@ -1,7 +1,7 @@
 // Copies the messages and enums that the plan uses into it, so that a frame can be read without the .proto.
 
 import type protobuf from 'protobufjs';
-import type { WireSchema } from '../../../ir/protobuf.js';
+import type { WireSchema } from '../../../../spec/wire/protobuf.js';
 import { fullName } from '../../../read/protos.js';
 import type { Planning } from '../context.js';
 import { enumOf, messageOf } from '../fields.js';

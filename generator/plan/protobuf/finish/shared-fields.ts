@@ -2,7 +2,7 @@
 // type that a paged and an unpaged RPC share.
 
 import type protobuf from 'protobufjs';
-import { NO_MEMBER_HERE } from '../../../ir/constants.js';
+import { NO_MEMBER_HERE } from '../../../../spec/wire/constants.js';
 import type { Planning } from '../context.js';
 import type { MappedField } from '../match/mapped-fields.js';
 import { childrenOf, nodesIn, recordsOf, valueFields, type Node } from '../../../ir/nodes.js';

@@ -11,7 +11,7 @@ import type { MappedField } from '../match/mapped-fields.js';
 import { armsForField, armsWanted } from '../match/unions.js';
 import { fitMessage } from './messages.js';
 import type { Carrier, ExcludedArm } from '../../../ir/nodes.js';
-import { WireType } from '../../../ir/protobuf.js';
+import { WireType } from '../../../../spec/wire/protobuf.js';
 import { addTo } from '../../../read/collections.js';
 import { fitScalar, type ValueFit } from '../values/scalars.js';
 import { itemWireType, plainMessageOf, wireTypeName } from '../fields.js';

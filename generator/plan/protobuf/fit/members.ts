@@ -12,7 +12,7 @@ import {
 } from './claims.js';
 import type { MappedField } from '../match/mapped-fields.js';
 import type { Carrier, MemberPlan, Scope } from '../../../ir/nodes.js';
-import { WireType } from '../../../ir/protobuf.js';
+import { WireType } from '../../../../spec/wire/protobuf.js';
 import { spellPath } from '../match/paths.js';
 import { UNKNOWN } from '../rules.js';
 import { hasRequired, isSingular, oneofOf, wellKnown, wireTypeName } from '../fields.js';

@@ -5,7 +5,7 @@
 import { pascalCase } from '../../../../runtime/mcp/catalogue/resolve.js';
 import { typeName, type Method, type Shape, type Type } from '../../../../runtime/mcp/catalogue/types.js';
 import { fillOf } from '../../../ir/complete.js';
-import { REASONS } from '../../../ir/constants.js';
+import { REASONS } from '../../../../spec/wire/constants.js';
 import { armKey, armsName, guardedArms, isShapeArm, type ShapeArm } from '../match/arms.js';
 import type { Planning } from '../context.js';
 import type { PlannedEnvelope } from '../envelope/index.js';

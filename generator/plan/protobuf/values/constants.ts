@@ -4,7 +4,7 @@ import { INTEGERS } from '../../../../runtime/codec/protobuf/scalars.js';
 import type { Planning } from '../context.js';
 import { fateIn, type MappedField } from '../match/mapped-fields.js';
 import { constantOf, type Constant, type WireOnly } from '../../../ir/nodes.js';
-import { WireType } from '../../../ir/protobuf.js';
+import { WireType } from '../../../../spec/wire/protobuf.js';
 import { enumOf, hasRequired, isSingular } from '../fields.js';
 
 /** The value to write for `const`. Annotations give every constant as text. */

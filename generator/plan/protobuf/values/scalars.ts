@@ -8,7 +8,7 @@ import type { Arm } from '../match/arms.js';
 import type { Planning } from '../context.js';
 import { planEnum } from './enums.js';
 import type { Conversion } from '../../../ir/nodes.js';
-import type { IntegerType } from '../../../ir/protobuf.js';
+import type { IntegerType } from '../../../../spec/wire/protobuf.js';
 import { enumOf, isSingular, wellKnown } from '../fields.js';
 
 /** How one value goes into a field's type. */

@@ -1,5 +1,5 @@
-import { NAME_KEY, REVISION_KEY } from '../../../../generator/ir/constants.js';
-import { knowsMissingResources, STATUS_NAMES, WIRE_FAILURES } from '../../../../generator/ir/statuses.js';
+import { NAME_KEY, REVISION_KEY } from '../../../../spec/wire/constants.js';
+import { knowsMissingResources, STATUS_NAMES, WIRE_FAILURES } from '../../../../spec/wire/statuses.js';
 import type { ReceivedFrame } from '../../../codec/codec.js';
 import { decodeHeaderValue, encodeHeaderValue } from '../../../codec/header-value.js';
 import { claimedRevision, LAST_LEGACY_REVISION, MODERN_REVISION, withModernMeta } from '../../../mcp/era.js';

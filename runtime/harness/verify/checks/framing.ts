@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { STATUS_NAMES } from '../../../../generator/ir/statuses.js';
+import { STATUS_NAMES } from '../../../../spec/wire/statuses.js';
 import { framePieces, type Framing } from '../../../bindings/socket/framing.js';
 import { CloseCode, type WebSocketSettings } from '../../../bindings/websocket/protocol.js';
 import { NotApplicable, type Attempt, type Check } from '../../check.js';

@@ -1,5 +1,4 @@
 import * as grpc from '@grpc/grpc-js';
-import type { ErrorTables } from '../../../../generator/ir/calls.js';
 import { RetryingClient } from '../../../bindings/grpc/retrying-client.js';
 import { readMetadata } from '../../../bindings/grpc/shared.js';
 import type { ReceivedFrame } from '../../../codec/codec.js';
@@ -10,6 +9,7 @@ import { preview, Violation } from '../../expect.js';
 import type { Message, Request } from '../../../mcp/message.js';
 import { within } from '../../../transport/within.js';
 import type { BindingPlan } from '../../../../generator/ir/plan.js';
+import type { ErrorTables } from '../../../../spec/wire/statuses.js';
 import { cameEmbedded, rpcNamed } from '../route.js';
 import type { Target } from '../target.js';
 import { RawClient, type Answer, type Faults, type Question } from './client.js';

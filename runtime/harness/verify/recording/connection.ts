@@ -11,7 +11,7 @@ import {
   type Message,
   type Side,
 } from '../../../mcp/message.js';
-import { rulesFor } from '../../../../generator/ir/exchange.js';
+import { rulesFor } from '../../../../spec/wire/exchange.js';
 import { hideCapabilities } from '../../../transport/lifecycle/capabilities.js';
 import { MOST_IN_FLIGHT, Replay } from '../../recording/replay.js';
 import type { Plan } from '../../../../generator/ir/plan.js';

@@ -1,7 +1,5 @@
 // The values that every plan states alike. The runtime imports the same ones, so a plan and its codec cannot disagree.
 
-import type { FrameErrors } from './plan.js';
-
 // Limits
 
 /** The size of one frame, unless both ends are given another `maxMessageBytes`. */
@@ -70,6 +68,19 @@ export const NO_MEMBER_HERE = 'MCP has no member for it here';
 export const UNKNOWN_ENUM_VALUE = 'the schema does not know the enum value';
 
 // Error codes
+
+/** The JSON-RPC code with which a receiver fails a frame that it cannot take. */
+export interface FrameErrors {
+  refusedMethod: number;
+  /** Any other bad request whose id could be read. */
+  request: number;
+  /** A malformed frame in which no id was found. */
+  unidentified: number;
+  /** A bad answer. The request that it answers fails with this code. */
+  answer: number;
+  /** The metadata of a call contradicts its message. */
+  metadataMismatch: number;
+}
 
 export const FRAME_ERRORS: FrameErrors = {
   refusedMethod: -32601,

@@ -1,5 +1,3 @@
-import type { ErrorTables } from './calls.js';
-
 // gRPC's statuses, and what they mean for every plan.
 
 export const STATUS_NAMES = (
@@ -18,6 +16,16 @@ export const WIRE_FAILURES: Record<string, 'connection' | 'timeout' | 'unauthent
 };
 
 export const [UNKNOWN, NOT_FOUND] = [2, 5];
+
+export interface ErrorTables {
+  /** The gRPC status for each JSON-RPC code. Any other code has the status under `*`, or else UNKNOWN. */
+  toStatus: Record<string, number>;
+  /** The JSON-RPC code for each gRPC status number. Any other status gives -32603. */
+  fromStatus: Record<string, number>;
+  trailer?: string;
+  /** A trailer that holds the code alone, in decimal. */
+  codeTrailer?: string;
+}
 
 export const DEFAULT_ERRORS: ErrorTables = {
   toStatus: {
