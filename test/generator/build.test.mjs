@@ -202,7 +202,7 @@ test.each([
   }).stdout.replaceAll(ROOT, '/');
   expect(loaded).toContain(own);
   expect(loaded).not.toMatch(others);
-  expect(loaded).not.toMatch(/generator\/(?!ir\/)|ts-morph|yaml|ajv|handlebars/);
+  expect(loaded).not.toMatch(/generator|ts-morph|yaml|ajv|handlebars/);
 });
 
 test('the proxy on shipped mappings loads no compiler', async () => {
