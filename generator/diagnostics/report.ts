@@ -1,5 +1,5 @@
 import { DIAGNOSTICS, type Code, type Details, type Wording } from './catalogue.js';
-import type { Place } from './source.js';
+import { Source, type Place } from './source.js';
 
 export interface Location {
   file: string;
@@ -54,6 +54,17 @@ export class Report {
       details,
     };
     this.found.set(`${place.source.path}:${place.offset}:${message}`, diagnostic as Diagnostic);
+  }
+
+  /** Adds an `invalid-value`. */
+  invalid(place: Place, problem: string, help: string): void {
+    this.add('invalid-value', place, { problem, help });
+  }
+
+  /** Adds an `unreadable-file`. `problem` follows the file's path, as "is a folder" does. */
+  unreadable(path: string, problem: string, help: string, namedAt?: Place): void {
+    const source = new Source(path, '');
+    this.add('unreadable-file', namedAt ?? source.at(), { reason: `${source.displayPath} ${problem}`, help });
   }
 
   /** In the order of their places. */

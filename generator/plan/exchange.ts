@@ -1,19 +1,18 @@
 // Plans the rules that span several messages, such as gathering pages. runtime/transport/exchange applies them.
 
 import { builtInDefinitions } from '../../runtime/mcp/catalogue/load.js';
-import { armsOf, type Catalogue, type Method, type Type } from '../../runtime/mcp/catalogue/types.js';
+import { armsOf, type Method, type Type } from '../../runtime/mcp/catalogue/types.js';
 import { carriesNotification } from '../../runtime/codec/protobuf/calls.js';
 import { setMember } from '../../runtime/json-value.js';
 import { PROGRESS } from '../../runtime/mcp/message.js';
 import type { ExchangeRules, MethodExchange } from '../ir/exchange.js';
 import type { Mapping, MethodRule } from '../../spec/mapping.js';
-import type { Report } from '../diagnostics/report.js';
 import type { Definitions, Schema } from '../ir/definitions.js';
 import { memberFate, type MemberFate } from '../ir/member-fate.js';
-import type { Model } from '../read/mapping.js';
 import { mergedShape } from './protobuf/match/arms.js';
 import { callsOf, methodOf, travels, type Decisions, type MethodPlan } from '../ir/plan.js';
 import { own } from '../read/collections.js';
+import type { PlanInput } from './input.js';
 
 const MAX_PAGES = 100;
 
@@ -59,23 +58,6 @@ export function pagedList({ result }: Method): string | undefined {
   return members.find(({ type, required }) => required && type.kind === 'array')?.name;
 }
 
-/** Reports a path in a method's rule that leads to no member. True if the path is sound. */
-function checkPath(
-  { mapping, places }: Model,
-  method: Method,
-  report: Report,
-  key: keyof MethodRule,
-  part: 'params' | 'result',
-  path: string,
-): boolean {
-  const type = method[part] ?? { kind: 'null' };
-  if (typeAt(type, path.split('.')) && !path.endsWith('*')) return true;
-  const choices = mergedShape(type)?.members.map(({ name }) => name) ?? [];
-  const details = { type: `the ${part} of ${method.name}`, name: path, choices };
-  report.add('unknown-member', places.key(own(mapping.methods, method.name), key), details);
-  return false;
-}
-
 /** Whether the server has a way to send progress while it serves `method`. */
 function reportsProgress(plan: Decisions, method: MethodPlan): boolean {
   if (!LONG_RUNNING.includes(method.name) || !travels(methodOf(plan, PROGRESS), 'server')) return false;
@@ -84,16 +66,25 @@ function reportsProgress(plan: Decisions, method: MethodPlan): boolean {
   return !calls || calls.notifications !== undefined || carriesNotification(rpc, PROGRESS);
 }
 
-function planMethodExchange(model: Model, plan: Decisions, method: Method, report: Report): MethodExchange {
+function planMethodExchange(input: PlanInput, plan: Decisions, method: Method): MethodExchange {
+  const { mapping, places, report } = input;
   const { encoding, embeds } = plan;
   const planned = methodOf(plan, method.name)!;
-  const rule = own(model.mapping.methods, method.name) ?? {};
+  const rule = own(mapping.methods, method.name) ?? {};
   const { alias, nullIsAbsent, unanswered, maxPages } = rule;
   const fateOf = (...path: string[]): MemberFate => {
     const fate = encoding.kind === 'protobuf' ? memberFate(encoding.nodes, planned.nodes, path) : 'carried';
     return fate === 'none' && (embeds || planned.fate === 'embedded') ? 'carried' : fate;
   };
-  const check = checkPath.bind(null, model, method, report);
+  /** Reports a path in the rule that leads to no member. True if the path is sound. */
+  const check = (key: keyof MethodRule, part: 'params' | 'result', path: string): boolean => {
+    const type = method[part] ?? { kind: 'null' };
+    if (typeAt(type, path.split('.')) && !path.endsWith('*')) return true;
+    const choices = mergedShape(type)?.members.map(({ name }) => name) ?? [];
+    const details = { type: `the ${part} of ${method.name}`, name: path, choices };
+    report.add('unknown-member', places.key(rule, key), details);
+    return false;
+  };
   for (const name of Object.keys(alias ?? {})) check('alias', 'params', name);
   for (const name of nullIsAbsent ?? []) check('nullIsAbsent', 'params', name);
   const fromRequest = Object.entries(rule.fromRequest ?? {})
@@ -109,7 +100,7 @@ function planMethodExchange(model: Model, plan: Decisions, method: Method, repor
     (fateOf('params', 'cursor') !== 'carried' || fateOf('result', 'nextCursor') !== 'carried');
   if (!lacksCursor && maxPages !== undefined) {
     const help = 'pages are gathered only for a list whose cursor the wire lacks: remove it';
-    report.add('no-effect', model.places.key(rule, 'maxPages'), { what: '`maxPages`', help });
+    report.add('no-effect', places.key(rule, 'maxPages'), { what: '`maxPages`', help });
   }
   const dropsStructured = method.name === 'tools/call' && fateOf('result', 'structuredContent') === 'drop';
   return {
@@ -119,23 +110,18 @@ function planMethodExchange(model: Model, plan: Decisions, method: Method, repor
     unanswered: unanswered || undefined,
     gather: lacksCursor ? { list, maxPages: maxPages ?? MAX_PAGES } : undefined,
     structuredAsText: dropsStructured || undefined,
-    getsToken: (model.mapping.progressTokens === 'implied' && reportsProgress(plan, planned)) || undefined,
+    getsToken: (mapping.progressTokens === 'implied' && reportsProgress(plan, planned)) || undefined,
   };
 }
 
 /** Undefined if the wire needs no such rule. */
-export function planExchange(
-  model: Model,
-  catalogue: Catalogue,
-  plan: Decisions,
-  report: Report,
-): ExchangeRules | undefined {
+export function planExchange(input: PlanInput, plan: Decisions): ExchangeRules | undefined {
   const methods: ExchangeRules['methods'] = {};
   for (const { name } of plan.methods.filter((method) => travels(method))) {
-    const rules = planMethodExchange(model, plan, catalogue.methods.get(name)!, report);
+    const rules = planMethodExchange(input, plan, input.catalogue.methods.get(name)!);
     if (Object.values(rules).some((value) => value !== undefined)) setMember(methods, name, rules);
   }
   const progressTokens =
-    model.mapping.progressTokens === 'carried' ? undefined : model.mapping.progressTokens;
+    input.mapping.progressTokens === 'carried' ? undefined : input.mapping.progressTokens;
   return progressTokens || Object.keys(methods).length > 0 ? { progressTokens, methods } : undefined;
 }

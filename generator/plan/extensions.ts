@@ -31,12 +31,13 @@ export function checkedExtensions({ mapping, places }: Model, report: Report): D
   if (!extensions) return undefined;
   const builtIn = builtInDefinitions();
   for (const key of ['methods', '$defs'] as const) {
-    for (const name of Object.keys(extensions[key] ?? {}).filter(
-      (each) => each in builtIn[key] || each === '*',
-    )) {
-      const details = { problem: `\`${name}\` is already defined`, help: 'choose another name' };
-      report.add('invalid-value', places.key(extensions[key], name), details);
-    }
+    for (const name of Object.keys(extensions[key] ?? {}))
+      if (name in builtIn[key] || name === '*')
+        report.invalid(
+          places.key(extensions[key], name),
+          `\`${name}\` is already defined`,
+          'choose another name',
+        );
   }
   const choices = [...Object.keys(extensions.$defs ?? {}), ...Object.keys(builtIn.$defs)];
   const methods = Object.values(extensions.methods ?? {}).flatMap(({ params, result }) => [params, result]);

@@ -13,6 +13,8 @@ import { listLosses } from './losses.js';
 import { planMethods } from './methods.js';
 import type { Decisions, Plan } from '../ir/plan.js';
 import { listOf } from '../read/collections.js';
+import type { PlanInput } from './input.js';
+import { UnusedRuleReporter } from './unused-rules/report.js';
 import { planProtobuf, planSchemaless } from './wire.js';
 
 /** Gives every method and member a fate. The plan may be used only if no error was reported. */
@@ -21,16 +23,12 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
   const isCalls = bindingsOf(mapping)['grpc-calls'] !== undefined;
   const ids = mapping.ids ?? (isCalls ? 'implied' : 'carried');
   if (ids === (isCalls ? 'numbered' : 'implied')) {
-    const details = {
-      problem: `ids cannot be ${ids} with this binding`,
-      help: `use \`${isCalls ? 'implied' : 'numbered'}\``,
-    };
-    report.add('invalid-binding', places.value(mapping, 'ids'), details);
+    const help = `use \`${isCalls ? 'implied' : 'numbered'}\``;
+    const problem = `ids cannot be ${ids} with this binding`;
+    report.add('invalid-binding', places.value(mapping, 'ids'), { problem, help });
   }
-  if (mapping.metadata && !isCalls && !bindingsOf(mapping).grpc) {
-    const details = { problem: 'only a gRPC binding has metadata', help: 'remove it' };
-    report.add('invalid-value', places.key(mapping, 'metadata'), details);
-  }
+  if (mapping.metadata && !isCalls && !bindingsOf(mapping).grpc)
+    report.invalid(places.key(mapping, 'metadata'), 'only a gRPC binding has metadata', 'remove it');
   const extensions = checkedExtensions(model, report);
   const $defs = {
     ...extensions?.$defs,
@@ -38,9 +36,8 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
     ...tokenDefinitions(mapping),
   };
   const catalogue = loadCatalogue(listOf(mapping.mcp), { ...extensions, $defs });
-  const wire = protos
-    ? planProtobuf(model, catalogue, ids, report)
-    : planSchemaless(model, catalogue, report);
+  const input: PlanInput = { ...model, catalogue, report, reporter: new UnusedRuleReporter(model, report) };
+  const wire = protos ? planProtobuf(input, ids) : planSchemaless(input);
   if (!wire) return undefined;
   const { encoding, binding, embeds } = wire;
   const soFar: Decisions = {
@@ -50,15 +47,15 @@ export function planMapping(model: Model, report: Report): Plan | undefined {
     encoding,
     binding,
     ids,
-    ...planMethods(model, catalogue, wire.routes, report),
+    ...planMethods(input, wire.routes),
     embeds,
   };
   const plan: Decisions = {
     ...soFar,
-    lifecycle: planLifecycle(mapping, catalogue, soFar),
-    exchange: planExchange(model, catalogue, soFar, report),
+    lifecycle: planLifecycle(input, soFar),
+    exchange: planExchange(input, soFar),
     extensions,
   };
-  checkUnusedSettings(model, catalogue, plan, report);
+  checkUnusedSettings(input, plan);
   return completePlan({ ...plan, losses: listLosses(plan, wire.untypedRules ?? new Map()) });
 }

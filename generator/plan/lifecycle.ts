@@ -4,10 +4,10 @@ import type { Catalogue } from '../../runtime/mcp/catalogue/types.js';
 import type { JsonObject } from '../../runtime/json-value.js';
 import { isLegacy, type Era } from '../../runtime/mcp/era.js';
 import { LISTEN, otherSide, SPONTANEOUS, withMember, type Side } from '../../runtime/mcp/message.js';
-import type { Mapping } from '../../spec/mapping.js';
 import { ADAPTED_METHODS, type LifecycleFacts } from '../ir/lifecycle.js';
 import { membersOf, type Node } from '../ir/nodes.js';
 import { callsOf, methodOf, travels, type Decisions, type Plan } from '../ir/plan.js';
+import type { PlanInput } from './input.js';
 
 function refusedIn(nodes: Record<string, Node>, node: Node | undefined): string[] {
   if (node?.kind !== 'record') return [];
@@ -73,8 +73,7 @@ function carriedCapabilities(plan: Decisions, catalogue: Catalogue): JsonObject 
 
 /** The facts that the lifecycle adapter needs, or undefined if the wire needs no adapter. */
 export function planLifecycle(
-  mapping: Mapping,
-  catalogue: Catalogue,
+  { mapping, catalogue }: PlanInput,
   plan: Decisions,
 ): LifecycleFacts | undefined {
   const local = ADAPTED_METHODS.filter((name) => {

@@ -1,13 +1,12 @@
 // Gives each method its fate: typed, embedded, answered locally, dropped or refused.
 
-import { anyMethod, type Catalogue, type Method } from '../../runtime/mcp/catalogue/types.js';
+import { anyMethod, type Method } from '../../runtime/mcp/catalogue/types.js';
 import { CANCELLED, otherSide, type Side } from '../../runtime/mcp/message.js';
 import type { MethodRule } from '../../spec/mapping.js';
-import type { Report } from '../diagnostics/report.js';
 import { ADAPTED_METHODS } from '../ir/lifecycle.js';
-import type { Model } from '../read/mapping.js';
 import { travels, type MethodPlan, type Plan } from '../ir/plan.js';
 import { own } from '../read/collections.js';
+import type { PlanInput } from './input.js';
 import type { RouteKind } from './protobuf/envelope/routes.js';
 import { joinComments } from './protobuf/fields.js';
 
@@ -54,11 +53,11 @@ function findRouting(routes: Routes, method: Pick<Method, 'name' | 'from'>, isRe
   return routing;
 }
 
-function checkRules({ mapping, places }: Model, catalogue: Catalogue, routes: Routes, report: Report): void {
+function checkRules({ mapping, places, catalogue, report }: PlanInput, routes: Routes): void {
   for (const [name, rule] of Object.entries(mapping.methods ?? {})) {
     const method = anyMethod(catalogue, name);
     const invalid = (key: string, problem: string, help: string): void =>
-      report.add('invalid-value', places.key(rule, key), { problem, help });
+      report.invalid(places.key(rule, key), problem, help);
     if (!method && name !== '*') {
       report.add('unknown-method', places.key(mapping.methods, name), {
         what: 'method',
@@ -114,7 +113,7 @@ const LIFECYCLE_METHODS = [...ADAPTED_METHODS, CANCELLED];
  * Whether the rule under `'*'` applies to a method: it could only travel embedded, it has no entry under `methods`, and
  * no field is for its result.
  */
-function isLeftToOthers({ mapping }: Model, name: string, routing: Routing, routes: Routes): boolean {
+function isLeftToOthers({ mapping }: PlanInput, name: string, routing: Routing, routes: Routes): boolean {
   const isNamed = own(mapping.methods, name) ?? own(mapping.extensions?.methods, name);
   if (isNamed || LIFECYCLE_METHODS.includes(name)) return false;
   const generic = routing.senders.flatMap(
@@ -126,8 +125,8 @@ function isLeftToOthers({ mapping }: Model, name: string, routing: Routing, rout
   );
 }
 
-function planMethod(model: Model, method: Method, routes: Routes, report: Report): MethodPlan {
-  const { mapping, places } = model;
+function planMethod(input: PlanInput, method: Method, routes: Routes): MethodPlan {
+  const { mapping, places, report } = input;
   const { name, from, revisions } = method;
   const isRequest = method.result !== undefined;
   const base = {
@@ -139,16 +138,16 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
     comment: joinComments(method.description, places.entry(mapping.methods, name).comment),
     extension: own(mapping.extensions?.methods, name) && true,
   };
-  const ruled = ruledFate(own(mapping.methods, name), isRequest);
+  const rule = own(mapping.methods, name);
+  const ruled = ruledFate(rule, isRequest);
   if (ruled) return { ...base, ...ruled };
-  const isAnswered = isRequest && !own(mapping.methods, name)?.unanswered;
+  const isAnswered = isRequest && !rule?.unanswered;
   const routing = findRouting(routes, method, isAnswered);
-  const hasOwnRpc = own(mapping.methods, name)?.rpc !== undefined;
-  if (routes.isStateless && name === CANCELLED && !hasOwnRpc)
+  if (routes.isStateless && name === CANCELLED && rule?.rpc === undefined)
     return { ...base, fate: 'local', reason: 'the call is cancelled' };
   const general = ruledFate(mapping.methods?.['*'], isRequest);
   if (routing.senders.length > 0) {
-    if (general && isLeftToOthers(model, name, routing, routes)) return { ...base, ...general };
+    if (general && isLeftToOthers(input, name, routing, routes)) return { ...base, ...general };
     const fateOf = (all: MethodRoute[]): MethodRoute['fate'] =>
       all.some(({ fate }) => fate === 'typed') ? 'typed' : 'embedded';
     const embeddedFrom = routing.senders.filter(
@@ -180,27 +179,22 @@ function planMethod(model: Model, method: Method, routes: Routes, report: Report
 }
 
 /** Gives every method a fate, or reports that it has none. */
-export function planMethods(
-  model: Model,
-  catalogue: Catalogue,
-  routes: Routes,
-  report: Report,
-): Pick<Plan, 'methods' | 'otherMethods'> {
-  checkRules(model, catalogue, routes, report);
-  const methods = [...catalogue.methods.values()].map((method) => planMethod(model, method, routes, report));
+export function planMethods(input: PlanInput, routes: Routes): Pick<Plan, 'methods' | 'otherMethods'> {
+  const { mapping, places, catalogue, report } = input;
+  checkRules(input, routes);
+  const methods = [...catalogue.methods.values()].map((method) => planMethod(input, method, routes));
   const [route] = findRouting(routes, { name: ANY_METHOD, from: ['client'] }, true).routes;
   const otherMethods: Plan['otherMethods'] =
-    ruledFate(model.mapping.methods?.['*'], false) ??
+    ruledFate(mapping.methods?.['*'], false) ??
     (route ? { fate: route.fate } : { fate: 'refuse', reason: 'the wire has no place for this method' });
   const isEmptied = methods.every((method) => !travels(method) || LIFECYCLE_METHODS.includes(method.name));
-  const listsAny = Object.values(model.mapping.methods ?? {}).some((rule) => !ruledFate(rule, false));
-  if (route?.fate === 'embedded' && !travels(otherMethods) && isEmptied && !listsAny) {
-    report.add('invalid-value', model.places.key(model.mapping.methods, '*'), {
-      problem:
-        "`'*'` is every method without a field or an entry of its own, so nothing but the lifecycle would travel",
-      help: 'list the methods to carry beside it, as in `tools/call: {}`, or remove it',
-    });
-  }
+  const listsAny = Object.values(mapping.methods ?? {}).some((rule) => !ruledFate(rule, false));
+  if (route?.fate === 'embedded' && !travels(otherMethods) && isEmptied && !listsAny)
+    report.invalid(
+      places.key(mapping.methods, '*'),
+      "`'*'` is every method without a field or an entry of its own, so nothing but the lifecycle would travel",
+      'list the methods to carry beside it, as in `tools/call: {}`, or remove it',
+    );
   return {
     methods: methods.sort(
       (a, b) => Number(b.kind === 'request') - Number(a.kind === 'request') || (a.name < b.name ? -1 : 1),

@@ -1,13 +1,12 @@
 // Plans the wire, which is the encoding and the binding together.
 
-import type { Catalogue } from '../../runtime/mcp/catalogue/types.js';
-import type { Report } from '../diagnostics/report.js';
 import type { BindingPlan, EncodingPlan, Plan } from '../ir/plan.js';
 import type { Rule } from '../ir/rules.js';
-import { bindingsOf, type Model } from '../read/mapping.js';
+import { bindingsOf } from '../read/mapping.js';
 import { planCalls } from './bindings/calls.js';
 import { planFramedBinding, planFrames } from './bindings/framed.js';
 import { binaryPaths } from './cbor.js';
+import type { PlanInput } from './input.js';
 import type { Routes } from './methods.js';
 import { Planning } from './protobuf/context.js';
 import { checkPlanning, openGaps } from './protobuf/finish/checks.js';
@@ -39,14 +38,10 @@ const PROTOBUF_KEYS = [
 ] as const;
 
 /** JSON and CBOR have no schema, and carry every message as it is. */
-export function planSchemaless(
-  { mapping, places }: Model,
-  catalogue: Catalogue,
-  report: Report,
-): PlannedWire | undefined {
+export function planSchemaless({ mapping, places, catalogue, report }: PlanInput): PlannedWire | undefined {
   for (const key of PROTOBUF_KEYS.filter((each) => mapping[each] !== undefined)) {
     const problem = `\`${key}\` is for protobuf, and ${mapping.encoding} has no fields`;
-    report.add('invalid-value', places.key(mapping, key), { problem, help: 'remove it' });
+    report.invalid(places.key(mapping, key), problem, 'remove it');
   }
   const { grpc, 'grpc-calls': calls } = bindingsOf(mapping);
   if (grpc || calls) {
@@ -67,29 +62,25 @@ export function planSchemaless(
   };
 }
 
-export function planProtobuf(
-  model: Model,
-  catalogue: Catalogue,
-  ids: Plan['ids'],
-  report: Report,
-): PlannedWire | undefined {
-  const planning = new Planning(model, catalogue, report);
-  const calls = bindingsOf(model.mapping)['grpc-calls'];
+export function planProtobuf(input: PlanInput, ids: Plan['ids']): PlannedWire | undefined {
+  const { mapping, places, report } = input;
+  const planning = new Planning(input);
+  const calls = bindingsOf(mapping)['grpc-calls'];
   const wire = calls ? planCalls(planning, calls, ids === 'implied') : planFrames(planning);
   if (!wire) return undefined;
   const { ruleTables, untypedRules } = planRuleTables(planning, wire);
   checkUnusedRules(planning, checkPlanning(planning, wire.envelopes, wire.sideNodes));
   settleSharedFields(planning);
   planEvolution(planning);
-  const { deployerFields } = model.mapping;
+  const { deployerFields } = mapping;
   if (deployerFields && deployerFields.from > deployerFields.to) {
-    const details = { problem: 'the range ends before it starts', help: 'write `{ from: 1000, to: 9999 }`' };
-    report.add('invalid-value', model.places.value(model.mapping, 'deployerFields'), details);
+    const help = 'write `{ from: 1000, to: 9999 }`';
+    report.invalid(places.value(mapping, 'deployerFields'), 'the range ends before it starts', help);
   }
   const encoding: EncodingPlan = {
     kind: 'protobuf',
     files: planning.protos.files.map(({ name }) => name),
-    unknownFields: model.mapping.unknownFields ?? 'refuse',
+    unknownFields: mapping.unknownFields ?? 'refuse',
     deployerFields,
     envelopes: wire.sides,
     schema: describeSchema(planning),

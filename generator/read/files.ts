@@ -97,11 +97,7 @@ export class Files {
     } catch (error) {
       const { code = '', message } = error as NodeJS.ErrnoException;
       const [problem, help] = PROBLEMS[code] ?? [`cannot be read: ${message}`, 'check the path'];
-      const source = new Source(path, '');
-      this.report.add('unreadable-file', namedAt ?? source.at(), {
-        reason: `${source.displayPath} ${problem}`,
-        help,
-      });
+      this.report.unreadable(path, problem, help, namedAt);
       return undefined;
     }
   }

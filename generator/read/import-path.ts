@@ -1,6 +1,6 @@
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Report } from '../diagnostics/report.js';
-import { Source, type Place } from '../diagnostics/source.js';
+import type { Place } from '../diagnostics/source.js';
 import { bufConfigIn, holds, readBufConfig, workspaceAround, type ImportRoot } from './buf-workspace.js';
 import { provideSet } from './descriptors/set.js';
 import {
@@ -52,11 +52,8 @@ export class ImportPath {
     const all = provided ? this.addSet(path, provided) : this.namesInside(path, namedAt);
     const members = all?.filter((member) => !suppliedName(member));
     if (!provided && members?.length === 0 && this.report.errorCount === before) {
-      const source = new Source(path, '');
-      this.report.add('unreadable-file', namedAt ?? source.at(), {
-        reason: `${source.displayPath} holds no .proto file`,
-        help: 'name .proto files, a folder of them, a buf workspace or a descriptor set',
-      });
+      const help = 'name .proto files, a folder of them, a buf workspace or a descriptor set';
+      this.report.unreadable(path, 'holds no .proto file', help, namedAt);
     }
     return { path, members };
   }

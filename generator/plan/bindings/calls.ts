@@ -21,7 +21,8 @@ import type { Routes } from '../methods.js';
 import type { CasesNode, RecordNode } from '../../ir/nodes.js';
 import type { BindingPlan } from '../../ir/plan.js';
 import { addTo } from '../../read/collections.js';
-import { findRpc, findService, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
+import type { RouteKind } from '../protobuf/envelope/routes.js';
+import { findRpc, findService, rpcPath, type PlannedBinding } from './services.js';
 
 interface PlannedRpc {
   plan: RpcPlan;
@@ -71,7 +72,8 @@ function checkJoin(
 ): void {
   for (const [, rule] of rules) {
     const key = (['each', 'join'] as const).find((each) => rule[each] !== undefined);
-    const invalid = (problem: string, help: string): void => planning.invalidKey(rule, key, problem, help);
+    const invalid = (problem: string, help: string): void =>
+      planning.report.invalid(planning.places.key(rule, key), problem, help);
     if (rule.join && !rpc.responseStream)
       invalid(`${rpc.name} returns one message, so there is nothing to join`, 'remove `join`');
     else if (key && rules.length > 1)
@@ -97,8 +99,7 @@ function planRpc(
 ): PlannedRpc | undefined {
   const { catalogue } = planning;
   if (rpc.requestStream) {
-    return invalidBinding(
-      planning,
+    return planning.invalidBinding(
       `${rpc.name} takes a stream of requests`,
       'use a unary or server-streaming RPC, or the binding `grpc`',
       rpc,
@@ -106,17 +107,15 @@ function planRpc(
   }
   const methods = rules.map(([name]) => anyMethod(catalogue, name));
   const [only] = methods.length === 1 ? methods : [];
-  const side = (
-    message: protobuf.Type,
-    role: 'request' | 'notification' | 'result',
-  ): PlannedEnvelope | undefined => {
+  const side = (message: protobuf.Type, role: RouteKind): PlannedEnvelope | undefined => {
     if (isEnvelope(planning, message)) return planEnvelope(planning, message, impliesId);
     if (only && impliesId) return planBare(planning, rpc, role, only);
-    const problem = `${message.name} holds no ${only ? 'id' : 'method'}, which ${rpc.name} would need`;
-    return invalidBinding(
-      planning,
-      problem,
-      only ? 'leave `ids` as `implied`' : 'give each method an RPC of its own',
+    const [missing, help] = only
+      ? ['id', 'leave `ids` as `implied`']
+      : ['method', 'give each method an RPC of its own'];
+    return planning.invalidBinding(
+      `${message.name} holds no ${missing}, which ${rpc.name} would need`,
+      help,
       rpc,
     );
   };
@@ -163,8 +162,7 @@ function planNotificationStream(
     settings.notifications === undefined ? undefined : findRpc(planning, service, settings, 'notifications');
   if (!rpc) return undefined;
   if (rpc.requestStream || !rpc.responseStream) {
-    return invalidBinding(
-      planning,
+    return planning.invalidBinding(
       `${rpc.name} cannot carry notifications`,
       'it must take one message and return a stream',
       rpc,
@@ -180,16 +178,14 @@ export function planCalls(
   settings: NonNullable<Bindings['grpc-calls']>,
   impliesId: boolean,
 ): PlannedBinding | undefined {
-  const { mapping } = planning.model;
+  const { mapping } = planning;
   const wanted = Object.entries(mapping.methods ?? {}).filter(([, rule]) => rule.rpc !== undefined);
   const service = findService(planning, settings, (each) =>
     wanted.every(([, rule]) => rule.rpc! in each.methods),
   );
   if (!service) return undefined;
-  const known = (name: string): boolean =>
-    name === '*' || planning.catalogue.methods.has(name) || planning.catalogue.dormantMethods.has(name);
   const byRpc = new Map<protobuf.Method, [string, MethodRule][]>();
-  for (const [name, rule] of wanted.filter(([each]) => known(each))) {
+  for (const [name, rule] of wanted.filter(([each]) => each === '*' || anyMethod(planning.catalogue, each))) {
     const rpc = findRpc(planning, service, rule, 'rpc');
     if (rpc) addTo(byRpc, rpc, [name, rule]);
   }

@@ -10,7 +10,7 @@ import type { Routes } from '../methods.js';
 import { Planning } from '../protobuf/context.js';
 import { planEnvelope, routeOf } from '../protobuf/envelope/index.js';
 import { planStreamMetadata } from './metadata.js';
-import { findStream, invalidBinding, rpcPath, type PlannedBinding } from './services.js';
+import { findStream, rpcPath, type PlannedBinding } from './services.js';
 
 export function planFramedBinding(mapping: Mapping): BindingPlan {
   const { websocket, custom } = bindingsOf(mapping);
@@ -28,13 +28,13 @@ export function planFramedBinding(mapping: Mapping): BindingPlan {
 
 /** Plans the envelope that each side sends. Undefined after a diagnostic. */
 export function planFrames(planning: Planning): PlannedBinding | undefined {
-  const { mapping, places } = planning.model;
+  const { mapping, places } = planning;
   const { grpc } = bindingsOf(mapping);
   const rpc = grpc && findStream(planning, grpc);
   if (grpc && !rpc) return undefined;
   const { envelope } = mapping;
   if (!rpc && !envelope) {
-    return invalidBinding(planning, 'nothing says which message is a frame', 'name it with `envelope`');
+    return planning.invalidBinding('nothing says which message is a frame', 'name it with `envelope`');
   }
   const typeOf = (side: Side): protobuf.Type | undefined => {
     if (rpc) return (side === 'client' ? rpc.resolvedRequestType : rpc.resolvedResponseType)!;

@@ -24,19 +24,19 @@ const TAKEN_KEYS = [
 const ANY_PARAMS: Shape = { kind: 'shape', name: 'params', members: [], open: true };
 
 /** The entries whose value is a constant, the revision or the server's name, and not a member of `params`. */
-function fixedSources(planning: Planning, table: Metadata = {}): [string, MetadataSource][] {
+function fixedSources({ places, report }: Planning, table: Metadata = {}): [string, MetadataSource][] {
   return Object.entries(table).flatMap(([key, value]): [string, MetadataSource][] => {
     if (typeof value === 'string' || Array.isArray(value)) return [];
     // The revision is always sent under its own key, and saying so again does no harm.
     if (key === REVISION_KEY && value.from === 'revision') return [];
     if (TAKEN_KEYS.includes(key))
-      planning.invalidKey(table, key, `the transport writes \`${key}\` itself`, 'choose another key');
+      report.invalid(places.key(table, key), `the transport writes \`${key}\` itself`, 'choose another key');
     return [[key, value as MetadataSource]];
   });
 }
 
 function mirroredPaths(
-  planning: Planning,
+  { places, report }: Planning,
   method: Method | undefined,
   table: Metadata = {},
 ): [string, string[][]][] {
@@ -46,7 +46,7 @@ function mirroredPaths(
     const paths = listOf(value).flatMap((text) => {
       const path = followPath(shape, text, false);
       const details = { type: shape.name, name: text, choices: shape.members.map(({ name }) => name) };
-      if (!path) planning.report.add('unknown-member', planning.model.places.value(table, key), details);
+      if (!path) report.add('unknown-member', places.value(table, key), details);
       return path ? [path.map(({ name }) => name)] : [];
     });
     return paths.length > 0 ? [[key, paths]] : [];
@@ -58,7 +58,7 @@ export function planCallMetadata(
   planning: Planning,
   methods: [Method | undefined, MethodRule][],
 ): RpcMetadata {
-  const general = planning.model.mapping.metadata;
+  const general = planning.mapping.metadata;
   const metadata: RpcMetadata['metadata'] = {};
   const sources = [
     ...fixedSources(planning, general),
@@ -79,13 +79,17 @@ export function planCallMetadata(
 
 /** A stream opens before its first message, so its metadata can only be constant. */
 export function planStreamMetadata(planning: Planning): Record<string, string> | undefined {
-  const table = planning.model.mapping.metadata;
+  const table = planning.mapping.metadata;
   if (!table) return undefined;
   const constants = fixedSources(planning, table).flatMap(([key, source]) =>
     'const' in source ? [[key, source.const]] : [],
   );
   const help = 'write `{ const: TEXT }`, or use the binding `grpc-calls`';
   for (const key of Object.keys(table).filter((each) => !constants.some(([known]) => known === each)))
-    planning.invalidKey(table, key, `a stream opens before \`${key}\` is known`, help);
+    planning.report.invalid(
+      planning.places.key(table, key),
+      `a stream opens before \`${key}\` is known`,
+      help,
+    );
   return Object.fromEntries(constants);
 }

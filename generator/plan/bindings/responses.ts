@@ -113,7 +113,7 @@ function withOneItem(planning: Planning, method: Method, rule: MethodRule): Meth
       name: rule.each!,
       choices: lists.map(({ name }) => name),
     };
-    planning.report.add('unknown-name', planning.model.places.value(rule, 'each'), details);
+    planning.report.add('unknown-name', planning.places.value(rule, 'each'), details);
     return undefined;
   }
   const item = { ...list, type: (list.type as { items: Type }).items, required: false, needed: false };

@@ -25,36 +25,21 @@ export function rpcPath(rpc: protobuf.Method): string {
   return `/${fullName(rpc.parent!)}/${rpc.name}`;
 }
 
-export function invalidBinding(
-  planning: Planning,
-  problem: string,
-  help: string,
-  at?: protobuf.ReflectionObject,
-): undefined {
-  const { places, mapping } = planning.model;
-  planning.report.add('invalid-binding', at ? planning.protos.place(at) : places.key(mapping, 'binding'), {
-    problem,
-    help,
-  });
-  return undefined;
-}
-
 /** The service that `settings` names, or the only one that `suits`. */
 export function findService(
   planning: Planning,
   settings: { service?: string },
   suits: (service: protobuf.Service) => boolean,
 ): protobuf.Service | undefined {
-  const { protos, model, report } = planning;
-  const place = model.places.value(settings, 'service');
+  const { protos, places, report } = planning;
+  const place = places.value(settings, 'service');
   if (settings.service !== undefined)
     return findNamed(new NameIndex(protos.services), 'service', settings.service, place, report);
   const candidates = protos.services.length === 1 ? protos.services : protos.services.filter(suits);
   if (candidates.length === 1) return candidates[0];
   if (protos.services.length === 0)
-    return invalidBinding(planning, 'the protos have no service', 'declare one, or list the file that does');
-  return invalidBinding(
-    planning,
+    return planning.invalidBinding('the protos have no service', 'declare one, or list the file that does');
+  return planning.invalidBinding(
     'the protos have several services',
     `choose one with \`service\`: ${protos.services.map(fullName).join(', ')}`,
   );
@@ -67,7 +52,7 @@ export function findRpc<K extends string>(
   holder: { [key in K]?: string },
   key: K,
 ): protobuf.Method | undefined {
-  const place = planning.model.places.value(holder, key);
+  const place = planning.places.value(holder, key);
   const rpcs = new NameIndex(service.methodsArray);
   return findNamed(rpcs, `RPC in ${service.name} named`, holder[key]!, place, planning.report);
 }
@@ -88,10 +73,9 @@ export function findStream(
   const streams = (named ? [named] : service.methodsArray).filter(isBidirectional);
   if (streams.length === 1) return streams[0];
   if (streams.length > 1)
-    return invalidBinding(planning, `${service.name} has several streams`, 'choose one with `rpc`', service);
+    return planning.invalidBinding(`${service.name} has several streams`, 'choose one with `rpc`', service);
   const problem = `the grpc binding needs an RPC that streams both ways, and ${(named ?? service).name} is or has none`;
-  return invalidBinding(
-    planning,
+  return planning.invalidBinding(
     problem,
     'write `stream` before both types, or use the binding `grpc-calls`',
     named ?? service,

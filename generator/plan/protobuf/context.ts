@@ -5,13 +5,15 @@
 import type protobuf from 'protobufjs';
 import { pascalCase } from '../../../runtime/mcp/catalogue/resolve.js';
 import type { Catalogue, Shape, Type } from '../../../runtime/mcp/catalogue/types.js';
+import type { Mapping } from '../../../spec/mapping.js';
 import type { Code, Details } from '../../diagnostics/catalogue.js';
 import type { Report } from '../../diagnostics/report.js';
-import type { Model } from '../../read/mapping.js';
 import { fullName, type Protos } from '../../read/protos.js';
 import type { FieldIndex, MappedField } from './match/mapped-fields.js';
 import type { EnumPlan, MemberPlan, Node } from '../../ir/nodes.js';
-import { addTo } from '../../read/collections.js';
+import { Places } from '../../read/places.js';
+import type { PlanInput } from '../input.js';
+import { UnusedRuleReporter } from '../unused-rules/report.js';
 import type { PlannedEnvelope } from './envelope/index.js';
 import type { FittedValue } from './fit/carriers.js';
 import { Rules } from './rules.js';
@@ -19,11 +21,13 @@ import { Rules } from './rules.js';
 /** A node may not have these names, because the runtime has functions such as `readStruct`. */
 const RUNTIME_NAMES = ['Struct', 'Value', 'ListValue', 'StructText', 'DurationMs', 'Timestamp'];
 
-export class Planning {
-  readonly model: Model;
+export class Planning implements PlanInput {
+  readonly mapping: Mapping;
+  readonly places: Places;
   readonly protos: Protos;
   readonly catalogue: Catalogue;
   readonly report: Report;
+  readonly reporter: UnusedRuleReporter;
   readonly rules: Rules;
   readonly nodes: Record<string, Node> = {};
   readonly enums: Record<string, EnumPlan> = {};
@@ -56,12 +60,14 @@ export class Planning {
   private readonly keys = new Map<string, string>();
   private readonly names = new Set(RUNTIME_NAMES.map((name) => name.toLowerCase()));
 
-  constructor(model: Model, catalogue: Catalogue, report: Report) {
-    this.model = model;
-    this.protos = model.protos!;
-    this.catalogue = catalogue;
-    this.report = report;
-    this.rules = new Rules(model);
+  constructor(input: PlanInput) {
+    this.mapping = input.mapping;
+    this.places = input.places;
+    this.protos = input.protos!;
+    this.catalogue = input.catalogue;
+    this.report = input.report;
+    this.reporter = input.reporter;
+    this.rules = new Rules(input);
   }
 
   /** The first of the names that is free, or else the last with a number after it. */
@@ -83,16 +89,8 @@ export class Planning {
     return name;
   }
 
-  gap(node: string, report: () => void): void {
-    addTo(this.gaps, node, report);
-  }
-
   markDormant(node: string, child: string): void {
     this.dormantChildren.set(node, (this.dormantChildren.get(node) ?? new Set<string>()).add(child));
-  }
-
-  noteShape(message: protobuf.Type, shape: Shape): void {
-    addTo(this.shapes, message, shape);
   }
 
   /** The properties that every kind of node has. */
@@ -116,8 +114,10 @@ export class Planning {
     return { message: this.shortName(field.parent!), field: field.name };
   }
 
-  invalidKey(holder: object, key: string | undefined, problem: string, help: string): void {
-    this.report.add('invalid-value', this.model.places.key(holder, key), { problem, help });
+  /** Reports at `at`, or else at the mapping's `binding`. */
+  invalidBinding(problem: string, help: string, at?: protobuf.ReflectionObject): undefined {
+    const place = at ? this.protos.place(at) : this.places.key(this.mapping, 'binding');
+    this.report.add('invalid-binding', place, { problem, help });
   }
 
   invalidField(field: protobuf.Field, problem: string, help: string, shapes?: Shape[]): void {

@@ -6,8 +6,8 @@ import type { Place } from '../../diagnostics/source.js';
 import type { RecordNode } from '../../ir/nodes.js';
 import type { Rule } from '../../ir/rules.js';
 import { listOf, own } from '../../read/collections.js';
-import type { Model } from '../../read/mapping.js';
 import { fullName } from '../../read/protos.js';
+import type { PlanInput } from '../input.js';
 import { joinComments } from './fields.js';
 
 /** In `drop` and `refuse`, the members that MCP does not define. */
@@ -39,14 +39,14 @@ export function namesItsSubject(pattern: string): boolean {
 }
 
 export class Rules {
-  private readonly model: Model;
+  private readonly input: PlanInput;
   private readonly mapping: Mapping;
   private readonly patterns: Pattern[];
   private readonly used = new Map<object, Set<string>>();
 
-  constructor(model: Model) {
-    this.model = model;
-    this.mapping = model.mapping;
+  constructor(input: PlanInput) {
+    this.input = input;
+    this.mapping = input.mapping;
     this.patterns = FATES.flatMap((fate) =>
       Object.entries(this.mapping[fate] ?? {}).map(([key, reason]) => compilePattern(key, fate, reason)),
     ).sort((a, b) => b.weight - a.weight);
@@ -100,17 +100,17 @@ export class Rules {
       own(fields, field.name),
     );
     const rule = rules.find((each) => each?.[key] !== undefined);
-    return rule ? this.model.places.value(rule, key) : this.model.protos!.place(field);
+    return rule ? this.input.places.value(rule, key) : this.input.protos!.place(field);
   }
 
   fieldComment(field: protobuf.Field): string | undefined {
-    return this.model.places.entry(this.message(field.parent as protobuf.Type)?.fields, field.name).comment;
+    return this.input.places.entry(this.message(field.parent as protobuf.Type)?.fields, field.name).comment;
   }
 
   messageComment(message: protobuf.Type): string | undefined {
     return joinComments(
       message.comment,
-      this.model.places.entry(this.mapping.messages, fullName(message)).comment,
+      this.input.places.entry(this.mapping.messages, fullName(message)).comment,
     );
   }
 
@@ -128,7 +128,7 @@ export class Rules {
   /** The value of the first `supply` that names `key`, and where it was written. */
   supplied(layers: CaseRule[], key: string): { value: unknown; place: Place } | undefined {
     const table = layers.find(({ supply }) => own(supply, key) !== undefined)?.supply;
-    return table && { value: this.take(table, key), place: this.model.places.value(table, key) };
+    return table && { value: this.take(table, key), place: this.input.places.value(table, key) };
   }
 
   /** The rule of the best top-level pattern that matches one of `subjects`, such as `Tool.icons`. */

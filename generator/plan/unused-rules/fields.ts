@@ -9,7 +9,6 @@ import type { MemberPlan } from '../../ir/nodes.js';
 import { listOf } from '../../read/collections.js';
 import { FATES } from '../protobuf/rules.js';
 import { enumOf, isSingular } from '../protobuf/fields.js';
-import type { UnusedRuleReporter } from './report.js';
 import type { FieldUse } from './uses.js';
 
 type Key = keyof FieldRule;
@@ -45,8 +44,8 @@ function given(rule: FieldRule, keys: readonly Key[]): Key[] {
 
 /** Reports the keys that another key, or the field's type, leaves with nothing to do. True if there are any. */
 export function checkRivalKeys(
+  { reporter }: Planning,
   { rule, path, fields, mayHaveNamesake }: FieldSubject,
-  reporter: UnusedRuleReporter,
 ): boolean {
   const moot = (keys: Key[], help: string): boolean => {
     for (const key of given(rule, keys)) reporter.noEffect([...path, key], help);
@@ -90,10 +89,9 @@ export function checkFieldEffects(
   planning: Planning,
   { rule, path, fields }: FieldSubject,
   uses: FieldUse[],
-  reporter: UnusedRuleReporter,
 ): void {
   const check = (key: Key, acts: () => boolean, help: string): void => {
-    if (rule[key] !== undefined && !acts()) reporter.noEffect([...path, key], help);
+    if (rule[key] !== undefined && !acts()) planning.reporter.noEffect([...path, key], help);
   };
   const shows = (fates: FieldRule['elsewhere']): boolean =>
     uses.some(({ wireOnly }) => wireOnly && fates?.[wireOnly.fate] === wireOnly.reason);

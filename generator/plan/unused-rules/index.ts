@@ -10,7 +10,6 @@ import { checkFieldEffects, checkRivalKeys } from './fields.js';
 import { checkMemberEffects, checkUnusedMembers } from './members.js';
 import { checkNamesakes, namesakesOf } from './namesakes.js';
 import { checkPatterns } from './patterns.js';
-import { UnusedRuleReporter } from './report.js';
 import { layersOf, Uses, type Layer } from './uses.js';
 
 function holdsBack(rule: CaseRule): boolean {
@@ -18,12 +17,8 @@ function holdsBack(rule: CaseRule): boolean {
 }
 
 /** Reports an entry of `cases` for a type that the message never stands for, and then returns false. */
-function checkCase(
-  planning: Planning,
-  { path, message, type }: Layer,
-  reporter: UnusedRuleReporter,
-): boolean {
-  const { rules, shapes, nodes, report } = planning;
+function checkCase(planning: Planning, { path, message, type }: Layer): boolean {
+  const { rules, shapes, nodes, report, reporter } = planning;
   if (type === undefined) return true;
   const types = (): string[] =>
     message
@@ -46,9 +41,8 @@ function checkCase(
  * that are certain to do nothing are reported.
  */
 export function checkUnusedRules(planning: Planning, reached: protobuf.Type[]): void {
-  const { model, report, rules } = planning;
+  const { mapping, report, reporter, rules } = planning;
   const isFlawed = report.errorCount > 0;
-  const reporter = new UnusedRuleReporter(model, report);
   const uses = new Uses(planning);
   const namesakes = isFlawed ? [] : namesakesOf(planning, uses);
   const isReached = new Set(reached);
@@ -57,7 +51,7 @@ export function checkUnusedRules(planning: Planning, reached: protobuf.Type[]): 
 
   const layers = layersOf(planning).filter((layer) => {
     const { rule, path, message } = layer;
-    if (!message || isReached.has(message)) return checkCase(planning, layer, reporter);
+    if (!message || isReached.has(message)) return checkCase(planning, layer);
     const at = path.slice(0, 2);
     if (!isFlawed && (holdsBack(rule) || !reporter.isShared(at)))
       reporter.unused(
@@ -68,7 +62,7 @@ export function checkUnusedRules(planning: Planning, reached: protobuf.Type[]): 
   });
   for (const layer of layers) {
     const { message, type } = layer;
-    checkUnusedMembers(planning, layer, uses.members, reporter);
+    checkUnusedMembers(planning, layer, uses.members);
     for (const [name, rule] of Object.entries(layer.rule.fields ?? {})) {
       const path = [...layer.path, 'fields', name];
       const fields = message ? [own(message.fields, name) ?? []].flat() : (byName.get(name) ?? []);
@@ -79,21 +73,21 @@ export function checkUnusedRules(planning: Planning, reached: protobuf.Type[]): 
         // Under a message's own name, read/names.ts has already reported an unknown field.
         if (!message)
           reporter.unused(path, `no message in use has such a field: ${suggest(name, [...byName.keys()])}`);
-      } else if (!checkRivalKeys(subject, reporter) && !isFlawed) {
+      } else if (!checkRivalKeys(planning, subject) && !isFlawed) {
         const jobs = fields
           .flatMap((field) => uses.of(field))
           .filter((use) => (type ?? use.type) === use.type);
         // An annotation in a shared proto may be for a job that the field has in another mapping.
         const isForOthers = !rule.drop && !rule.refuse && reporter.isShared(path);
-        if (!isForOthers) checkFieldEffects(planning, subject, jobs, reporter);
+        if (!isForOthers) checkFieldEffects(planning, subject, jobs);
       }
     }
   }
-  checkPatterns(planning, reporter);
+  checkPatterns(planning);
   if (isFlawed) return;
   checkNamesakes(planning, namesakes);
-  checkMemberEffects(planning, layers, uses.members, reporter);
-  for (const name of rules.unusedKeys(model.mapping.enums))
+  checkMemberEffects(planning, layers, uses.members);
+  for (const name of rules.unusedKeys(mapping.enums))
     if (!reporter.isShared(['enums', name]))
       reporter.unused(
         ['enums', name],

@@ -8,7 +8,6 @@ import type { Planning } from '../protobuf/context.js';
 import { describeShapes } from '../protobuf/match/arms.js';
 import { followPath } from '../protobuf/match/paths.js';
 import { FATES, UNKNOWN } from '../protobuf/rules.js';
-import type { UnusedRuleReporter } from './report.js';
 import type { Layer, MemberUse } from './uses.js';
 
 const TABLES = ['supply', ...FATES] as const;
@@ -30,37 +29,34 @@ function patternFor(key: string, shapes: Shape[], members: MemberUse[]): string 
   return hasFields || isHeldBack ? undefined : `**.${path.at(-1)!.name}`;
 }
 
+/** The fix for an entry that planning never came to. Undefined if its name is neither a member nor a type. */
+function helpFor({ catalogue }: Planning, name: string, shapes: Shape[]): string | undefined {
+  if (name === UNKNOWN || shapes.some((shape) => followPath(shape, name.replace(`.${UNKNOWN}`, ''), false)))
+    return 'remove it, or move it to the message whose own member this is. A more particular rule comes first, and an object with fields for its members takes rules for each of those';
+  return (
+    catalogue.type(name) &&
+    'a rule for an arm holds only where the arm has no field: remove it, or mark that field `refuse`'
+  );
+}
+
 /** Reports the entries of `supply`, `drop` and `refuse` that planning never came to. */
 export function checkUnusedMembers(
   planning: Planning,
   { rule, path, message }: Layer,
   members: MemberUse[],
-  reporter: UnusedRuleReporter,
 ): void {
-  const { rules, catalogue, report } = planning;
+  const { rules, report, reporter } = planning;
   for (const table of TABLES) {
     for (const name of rules.unusedKeys(rule[table])) {
       const at = [...path, table, name];
       const shapes = message ? (planning.shapes.get(message) ?? []) : [...planning.shapes.values()].flat();
-      const isMember = shapes.some((shape) => followPath(shape, name.replace(`.${UNKNOWN}`, ''), false));
       const governed = members.filter(({ layers }) => layers.includes(rule));
       const pattern = table === 'supply' ? undefined : patternFor(name, shapes, governed);
+      const help = pattern
+        ? `the object around it has no message of its own: write the pattern \`'${pattern}'\` under the top-level \`${table}\` instead, which holds for every member of that name without a field`
+        : helpFor(planning, name, shapes);
       if (table === 'drop' && own(rule.refuse, name) !== undefined) reporter.alsoRefused(at);
-      else if (pattern)
-        reporter.unused(
-          at,
-          `the object around it has no message of its own: write the pattern \`'${pattern}'\` under the top-level \`${table}\` instead, which holds for every member of that name without a field`,
-        );
-      else if (isMember || name === UNKNOWN)
-        reporter.unused(
-          at,
-          'remove it, or move it to the message whose own member this is. A more particular rule comes first, and an object with fields for its members takes rules for each of those',
-        );
-      else if (catalogue.type(name))
-        reporter.unused(
-          at,
-          'a rule for an arm holds only where the arm has no field: remove it, or mark that field `refuse`',
-        );
+      else if (help) reporter.unused(at, help);
       else if (message) report.add('unknown-member', reporter.place(at), { name, ...describeShapes(shapes) });
       else reporter.unused(at, 'no message has a member of this name: check its spelling, or remove it');
     }
@@ -102,12 +98,8 @@ function applications(members: MemberUse[]): Map<object, Map<string, MemberUse[]
 }
 
 /** Reports the rules for members that were applied, and changed nothing. */
-export function checkMemberEffects(
-  planning: Planning,
-  layers: Layer[],
-  members: MemberUse[],
-  reporter: UnusedRuleReporter,
-): void {
+export function checkMemberEffects(planning: Planning, layers: Layer[], members: MemberUse[]): void {
+  const { reporter } = planning;
   const applied = applications(members);
   const zeros = new Set(members.filter(followsGeneralZero).map((use) => use.layers.find(({ zero }) => zero)));
   for (const { rule, path, message } of layers) {

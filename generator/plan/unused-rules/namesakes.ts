@@ -1,22 +1,16 @@
 // Reports a dropped or refused field whose *namesake*, the member of the same name, still travels as JSON. The author
 // most likely meant to hold back the member too.
 
-import type protobuf from 'protobufjs';
 import { guardedArms } from '../protobuf/match/arms.js';
 import type { Planning } from '../protobuf/context.js';
-import type { MemberPlan, RecordNode, WireOnly } from '../../ir/nodes.js';
+import type { MemberPlan } from '../../ir/nodes.js';
 import { fitScalar } from '../protobuf/values/scalars.js';
 import { plainName } from '../protobuf/fields.js';
 import { hasFallback } from './patterns.js';
 import type { Uses } from './uses.js';
 
 /** A member that travels as JSON, while the field of its name is dropped or refused. */
-export interface Namesake {
-  field: protobuf.Field;
-  fate: WireOnly['fate'];
-  node: RecordNode;
-  member: MemberPlan;
-}
+export type Namesake = Uses['wireOnly'][number] & { member: MemberPlan };
 
 /** The mapping must have no errors. Only then is a member with no field, rule or `supply` sure to travel as JSON. */
 export function namesakesOf(planning: Planning, { wireOnly }: Uses): Namesake[] {

@@ -6,7 +6,6 @@ import type { Planning } from '../protobuf/context.js';
 import { carriersOf, membersOf, recordsOf, scopesOf } from '../../ir/nodes.js';
 import { own } from '../../read/collections.js';
 import { FATES, matcherOf, namesItsSubject } from '../protobuf/rules.js';
-import type { UnusedRuleReporter } from './report.js';
 
 function matchesEverything(pattern: string): boolean {
   return /^[*.]+$/.test(pattern);
@@ -25,13 +24,13 @@ function knownPatterns(): string[] {
 }
 
 /** Warns of a `refuse` that acts on some types, while a field carries the same member of another. */
-function checkBypassed({ model, nodes, rules }: Planning, reporter: UnusedRuleReporter): void {
+function checkBypassed({ mapping, nodes, rules, reporter }: Planning): void {
   const carried = recordsOf(nodes)
     .flatMap(({ scope }) => scopesOf(scope))
     .flatMap(({ type, members }) =>
       members.flatMap(({ name, carriers }) => (carriers.length > 0 ? `${type}.${name}` : [])),
     );
-  const { refuse = {} } = model.mapping;
+  const { refuse = {} } = mapping;
   for (const pattern of Object.keys(refuse).filter(
     (key) => namesItsSubject(key) && !rules.unusedKeys(refuse).includes(key),
   )) {
@@ -50,11 +49,11 @@ export function hasFallback({ nodes }: Planning): boolean {
   );
 }
 
-export function checkPatterns(planning: Planning, reporter: UnusedRuleReporter): void {
-  const { rules, model } = planning;
-  checkBypassed(planning, reporter);
+export function checkPatterns(planning: Planning): void {
+  const { rules, mapping, reporter } = planning;
+  checkBypassed(planning);
   const unused = FATES.flatMap((fate) =>
-    rules.unusedKeys(model.mapping[fate]).map((pattern) => ({ fate, pattern })),
+    rules.unusedKeys(mapping[fate]).map((pattern) => ({ fate, pattern })),
   );
   if (unused.length === 0) return;
   const records = recordsOf(planning.nodes);
@@ -62,36 +61,28 @@ export function checkPatterns(planning: Planning, reporter: UnusedRuleReporter):
     membersOf(scope).flatMap(({ path }) => patternsFor(type, path)),
   );
   const known = [...new Set([...placed, ...knownPatterns()])];
-  const catchAlls = FATES.flatMap((fate) => Object.keys(model.mapping[fate] ?? {})).filter(matchesEverything);
+  const catchAlls = FATES.flatMap((fate) => Object.keys(mapping[fate] ?? {})).filter(matchesEverything);
   // A catch-all that has nothing left to catch is harmless, unless what it was meant for travels some other way.
   const mayCatchNothing =
     !hasFallback(planning) ||
     catchAlls.length > unused.filter(({ pattern }) => matchesEverything(pattern)).length;
 
+  const helpFor = (fate: string, pattern: string): string => {
+    if (!namesItsSubject(pattern))
+      return `a wildcard is for what has no field and no \`rest\`, and nothing is left for this one: remove it, or name the members to ${fate}`;
+    if (placed.includes(pattern))
+      return `the member has a field or a more particular rule, which comes before a pattern: remove this, or ${fate} the member under its message and mark its field \`${fate}\``;
+    if (known.includes(pattern))
+      return 'in the revisions under `mcp`, no message that travels has this without a field for it: remove the pattern, or add the revision';
+    const hint = suggest(pattern, known);
+    const advice = hint.startsWith('did you')
+      ? `${hint} Otherwise remove it`
+      : 'remove it, or check its spelling';
+    return `${advice}: a pattern has the form \`Type.member\`, and is for what has no field`;
+  };
   for (const { fate, pattern } of unused) {
-    const report = (help: string, isHarmless = false): void =>
-      reporter.unused([fate, pattern], help, isHarmless);
-    if (fate === 'drop' && own(model.mapping.refuse, pattern) !== undefined)
-      reporter.alsoRefused([fate, pattern]);
-    else if (!namesItsSubject(pattern))
-      report(
-        `a wildcard is for what has no field and no \`rest\`, and nothing is left for this one: remove it, or name the members to ${fate}`,
-        matchesEverything(pattern) && mayCatchNothing,
-      );
-    else if (placed.includes(pattern))
-      report(
-        `the member has a field or a more particular rule, which comes before a pattern: remove this, or ${fate} the member under its message and mark its field \`${fate}\``,
-      );
-    else if (known.includes(pattern))
-      report(
-        'in the revisions under `mcp`, no message that travels has this without a field for it: remove the pattern, or add the revision',
-      );
-    else {
-      const hint = suggest(pattern, known);
-      const advice = hint.startsWith('did you')
-        ? `${hint} Otherwise remove it`
-        : 'remove it, or check its spelling';
-      report(`${advice}: a pattern has the form \`Type.member\`, and is for what has no field`);
-    }
+    const isHarmless = !namesItsSubject(pattern) && matchesEverything(pattern) && mayCatchNothing;
+    if (fate === 'drop' && own(mapping.refuse, pattern) !== undefined) reporter.alsoRefused([fate, pattern]);
+    else reporter.unused([fate, pattern], helpFor(fate, pattern), isHarmless);
   }
 }

@@ -1,25 +1,18 @@
 // Reports the rules for methods, and the top-level settings, that do nothing on this wire.
 
-import { anyMethod, armsOf, type Catalogue } from '../../../runtime/mcp/catalogue/types.js';
+import { anyMethod, armsOf } from '../../../runtime/mcp/catalogue/types.js';
 import { isModern } from '../../../runtime/mcp/era.js';
-import type { Report } from '../../diagnostics/report.js';
-import type { Model } from '../../read/mapping.js';
 import { fullName } from '../../read/protos.js';
 import { followPath } from '../protobuf/match/paths.js';
 import { callsOf, travels, type Decisions } from '../../ir/plan.js';
 import { listOf, own } from '../../read/collections.js';
+import type { PlanInput } from '../input.js';
 import { FATES } from '../protobuf/rules.js';
-import { UnusedRuleReporter } from './report.js';
 
 /** Keys that say how a method travels. */
 const TRAVEL_KEYS = ['metadata', 'maxPages', 'unanswered', 'fromRequest', 'alias', 'nullIsAbsent'] as const;
 
-function checkMethodEntries(
-  { mapping }: Model,
-  catalogue: Catalogue,
-  plan: Decisions,
-  reporter: UnusedRuleReporter,
-): void {
+function checkMethodEntries({ mapping, catalogue, reporter }: PlanInput, plan: Decisions): void {
   const planned = new Map(plan.methods.map((method) => [method.name, method]));
   const general = mapping.methods?.['*']?.refuse ?? mapping.methods?.['*']?.drop;
   const isAllowList = general !== undefined && plan.methods.some(({ reason }) => reason === general);
@@ -63,12 +56,7 @@ function checkMethodEntries(
   }
 }
 
-function checkMetadataKeys(
-  { mapping }: Model,
-  catalogue: Catalogue,
-  plan: Decisions,
-  reporter: UnusedRuleReporter,
-): void {
+function checkMetadataKeys({ mapping, catalogue, reporter }: PlanInput, plan: Decisions): void {
   const calls = callsOf(plan);
   if (!calls) return;
   const methods = calls.rpcs.flatMap((rpc) => rpc.methods);
@@ -92,7 +80,7 @@ function checkMetadataKeys(
   }
 }
 
-function checkLifecycle({ mapping }: Model, plan: Decisions, reporter: UnusedRuleReporter): void {
+function checkLifecycle({ mapping, reporter }: PlanInput, plan: Decisions): void {
   const local = plan.lifecycle?.local ?? [];
   const greets =
     local.includes('initialize') || (local.includes('server/discover') && plan.revisions.some(isModern));
@@ -105,11 +93,8 @@ function checkLifecycle({ mapping }: Model, plan: Decisions, reporter: UnusedRul
       );
 }
 
-function checkEnvelope(
-  { mapping: { envelope }, protos }: Model,
-  { binding, encoding }: Decisions,
-  reporter: UnusedRuleReporter,
-): void {
+function checkEnvelope({ mapping, protos, reporter }: PlanInput, { binding, encoding }: Decisions): void {
+  const { envelope } = mapping;
   if (!envelope || encoding.kind !== 'protobuf' || !binding.kind.startsWith('grpc')) return;
   const agrees = (['client', 'server'] as const).every((side) => {
     const meant = protos!.names.messages.find(typeof envelope === 'string' ? envelope : envelope[side]);
@@ -120,22 +105,17 @@ function checkEnvelope(
   if (!agrees) reporter.noEffect(['envelope'], 'a gRPC binding takes its messages from the RPC: remove it');
 }
 
-export function checkUnusedSettings(
-  model: Model,
-  catalogue: Catalogue,
-  plan: Decisions,
-  report: Report,
-): void {
-  const reporter = new UnusedRuleReporter(model, report);
-  if (model.mapping.errors && !callsOf(plan))
+export function checkUnusedSettings(input: PlanInput, plan: Decisions): void {
+  const { mapping, report, reporter } = input;
+  if (mapping.errors && !callsOf(plan))
     reporter.noEffect(
       ['errors'],
       'only with the binding `grpc-calls` does an error travel as a status: remove it',
     );
-  checkEnvelope(model, plan, reporter);
+  checkEnvelope(input, plan);
   // After an error, a method may seem not to travel only because of that.
   if (report.errorCount > 0) return;
-  checkMethodEntries(model, catalogue, plan, reporter);
-  checkMetadataKeys(model, catalogue, plan, reporter);
-  checkLifecycle(model, plan, reporter);
+  checkMethodEntries(input, plan);
+  checkMetadataKeys(input, plan);
+  checkLifecycle(input, plan);
 }

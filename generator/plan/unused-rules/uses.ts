@@ -64,13 +64,13 @@ export class Uses {
         if (node.related) note(node.related.field, { isRelatedId: true });
         continue;
       }
-      for (const wireOnly of node.wireOnly) note(wireOnly.field, { wireOnly });
+      for (const wireOnly of node.wireOnly) {
+        note(wireOnly.field, { wireOnly });
+        const field = fieldAt(message, wireOnly.field);
+        if (field && node.kind === 'record') this.wireOnly.push({ field, fate: wireOnly.fate, node });
+      }
       for (const carrier of carriersOf(node)) note(carrier.field, { carrier });
       if (node.kind !== 'record') continue;
-      for (const { field: wire, fate } of node.wireOnly) {
-        const field = fieldAt(message, wire);
-        if (field) this.wireOnly.push({ field, fate, node });
-      }
       const flattened = node.groups.map((group) => protos.message(group.message)!);
       const layers = rules.recordLayers(node, [message, ...flattened]);
       for (const { member, path } of membersOf(node.scope)) {
@@ -88,8 +88,8 @@ export class Uses {
   }
 }
 
-export function layersOf({ model, protos }: Planning): Layer[] {
-  return Object.entries(model.mapping.messages ?? {}).flatMap(([name, rule]) => {
+export function layersOf({ mapping, protos }: Planning): Layer[] {
+  return Object.entries(mapping.messages ?? {}).flatMap(([name, rule]) => {
     const [path, message] = [['messages', name], protos.message(name)];
     const cases = Object.entries(rule.cases ?? {});
     return [

@@ -47,11 +47,9 @@ export function provideSet(path: string, files: Files, report: Report, namedAt?:
     for (const source of sources.values()) files.provide(source);
     return [...sources.keys()];
   } catch (error) {
-    const source = new Source(path, '');
-    report.add('unreadable-file', namedAt ?? source.at(), {
-      reason: `${source.displayPath} is not a descriptor set (${describeError(error)})`,
-      help: 'write one with `protoc --include_imports --include_source_info -o FILE`, or `buf build -o FILE.binpb`',
-    });
+    const help =
+      'write one with `protoc --include_imports --include_source_info -o FILE`, or `buf build -o FILE.binpb`';
+    report.unreadable(path, `is not a descriptor set (${describeError(error)})`, help, namedAt);
     return [];
   }
 }

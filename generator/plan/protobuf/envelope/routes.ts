@@ -104,36 +104,25 @@ export function routeTargets(
     );
     return [];
   }
-  const role = roles[0]!;
-  const suits = (method: Method): boolean => (method.result === undefined) === (role === 'notification');
-  const methods = listOf(rule[role]).flatMap((name) => {
+  const marked = roles[0]!;
+  const suits = (method: Method): boolean => (method.result === undefined) === (marked === 'notification');
+  const methods = listOf(rule[marked]).flatMap((name) => {
     const method = anyMethod(catalogue, name);
     if (method && suits(method)) return [method];
     const choices = [...catalogue.methods.values()].filter(suits).map((each) => each.name);
-    const what = role === 'notification' ? role : 'request';
-    report.add('unknown-method', rules.fieldPlace(field, role), { what, name, choices });
+    const what = marked === 'notification' ? marked : 'request';
+    report.add('unknown-method', rules.fieldPlace(field, marked), { what, name, choices });
     return [];
   });
-  const groups = role === 'result' ? [methods] : methods.map((method) => [method]);
-  return groups
-    .filter((group) => group.length > 0)
-    .map((group) => {
-      // With no answer to pair it with, a request travels as a notification does.
-      const isOneWay =
-        roles[0] === 'request' && own(planning.model.mapping.methods, group[0]!.name)?.unanswered;
-      const role = isOneWay ? 'notification' : roles[0]!;
-      const stem = pascalCase(field.name).replace(/(Request|Result|Response|Notification)$/, '');
-      const [arm, kind] = [routeArm(planning, role, group), messageKindOf(role)];
-      const partial = role === 'result' ? 'result' : undefined;
-      return {
-        arm,
-        union,
-        route,
-        role,
-        methods: group,
-        kind,
-        preferredName: stem + pascalCase(kind),
-        partial,
-      };
-    });
+  const groups = marked === 'result' ? [methods] : methods.map((method) => [method]);
+  return (methods.length > 0 ? groups : []).map((group) => {
+    // With no answer to pair it with, a request travels as a notification does.
+    const isOneWay = marked === 'request' && own(planning.mapping.methods, group[0]!.name)?.unanswered;
+    const role = isOneWay ? 'notification' : marked;
+    const stem = pascalCase(field.name).replace(/(Request|Result|Response|Notification)$/, '');
+    const [arm, kind] = [routeArm(planning, role, group), messageKindOf(role)];
+    const preferredName = stem + pascalCase(kind);
+    const partial = role === 'result' ? 'result' : undefined;
+    return { arm, union, route, role, methods: group, kind, preferredName, partial };
+  });
 }

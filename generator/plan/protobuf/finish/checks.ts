@@ -42,28 +42,21 @@ function checkFields(planning: Planning, message: protobuf.Type): void {
       planning.invalidField(field, 'is not a field of the envelope itself', 'remove `related`');
       continue;
     }
+    const subject = planning.nameOf(field);
     const route = ROUTE_KEYS.find((key) => fieldRule[key] !== undefined);
     if (route && choices.length > 0 && !choices.includes('jsonrpc')) {
       const help = 'remove it; `json` says which member a field carries';
-      report.add('invalid-value', rules.fieldPlace(field, route), {
-        problem: `\`${route}\` is for a field of the envelope`,
-        help,
-      });
+      report.invalid(rules.fieldPlace(field, route), `\`${route}\` is for a field of the envelope`, help);
     } else if (json !== undefined && json !== '.') {
       report.add('unknown-member', rules.fieldPlace(field, 'json'), {
         type,
         name: json,
         choices,
-        ...planning.nameOf(field),
+        ...subject,
       });
     } else if (when) {
-      const details = {
-        what: 'union arm',
-        name: String(when),
-        choices: shapes.map(({ name }) => name),
-        ...planning.nameOf(field),
-      };
-      report.add('unknown-name', rules.fieldPlace(field, 'when'), details);
+      const details = { what: 'union arm', name: String(when), choices: shapes.map(({ name }) => name) };
+      report.add('unknown-name', rules.fieldPlace(field, 'when'), { ...details, ...subject });
     } else planning.reportField('unmatched-field', field, { type, choices, shapes });
   }
 }

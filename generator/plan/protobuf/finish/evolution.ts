@@ -15,8 +15,8 @@ function unknownValue(
   return skipsUnknown && !required ? UNKNOWN_ENUM_VALUE : undefined;
 }
 
-export function planEvolution({ nodes, model }: Planning): void {
-  const skipsUnknown = model.mapping.unknownFields === 'drop';
+export function planEvolution({ nodes, mapping }: Planning): void {
+  const skipsUnknown = mapping.unknownFields === 'drop';
   for (const { member } of recordsOf(nodes).flatMap(({ scope }) => membersOf(scope))) {
     if (member.carriers.some(({ item }) => item.as === 'enum'))
       member.unknownValue = unknownValue(member, skipsUnknown);

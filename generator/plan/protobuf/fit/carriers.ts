@@ -59,7 +59,8 @@ export function excludeArms(
     if (rule)
       return [{ arm, guard: guard ?? {}, reason: rule.reason, fate: site.droppable ? rule.fate : 'refuse' }];
     const details = { message: planning.shortName(site.message), type: typeName(type), arm };
-    if (!dormant) planning.gap(site.node, () => report.add('unmapped-arm', protos.place(at), details));
+    if (!dormant)
+      addTo(planning.gaps, site.node, () => report.add('unmapped-arm', protos.place(at), details));
     return [];
   });
 }

@@ -6,6 +6,7 @@ import type { CaseRule } from '../../../../spec/mapping.js';
 import type { Planning } from '../context.js';
 import type { MappedField, RecordTarget } from '../match/mapped-fields.js';
 import type { RecordNode } from '../../../ir/nodes.js';
+import { addTo } from '../../../read/collections.js';
 
 export interface MemberClaims {
   member: Member;
@@ -39,5 +40,5 @@ export interface RecordSite {
 
 /** Records a gap. `report` is called later, and only if no `rest` or embedded field can take the value. */
 export function reportUnlessFallback(site: RecordSite, member: Member, report: () => void): void {
-  if (!member.dormant) site.planning.gap(site.name, report);
+  if (!member.dormant) addTo(site.planning.gaps, site.name, report);
 }

@@ -12,6 +12,7 @@ import { inferType } from '../match/infer.js';
 import { fateIn, fieldsInRecord, type MappedField, type RecordTarget } from '../match/mapped-fields.js';
 import { planScope } from './members.js';
 import { combine, constantOf, type RecordNode, type WireField, type WireTest } from '../../../ir/nodes.js';
+import { addTo } from '../../../read/collections.js';
 import { followPath, pathOfField, type MemberPath } from '../match/paths.js';
 import { enumOf, isSingular, wireTypeName } from '../fields.js';
 
@@ -78,7 +79,7 @@ class RecordPlanner {
       const always = mapped.selects || holdsSelector || field.required;
       result.node.groups.push({ field: wire, message: fullName(flattened), always, known });
       if (field.delimited) planning.invalidField(field, 'is a group', 'make it an ordinary message');
-      if (!this.isOnlyRoute) planning.noteShape(flattened, this.shape);
+      if (!this.isOnlyRoute) addTo(planning.shapes, flattened, this.shape);
       planning.rules.take(planning.rules.message(flattened)?.cases, this.shape.name);
     } else if (rule.rest) this.addRest(mapped);
     else if (rule.const !== undefined && rule.drop === undefined) this.addConstant(mapped);
@@ -187,7 +188,7 @@ export function planRecord(
     writeOrder: [],
   };
   planning.nodes[name] = node;
-  if (!bare && !target.isOnlyRoute) planning.noteShape(message, arm.type);
+  if (!bare && !target.isOnlyRoute) addTo(planning.shapes, message, arm.type);
   planning.rules.take(planning.rules.message(message)?.cases, arm.type.name);
 
   const fields = bare ? [bare] : fieldsInRecord(planning, message, target);

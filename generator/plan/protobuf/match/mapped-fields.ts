@@ -58,7 +58,7 @@ export function carriesNoMember(rule: FieldRule): boolean {
 }
 
 /** Whether the field holds only a related id. `planRelatedField` plans it, and no record does. */
-export function isOnlyRelated(rule: FieldRule): boolean {
+function isOnlyRelated(rule: FieldRule): boolean {
   return rule.related !== undefined && rule.json === undefined;
 }
 

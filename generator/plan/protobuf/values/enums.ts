@@ -23,7 +23,7 @@ function declaredValues(
   enumeration: protobuf.Enum,
   rule: FieldRule,
 ): Record<string, string> {
-  return { ...planning.rules.take(planning.model.mapping.enums, fullName(enumeration)), ...rule.values };
+  return { ...planning.rules.take(planning.mapping.enums, fullName(enumeration)), ...rule.values };
 }
 
 /** The number of the enum value that stands for one JSON string. */
@@ -56,16 +56,14 @@ export function planEnum(
   const { report, protos, rules } = planning;
   const enumeration = enumOf(field)!;
   const declared = declaredValues(planning, enumeration, rule);
-  for (const name of Object.keys(rule.values ?? {}).filter(
-    (key) => !Object.hasOwn(enumeration.values, key),
-  )) {
-    const choices = Object.keys(enumeration.values);
+  const choices = Object.keys(enumeration.values);
+  for (const name of Object.keys(rule.values ?? {}).filter((key) => !choices.includes(key)))
     report.add('unknown-name', rules.fieldPlace(field, 'values'), { what: 'enum value', name, choices });
-  }
   const values: EnumPlan['values'] = [];
   for (const [name, number] of Object.entries(enumeration.values)) {
     const place = protos.place(`${fullName(enumeration)}.${name}`);
-    const subject = { enum: fullName(enumeration), value: name };
+    const invalid = (problem: string, help: string): void =>
+      report.add('enum-table', place, { enum: fullName(enumeration), value: name, problem, help });
     const isNothing = number === 0 && NO_VALUE.test(name);
     const json = Object.hasOwn(declared, name)
       ? declared[name]
@@ -75,18 +73,10 @@ export function planEnum(
     if (json === undefined) {
       const problem = `${enumeration.name}.${name} stands for no JSON string`;
       const example = wanted.length > 0 ? ` MCP has ${wanted.join(', ')}.` : '';
-      report.add('enum-table', place, {
-        ...subject,
-        problem,
-        help: `give it one under \`enums\`, or with \`(omcp.value).json\`.${example}`,
-      });
+      invalid(problem, `give it one under \`enums\`, or with \`(omcp.value).json\`.${example}`);
     } else if (twin) {
       const problem = `${name} and ${twin.name} both stand for "${json}", so one would come back as the other`;
-      report.add('enum-table', place, {
-        ...subject,
-        problem,
-        help: 'give each a string of its own under `enums`',
-      });
+      invalid(problem, 'give each a string of its own under `enums`');
     } else values.push({ name, number, json });
   }
   const preferredNames = [enumeration.name, planning.shortName(enumeration), `${enumeration.name}Enum`];
