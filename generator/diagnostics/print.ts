@@ -35,17 +35,8 @@ function asText(diagnostic: Diagnostic): string {
   ].join('\n');
 }
 
-function asAnnotation({
-  severity,
-  code,
-  message,
-  help,
-  file,
-  line,
-  column,
-  length,
-  related,
-}: Diagnostic): string {
+function asAnnotation(diagnostic: Diagnostic): string {
+  const { severity, code, message, help, file, line, column, length, related } = diagnostic;
   const escape = (text: string, unsafe: RegExp): string => text.replace(unsafe, encodeURIComponent);
   const place = `file=${escape(file, /[%\r\n:,]/g)},line=${line},col=${column},endColumn=${column + length}`;
   const body = `${message}\n${related ? `see also ${where(related)}\n` : ''}help: ${help}`;
@@ -54,9 +45,6 @@ function asAnnotation({
 
 export function formatDiagnostics(diagnostics: Diagnostic[], format: Format = 'text'): string {
   if (format !== 'json') return diagnostics.map(format === 'text' ? asText : asAnnotation).join('');
-  return `${JSON.stringify(
-    diagnostics.map((diagnostic) => ({ ...diagnostic, details: undefined })),
-    null,
-    2,
-  )}\n`;
+  const published = diagnostics.map((diagnostic) => ({ ...diagnostic, details: undefined }));
+  return `${JSON.stringify(published, null, 2)}\n`;
 }

@@ -35,7 +35,7 @@ export function readBufConfig(path: string, files: Files, report: Report, namedA
   if (data === undefined) return [];
   const config = isObject(data) ? data : {};
   const complain = (holder: object, key: string | number, problem: string, help: string): [] => {
-    report.add('invalid-value', places.value(holder, key), { problem, help });
+    report.invalid(places.value(holder, key), problem, help);
     return [];
   };
   const pathsUnder = (holder: JsonObject, key: string): string[] => {

@@ -2,7 +2,7 @@
 
 import type protobuf from 'protobufjs';
 import type { JsonObject } from '../../runtime/json-value.js';
-import type { Mapping, MessageRule } from '../../spec/mapping.js';
+import type { Mapping } from '../../spec/mapping.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place } from '../diagnostics/source.js';
 import { merge } from './merge.js';
@@ -50,16 +50,10 @@ export function qualifyNames(model: Partial<Mapping>, protos: Protos, places: Pl
     }
     return qualified;
   };
-  model.messages &&= qualify(
-    model.messages,
-    'message',
-    protos.names.messages,
-    (rule: MessageRule, message) => {
-      for (const { fields } of [rule, ...Object.values(rule.cases ?? {})]) {
-        checkKeys(fields, `field in ${message.name} named`, Object.keys(message.fields));
-      }
-    },
-  );
+  model.messages &&= qualify(model.messages, 'message', protos.names.messages, (rule, message) => {
+    for (const { fields } of [rule, ...Object.values(rule.cases ?? {})])
+      checkKeys(fields, `field in ${message.name} named`, Object.keys(message.fields));
+  });
   model.enums &&= qualify(model.enums, 'enum', protos.names.enums, (values, enumeration) =>
     checkKeys(values, `value in ${enumeration.name} named`, Object.keys(enumeration.values)),
   );

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
 import protobuf from 'protobufjs';
 import { describeError } from '../../runtime/errors.js';
+import { packagePath } from '../../runtime/package-path.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place, Source } from '../diagnostics/source.js';
 import { checkAnnotations } from './annotations/check.js';
@@ -15,14 +16,7 @@ import { findType, messagesUsedBy, qualify } from './scopes.js';
 import { joinValues } from './syntax/options.js';
 import { parseProto, type Extension, type ParsedFile } from './syntax/parser.js';
 import { ProtoSyntaxError } from './syntax/tokens.js';
-import {
-  ANNOTATIONS_FILE,
-  OPTION_FILES,
-  STAND_INS,
-  standInPath,
-  suppliedName,
-  wellKnownPath,
-} from './well-known.js';
+import { ANNOTATIONS_FILE, OPTION_FILES, STAND_INS, suppliedName, wellKnownPath } from './well-known.js';
 
 export { ANNOTATIONS_FILE };
 
@@ -102,8 +96,7 @@ export class Protos {
     for (const { source } of relevantFiles(indexes, wanted)) this.loadRoot(source.path);
     const loaded = this.files.map(({ index }) => index);
     const used = messagesUsedBy(this.files.flatMap(({ isRoot, declared }) => (isRoot ? declared : [])));
-    for (const { source } of extendingFiles(indexes, loaded, used))
-      this.load(source.path, undefined, undefined, []);
+    for (const { source } of extendingFiles(indexes, loaded, used)) this.load(source.path);
   }
 
   /** Loads descriptor.proto and its like, if they are imported. Otherwise that happens only for a field that needs them. */
@@ -137,7 +130,7 @@ export class Protos {
       this.root.resolveAll();
       return true;
     } catch (error) {
-      this.report.add('proto-syntax', this.files[0]!.index.source.at(), { reason: describeError(error) });
+      this.report.add('proto-syntax', this.start, { reason: describeError(error) });
       return false;
     }
   }
@@ -147,11 +140,16 @@ export class Protos {
     return this.names.messages.find(name)[0];
   }
 
+  /** The place for a diagnostic about the protos as a whole. */
+  get start(): Place {
+    return this.files[0]!.index.source.at();
+  }
+
   /** Where a declaration is, or one of the `words` in its options. */
   place(object: protobuf.ReflectionObject | string, ...words: string[]): Place {
     const extension = object instanceof protobuf.Field && object.declaringField;
     const found = this.declarations.get(typeof object === 'string' ? object : fullName(extension || object));
-    return found ? found[0].find(found[1], words) : this.files[0]!.index.source.at();
+    return found ? found[0].find(found[1], words) : this.start;
   }
 
   private collect(): void {
@@ -210,16 +208,12 @@ export class Protos {
 
   private loadRoot(path: string, namedAt?: Place): void {
     this.importPath.addWorkspaceAround(path);
-    const file = this.load(path, undefined, namedAt, []);
+    const file = this.load(path, namedAt);
     if (file) file.isRoot = true;
   }
 
-  private load(
-    path: string,
-    name: string | undefined,
-    namedAt: Place | undefined,
-    chain: string[],
-  ): ProtoFile | undefined {
+  /** `name` is the path under which it was imported, and `chain` has the files that led to it. */
+  private load(path: string, namedAt?: Place, name?: string, chain: string[] = []): ProtoFile | undefined {
     if (chain.includes(path)) {
       const names = [...chain.slice(chain.indexOf(path)), path].map((step) => basename(step));
       this.report.add('import-cycle', namedAt!, { chain: names });
@@ -261,7 +255,7 @@ export class Protos {
   private import(name: string, importer: string, place: Place, chain: string[]): void {
     if (name === ANNOTATIONS_FILE || OPTION_FILES.test(name) || this.loadWellKnown(name)) return;
     const path = this.importPath.find(name, importer);
-    if (path) this.load(path, isAbsolute(name) || name.includes('..') ? undefined : name, place, chain);
+    if (path) this.load(path, place, isAbsolute(name) || name.includes('..') ? undefined : name, chain);
     else this.missing.push([name, place]);
   }
 
@@ -285,6 +279,6 @@ export class Protos {
       ([name]) => STAND_INS.has(name) && !findType(STAND_INS.get(name)!, this.root),
     );
     this.missing = this.missing.filter((entry) => !needed.includes(entry));
-    for (const [name] of needed) this.load(standInPath(name), name, undefined, []);
+    for (const [name] of needed) this.load(packagePath('templates/imports', name), undefined, name);
   }
 }

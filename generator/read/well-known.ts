@@ -27,7 +27,3 @@ export function suppliedName(path: string): string | undefined {
   const name = /(?:^|\/)(google\/protobuf\/.*|omcp\/mapping\.proto)$/.exec(path.replaceAll('\\', '/'))?.[1];
   return name && (name === ANNOTATIONS_FILE || wellKnownPath(name)) ? name : undefined;
 }
-
-export function standInPath(name: string): string {
-  return packagePath('templates/imports', name);
-}

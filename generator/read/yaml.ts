@@ -77,8 +77,8 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
     logLevel: 'error',
   });
   const before = report.errorCount;
-  const fail = (reason: string, place?: Place, help?: string): void =>
-    report.add('yaml-syntax', place ?? source.at(), { reason, help });
+  const fail = (reason: string, place?: Place, help?: string, related?: Place): void =>
+    report.add('yaml-syntax', place ?? source.at(), { reason, help }, related);
   for (const { code, message, pos } of [...document.errors, ...document.warnings]) {
     if (code === 'MULTIPLE_DOCS' && !hasSecondDocument(source)) continue;
     fail(
@@ -93,23 +93,14 @@ export function readYaml(source: Source, places: Places, report: Report): unknow
   let firstAlias: Place | undefined;
   visit(document, {
     Map(_, { items }) {
-      const seen = new Map<string, unknown>();
+      const seen = new Map<string, Place | undefined>();
       for (const { key } of items) {
         const scalar = isAlias(key) ? key.resolve(document) : key;
         if (!isScalar(scalar) || scalar.source === '<<') continue;
         const name = String(scalar.value);
-        const details = {
-          reason: `\`${name}\` is given twice`,
-          help: 'keep one, and put what both say under it',
-        };
-        if (seen.has(name))
-          report.add(
-            'yaml-syntax',
-            placeOf(source, key) ?? source.at(),
-            details,
-            placeOf(source, seen.get(name)),
-          );
-        seen.set(name, key);
+        const help = 'keep one, and put what both say under it';
+        if (seen.has(name)) fail(`\`${name}\` is given twice`, placeOf(source, key), help, seen.get(name));
+        seen.set(name, placeOf(source, key));
       }
     },
     Alias(_, alias, ancestors) {

@@ -85,7 +85,7 @@ class FileChecker {
       if (field && (field.repeated || !keysOf(field))) {
         const help = `write \`${label} = ${keysOf(field) ? `{ ${step}: … }\`, with all the keys of the entry` : '…`'}`;
         const problem = `\`${label}\` ${keysOf(field) ? 'is a list, so `.' + step + '` does not say which entry is meant' : 'has no keys'}`;
-        return report.add('invalid-value', this.place(option), { problem, help });
+        return report.invalid(this.place(option), problem, help);
       }
       if (!given.has(label)) given.set(label, option);
       field = field && keysOf(field)!.get(step);
@@ -93,10 +93,7 @@ class FileChecker {
     }
     if (steps.length === 0 && !isObject(option.value)) {
       const help = `write \`${label} = { key: "value" }\`, or name one key, as in \`${label}.${[...keysOf(field!)!.keys()][0]} = …\``;
-      report.add('invalid-value', this.place(option), {
-        problem: 'this annotation takes keys and values',
-        help,
-      });
+      report.invalid(this.place(option), 'this annotation takes keys and values', help);
     }
     this.value(option, label, field, option.value, given);
   }

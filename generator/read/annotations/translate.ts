@@ -1,5 +1,5 @@
 import { parseJson } from '../../../runtime/codec/json/text.js';
-import { isObject, setMember, type JsonObject } from '../../../runtime/json-value.js';
+import { isObject, setMember, visit, type JsonObject } from '../../../runtime/json-value.js';
 import { describeError } from '../../../runtime/errors.js';
 import type { Report } from '../../diagnostics/report.js';
 import type { Place } from '../../diagnostics/source.js';
@@ -54,7 +54,10 @@ class Translator {
       }
       holder = holder[key] as JsonObject;
     }
-    this.markInside(value, place);
+    visit(value, (inner) => {
+      for (const key of typeof inner === 'object' && inner ? Object.keys(inner) : [])
+        this.places.set(inner!, key, { key: place, value: place });
+    });
   }
 
   rule(path: string[], option: unknown, tables: Tables, locate: Locate): void {
@@ -91,7 +94,7 @@ class Translator {
       const { name, ...rule } = Object.fromEntries(this.entries(entry, locate()));
       if (typeof name !== 'string') {
         const help = 'write `methods: { name: "tools/call" refuse: "why" }`';
-        this.report.add('invalid-value', locate(), { problem: 'an entry of `methods` has no `name`', help });
+        this.report.invalid(locate(), 'an entry of `methods` has no `name`', help);
       } else if (seen.has(name)) {
         const details = { what: `\`${name}\` in \`methods\``, help: 'put all its keys in one entry' };
         this.report.add('repeated-rule', locate(name, name), details, locate(name));
@@ -111,18 +114,10 @@ class Translator {
     const table = path.at(-1)!;
     const seen = new Set<string>();
     for (const entry of [entries].flat()) {
-      const key = isObject(entry) ? entry[keyName] : undefined;
-      if (
-        !isObject(entry) ||
-        typeof key !== 'string' ||
-        !(valueName in entry) ||
-        Object.keys(entry).length !== 2
-      ) {
+      const { [keyName]: key, [valueName]: value, ...others } = isObject(entry) ? entry : {};
+      if (typeof key !== 'string' || value === undefined || Object.keys(others).length > 0) {
         const help = `write \`${table}: { ${keyName}: "…" ${valueName}: "…" }\``;
-        this.report.add('invalid-value', locate(table), {
-          problem: `an entry of \`${table}\` is incomplete`,
-          help,
-        });
+        this.report.invalid(locate(table), `an entry of \`${table}\` is incomplete`, help);
         continue;
       }
       const place = locate(table, key);
@@ -132,11 +127,7 @@ class Translator {
         continue;
       }
       seen.add(key);
-      this.put(
-        [...path, key],
-        table === 'supply' ? this.json(entry[valueName], place) : entry[valueName],
-        place,
-      );
+      this.put([...path, key], table === 'supply' ? this.json(value, place) : value, place);
     }
   }
 
@@ -144,7 +135,7 @@ class Translator {
     if (isObject(option)) return Object.entries(option);
     if (option !== undefined) {
       const help = 'write `= { key: "value" }`, or name one key, as in `(omcp.field).json = "name"`';
-      this.report.add('invalid-value', place, { problem: 'this annotation takes keys and values', help });
+      this.report.invalid(place, 'this annotation takes keys and values', help);
     }
     return [];
   }
@@ -154,19 +145,8 @@ class Translator {
       return parseJson(String(text), { plainNumbers: true });
     } catch (error) {
       const help = 'write JSON within single quotes, such as \'"private"\' or \'{"a": 1}\'';
-      this.report.add('invalid-value', place, {
-        problem: `this is not JSON text: ${describeError(error)}`,
-        help,
-      });
+      this.report.invalid(place, `this is not JSON text: ${describeError(error)}`, help);
       return {};
-    }
-  }
-
-  private markInside(value: unknown, place: Place): void {
-    if (typeof value !== 'object' || value === null) return;
-    for (const [key, member] of Object.entries(value)) {
-      this.places.set(value, key, { key: place, value: place });
-      this.markInside(member, place);
     }
   }
 }
@@ -181,12 +161,8 @@ export function readAnnotations(protos: Protos, places: Places, report: Report):
     translator.rule(path, option, MESSAGE_TABLES, (...words) => protos.place(message, ...words));
     for (const field of message.fieldsArray) {
       const locate: Locate = (...words) => protos.place(field, ...words);
-      translator.rule(
-        [...path, 'fields', field.name],
-        annotation((field.declaringField ?? field).parsedOptions, 'field'),
-        FIELD_TABLES,
-        locate,
-      );
+      const fieldOption = annotation((field.declaringField ?? field).parsedOptions, 'field');
+      translator.rule([...path, 'fields', field.name], fieldOption, FIELD_TABLES, locate);
     }
   }
   for (const enumeration of protos.enums) {
@@ -204,10 +180,7 @@ export function readAnnotations(protos: Protos, places: Places, report: Report):
     const entries = translator.entries(annotation(rpc.parsedOptions, 'rpc'), locate());
     const { method = [], ...rule } = Object.fromEntries(entries);
     if (entries.length > 0 && [method].flat().length === 0) {
-      report.add('invalid-value', locate(), {
-        problem: '`method` is missing',
-        help: 'add `method: "tools/call"`',
-      });
+      report.invalid(locate(), '`method` is missing', 'add `method: "tools/call"`');
     }
     for (const name of [method].flat().map(String)) {
       translator.put(['methods', name, 'rpc'], rpc.name, locate(name));

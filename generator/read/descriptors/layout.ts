@@ -1,4 +1,6 @@
-import type { SourceCodeInfo, SourceCodeInfo_Location } from '@bufbuild/protobuf/wkt';
+import type { Message } from '@bufbuild/protobuf';
+import type { FileDescriptorProto, SourceCodeInfo_Location } from '@bufbuild/protobuf/wkt';
+import { schemaOf } from './library.js';
 
 export interface PrintedLine {
   text: string;
@@ -8,6 +10,9 @@ export interface PrintedLine {
 
 /** A printed declaration, with its comments. */
 export type Piece = PrintedLine[];
+
+/** A descriptor, one of its fields such as `[file, 'syntax']`, or something in that, such as `[file, 'dependency', 0]`. */
+export type Subject = [descriptor: Message, field?: string, ...deeper: number[]];
 
 const BLANK: PrintedLine = { text: '' };
 
@@ -34,12 +39,15 @@ export function inSourceOrder(pieces: Piece[]): Piece[] {
   return pieces.toSorted((a, b) => originOf(a) - originOf(b));
 }
 
-/** Lays out the declarations of one file, with the comments of its source info. A path is that of descriptor.proto. */
+/** Lays out the declarations of one file, with the comments of its source info. */
 export class Layout {
   private readonly locations = new Map<string, SourceCodeInfo_Location>();
+  /** Source info names a descriptor by the field numbers and indexes that lead to it. */
+  private readonly paths = new Map<Message, number[]>();
 
-  constructor(info: SourceCodeInfo | undefined) {
-    for (const location of info?.location.toReversed() ?? []) {
+  constructor(file: FileDescriptorProto) {
+    if (file.sourceCodeInfo) this.notePaths(file, []);
+    for (const location of file.sourceCodeInfo?.location.toReversed() ?? []) {
       this.locations.set(location.path.join(), location);
       // An option that is set one key at a time has only the locations of those keys.
       this.locations.set(`${location.path.slice(0, -1).join()} within`, location);
@@ -47,15 +55,15 @@ export class Layout {
   }
 
   /** A declaration that ends in `;`. */
-  statement(path: number[], [first, ...rest]: string[]): Piece {
-    const { before, origin, trailing } = this.around(path);
-    const lines: PrintedLine[] = [{ text: first!, origin }, ...rest.map((text) => ({ text, origin }))];
+  statement(subject: Subject, ...texts: string[]): Piece {
+    const { before, origin, trailing } = this.around(subject);
+    const lines = texts.map((text) => ({ text, origin }));
     if (trailing.length === 1) lines.at(-1)!.text += ` ${trailing[0]!.text}`;
     return [...before, ...lines, ...(trailing.length > 1 ? [...trailing, BLANK] : [])];
   }
 
-  block(path: number[], head: string, members: Piece[]): Piece {
-    const { before, origin, trailing } = this.around(path);
+  block(subject: Subject | undefined, head: string, members: Piece[]): Piece {
+    const { before, origin, trailing } = this.around(subject);
     const body = joinPieces([trailing.length > 0 ? [...trailing, BLANK] : [], ...members]);
     if (body.at(-1)?.text === '') body.pop();
     if (body.length === 0) return [...before, { text: `${head} {}`, origin }];
@@ -63,8 +71,24 @@ export class Layout {
     return [...before, { text: `${head} {`, origin }, ...indented, { text: '}' }];
   }
 
-  private around(path: number[]): { before: PrintedLine[]; origin?: number; trailing: PrintedLine[] } {
-    const location = this.locations.get(path.join()) ?? this.locations.get(`${path.join()} within`);
+  private notePaths(descriptor: Message, path: number[]): void {
+    this.paths.set(descriptor, path);
+    for (const { localName, number, fieldKind, message } of schemaOf(descriptor).fields)
+      if (fieldKind === 'list' && message)
+        for (const [index, item] of (Reflect.get(descriptor, localName) as Message[]).entries())
+          this.notePaths(item, [...path, number, index]);
+  }
+
+  private locationOf([descriptor, field, ...deeper]: Subject): SourceCodeInfo_Location | undefined {
+    const inside = field === undefined ? [] : [schemaOf(descriptor).field[field]!.number, ...deeper];
+    const path = this.paths.get(descriptor)?.concat(inside).join();
+    return path === undefined
+      ? undefined
+      : (this.locations.get(path) ?? this.locations.get(`${path} within`));
+  }
+
+  private around(subject?: Subject): { before: PrintedLine[]; origin?: number; trailing: PrintedLine[] } {
+    const location = subject && this.locationOf(subject);
     if (!location) return { before: [], trailing: [] };
     const detached = location.leadingDetachedComments.flatMap((comment) => [...commentLines(comment), BLANK]);
     return {

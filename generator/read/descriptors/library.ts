@@ -12,3 +12,9 @@ export function library(): Library {
   const load = (entry: string): object => createRequire(import.meta.url)(`@bufbuild/protobuf${entry}`);
   return (loaded ??= { ...load(''), ...load('/txtpb'), ...load('/wkt') } as Library);
 }
+
+/** The schema of one of descriptor.proto's messages. */
+export function schemaOf({ $typeName }: Core.Message): Core.DescMessage {
+  const schemas = library() as unknown as Record<string, Core.DescMessage>;
+  return schemas[`${$typeName.replace('google.protobuf.', '').replace('.', '_')}Schema`]!;
+}

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import type { DescFile, DescMessage, Message, Registry } from '@bufbuild/protobuf';
+import type { DescFile, Message, Registry } from '@bufbuild/protobuf';
 import type { DescriptorProto, FileDescriptorProto, FileOptions } from '@bufbuild/protobuf/wkt';
 import { ANNOTATIONS_DESCRIPTOR, ANNOTATIONS_FILE, suppliedName } from '../well-known.js';
-import { library } from './library.js';
+import { library, schemaOf } from './library.js';
 
 /** An option as it is written after the word `option`. A message value takes several lines. */
 export interface OptionText {
@@ -59,10 +59,8 @@ export function optionRegistry(files: FileDescriptorProto[]): Registry {
 /** The options that are set, but for any whose declaration is not known. */
 export function optionTexts(options: Message | undefined, registry: Registry): OptionText[] {
   if (!options) return [];
-  const schemas = library() as unknown as Record<string, DescMessage>;
-  const schema = schemas[`${options.$typeName.replace('google.protobuf.', '').replace('.', '_')}Schema`]!;
   // In the text format, each field starts a line that is not indented, as `name: value` or `[extension]: value`.
-  const entries = library().toText(schema, options, { registry }).trimEnd();
+  const entries = library().toText(schemaOf(options), options, { registry }).trimEnd();
   return (entries ? entries.split(/\n(?=[\w[])/) : []).map((entry) => {
     const [, extension, plain, value] = /^(?:\[(.*?)\]|(\w+)): (.*)$/s.exec(entry)!;
     return { name: plain ?? `.${extension}`, lines: value!.split('\n') };

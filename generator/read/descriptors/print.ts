@@ -13,31 +13,6 @@ import { library } from './library.js';
 import { fileOptionsOf, optionRegistry, optionTexts } from './options.js';
 import { Symbols } from './symbols.js';
 
-// The numbers of descriptor.proto's fields, of which the paths of source info are made.
-const FILE = {
-  package: 2,
-  imports: 3,
-  messages: 4,
-  enums: 5,
-  services: 6,
-  extensions: 7,
-  options: 8,
-  syntax: 12,
-};
-const MESSAGE = {
-  fields: 2,
-  messages: 3,
-  enums: 4,
-  ranges: 5,
-  extensions: 6,
-  options: 7,
-  oneofs: 8,
-  reserved: 9,
-};
-const ENUM = { values: 2, options: 3, reserved: 4 };
-const SERVICE = { rpcs: 2, options: 3 };
-const [ONEOF_OPTIONS, RPC_OPTIONS] = [2, 4];
-
 const VISIBILITIES = ['', 'local ', 'export '];
 const WIDEST_OPTION = 100;
 
@@ -45,8 +20,6 @@ const WIDEST_OPTION = 100;
 interface NameScope {
   /** Its full name, with the leading dot. */
   name: string;
-  path: number[];
-  numbers: Record<'messages' | 'enums' | 'extensions', number>;
   messages: DescriptorProto[];
 }
 
@@ -74,14 +47,13 @@ class FilePrinter {
     this.file = file;
     this.symbols = symbols;
     this.registry = registry;
-    this.layout = new Layout(file.sourceCodeInfo);
+    this.layout = new Layout(file);
     this.isEdition = file.syntax === 'editions';
   }
 
   print(): PrintedLine[] {
     const { file, layout } = this;
     const name = file.package && `.${file.package}`;
-    const scope = { name, path: [], numbers: FILE, messages: file.messageType };
     const edition = library().Edition[file.edition]?.replace('EDITION_', '') ?? file.edition;
     const syntax = this.isEdition ? `edition = "${edition}";` : `syntax = "${file.syntax || 'proto2'}";`;
     const imports = file.dependency.map((each, index) => {
@@ -90,19 +62,19 @@ class FilePrinter {
         : file.weakDependency.includes(index)
           ? 'weak '
           : '';
-      return layout.statement([FILE.imports, index], [`import ${modifier}${quote(each)};`]);
+      return layout.statement([file, 'dependency', index], `import ${modifier}${quote(each)};`);
     });
     const sections = [
-      layout.statement([FILE.syntax], [syntax]),
-      name ? layout.statement([FILE.package], [`package ${file.package};`]) : [],
+      layout.statement([file, 'syntax'], syntax),
+      name ? layout.statement([file, 'package'], `package ${file.package};`) : [],
       joinPieces([
         ...imports,
         ...file.optionDependency.map((each) => [{ text: `import option ${quote(each)};` }]),
       ]),
-      joinPieces(this.optionStatements(fileOptionsOf(file), name, [FILE.options])),
+      joinPieces(this.optionStatements(file, name, fileOptionsOf(file))),
       ...inSourceOrder([
-        ...file.service.map((service, index) => this.service(service, name, [FILE.services, index])),
-        ...this.definitions(scope, file, []),
+        ...file.service.map((service) => this.service(service, name)),
+        ...this.definitions({ name, messages: file.messageType }, file),
       ]),
     ];
     return joinPieces(
@@ -111,72 +83,57 @@ class FilePrinter {
   }
 
   /** The messages, enums and extensions of a scope. The types of maps and groups are printed with their fields. */
-  private definitions(
-    scope: NameScope,
-    holder: FileDescriptorProto | DescriptorProto,
-    fields: FieldDescriptorProto[],
-  ): Piece[] {
-    const { name, path, numbers } = scope;
-    const groups = [...fields, ...holder.extension].filter((field) => this.isGroup(field));
-    const messages = scope.messages.map((message, index) => {
-      const fullName = `${name}.${message.name}`;
+  private definitions(scope: NameScope, holder: FileDescriptorProto | DescriptorProto): Piece[] {
+    const fields = [...('field' in holder ? holder.field : []), ...holder.extension];
+    const groups = fields.filter((field) => this.isGroup(field));
+    const messages = scope.messages.map((message) => {
+      const fullName = `${scope.name}.${message.name}`;
       if (message.options?.mapEntry || groups.some(({ typeName }) => typeName === fullName)) return [];
-      const own = [...path, numbers.messages, index];
-      const head = `${VISIBILITIES[message.visibility]}message ${message.name}`;
-      return this.layout.block(own, head, this.members(message, fullName, own));
+      return this.message(message, fullName, `${VISIBILITIES[message.visibility]}message ${message.name}`);
     });
-    const enums = holder.enumType.map((each, index) =>
-      this.enumeration(each, name, [...path, numbers.enums, index]),
-    );
-    const extensions = holder.extension.map((field, index) => {
-      const printed = this.field(field, scope, [...path, numbers.extensions, index]);
-      return this.layout.block([-1], `extend ${this.typeName(field.extendee, name)}`, [printed]);
+    const extensions = holder.extension.map((field) => {
+      const head = `extend ${this.typeName(field.extendee, scope.name)}`;
+      return this.layout.block(undefined, head, [this.field(field, scope)]);
     });
-    return [...messages, ...enums, ...extensions];
+    return [...messages, ...holder.enumType.map((each) => this.enumeration(each, scope.name)), ...extensions];
   }
 
-  private members(message: DescriptorProto, name: string, path: number[]): Piece[] {
+  /** A message, or the body of a group. */
+  private message(message: DescriptorProto, name: string, head: string): Piece {
     const { layout } = this;
-    const scope = { name, path, numbers: MESSAGE, messages: message.nestedType };
-    const printed = message.field.map((field, index) =>
-      this.field(field, scope, [...path, MESSAGE.fields, index]),
-    );
+    const scope = { name, messages: message.nestedType };
+    const printed = message.field.map((field) => this.field(field, scope));
     const oneofs = message.field.map((field) => this.oneofOf(field));
     const fields = oneofs.map((oneof, index) => {
       if (oneof === undefined) return printed[index]!;
       if (oneofs.indexOf(oneof) < index) return [];
-      const own = [...path, MESSAGE.oneofs, oneof];
-      const { name: oneofName, options } = message.oneofDecl[oneof]!;
-      return layout.block(own, `oneof ${oneofName}`, [
-        ...this.optionStatements(options, name, [...own, ONEOF_OPTIONS]),
+      const declaration = message.oneofDecl[oneof]!;
+      return layout.block([declaration], `oneof ${declaration.name}`, [
+        ...this.optionStatements(declaration, name),
         ...printed.filter((_, at) => oneofs[at] === oneof),
       ]);
     });
     const ranges = message.extensionRange.map(({ start, end, options }) => {
       const text = `extensions ${range(start, end - 1, HIGHEST_FIELD)}${this.inlineOptions(options, name)};`;
-      return layout.statement([...path, MESSAGE.ranges], [text]);
+      return layout.statement([message, 'extensionRange'], text);
     });
     const reserved = message.reservedRange.map(({ start, end }) => range(start, end - 1, HIGHEST_FIELD));
-    return [
-      ...this.optionStatements(message.options, name, [...path, MESSAGE.options]),
-      ...inSourceOrder([...this.definitions(scope, message, message.field), ...fields, ...ranges]),
-      ...this.reserved(reserved, message.reservedName, path, MESSAGE.reserved),
-    ];
+    return layout.block([message], head, [
+      ...this.optionStatements(message, name),
+      ...inSourceOrder([...this.definitions(scope, message), ...fields, ...ranges]),
+      ...this.reserved(message, reserved),
+    ]);
   }
 
-  private field(field: FieldDescriptorProto, scope: NameScope, path: number[]): Piece {
-    const index = scope.messages.findIndex(({ name }) => `${scope.name}.${name}` === field.typeName);
-    const inner = scope.messages[index];
+  private field(field: FieldDescriptorProto, scope: NameScope): Piece {
+    const inner = scope.messages.find(({ name }) => `${scope.name}.${name}` === field.typeName);
     const rest = `= ${field.number}${this.inlineOptions(field.options, scope.name, this.pseudoOptions(field))}`;
-    if (inner && this.isGroup(field)) {
-      const own = [...scope.path, scope.numbers.messages, index];
-      const head = `${this.label(field)}group ${inner.name} ${rest}`;
-      return this.layout.block(own, head, this.members(inner, field.typeName, own));
-    }
+    if (inner && this.isGroup(field))
+      return this.message(inner, field.typeName, `${this.label(field)}group ${inner.name} ${rest}`);
     const type = inner?.options?.mapEntry
       ? `map<${inner.field.map((part) => this.type(part, scope.name)).join(', ')}>`
       : this.label(field) + this.type(field, scope.name);
-    return this.layout.statement(path, [`${type} ${field.name} ${rest};`]);
+    return this.layout.statement([field], `${type} ${field.name} ${rest};`);
   }
 
   /** `default` and `json_name` are written like options, but are not kept among them. */
@@ -223,43 +180,43 @@ class FilePrinter {
     return isWritten ? field.oneofIndex : undefined;
   }
 
-  private enumeration(enumeration: EnumDescriptorProto, scope: string, path: number[]): Piece {
-    const values = enumeration.value.map(({ name, number, options }, index) =>
-      this.layout.statement(
-        [...path, ENUM.values, index],
-        [`${name} = ${number}${this.inlineOptions(options, scope)};`],
-      ),
-    );
+  private enumeration(enumeration: EnumDescriptorProto, scope: string): Piece {
+    const values = enumeration.value.map((value) => {
+      const text = `${value.name} = ${value.number}${this.inlineOptions(value.options, scope)};`;
+      return this.layout.statement([value], text);
+    });
     const reserved = enumeration.reservedRange.map(({ start, end }) => range(start, end, HIGHEST_ENUM_VALUE));
-    return this.layout.block(path, `${VISIBILITIES[enumeration.visibility]}enum ${enumeration.name}`, [
-      ...this.optionStatements(enumeration.options, scope, [...path, ENUM.options]),
+    const members = [
+      ...this.optionStatements(enumeration, scope),
       ...values,
-      ...this.reserved(reserved, enumeration.reservedName, path, ENUM.reserved),
-    ]);
-  }
-
-  /** In descriptor.proto, the field of the reserved names follows that of the ranges. */
-  private reserved(ranges: string[], names: string[], path: number[], rangesNumber: number): Piece[] {
-    return [ranges, this.isEdition ? names : names.map(quote)].map((list, index) =>
-      list.length > 0
-        ? this.layout.statement([...path, rangesNumber + index], [`reserved ${list.join(', ')};`])
-        : [],
+      ...this.reserved(enumeration, reserved),
+    ];
+    return this.layout.block(
+      [enumeration],
+      `${VISIBILITIES[enumeration.visibility]}enum ${enumeration.name}`,
+      members,
     );
   }
 
-  private service(service: ServiceDescriptorProto, scope: string, path: number[]): Piece {
+  private reserved(holder: DescriptorProto | EnumDescriptorProto, ranges: string[]): Piece[] {
+    const names = this.isEdition ? holder.reservedName : holder.reservedName.map(quote);
+    return Object.entries({ reservedRange: ranges, reservedName: names }).map(([field, list]) =>
+      list.length > 0 ? this.layout.statement([holder, field], `reserved ${list.join(', ')};`) : [],
+    );
+  }
+
+  private service(service: ServiceDescriptorProto, scope: string): Piece {
     const name = `${scope}.${service.name}`;
     const side = (type: string, isStream: boolean): string =>
       `(${isStream ? 'stream ' : ''}${this.typeName(type, name)})`;
-    const rpcs = service.method.map((rpc, index) => {
-      const own = [...path, SERVICE.rpcs, index];
+    const rpcs = service.method.map((rpc) => {
       const head = `rpc ${rpc.name}${side(rpc.inputType, rpc.clientStreaming)} returns ${side(rpc.outputType, rpc.serverStreaming)}`;
       return rpc.options
-        ? this.layout.block(own, head, this.optionStatements(rpc.options, name, [...own, RPC_OPTIONS]))
-        : this.layout.statement(own, [`${head};`]);
+        ? this.layout.block([rpc], head, this.optionStatements(rpc, name))
+        : this.layout.statement([rpc], `${head};`);
     });
-    const options = this.optionStatements(service.options, scope, [...path, SERVICE.options]);
-    return this.layout.block(path, `service ${service.name}`, [...options, ...rpcs]);
+    const options = this.optionStatements(service, scope);
+    return this.layout.block([service], `service ${service.name}`, [...options, ...rpcs]);
   }
 
   private options(options: Message | undefined, scope: string): { number?: number; lines: string[] }[] {
@@ -272,10 +229,14 @@ class FilePrinter {
     });
   }
 
-  private optionStatements(options: Message | undefined, scope: string, path: number[]): Piece[] {
+  private optionStatements(
+    holder: Message & { options?: Message },
+    scope: string,
+    options = holder.options,
+  ): Piece[] {
     return this.options(options, scope).map(({ number = -1, lines }) => {
       const text = `option ${oneLine(lines).length > WIDEST_OPTION ? lines.join('\n') : oneLine(lines)};`;
-      return this.layout.statement([...path, number], text.split('\n'));
+      return this.layout.statement([holder, 'options', number], ...text.split('\n'));
     });
   }
 

@@ -7,10 +7,6 @@ const CONTROLS: Record<string, string> = { a: '\x07', b: '\b', f: '\f', n: '\n',
 
 const INTEGER = /^(?:0[xX][\da-fA-F]+|0[0-7]*|[1-9]\d*)$/;
 const FLOAT = /^(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?[fF]?$/;
-const WORDS = new Map<string, unknown>([
-  ...['true', 'True', 'TRUE'].map((word) => [word, true] as const),
-  ...['false', 'False', 'FALSE'].map((word) => [word, false] as const),
-]);
 
 /** The UTF-8 of a text, with one character for each byte. */
 function spell(text: string): string {
@@ -93,7 +89,8 @@ export function readValue(tokens: Tokens): unknown {
   if (token.text === '<') return readMessage(tokens, '<', '>');
   if (isString(token)) return readString(tokens);
   if (!isName(token) || /^(inf|nan)$/.test(token.text)) return readNumber(tokens);
-  return WORDS.get(token.text) === undefined ? tokens.dottedName() : WORDS.get(tokens.next().text);
+  const isBoolean = /^(true|True|TRUE|false|False|FALSE)$/.test(token.text);
+  return isBoolean ? tokens.next().text.toLowerCase() === 'true' : tokens.dottedName();
 }
 
 /** The scalars within a value, by their dotted paths from `name`. */

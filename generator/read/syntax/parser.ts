@@ -97,10 +97,8 @@ class Parser {
     const namespace = packageName ? this.placing(packageName[1], () => root.define(packageName[0])) : root;
     const features = flatten(this.fileOptions).filter(([name]) => name.startsWith('features.'));
     const declared = this.topLevel.map(([object]) => object);
-    for (const object of [
-      ...declared,
-      ...this.extensions.flatMap(({ field, scope }) => (scope ? [] : field)),
-    ])
+    const outerExtensions = this.extensions.flatMap(({ field, scope }) => (scope ? [] : field));
+    for (const object of [...declared, ...outerExtensions])
       for (const [name, value] of features) object.setOption(name, value, true);
     for (const [object, name] of this.topLevel) this.placing(name, () => namespace.add(object));
     const optionHolder = new protobuf.Namespace('');
@@ -262,12 +260,8 @@ class Parser {
       else if (isName(tokens.peek())) ranges.push(tokens.next().text);
       else {
         const start = Number(readInteger(tokens));
-        const end = !tokens.accept('to')
-          ? start
-          : tokens.accept('max')
-            ? highest
-            : Number(readInteger(tokens));
-        ranges.push([start, end]);
+        if (!tokens.accept('to')) ranges.push([start, start]);
+        else ranges.push([start, tokens.accept('max') ? highest : Number(readInteger(tokens))]);
       }
     } while (tokens.accept(','));
     this.inlineOptions('range');
