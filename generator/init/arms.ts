@@ -44,10 +44,10 @@ export function nameArms({ messages }: Protos, draft: Draft): void {
   }
 }
 
+type FlatPart = 'type' | 'text' | 'blob' | 'uri' | 'mimeType';
+
 /** A message that is any kind of content by a `type` string, with one field each for the text, the bytes and the URI. */
-function flatFields({
-  fieldsArray,
-}: protobuf.Type): Partial<Record<'type' | 'text' | 'blob' | 'uri' | 'mimeType', protobuf.Field>> {
+function flatFields({ fieldsArray }: protobuf.Type): Record<FlatPart, protobuf.Field | undefined> {
   const called = (...names: string[]): protobuf.Field | undefined =>
     fieldsArray.find(
       (field) => names.includes(field.name) && isSingular(field) && ['string', 'bytes'].includes(field.type),
@@ -62,48 +62,37 @@ function flatFields({
 }
 
 /** Lets a flat item of content be an embedded resource, whose members are one level further in. */
-function adoptEmbedded(message: protobuf.Type, draft: Draft): boolean {
+function adoptEmbedded(message: protobuf.Type, draft: Draft): void {
   const { type, ...fields } = flatFields(message);
-  if (!type || !fields.uri || !fields.text) return false;
+  if (!type || !fields.uri || !fields.text) return;
   const comment = guess(`a ${message.name} whose type is "resource" holds the contents in its own fields.`);
-  return Object.entries(fields)
-    .map(
-      ([member, field]) =>
-        field &&
-        draft.setFieldIn(
-          'EmbeddedResource',
-          field,
-          { json: `resource.${member}` },
-          member === 'text' ? comment : undefined,
-        ),
-    )
-    .includes(true);
+  for (const [member, field] of Object.entries(fields)) {
+    const rule = { json: `resource.${member}` };
+    if (field) draft.setFieldIn('EmbeddedResource', field, rule, member === 'text' ? comment : undefined);
+  }
 }
 
 /**
  * Lets a flat item of content stand for the contents of a resource. MCP has no `type` there, and tells text from a blob
  * by their members.
  */
-function adoptContents(message: protobuf.Type, draft: Draft): boolean {
+function adoptContents(message: protobuf.Type, draft: Draft): void {
   const { type, text, blob } = flatFields(message);
-  if (!type || !text || !blob) return false;
+  if (!type || !text || !blob) return;
   const drop = 'MCP tells text from a blob by their members';
   const written = (kind: string): string =>
     guess(`peers take "${kind}" in ${labelOf(type)} for such contents.`);
-  const changes = [
-    draft.setFieldIn('BlobResourceContents', blob, { json: 'blob' }, commentOn(blob, { json: 'blob' })),
-    draft.setFieldIn('BlobResourceContents', type, { const: 'resource', drop }, written('resource')),
-    draft.setFieldIn('TextResourceContents', type, { const: 'text', drop }, written('text')),
-  ];
-  return changes.includes(true);
+  draft.setFieldIn('BlobResourceContents', blob, { json: 'blob' }, commentOn(blob, { json: 'blob' }));
+  draft.setFieldIn('BlobResourceContents', type, { const: 'resource', drop }, written('resource'));
+  draft.setFieldIn('TextResourceContents', type, { const: 'text', drop }, written('text'));
 }
 
 /** Finds fields for the members that would let a message carry one more arm of its union. */
-export function adoptArm(message: protobuf.Type, arm: string, draft: Draft): boolean {
+export function adoptArm(message: protobuf.Type, arm: string, draft: Draft): void {
   const shape = CATALOGUE.type(arm) as Shape | undefined;
-  if (!shape) return false;
+  if (!shape) return;
   if (arm === 'EmbeddedResource') return adoptEmbedded(message, draft);
-  if (arm.endsWith('ResourceContents') && adoptContents(message, draft)) return true;
+  if (arm.endsWith('ResourceContents') && draft.changedBy(() => adoptContents(message, draft))) return;
   const inner = message.fieldsArray.flatMap((field) =>
     draft.field(field)?.json === '.' ? (plainMessageOf(field)?.fieldsArray ?? []) : [],
   );
@@ -125,14 +114,14 @@ export function adoptArm(message: protobuf.Type, arm: string, draft: Draft): boo
         .sort((a, b) => b.score - a.score)[0],
   );
   const isMarked = shape.when !== undefined || hasOwnTag(message, shape);
-  if (!isMarked || (shape.when?.any ? !found.some(Boolean) : !found.every(Boolean))) return false;
-  const changes = found.map((each) => {
-    if (!each || each.score === Score.sameWords) return false;
-    const { field, rule } = each;
-    return field.parent === message
-      ? draft.setFieldIn(shape.name, field, rule, commentOn(field, rule))
-      : draft.setField(field, rule, commentOn(field, rule));
+  if (!isMarked || (shape.when?.any ? !found.some(Boolean) : !found.every(Boolean))) return;
+  const isChanged = draft.changedBy(() => {
+    for (const { field, rule, score } of found.filter((each) => each !== undefined)) {
+      if (score === Score.sameWords) continue;
+      if (field.parent === message) draft.setFieldIn(shape.name, field, rule, commentOn(field, rule));
+      else draft.setField(field, rule, commentOn(field, rule));
+    }
   });
   const declared = ['messages', fullName(message), 'cases', shape.name];
-  return changes.includes(true) || (!shape.when?.any && !draft.get(...declared) && draft.set(declared, {}));
+  if (!isChanged && !shape.when?.any && !draft.get(...declared)) draft.set(declared, {});
 }

@@ -1,7 +1,7 @@
 // The draft: the YAML mapping that `init --from` writes, with a comment on each rule that its author should check.
 
 import type protobuf from 'protobufjs';
-import { Document, isCollection, isMap, isScalar, visit, type Pair } from 'yaml';
+import { Document, isCollection, isMap, isScalar, visit, type Pair, type Scalar, type YAMLMap } from 'yaml';
 import { without, type JsonObject } from '../../runtime/json-value.js';
 import { memberAt, withMember } from '../../runtime/mcp/message.js';
 import type { FieldRule, Mapping } from '../../spec/mapping.js';
@@ -28,13 +28,8 @@ export function labelOf(field: protobuf.Field): string {
 }
 
 function fieldPath(field: protobuf.Field, type?: string): string[] {
-  return [
-    'messages',
-    fullName(field.parent!),
-    ...(type === undefined ? [] : ['cases', type]),
-    'fields',
-    field.name,
-  ];
+  const layer = type === undefined ? [] : ['cases', type];
+  return ['messages', fullName(field.parent!), ...layer, 'fields', field.name];
 }
 
 export class Draft {
@@ -45,32 +40,36 @@ export class Draft {
     return memberAt(this.mapping, ...path);
   }
 
-  /** True if that changed anything. */
-  set(path: string[], value: unknown, comment?: string): boolean {
-    if (JSON.stringify(this.get(...path)) === JSON.stringify(value)) return false;
+  /** Whether `write` changes any rule. */
+  changedBy(write: () => void): boolean {
+    const before = this.mapping;
+    write();
+    return this.mapping !== before;
+  }
+
+  set(path: string[], value: unknown, comment?: string): void {
+    if (JSON.stringify(this.get(...path)) === JSON.stringify(value)) return;
     this.mapping = withMember(this.mapping, path, value);
     if (comment) this.comments.set(path.join('\n'), comment);
     else this.comments.delete(path.join('\n'));
-    return true;
   }
 
   /** Adds keys to a rule. Its comment stays, and a new one follows it. */
-  extend(path: string[], keys: object, comment?: string): boolean {
+  extend(path: string[], keys: object, comment?: string): void {
     const comments = new Set(
       [this.comments.get(path.join('\n')), comment].flatMap((text) => text?.split('\n') ?? []),
     );
-    return this.set(path, { ...(this.get(...path) as object), ...keys }, [...comments].join('\n'));
+    this.set(path, { ...(this.get(...path) as object), ...keys }, [...comments].join('\n'));
   }
 
   /** Removes a rule, and the tables that held nothing else. */
-  remove(path: string[]): boolean {
-    if (this.get(...path) === undefined) return false;
+  remove(path: string[]): void {
+    if (this.get(...path) === undefined) return;
     const parent = path.slice(0, -1);
     const table = without(this.get(...parent) as JsonObject, path.at(-1)!);
     this.comments.delete(path.join('\n'));
     if (Object.keys(table).length === 0 && parent.length > 0) return this.remove(parent);
     this.mapping = withMember(this.mapping, parent, table);
-    return true;
   }
 
   /** Keeps what `write` does only if it returns something. */
@@ -93,18 +92,18 @@ export class Draft {
     return this.get(...fieldPath(field, type)) as FieldRule | undefined;
   }
 
-  setField(field: protobuf.Field, rule: FieldRule, comment?: string): boolean {
-    return this.set(fieldPath(field), rule, comment);
+  setField(field: protobuf.Field, rule: FieldRule, comment?: string): void {
+    this.set(fieldPath(field), rule, comment);
   }
 
   /** For a rule that holds only where the field's message stands for `type`. */
-  setFieldIn(type: string, field: protobuf.Field, rule: FieldRule, comment?: string): boolean {
-    return this.set(fieldPath(field, type), rule, comment);
+  setFieldIn(type: string, field: protobuf.Field, rule: FieldRule, comment?: string): void {
+    this.set(fieldPath(field, type), rule, comment);
   }
 
-  extendField(field: protobuf.Field, keys: FieldRule, comment?: string, type?: string): boolean {
+  extendField(field: protobuf.Field, keys: FieldRule, comment?: string, type?: string): void {
     const isParticular = type !== undefined && this.field(field, type) !== undefined;
-    return this.extend(fieldPath(field, isParticular ? type : undefined), keys, comment);
+    this.extend(fieldPath(field, isParticular ? type : undefined), keys, comment);
   }
 
   toYaml(protos: Protos, header: string): string {
@@ -114,7 +113,6 @@ export class Draft {
     const document = new Document(Object.fromEntries(sorted), { aliasDuplicateObjects: false });
     const keyOf = (pair: unknown): string => String(((pair as Pair).key as { value: unknown }).value);
     let lastSaid = '';
-    const renames: (() => void)[] = [];
     visit(document, {
       Pair: (_, pair, ancestors) => {
         const path = [...ancestors.filter((each) => 'key' in each), pair].map(keyOf);
@@ -134,14 +132,11 @@ export class Draft {
         const isValue = path.at(-2) === 'supply';
         if (isCollection(value))
           value.flow = isRule || isValue || value.items.length === 0 || (path.length === 1 && !isBlock);
-        if (path.length === 2 && (path[0] === 'messages' || path[0] === 'enums') && path[1] !== '*') {
-          renames.push(
-            () => (key.value = shortestName(protos.names[path[0] as 'enums' | 'messages'], path[1]!)),
-          );
-        }
       },
     });
-    for (const rename of renames) rename();
+    for (const table of ['messages', 'enums'] as const)
+      for (const { key } of (document.get(table) as YAMLMap<Scalar<string>> | undefined)?.items ?? [])
+        key.value = shortestName(protos.names[table], key.value);
     document.commentBefore = header.replace(/^(?=.)/gm, ' ');
     return document.toString({ lineWidth: 0, singleQuote: true });
   }

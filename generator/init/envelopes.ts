@@ -49,14 +49,12 @@ export class EnvelopeReader {
       if (json !== field.name && /^(params|result|error)$/.test(json)) this.draft.setField(field, { json });
     }
     const spare = message.fieldsArray.filter((field) => holdsJson(field) && !this.draft.field(field));
-    const isPayload = ({ name }: protobuf.Field): boolean =>
-      (style
-        ? /^(raw|embedded|raw_?json|json_?rpc_\w+)$/i
-        : /json|payload|data|message|body|content|raw|frame/i
-      ).test(name);
+    const payloadName = style
+      ? /^(raw|embedded|raw_?json|json_?rpc_\w+)$/i
+      : /json|payload|data|message|body|content|raw|frame/i;
     const isEvident =
       !style && (JSON_RPC.test(message.name + message.comment) || (isStream && spare.length === 1));
-    const payload = spare.find(isPayload) ?? (isEvident ? spare[0] : undefined);
+    const payload = spare.find(({ name }) => payloadName.test(name)) ?? (isEvident ? spare[0] : undefined);
     if (payload)
       this.draft.setField(
         payload,
@@ -74,13 +72,8 @@ export class EnvelopeReader {
   }
 
   private findId(message: protobuf.Type): void {
-    const holders = [
-      message,
-      ...message.fieldsArray.flatMap((field) =>
-        ENVELOPE_WORDS.test(field.name) && field.name !== 'error' ? (plainMessageOf(field) ?? []) : [],
-      ),
-    ];
-    for (const holder of holders) {
+    const parts = message.fieldsArray.filter(({ name }) => ENVELOPE_WORDS.test(name) && name !== 'error');
+    for (const holder of [message, ...parts.flatMap((field) => plainMessageOf(field) ?? [])]) {
       const soundsLikeId = (name = ''): boolean =>
         ['id', ...MEMBER_NAMES.id!].includes(wordsOf(name).join('_'));
       const id =
@@ -88,24 +81,20 @@ export class EnvelopeReader {
         holder.fieldsArray.find(
           (field) => soundsLikeId(plainMessageOf(field)?.name) || /^(json_?)?rpc_id$/.test(field.name),
         );
-      const isNumber = id !== undefined && id.type in INTEGERS;
-      if (isNumber)
+      if (!id) continue;
+      if (id.type in INTEGERS)
         this.draft.set(
           ['ids'],
           'numbered',
           'The wire has only integer ids, so each end numbers its requests.',
         );
-      if (id?.type === 'string')
+      if (id.type === 'string')
         this.draft.setField(id, { json: 'id', as: 'decimal' }, 'Integer ids travel as their digits.');
-      else if (id && id.name !== 'id')
+      else if (id.name !== 'id')
         this.draft.setField(id, { json: 'id' }, guess(`${labelOf(id)} carries \`id\`.`));
-      if (id && holder.fields.has_id?.type === 'bool' && holder.fields.method) {
-        for (const [arm, hasId] of [
-          ['Request', true],
-          ['Notification', false],
-        ] as const)
-          this.draft.set(['messages', fullName(holder), 'cases', arm, 'fields', 'has_id'], { const: hasId });
-      }
+      if (holder.fields.has_id?.type !== 'bool' || !holder.fields.method) continue;
+      this.draft.setFieldIn('Request', holder.fields.has_id, { const: true });
+      this.draft.setFieldIn('Notification', holder.fields.has_id, { const: false });
     }
   }
 
@@ -121,13 +110,9 @@ export class EnvelopeReader {
       const method = CATALOGUE.methods.get(methodNamed(field.name, type.name) ?? '');
       if (!method) return this.group(field, type, sides, seen);
       const canAsk = sides.some((side) => method.from.includes(side));
-      const role = !method.result
-        ? 'notification'
-        : soundsLikeAnswer(type.name) ||
-            (soundsLikeAnswer(field.name) && !/Req(uest)?$/.test(type.name)) ||
-            !canAsk
-          ? 'result'
-          : 'request';
+      const isAnswer =
+        soundsLikeAnswer(type.name) || (soundsLikeAnswer(field.name) && !/Req(uest)?$/.test(type.name));
+      const role = !method.result ? 'notification' : isAnswer || !canAsk ? 'result' : 'request';
       const isUsual = [field.name, type.name].some((name) => isUsualName(name, method.name));
       const comment = isUsual ? undefined : guess(`${labelOf(field)} is the ${role} of ${method.name}.`);
       this.draft.setField(field, { [role]: method.name }, comment);

@@ -34,7 +34,7 @@ export function settleMember(
   gap: Details<'unmapped-member'>,
   draft: Draft,
   tooWide: Set<string>,
-): boolean {
+): void {
   const { type, member, required, example, isOnlyValue, isLosable, standIn } = gap;
   const name = member.split('.').at(-1)!;
   const isIdentity = /^(client|server)Info$/.test(member);
@@ -61,7 +61,7 @@ export function settleMember(
           `where does ${message.name} say which arguments a tool takes? Clients are told only that they are an object.`,
         )
       : 'The wire has no field for it, so the receiver is given this.';
-  return draft.set([...owner, 'supply', member], value, comment);
+  draft.set([...owner, 'supply', member], value, comment);
 }
 
 export function settleNarrow(
@@ -69,14 +69,19 @@ export function settleNarrow(
   field: protobuf.Field | undefined,
   gap: Details<'narrow-field'>,
   draft: Draft,
-): boolean {
+): void {
   const { member, wire, allowed, type } = gap;
   const isMeasure = wire === 'float' || (/^(progress|total)$/.test(member) && /fractions/.test(allowed));
-  if (field && isMeasure && draft.extendField(field, { as: 'rounded' }, undefined, type)) return true;
+  if (
+    field &&
+    isMeasure &&
+    draft.changedBy(() => draft.extendField(field, { as: 'rounded' }, undefined, type))
+  )
+    return;
   // A tool with an output schema must always give structured content, so a misfit of that is refused and never dropped.
   const fate = gap.isLosable && member !== 'structuredContent' ? 'drop' : 'refuse';
   const comment = `${gap.field} is narrower than MCP. Values that fit still travel.`;
-  return draft.set(['messages', fullName(message), fate, member], `${wire} cannot hold ${allowed}`, comment);
+  draft.set(['messages', fullName(message), fate, member], `${wire} cannot hold ${allowed}`, comment);
 }
 
 function holdsAlarm(field: protobuf.Field): boolean {
@@ -104,10 +109,4 @@ export function successOf(field: protobuf.Field): string | undefined {
     ? Object.keys(enumOf(field)?.values ?? {})
     : [];
   return names.find((name) => /(^|_)(OK|SUCCESS|SUCCEEDED)$/.test(name));
-}
-
-export function settleMethod(method: string, draft: Draft): boolean {
-  return draft.set(['methods', method], {
-    [method.startsWith('notifications/') ? 'drop' : 'refuse']: 'the service has no place for it',
-  });
 }

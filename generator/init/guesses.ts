@@ -67,17 +67,12 @@ const PAYLOADS: Record<string, string> = { text: 'text', image: 'data', audio: '
 
 function nestedMembers(shape: Shape, path: string[] = []): NestedMember[] {
   return shape.members.flatMap((member) => {
-    const inner =
-      member.type.kind === 'shape' && path.length === 0 && member.name !== '_meta'
-        ? nestedMembers(member.type, [member.name])
-        : [];
-    const tokens =
-      member.name === '_meta' && member.type.kind === 'shape'
-        ? nestedMembers(member.type, ['_meta']).slice(0, 1)
-        : [];
-    return (member.type.kind === 'const' && path.length > 0) || member.name.startsWith('$')
-      ? []
-      : [{ path: [...path, member.name], member }, ...inner, ...tokens];
+    const { name, type } = member;
+    if ((type.kind === 'const' && path.length > 0) || name.startsWith('$')) return [];
+    const itself = { path: [...path, name], member };
+    if (type.kind !== 'shape' || (path.length > 0 && name !== '_meta')) return [itself];
+    // Of `_meta`, only the first member is ever given a field: the progress token.
+    return [itself, ...nestedMembers(type, [name]).slice(0, name === '_meta' ? 1 : undefined)];
   });
 }
 

@@ -20,7 +20,7 @@ import { Draft } from './draft.js';
 import type { ServiceStyle } from './envelopes.js';
 import { Settler } from './settle.js';
 import { readService } from './service.js';
-import { markTokens, tokensFor, writeTokens } from './tokens.js';
+import { markTokens, writeTokens } from './tokens.js';
 import { revisionsIn, runTrial, settleRefusal, type Recording } from './trial.js';
 
 export interface OverlayRequest {
@@ -81,14 +81,10 @@ function notMcp(protos: Protos, report: Report): MappingError {
   const names = protos.services.map(({ name }) => name);
   const subject =
     names.length === 1 ? `the service ${names[0]} is not MCP` : 'nothing in these protos is MCP';
-  report.add(
-    'invalid-binding',
-    protos.services[0] ? protos.place(protos.services[0]) : protos.files[0]!.index.source.at(),
-    {
-      problem: `${subject}: no RPC or field is for a method such as CallTool, and no message holds JSON-RPC`,
-      help: 'if a field such as `payload` does hold JSON-RPC text, name its service with --service',
-    },
-  );
+  report.add('invalid-binding', protos.services[0] ? protos.place(protos.services[0]) : protos.start, {
+    problem: `${subject}: no RPC or field is for a method such as CallTool, and no message holds JSON-RPC`,
+    help: 'if a field such as `payload` does hold JSON-RPC text, name its service with --service',
+  });
   return new MappingError(report.diagnostics);
 }
 
@@ -96,20 +92,14 @@ function notMcp(protos: Protos, report: Report): MappingError {
 export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   const { path, name, from, include, service, recordings } = request;
   const report = new Report();
-  const protos = new Protos(
-    new Files(report),
-    [process.cwd(), ...include.map((folder) => resolve(folder))],
-    report,
-  );
-  protos.read(
-    from.map((input) => ({ name: input })),
-    { service },
-  );
+  const folders = include.map((folder) => resolve(folder));
+  const protos = new Protos(new Files(report), [process.cwd(), ...folders], report);
+  const inputs = from.map((input) => ({ name: input }));
+  protos.read(inputs, { service });
   const isLinked = report.errorCount === 0 && protos.link();
-  const start = protos.files[0]?.index.source.at();
   const chosen =
     isLinked && service !== undefined
-      ? findNamed(new NameIndex(protos.services), 'service', service, start!, report)
+      ? findNamed(new NameIndex(protos.services), 'service', service, protos.start, report)
       : undefined;
   if (report.errorCount > 0) throw new MappingError(report.diagnostics);
 
@@ -117,11 +107,7 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   const draft = new Draft();
   draft.set(['name'], name);
   draft.set(['encoding'], { protobuf: [...new Set(protos.inputs)].map(near) });
-  if (include.length > 0)
-    draft.set(
-      ['include'],
-      include.map((folder) => near(resolve(folder))),
-    );
+  if (folders.length > 0) draft.set(['include'], folders.map(near));
   const style = readService(protos, chosen, draft);
   if (!style) throw notMcp(protos, report);
   draft.set(
@@ -150,13 +136,13 @@ export async function draftOverlay(request: OverlayRequest): Promise<Overlay> {
   const revisions = [...new Set([...older, LAST_LEGACY_REVISION])].sort();
   if (first && carriesModernEra(first)) revisions.push(MODERN_REVISION);
   draft.set(['mcp'], revisions);
-  writeTokens(first && tokensFor(first), protos, draft);
+  if (first) writeTokens(first, protos, draft);
 
   const settler = new Settler(model, draft);
   const traffic = [...(await request.trafficFor(revisions)), ...recordings];
   for (let plan = settler.run(), trials = 0; plan && trials < MOST_TRIALS; plan = settler.run(), trials++) {
     const { refusals } = await runTrial(plan, traffic);
-    if (!refusals.map((refusal) => settleRefusal(refusal, plan!, draft)).includes(true)) break;
+    if (!draft.changedBy(() => refusals.forEach((refusal) => settleRefusal(refusal, plan!, draft)))) break;
   }
   return {
     text: draft.toYaml(protos, HEADER),

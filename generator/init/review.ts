@@ -3,10 +3,12 @@
 
 import type protobuf from 'protobufjs';
 import { CANCELLED, PROGRESS } from '../../runtime/mcp/message.js';
+import type { FieldRule } from '../../spec/mapping.js';
 import { memberFate } from '../ir/member-fate.js';
 import {
   membersOf,
   recordsOf,
+  scopesOf,
   type Carrier,
   type MemberPlan,
   type Node,
@@ -23,11 +25,13 @@ import { guess, labelOf, question, type Draft } from './draft.js';
 import { NO_FIELD } from './fates.js';
 import { commentOn } from './guesses.js';
 
-function saysJson({ name, comment }: protobuf.Field): boolean {
-  return /json/i.test(`${name} ${comment}`);
+function askAboutText(field: protobuf.Field, assumption: string): string {
+  return question(
+    `do peers put bytes in ${labelOf(field)}, or base64 text? ${assumption}; for text, write \`as: text\`.`,
+  );
 }
 
-class Review {
+export class Review {
   private readonly plan: Plan;
   private readonly nodes: Record<string, Node>;
   private readonly protos: Protos;
@@ -42,7 +46,7 @@ class Review {
 
   run(): void {
     for (const node of recordsOf(this.nodes)) {
-      if (!this.plan.embeds && !node.rest) this.dropUnknown(node.scope);
+      if (!this.plan.embeds && !node.rest) for (const scope of scopesOf(node.scope)) this.dropUnknown(scope);
       if (node.type.endsWith(' notification')) this.checkNotification(node);
       if (node.type === 'TextContent') this.allowMimeType(node);
       for (const { member, path } of membersOf(node.scope)) {
@@ -57,6 +61,10 @@ class Review {
   private fieldOf(node: RecordNode, { carriers }: MemberPlan): protobuf.Field | undefined {
     const message = this.protos.message(node.message);
     return message && fieldAt(message, carriers[0]!.field);
+  }
+
+  private nodeIn(carrier: Carrier | undefined): Node | undefined {
+    return carrier?.item.as === 'message' ? this.nodes[carrier.item.node] : undefined;
   }
 
   private isCarried(method: string, ...path: string[]): boolean {
@@ -76,13 +84,17 @@ class Review {
         NO_FIELD,
         'Members that MCP does not define, in things that only describe.',
       );
-    for (const member of scope.members) if (member.scope) this.dropUnknown(member.scope);
   }
 
   private reviewField(node: RecordNode, member: MemberPlan, path: string, field: protobuf.Field): void {
     const { draft } = this;
     const { as } = member.carriers[0]!.item;
     const subject = `${node.type}.${path}`;
+    // The field holds JSON text by convention, though neither its name nor its comment says so.
+    const isJsonByDefault = as === 'json' && !/json/i.test(`${field.name} ${field.comment}`);
+    const isContent = member.name === 'content' && field.name === 'content';
+    const convert = (as: FieldRule['as'], comment?: string): void =>
+      draft.extendField(field, { as }, comment, node.type);
     if (this.hidesList(member))
       draft.setField(field, { refuse: `it holds one item, and \`${member.name}\` is a list` });
     else if (subject === 'Tool.outputSchema' && !this.isCarried('tools/call', 'result', 'structuredContent'))
@@ -92,33 +104,15 @@ class Review {
     else if (subject === 'Tool.execution' && !this.travels('tasks/get'))
       draft.setField(field, { drop: 'tasks are not carried' });
     else if (/^Tool\.(in|out)putSchema$/.test(subject)) this.allowEmptySchema(node, member, field);
-    else if (as === 'json' && field.map && !saysJson(field))
-      draft.extendField(
-        field,
-        { as: 'text-or-json' },
-        question(
-          `how do peers put a number or an object in ${labelOf(field)}? JSON text is assumed, and a string goes as it is.`,
-        ),
-        node.type,
-      );
-    else if (as === 'json' && field.type === 'string' && member.name === 'data' && !saysJson(field))
-      draft.extendField(field, { as: 'text-or-json' }, undefined, node.type);
+    else if (isJsonByDefault && field.map) {
+      const doubt = `how do peers put a number or an object in ${labelOf(field)}? JSON text is assumed, and a string goes as it is.`;
+      convert('text-or-json', question(doubt));
+    } else if (isJsonByDefault && field.type === 'string' && member.name === 'data') convert('text-or-json');
     else if (as === 'base64' && member.name === 'data')
-      draft.extendField(
-        field,
-        { as: 'base64-or-text' },
-        this.askAboutText(field, 'Either is read, and bytes are written'),
-        node.type,
-      );
+      convert('base64-or-text', askAboutText(field, 'Either is read, and bytes are written'));
     else if (as === 'base64' && !draft.field(field, node.type)?.as && !draft.field(field)?.as)
-      draft.extendField(field, { as: 'base64' }, this.askAboutText(field, 'Bytes are assumed'), node.type);
-    else if (
-      as === 'json' &&
-      member.name === 'content' &&
-      field.name === 'content' &&
-      /ContentBlock|SamplingBlock/.test(member.type) &&
-      !saysJson(field)
-    ) {
+      convert('base64', askAboutText(field, 'Bytes are assumed'));
+    else if (isJsonByDefault && isContent && /ContentBlock|SamplingBlock/.test(member.type)) {
       const rule = { json: 'content', as: 'text-block' } as const;
       draft.setField(field, rule, commentOn(field, rule));
     }
@@ -126,8 +120,7 @@ class Review {
 
   /** By convention, a message in the place of a list has the list as JSON text in its first string, which no peer expects. */
   private hidesList({ type, carriers: [carrier] }: MemberPlan): boolean {
-    const inner =
-      carrier!.item.as === 'message' && !carrier!.collect ? this.nodes[carrier!.item.node] : undefined;
+    const inner = carrier!.collect ? undefined : this.nodeIn(carrier);
     const isHidden = ({ item, field }: Carrier): boolean => item.as === 'json' && !/json/i.test(field.name);
     return type.startsWith('array of') && inner?.kind === 'either' && inner.carriers.some(isHidden);
   }
@@ -136,22 +129,13 @@ class Review {
   private checkNotification(node: RecordNode): void {
     const method = node.type.split(' ')[0]!;
     const params = node.scope.members.find(({ name }) => name === 'params');
-    const inner =
-      params?.carriers[0]?.item.as === 'message' ? this.nodes[params.carriers[0].item.node] : undefined;
+    const inner = this.nodeIn(params?.carriers[0]);
     const isLacking = ({ name, required, carriers, scope, supply }: MemberPlan): boolean =>
       name !== 'progressToken' && required && carriers.length === 0 && !scope && !supply;
-    const field =
-      inner?.kind === 'record' && inner.scope.members.some(isLacking)
-        ? this.fieldOf(node, params!)
-        : undefined;
+    if (inner?.kind !== 'record' || !inner.scope.members.some(isLacking)) return;
+    const field = this.fieldOf(node, params!);
     if (field && this.draft.field(field)?.notification === method)
       this.draft.setField(field, { drop: `it lacks a field for something that ${method} needs` });
-  }
-
-  private askAboutText(field: protobuf.Field, assumption: string): string {
-    return question(
-      `do peers put bytes in ${labelOf(field)}, or base64 text? ${assumption}; for text, write \`as: text\`.`,
-    );
   }
 
   /** Peers write an empty schema for none, and no client accepts one. */
@@ -206,22 +190,9 @@ class Review {
     const envelope = this.nodes[name]!;
     const { fieldsArray } = this.protos.message(envelope.message)!;
     const id = fieldsArray.find((field) => (this.draft.field(field)?.json ?? field.name) === 'id');
-    if (
-      !id ||
-      envelope.kind !== 'cases' ||
-      envelope.related ||
-      envelope.cases.some(({ wire }) => testsField(wire, id.id))
-    )
-      return;
+    if (!id || plainMessageOf(id) || oneofOf(id) || envelope.kind !== 'cases') return;
+    if (envelope.related || envelope.cases.some(({ wire }) => testsField(wire, id.id))) return;
     const comment = guess(`in a notification, ${labelOf(id)} may name the request that it is about.`);
-    if (!plainMessageOf(id) && !oneofOf(id))
-      this.draft.extendField(id, { json: 'id', related: 'id' }, comment);
+    this.draft.extendField(id, { json: 'id', related: 'id' }, comment);
   }
-}
-
-/** True if it changed the draft. */
-export function review(plan: Plan, protos: Protos, draft: Draft): boolean {
-  const before = draft.mapping;
-  new Review(plan, protos, draft).run();
-  return draft.mapping !== before;
 }

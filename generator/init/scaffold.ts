@@ -5,7 +5,7 @@ import { basename, join, resolve, sep } from 'node:path';
 import { packagePath } from '../../runtime/package-path.js';
 import { render } from '../emit/templates.js';
 import { TEST_ADDRESSES } from '../emit/typescript/test.js';
-import { travels, type Plan } from '../ir/plan.js';
+import { methodOf, travels, type Plan } from '../ir/plan.js';
 import { portablePath } from '../read/files.js';
 
 function readJson<T>(path: string): T {
@@ -72,13 +72,13 @@ function manifest(folder: string, { name, binding }: Plan): object {
 }
 
 export function scaffold(folder: string, plan: Plan, mappingFile: string): Map<string, string> {
-  const { name, binding, methods } = plan;
+  const { name, binding } = plan;
   const view = {
     name,
     mappingFile,
     packageName: (manifest(folder, plan) as { name: string }).name,
     address: TEST_ADDRESSES[binding.kind] ?? 'ADDRESS',
-    callsTools: binding.kind !== 'custom' && travels(methods.find((method) => method.name === 'tools/call')),
+    callsTools: binding.kind !== 'custom' && travels(methodOf(plan, 'tools/call')),
   };
   const files = [
     'README.md',

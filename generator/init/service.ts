@@ -2,6 +2,7 @@
 
 import type protobuf from 'protobufjs';
 import { isBidirectional } from '../plan/bindings/services.js';
+import { messageOf } from '../plan/protobuf/fields.js';
 import { fullName, type Protos } from '../read/protos.js';
 import { matchRpcs, draftRpc } from './calls.js';
 import { guess, type Draft } from './draft.js';
@@ -38,11 +39,8 @@ function readEnvelopes(
     const style = reader.read(client, client === server ? ['client', 'server'] : ['client'], isStream);
     const answers = server === client ? style : style && reader.read(server, ['server'], isStream);
     const methods = [...reader.methods.keys()];
-    const hasMethodField = [
-      client,
-      ...client.fieldsArray.flatMap(({ resolvedType }) => resolvedType ?? []),
-    ].some((type) =>
-      (type as protobuf.Type).fieldsArray?.some(({ name }) => /^(method|jsonrpc)$/.test(name)),
+    const hasMethodField = [client, ...client.fieldsArray.flatMap((field) => messageOf(field) ?? [])].some(
+      ({ fields }) => fields.method ?? fields.jsonrpc,
     );
     const isMcp = {
       'a typed stream': methods.some((method) => TELLING.test(method)),

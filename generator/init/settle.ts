@@ -17,9 +17,9 @@ import { merge } from '../read/merge.js';
 import { fullName } from '../read/protos.js';
 import { adoptArm } from './arms.js';
 import { guess, labelOf, type Draft } from './draft.js';
-import { fateOfField, settleMember, settleMethod, settleNarrow, successOf } from './fates.js';
+import { fateOfField, settleMember, settleNarrow, successOf } from './fates.js';
 import { commentOn, guessesFor } from './guesses.js';
-import { review } from './review.js';
+import { Review } from './review.js';
 import { LEVEL_NAMES, wordsOf } from './words.js';
 
 const MOST_ROUNDS = 100;
@@ -27,10 +27,15 @@ const MOST_ROUNDS = 100;
 /** Warnings that a draft answers as it does errors. */
 const ANSWERED = ['other-default', 'shared-field', 'member-travels'];
 
+/** The diagnostics for a field that does not carry a member as it stands. */
+const OF_UNPLACED_FIELD = ['unmatched-field', 'type-mismatch', 'invalid-field'];
+
 /** The keys that lead to a rule which does nothing. */
 function unusedRulePath({ code, details }: Diagnostic): string[] | undefined {
   return code === 'unused-rule' || code === 'no-effect' ? details.path : undefined;
 }
+
+type FieldNames = object & { message?: string; field?: string };
 
 export class Settler {
   private readonly model: Model;
@@ -45,6 +50,7 @@ export class Settler {
 
   /** The plan, or undefined if errors are left. */
   run(): Plan | undefined {
+    const review = (plan: Plan): void => new Review(plan, this.model.protos!, this.draft).run();
     // A review would write again what has been pruned, so it ends when pruning starts.
     let isPruning = false;
     for (let round = 0; round < MOST_ROUNDS; round++) {
@@ -62,7 +68,7 @@ export class Settler {
         () => this.each(errors, this.settleGap),
         () => this.each(errors, this.abandon),
         () => plan && this.narrow(plan, diagnostics),
-        () => plan && !isPruning && review(plan, this.model.protos!, this.draft),
+        () => plan && !isPruning && this.draft.changedBy(() => review(plan)),
         () => (isPruning = this.each(diagnostics, this.prune)),
       ];
       if (!stages.some((stage) => stage())) return isSound ? plan : undefined;
@@ -83,20 +89,19 @@ export class Settler {
     return { plan, diagnostics: report.diagnostics };
   }
 
-  private each(errors: Diagnostic[], settle: (diagnostic: Diagnostic) => boolean): boolean {
-    return (
-      errors
-        .toSorted((a, b) => (a.message < b.message ? -1 : 1))
-        .filter((diagnostic) => settle.call(this, diagnostic)).length > 0
-    );
+  /** True if answering the diagnostics changed the draft. */
+  private each(diagnostics: Diagnostic[], answer: (diagnostic: Diagnostic) => void): boolean {
+    const sorted = diagnostics.toSorted((a, b) => (a.message < b.message ? -1 : 1));
+    return this.draft.changedBy(() => sorted.forEach(answer, this));
   }
 
   private message(name: string): protobuf.Type | undefined {
     return this.model.protos!.message(name);
   }
 
-  private field(names: { message?: string; field?: string }): protobuf.Field | undefined {
-    return this.message(names.message ?? '')?.fields[names.field ?? ''];
+  /** The field that a diagnostic's details name, if they name one. */
+  private field({ message = '', field = '' }: FieldNames): protobuf.Field | undefined {
+    return this.message(message)?.fields[field];
   }
 
   /** The members that a message's other fields, and those flattened into it, already carry. */
@@ -106,12 +111,8 @@ export class Settler {
       const inner = rule.json === '.' ? plainMessageOf(other) : undefined;
       if (inner) return seen.includes(inner) ? [] : this.taken(field, inner, shapes, [...seen, inner]);
       if (other === field || (rule.refuse ?? rule.drop ?? rule.when ?? rule.notification)) return [];
-      return shapes.flatMap(
-        (shape) =>
-          pathOfField(shape, other, rule)
-            ?.map(({ name }) => name)
-            .join('.') ?? [],
-      );
+      const paths = shapes.map((shape) => pathOfField(shape, other, rule));
+      return paths.flatMap((path) => path?.map(({ name }) => name).join('.') ?? []);
     });
   }
 
@@ -119,10 +120,7 @@ export class Settler {
   private guess(errors: Diagnostic[]): boolean {
     const best = new Map<unknown, { field: protobuf.Field; rule: FieldRule; score: number }>();
     for (const { code, details } of errors) {
-      const field =
-        code === 'unmatched-field' || code === 'type-mismatch' || code === 'invalid-field'
-          ? this.field(details)
-          : undefined;
+      const field = OF_UNPLACED_FIELD.includes(code) ? this.field(details) : undefined;
       if (!field || !('shapes' in details) || !details.shapes) continue;
       const taken = new Set(this.taken(field, field.parent as protobuf.Type, details.shapes));
       const guess = guessesFor(field, details.shapes, taken).find(
@@ -138,12 +136,12 @@ export class Settler {
     return best.size > 0;
   }
 
-  private adoptArm({ code, details }: Diagnostic): boolean {
+  private adoptArm({ code, details }: Diagnostic): void {
     const message = code === 'unmapped-arm' && this.message(details.message);
-    return message ? adoptArm(message, details.arm, this.draft) : false;
+    if (message) adoptArm(message, details.arm, this.draft);
   }
 
-  private settleField({ code, details }: Diagnostic): boolean {
+  private settleField({ code, details }: Diagnostic): void {
     const { draft } = this;
     if (code === 'enum-table') {
       const path = ['enums', details.enum, details.value];
@@ -154,13 +152,12 @@ export class Settler {
     }
     if (code === 'ambiguous-cases') {
       const path = ['messages', fullName(this.message(details.message)!), 'cases'];
-      return !draft.get(...path) && draft.set([...path, details.first], {});
+      return draft.get(...path) ? undefined : draft.set([...path, details.first], {});
     }
-    const isAboutField = code === 'unmatched-field' || code === 'type-mismatch' || code === 'invalid-field';
     // A guess that a later one has made wrong names something that is not there.
     const isStale = code === 'unknown-member' || code === 'unknown-name';
-    const field = isAboutField || isStale ? this.field(details) : undefined;
-    if (!field) return false;
+    const field = OF_UNPLACED_FIELD.includes(code) || isStale ? this.field(details) : undefined;
+    if (!field) return;
     if (field.required)
       return draft.setField(
         field,
@@ -174,37 +171,34 @@ export class Settler {
         { const: success },
         guess(`any value of ${labelOf(field)} but ${success} fails the call.`),
       );
-    return draft.setField(field, fateOfField(field, ('shapes' in details && details.shapes) || []));
+    draft.setField(field, fateOfField(field, ('shapes' in details && details.shapes) || []));
   }
 
-  private settleGap({ code, details }: Diagnostic): boolean {
+  private settleGap({ code, details }: Diagnostic): void {
     const { draft } = this;
+    const field = this.field(details)!;
     switch (code) {
-      case 'unmapped-method':
-        return settleMethod(details.method, draft);
-      case 'shared-field': {
-        const field = this.field(details)!;
-        return (
-          !draft.field(field)?.elsewhere &&
-          draft.extendField(field, { elsewhere: fateOfField(field, details.shapes) })
-        );
+      case 'unmapped-method': {
+        const fate = details.method.startsWith('notifications/') ? 'drop' : 'refuse';
+        return draft.set(['methods', details.method], { [fate]: 'the service has no place for it' });
       }
+      case 'shared-field':
+        if (draft.field(field)?.elsewhere) return;
+        return draft.extendField(field, { elsewhere: fateOfField(field, details.shapes) });
       case 'member-travels': {
-        const field = this.field(details)!;
+        if (draft.field(field)?.extension) return;
         const comment = `It cannot carry the member ${details.member}, which travels ${details.route}.`;
-        return !draft.field(field)?.extension && draft.extendField(field, { extension: true }, comment);
+        return draft.extendField(field, { extension: true }, comment);
       }
       case 'unmapped-arm':
         return draft.set(['refuse', details.arm], 'the wire has no place for this kind');
       case 'unmapped-member':
         return settleMember(this.message(details.message)!, details, draft, this.tooWide);
       case 'narrow-field': {
-        const dot = details.field.lastIndexOf('.');
-        const field = this.field({
-          message: details.field.slice(0, dot),
-          field: details.field.slice(dot + 1),
-        });
-        return settleNarrow(this.message(details.message)!, field, details, draft);
+        // Its `field` starts with the name of the message that declares it, which may be a flattened one.
+        const [, message, name] = /(.*)\.(.*)/.exec(details.field)!;
+        const narrow = this.field({ message, field: name });
+        return settleNarrow(this.message(details.message)!, narrow, details, draft);
       }
       case 'ambiguous-zero':
         return draft.set(
@@ -213,30 +207,24 @@ export class Settler {
           'Plain fields cannot tell 0, "" or false from absent. Such values arrive as absent.',
         );
       case 'unsafe-default': {
-        const field = this.field(details)!;
         const comment = `MCP takes an absent ${details.member} as ${details.default}, so that is what is sent. Beware: a peer that\nleaves this field unset is saying ${details.zero}.`;
         return draft.extendField(field, { zero: 'value' }, comment);
       }
       case 'other-default': {
-        const field = this.field(details)!;
         const comment = `Unset, it says ${details.unset}. An absent ${details.member} is sent as MCP's default, ${details.default}.`;
         return draft.extendField(field, { zero: 'value' }, comment);
       }
-      default:
-        return false;
     }
   }
 
   /** The last resort for a message that no rule has settled: nothing may lead to it. */
-  private abandon({ details }: Diagnostic): boolean {
+  private abandon({ details }: Diagnostic): void {
     const message = 'message' in details ? this.message(details.message ?? '') : undefined;
-    const ways = this.model.protos!.messages.flatMap(({ fieldsArray }) =>
-      fieldsArray.filter((field) => message && field.resolvedType === message && !field.required),
-    );
-    const rule = { refuse: `${message?.name} could not be matched` };
-    return ways
-      .map((field) => this.draft.setField(field, rule, 'Remove this, and build, to see why.'))
-      .includes(true);
+    if (!message) return;
+    const rule = { refuse: `${message.name} could not be matched` };
+    for (const field of this.model.protos!.messages.flatMap(({ fieldsArray }) => fieldsArray))
+      if (field.resolvedType === message && !field.required)
+        this.draft.setField(field, rule, 'Remove this, and build, to see why.');
   }
 
   /**
@@ -253,19 +241,19 @@ export class Settler {
     const bypassed = diagnostics.flatMap((each) =>
       each.code === 'no-effect' ? (unusedRulePath(each)?.[1] ?? []) : [],
     );
-    const paths = FATES.flatMap((fate) =>
-      [...inJson, ...bypassed].map((pattern) => [fate, pattern] as const),
+    const wide = [...inJson, ...bypassed].filter(
+      (pattern) => pattern.startsWith('**.') && FATES.some((fate) => this.draft.get(fate, pattern)),
     );
-    const wide = paths.filter(
-      ([fate, pattern]) => pattern.startsWith('**.') && this.draft.remove([fate, pattern]),
-    );
-    for (const [, pattern] of wide) this.tooWide.add(pattern);
+    for (const pattern of wide) {
+      this.tooWide.add(pattern);
+      for (const fate of FATES) this.draft.remove([fate, pattern]);
+    }
     return wide.length > 0;
   }
 
   /** Removes a rule that a later one has left with nothing to do. */
-  private prune(diagnostic: Diagnostic): boolean {
+  private prune(diagnostic: Diagnostic): void {
     const path = unusedRulePath(diagnostic);
-    return path !== undefined && this.draft.remove(path);
+    if (path) this.draft.remove(path);
   }
 }

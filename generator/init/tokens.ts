@@ -17,29 +17,22 @@ function isToken({ name }: protobuf.Field): boolean {
 
 /** Lifts the token out of a progress message that requests use to ask for progress. */
 export function markTokens({ messages }: Protos, draft: Draft): void {
-  for (const holder of messages.flatMap(({ fieldsArray }) => fieldsArray)) {
+  const fields = messages.flatMap(({ fieldsArray }) => fieldsArray);
+  for (const holder of fields) {
     const token = isSingular(holder) ? plainMessageOf(holder)?.fieldsArray.find(isToken) : undefined;
-    if (
-      !token ||
-      draft.field(holder) ||
-      oneofOf(holder) ||
-      !/progress/i.test(holder.name) ||
-      !/Req/.test(holder.parent!.name)
-    )
-      continue;
+    const asksForProgress = /progress/i.test(holder.name) && /Req/.test(holder.parent!.name);
+    if (!token || !asksForProgress || draft.field(holder) || oneofOf(holder)) continue;
     draft.setField(holder, { json: '.' });
     draft.setField(token, { json: TOKEN_PATH }, guess(`in a request, ${labelOf(token)} asks for progress.`));
-    const isAlsoProgress = messages.some(({ fieldsArray }) =>
-      fieldsArray.some(
-        (field) => field.resolvedType === token.parent && draft.field(field)?.notification === PROGRESS,
-      ),
+    const isAlsoProgress = fields.some(
+      (field) => field.resolvedType === token.parent && draft.field(field)?.notification === PROGRESS,
     );
     if (isAlsoProgress) draft.setFieldIn('ProgressParams', token, { json: 'progressToken' });
   }
 }
 
 /** The `progressTokens` that a wire needs, judged from a plan that tried to carry tokens unchanged. */
-export function tokensFor({ methods, encoding, embeds, losses }: Plan): Mapping['progressTokens'] {
+function tokensFor({ methods, encoding, embeds, losses }: Plan): Mapping['progressTokens'] {
   const [call, progress] = ['tools/call', PROGRESS].map((name) => methods.find((each) => each.name === name));
   if (embeds || encoding.kind !== 'protobuf' || progress?.fate !== 'typed') return undefined;
   const isAsked = memberFate(encoding.nodes, call?.nodes ?? [], [...PROGRESS_TOKEN]) === 'carried';
@@ -50,11 +43,8 @@ export function tokensFor({ methods, encoding, embeds, losses }: Plan): Mapping[
     : undefined;
 }
 
-export function writeTokens(
-  progressTokens: Mapping['progressTokens'],
-  { messages }: Protos,
-  draft: Draft,
-): void {
+export function writeTokens(trial: Plan, { messages }: Protos, draft: Draft): void {
+  const progressTokens = tokensFor(trial);
   if (!progressTokens) return;
   const isNumbered = progressTokens === 'numbered';
   const why = isNumbered

@@ -89,33 +89,27 @@ function standingOf(types: Type[], [step, ...deeper]: JsonPath): 'losable' | 'un
   if (members.length === 0) return shapes.length > 0 ? 'undefined' : 'essential';
   // A part of a schema or of a hint can go, but part of a tool's answer cannot.
   const isLosable = members.every(({ losable }) => losable) && step !== 'structuredContent';
-  return isLosable && deeper.length > 0
-    ? 'losable'
-    : standingOf(
-        members.map(({ type }) => type),
-        deeper,
-      );
+  const inner = members.map(({ type }) => type);
+  return isLosable && deeper.length > 0 ? 'losable' : standingOf(inner, deeper);
 }
 
-/** Drops what a trial was refused for, where a call does the same without it. True if that changed the draft. */
-export function settleRefusal({ method, message, error }: RefusedMessage, plan: Plan, draft: Draft): boolean {
+/** Drops what a trial was refused for, where a call does the same without it. */
+export function settleRefusal({ method, message, error }: RefusedMessage, plan: Plan, draft: Draft): void {
   const steps = parsePath(error.path ?? '$');
   const known = CATALOGUE.methods.get(method);
   const type = steps[0] === 'params' ? known?.params : steps[0] === 'result' ? known?.result : undefined;
-  if (!type || plan.encoding.kind !== 'protobuf') return false;
+  if (!type || plan.encoding.kind !== 'protobuf') return;
   const standing = standingOf([type], steps.slice(1));
   // Only the server knows whether an unknown member of a request matters, so that is never dropped.
-  if (standing === 'essential' || (standing === 'undefined' && isRequest(message))) return false;
+  if (standing === 'essential' || (standing === 'undefined' && isRequest(message))) return;
   const owner = ruleOwnerOf(plan.encoding.nodes, methodOf(plan, method)?.nodes ?? [], steps);
-  if (!owner) return false;
+  if (!owner) return;
   const key = [...owner.path, ...(owner.isUnknown ? [UNKNOWN] : [])].join('.');
   const comment =
     standing === 'undefined'
       ? guess(`\`${String(steps.at(-1))}\` in ${owner.node.type}, which MCP does not define, can be lost.`)
       : undefined;
   const path = ['messages', owner.node.message, 'drop', key];
-  return (
-    !draft.get(...path) &&
-    draft.set(path, owner.isUnknown ? NO_FIELD : 'its field cannot hold every value', comment)
-  );
+  if (!draft.get(...path))
+    draft.set(path, owner.isUnknown ? NO_FIELD : 'its field cannot hold every value', comment);
 }

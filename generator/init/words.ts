@@ -2,11 +2,8 @@
 
 /** Lower-case words in the singular, so that `ListTools` meets `tools_list`. */
 export function wordsOf(name: string): string[] {
-  const words =
-    name
-      .replace(/([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])/g, '$1$3 $2$4')
-      .toLowerCase()
-      .match(/[a-z0-9]+/g) ?? [];
+  const spaced = name.replace(/([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])/g, '$1$3 $2$4');
+  const words = spaced.toLowerCase().match(/[a-z0-9]+/g) ?? [];
   return words.map((word) =>
     /(ss|us|has)$/.test(word) ? word : word.replace(/ies$/, 'y').replace(/s$/, ''),
   );
