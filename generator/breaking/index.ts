@@ -2,7 +2,7 @@
 
 import { NO_STREAM } from '../../runtime/codec/protobuf/calls.js';
 import { NO_MEMBER_HERE, UNKNOWN_ENUM_VALUE } from '../ir/constants.js';
-import { rulesFor, type MethodExchange } from '../ir/exchange.js';
+import { rulesFor } from '../ir/exchange.js';
 import { travels, type BindingPlan, type Plan } from '../ir/plan.js';
 import { rootsOf } from '../ir/reach.js';
 import { NodeComparison, type ReportBreak } from './nodes.js';
@@ -48,18 +48,13 @@ function compareWire(before: Plan, after: Plan, report: ReportBreak): void {
     return was !== is;
   };
   differs('ids', before.ids, after.ids);
-  differs(
-    'progress tokens',
-    before.exchange?.progressTokens ?? 'carried',
-    after.exchange?.progressTokens ?? 'carried',
-  );
+  const tokensOf = ({ exchange }: Plan): string => exchange?.progressTokens ?? 'carried';
+  differs('progress tokens', tokensOf(before), tokensOf(after));
   for (const { name } of before.methods.filter((method) => travels(method))) {
-    const [old, now] = [before, after].map(
-      ({ exchange }) => (exchange && rulesFor(exchange, name)) ?? {},
-    ) as [MethodExchange, MethodExchange];
-    differs(`${name} going unanswered`, old.unanswered ?? false, now.unanswered ?? false);
+    const [old, now] = [before, after].map(({ exchange }) => exchange && rulesFor(exchange, name));
+    differs(`${name} going unanswered`, old?.unanswered ?? false, now?.unanswered ?? false);
     for (const key of ['fromRequest', 'alias', 'nullIsAbsent'] as const)
-      if (old[key]) differs(`${key} for ${name}`, old[key], now[key]);
+      if (old?.[key]) differs(`${key} for ${name}`, old[key], now?.[key]);
   }
   if (
     differs('binding', before.binding.kind, after.binding.kind) ||
@@ -69,12 +64,9 @@ function compareWire(before: Plan, after: Plan, report: ReportBreak): void {
   const [oldTerms, newTerms] = [termsOf(before.binding), termsOf(after.binding)];
   for (const [term, value] of Object.entries(oldTerms))
     if (value !== undefined) differs(term, value, newTerms[term]);
-  const movedOut =
-    'RPC for *' in oldTerms
-      ? Object.keys(newTerms).filter((term) => term.startsWith('RPC for ') && !(term in oldTerms))
-      : [];
-  for (const term of movedOut)
-    report(term, 'it is new, and the RPC for all others, which old clients use, now refuses the method');
+  for (const term of 'RPC for *' in oldTerms ? Object.keys(newTerms) : [])
+    if (term.startsWith('RPC for ') && !(term in oldTerms))
+      report(term, 'it is new, and the RPC for all others, which old clients use, now refuses the method');
   if (before.encoding.kind !== 'protobuf' || after.encoding.kind !== 'protobuf') return;
   if (before.encoding.unknownFields === 'drop')
     differs('unknownFields', 'drop', after.encoding.unknownFields);
@@ -106,12 +98,10 @@ function compareCoverage(before: Plan, after: Plan, report: ReportBreak): void {
   if (before.embeds && !after.embeds)
     report('the embedded route', 'it is gone, so what has no field is refused');
   const oldLosses = new Set(before.losses.map(({ subject, detail }) => `${subject} ${detail}`));
-  const isMethod = (subject: string, detail: string): boolean =>
-    !detail.startsWith('from') && methods.has(subject);
-  for (const { subject, detail, reason } of after.losses.filter(
-    (loss) => !OF_FAILURES.includes(loss.reason),
-  )) {
-    if (!oldLosses.has(`${subject} ${detail}`) && !isMethod(subject, detail) && subject !== 'capabilities')
+  for (const { subject, detail, reason } of after.losses) {
+    const isToldElsewhere =
+      subject === 'capabilities' || (methods.has(subject) && !detail.startsWith('from'));
+    if (!oldLosses.has(`${subject} ${detail}`) && !isToldElsewhere && !OF_FAILURES.includes(reason))
       report(subject, `a new loss: ${detail} (${reason})`);
   }
   for (const [list, where] of Object.entries(HIDDEN_FROM) as [keyof typeof HIDDEN_FROM, string][]) {

@@ -1,6 +1,13 @@
 // Compares the nodes of two protobuf plans by field number, to find what old and new ends would read differently.
 
-import { membersOf, type Carrier, type Node, type WireField, type WireTest } from '../ir/nodes.js';
+import {
+  membersOf,
+  type Carrier,
+  type MemberPlan,
+  type Node,
+  type WireField,
+  type WireTest,
+} from '../ir/nodes.js';
 import type { ProtobufPlan } from '../ir/plan.js';
 
 export type ReportBreak = (subject: string, problem: string) => void;
@@ -12,6 +19,16 @@ interface FieldJob {
   carrier?: Carrier;
   /** The path of the member that the field carries. */
   member?: string;
+}
+
+/** By the field's path of numbers, such as `2.1`. */
+type Jobs = Map<string, FieldJob>;
+
+/** The members of a record, by their dotted paths. Other nodes have none. */
+function membersIn(node: Node): [path: string, member: MemberPlan][] {
+  return node.kind === 'record'
+    ? membersOf(node.scope).map(({ path, member }) => [path.join('.'), member])
+    : [];
 }
 
 function carrierJob({ item, collect, field, zero, emptyIsAbsent }: Carrier): string {
@@ -30,54 +47,36 @@ function jobsOf(node: Node): FieldJob[] {
     field,
     job: `the constant ${JSON.stringify(value)}`,
   }));
-  if (node.kind === 'either')
-    return [
-      ...node.carriers.map((carrier) => ({
-        field: carrier.field,
-        carrier,
-        job: `the value as ${carrierJob(carrier)}`,
-      })),
-      ...constants,
-      ...spare,
-    ];
-  return [
-    ...membersOf(node.scope).flatMap(({ member: { carriers: own, flag, zero, scope }, path }) => {
-      const member = path.join('.');
-      const carriers = scope?.others ? [scope.others] : own;
-      const reads = zero === 'value' ? ', with unset as zero' : '';
-      const uses: FieldJob[] = carriers.map((carrier) => ({
-        field: carrier.field,
-        carrier,
-        member,
-        job: `\`${member}\` as ${carrierJob(carrier)}${reads}`,
-      }));
-      return flag ? [...uses, { field: flag, member, job: `the flag for \`${member}\`` }] : uses;
-    }),
-    ...constants,
-    ...(node.rest ? [{ field: node.rest, job: '`rest`' }] : []),
-    ...spare,
-  ];
+  const alternatives = (node.kind === 'either' ? node.carriers : []).map((carrier) => ({
+    field: carrier.field,
+    carrier,
+    job: `the value as ${carrierJob(carrier)}`,
+  }));
+  const members = membersIn(node).flatMap(([member, { carriers, flag, zero, scope }]) => {
+    const reads = zero === 'value' ? ', with unset as zero' : '';
+    const uses: FieldJob[] = (scope?.others ? [scope.others] : carriers).map((carrier) => ({
+      field: carrier.field,
+      carrier,
+      member,
+      job: `\`${member}\` as ${carrierJob(carrier)}${reads}`,
+    }));
+    return flag ? [...uses, { field: flag, member, job: `the flag for \`${member}\`` }] : uses;
+  });
+  const rest = node.kind === 'record' && node.rest ? [{ field: node.rest, job: '`rest`' }] : [];
+  return [...alternatives, ...members, ...constants, ...rest, ...spare];
 }
 
 /** The fields for other members that cannot be set beside this one, of those that both plans have. */
-function rivals(
-  { field, member }: FieldJob,
-  own: Map<string, FieldJob>,
-  other: Map<string, FieldJob>,
-): string {
+function rivals({ field, member }: FieldJob, own: Jobs, other: Jobs): string {
   if (field.oneof === undefined) return '';
-  const found = [...own].filter(
-    ([path, use]) =>
-      other.has(path) && use.job !== 'refused' && use.field.oneof === field.oneof && use.member !== member,
-  );
-  return found
-    .map(([path]) => path)
-    .sort()
-    .join();
+  const isRival = (use: FieldJob): boolean =>
+    use.job !== 'refused' && use.field.oneof === field.oneof && use.member !== member;
+  const paths = [...own.keys()].filter((path) => other.has(path) && isRival(own.get(path)!));
+  return paths.sort().join();
 }
 
 /** What has become of an old field, if that breaks the wire. */
-function changeAt(path: string, old: Map<string, FieldJob>, now: Map<string, FieldJob>): string | undefined {
+function changeAt(path: string, old: Jobs, now: Jobs): string | undefined {
   const [use, next] = [old.get(path)!, now.get(path)];
   if (!next) return `it was ${use.job}, and is gone; old writers still send it`;
   if (next.job !== use.job) return `it was ${use.job}, and is now ${next.job}`;
@@ -91,8 +90,7 @@ function changeAt(path: string, old: Map<string, FieldJob>, now: Map<string, Fie
 }
 
 function suppliedBy(node: Node): string[] {
-  const members = node.kind === 'record' ? membersOf(node.scope) : [];
-  return members.filter(({ member }) => member.supply).map(({ path }) => path.join('.'));
+  return membersIn(node).flatMap(([path, { supply }]) => (supply ? path : []));
 }
 
 function testKey(test: WireTest): string {
@@ -143,17 +141,12 @@ export class NodeComparison {
   }
 
   private compareFields(before: Node, after: Node): void {
-    const byPath = (node: Node): Map<string, FieldJob> =>
-      new Map(jobsOf(node).map((use) => [use.field.path.join('.'), use]));
+    const byPath = (node: Node): Jobs => new Map(jobsOf(node).map((use) => [use.field.path.join('.'), use]));
     const [old, now] = [byPath(before), byPath(after)];
     const constants = (node: Node): string =>
-      node.kind === 'record'
-        ? membersOf(node.scope)
-            .flatMap(({ member, path }) =>
-              member.constant ? [`${path.join('.')} "${member.constant}"`] : [],
-            )
-            .join(', ')
-        : '';
+      membersIn(node)
+        .flatMap(([path, { constant }]) => (constant ? `${path} "${constant}"` : []))
+        .join(', ');
     if (constants(before) !== constants(after))
       this.report(after.message, `what stood for ${constants(before)} now stands for ${constants(after)}`);
     for (const [path, use] of old) {
@@ -174,10 +167,7 @@ export class NodeComparison {
 
   private reportNew(before: Node, after: Node, { field, member }: FieldJob): void {
     const subject = `${after.message}.${field.name} (${field.path.join('.')})`;
-    const earlier =
-      before.kind === 'record'
-        ? membersOf(before.scope).find(({ path }) => path.join('.') === member)?.member
-        : undefined;
+    const earlier = membersIn(before).find(([path]) => path === member)?.[1];
     const isSkipped =
       this.before.unknownFields === 'drop' &&
       !this.before.schema.messages[before.message]!.some(({ number }) => number === field.path[0]);

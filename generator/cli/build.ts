@@ -1,4 +1,4 @@
-import { existsSync, statSync, watch, type FSWatcher } from 'node:fs';
+import { existsSync, statSync, watch } from 'node:fs';
 import { relative, resolve, sep } from 'node:path';
 import { packagePath } from '../../runtime/package-path.js';
 import {
@@ -38,27 +38,21 @@ function printResult({ ok, diagnostics, built }: BuildResult, { format, check }:
 function watchAndBuild(options: BuildArguments): Promise<never> {
   const cache: BuildCache = new Map();
   const out = resolve(options.out!) + sep;
-  const watchers = new Map<string, FSWatcher>();
+  const watched = new Set<string>();
   let timer: NodeJS.Timeout | undefined;
   let running = Promise.resolve();
 
   // Folders are watched, as an editor that saves by renaming would leave a file's watcher behind.
   const follow = (folder: string, recursive: boolean): void => {
-    if (watchers.has(folder) || !existsSync(folder)) return;
+    if (watched.has(folder) || !existsSync(folder)) return;
     const watcher = watch(folder, { recursive }, (_, name) => {
-      if (
-        !name ||
-        !(/\.(proto|ya?ml)$/i.test(name) || isDescriptorSet(name)) ||
-        resolve(folder, name).startsWith(out)
-      )
-        return;
+      const isInput = name && (/\.(proto|ya?ml)$/i.test(name) || isDescriptorSet(name));
+      if (!isInput || resolve(folder, name).startsWith(out)) return;
       clearTimeout(timer);
       timer = setTimeout(() => (running = running.then(rebuild)), SETTLE_MS);
     });
-    watchers.set(
-      folder,
-      watcher.on('error', () => watchers.delete(folder)),
-    );
+    watched.add(folder);
+    watcher.on('error', () => watched.delete(folder));
   };
   async function rebuild(): Promise<void> {
     const start = performance.now();

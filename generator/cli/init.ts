@@ -15,25 +15,11 @@ import { printCoverage, printDoubts, printFates, printTrial, printVerdict } from
 import { LineReader } from '../../runtime/harness/recording/lines.js';
 import { messageOf } from '../../runtime/harness/recording/replay.js';
 import { isBygone } from '../../runtime/mcp/era.js';
-
-interface InitArguments {
-  dir: string;
-  from?: string[];
-  name?: string;
-  service?: string;
-  include?: string[];
-  recording?: string[];
-}
+import type { InitArguments } from './options.js';
 
 function nameFor(wish: string): string {
-  return (
-    wish
-      .toLowerCase()
-      .match(/[a-z0-9]+/g)
-      ?.join('-')
-      .slice(0, 60)
-      .replace(/-$/, '') ?? 'transport'
-  );
+  const words = wish.toLowerCase().match(/[a-z0-9]+/g) ?? ['transport'];
+  return words.join('-').slice(0, 60).replace(/-$/, '');
 }
 
 function write(path: string, text: string): void {
@@ -74,25 +60,20 @@ function stepsWithin(manifest: string): string {
   return `npm install --save-dev ${needed.join(' ')} && npx omcp-mapgen build && npx vitest run`;
 }
 
-export async function runInit({
-  dir,
-  from = [],
-  name: given,
-  service,
-  include = [],
-  recording: recordingPaths = [],
-}: InitArguments): Promise<number> {
+export async function runInit(argv: InitArguments): Promise<number> {
+  const { dir, from = [], service, include = [], recording: recordingPaths = [] } = argv;
   const folder = resolve(dir);
-  const name = nameFor(given ?? basename(folder));
+  const name = nameFor(argv.name ?? basename(folder));
   const missing = from.find((file) => !['.', ...include].some((base) => existsSync(resolve(base, file))));
   const absent = missing ?? recordingPaths.find((each) => !existsSync(each));
   if (absent) throw new UsageError(`${absent} does not exist`);
   const recordings = await Promise.all(recordingPaths.map(readRecording));
   const file = `mappings/${name}/${from.length > 0 ? 'mapping.yaml' : 'mapping.proto'}`;
   const path = join(folder, file);
+  const hadPackage = existsSync(join(folder, 'package.json'));
   // After a mapping that had to be mended, a second run writes the rest.
   const isResuming = existsSync(path);
-  if (isResuming && existsSync(join(folder, 'package.json')))
+  if (isResuming && hadPackage)
     throw new UsageError(
       `${relative('.', path)} already exists, and \`init\` replaces nothing: choose another --name`,
     );
@@ -109,12 +90,11 @@ export async function runInit({
   const compiled = compileMapping(path, [], new Files(report), report);
   process.stderr.write(formatDiagnostics(report.diagnostics));
   if (!compiled) {
-    const next = existsSync(join(folder, 'package.json')) ? '`omcp-mapgen build`' : 'this command again';
+    const next = hadPackage ? '`omcp-mapgen build`' : 'this command again';
     console.error(`These could not be settled from the protos alone. Edit the mapping, and run ${next}.`);
     return Exit.findings;
   }
   const { plan } = compiled;
-  const hadPackage = existsSync(join(folder, 'package.json'));
   const files = scaffold(folder, plan, file);
   for (const [each, content] of files) write(join(folder, each), content);
   if (overlay) console.log(`\nThe service is ${overlay.style}.`);

@@ -6,7 +6,7 @@ import { UsageError } from '../../runtime/errors.js';
 import { packagePath } from '../../runtime/package-path.js';
 import { Exit } from './exit.js';
 import { repeatFrom } from './from-paths.js';
-import { INCLUDE, PROXY_OPTIONS, VERIFY_OPTIONS } from './options.js';
+import { BUILD_OPTIONS, INCLUDE, INIT_OPTIONS, PROXY_OPTIONS, VERIFY_OPTIONS } from './options.js';
 
 // Each command imports its own code, so that `--help` and the proxy load no compiler.
 
@@ -37,51 +37,13 @@ function parser(args: string[]): Argv {
     .command(
       'init [dir]',
       'Start a transport package, from nothing or from a .proto',
-      (command) =>
-        command.positional('dir', { type: 'string', default: '.' }).options({
-          from: {
-            type: 'string',
-            array: true,
-            requiresArg: true,
-            describe: 'Your protos: files, folders, a buf workspace or a descriptor set',
-          },
-          recording: {
-            type: 'string',
-            array: true,
-            requiresArg: true,
-            implies: 'from',
-            describe: 'Traffic of your own, which the draft is settled against',
-          },
-          name: { type: 'string', requiresArg: true, describe: "The mapping's name" },
-          service: { type: 'string', requiresArg: true, describe: 'The service, if the protos have several' },
-          ...INCLUDE,
-        }),
+      (command) => command.positional('dir', { type: 'string', default: '.' }).options(INIT_OPTIONS),
       async (argv) => run((await import('./init.js')).runInit(argv)),
     )
     .command(
       'build [mappings..]',
       'Compile mappings; by default, all of ./mappings',
-      (command) =>
-        command.positional('mappings', { type: 'string', array: true }).options({
-          out: {
-            type: 'string',
-            default: 'generated',
-            requiresArg: true,
-            describe: 'Each mapping gets a folder here',
-          },
-          check: {
-            type: 'boolean',
-            conflicts: 'watch',
-            describe: 'Write nothing, and report changed, missing and stale files',
-          },
-          watch: { type: 'boolean', describe: 'Build again at each change' },
-          format: {
-            choices: ['text', 'json', 'github'] as const,
-            default: 'text' as const,
-            describe: 'For diagnostics',
-          },
-          ...INCLUDE,
-        }),
+      (command) => command.positional('mappings', { type: 'string', array: true }).options(BUILD_OPTIONS),
       async (argv) => run((await import('./build.js')).runBuild(argv)),
     )
     .command(

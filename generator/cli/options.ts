@@ -10,11 +10,9 @@ function texts(describe: string, group?: string): TextOption & { array: true } {
   return { ...text(describe, group), array: true } as const;
 }
 
-function positive(
-  name: string,
-  describe: string,
-  group?: string,
-): Options & { type: 'number'; coerce: (value: unknown) => number } {
+type PositiveOption = Options & { type: 'number'; coerce: (value: unknown) => number };
+
+function positive(name: string, describe: string, group?: string): PositiveOption {
   const coerce = (value: unknown): number => {
     if (typeof value === 'number' && value > 0 && value <= 2 ** 31 - 1) return value;
     throw new Error(`--${name} takes one positive number, up to ${2 ** 31 - 1}`);
@@ -30,7 +28,7 @@ const CONNECTING = 'Connecting:';
 const LISTENING = 'Listening:';
 const LIMITS = 'Limits:';
 
-export const CLIENT_OPTIONS = {
+const CLIENT_OPTIONS = {
   'connect-token-file': text(
     'A file with the bearer credential to send (or set OMCP_CONNECT_TOKEN)',
     CONNECTING,
@@ -44,8 +42,28 @@ export const CLIENT_OPTIONS = {
   },
 } as const satisfies Record<string, Options>;
 
+export const INIT_OPTIONS = {
+  from: texts('Your protos: files, folders, a buf workspace or a descriptor set'),
+  recording: { ...texts('Traffic of your own, which the draft is settled against'), implies: 'from' },
+  name: text("The mapping's name"),
+  service: text('The service, if the protos have several'),
+  ...INCLUDE,
+} as const satisfies Record<string, Options>;
+
+export const BUILD_OPTIONS = {
+  out: { ...text('Each mapping gets a folder here'), default: 'generated' },
+  check: {
+    type: 'boolean',
+    conflicts: 'watch',
+    describe: 'Write nothing, and report changed, missing and stale files',
+  },
+  watch: { type: 'boolean', describe: 'Build again at each change' },
+  format: { choices: ['text', 'json', 'github'], default: 'text', describe: 'For diagnostics' },
+  ...INCLUDE,
+} as const satisfies Record<string, Options>;
+
 export const VERIFY_OPTIONS = {
-  format: { choices: ['text', 'json'] as const, default: 'text' as const, describe: 'For the report' },
+  format: { choices: ['text', 'json'], default: 'text', describe: 'For the report' },
   connect: text('The address of an implementation to test', CONNECTING),
   timeout: positive('timeout', 'Seconds that an answer may take [5]', CONNECTING),
   'max-message-bytes': positive(
@@ -99,14 +117,16 @@ export const PROXY_OPTIONS = {
   'drain-timeout': positive('drain-timeout', 'Seconds to wait for answers after SIGTERM [10]', LIMITS),
   record: text('Append every message to this recording'),
   'log-level': {
-    choices: ['silent', 'error', 'warn', 'info'] as const,
-    default: 'info' as const,
+    choices: ['silent', 'error', 'warn', 'info'],
+    default: 'info',
     describe: 'At info, each call is logged',
   },
   ...INCLUDE,
 } as const satisfies Record<string, Options>;
 
 export type ClientArguments = Partial<InferredOptionTypes<typeof CLIENT_OPTIONS>>;
+
+export type InitArguments = InferredOptionTypes<typeof INIT_OPTIONS> & { dir: string };
 
 export type VerifyArguments = InferredOptionTypes<typeof VERIFY_OPTIONS> & {
   mapping: string;

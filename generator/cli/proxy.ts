@@ -92,10 +92,8 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
   );
   if (repeated) throw new UsageError(`--${repeated[0]} is given more than once`);
   const common = { exactIntegers: true, verbatim: true, maxMessageBytes: argv['max-message-bytes'] };
-  const [listening, connecting] = [
-    { ...listenOptions(argv), ...common },
-    { ...clientOptions(argv), ...common },
-  ];
+  const listening = { ...listenOptions(argv), ...common };
+  const connecting = { ...clientOptions(argv), ...common };
   const target = upstreamOf(argv);
   const { endpoint, headers } = target;
   const forwards = argv['forward-authorization'] === true;
@@ -124,11 +122,7 @@ export async function runProxy(argv: ProxyArguments): Promise<number> {
       near.listen(
         argv.listen,
         argv.listen === 'stdio' ? whenClientCloses(onTransport, () => stop('client')) : onTransport,
-        {
-          ...listening,
-          onerror,
-          onLoss,
-        },
+        { ...listening, onerror, onLoss },
       ),
     connect: (caller) =>
       far.clientTransport(endpoint as never, {

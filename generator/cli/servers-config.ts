@@ -52,16 +52,8 @@ export function readUpstream(path: string, wanted: string | undefined): Upstream
       ? Object.fromEntries(Object.entries(value).map(([each, member]) => [each, text(member, key)]))
       : wrong(`\`${key}\` should be an object`);
 
-  const entry = servers[name];
-  const {
-    command,
-    args = [],
-    env,
-    cwd,
-    url,
-    type,
-    headers,
-  } = isObject(entry) ? entry : wrong('the entry should be an object');
+  const entry = isObject(servers[name]) ? servers[name] : wrong('the entry should be an object');
+  const { command, args = [], env, cwd, url, type, headers } = entry;
   if (url !== undefined)
     return {
       endpoint: (type === 'sse' ? 'sse+' : '') + text(url, 'url'),
