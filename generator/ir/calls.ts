@@ -1,5 +1,6 @@
 // The part of a plan for a binding that makes one call per request: its RPCs, metadata and error tables.
 
+import { REVISION_KEY } from './constants.js';
 import type { WireField, WireTest } from './nodes.js';
 
 /**
@@ -83,4 +84,13 @@ export interface CallsBinding {
   errors: ErrorTables;
   /** The descriptors that gRPC reflection serves, as base64. */
   descriptors: string[];
+}
+
+/** The keys of an RPC's metadata that hold the revision, or a value that the server issues. */
+export function keysFrom(
+  { otherMetadata = {} }: Pick<RpcPlan, 'otherMetadata'>,
+  from: 'revision' | 'server',
+): string[] {
+  const own = Object.entries(otherMetadata).filter(([, source]) => 'from' in source && source.from === from);
+  return [...(from === 'revision' ? [REVISION_KEY] : []), ...own.map(([key]) => key)];
 }

@@ -10,6 +10,9 @@ export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 /** The levels of objects and arrays in a message, which is itself level 1. */
 export const MAX_DEPTH = 256;
 
+/** How long a closing end waits for answers in flight. */
+export const DRAIN_MS = 10_000;
+
 /** The characters of one metadata value. A longer value is left out, since it could stall the connection. */
 export const MAX_METADATA_LENGTH = 2048;
 

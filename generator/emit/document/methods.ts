@@ -1,13 +1,12 @@
 import { printJson } from '../../../runtime/codec/json/text.js';
 import { difference } from '../../../runtime/json-value.js';
-import { STATUS_NAMES } from '../../../runtime/codec/protobuf/status.js';
 import { annotateCbor } from '../page/playground/annotate-cbor.js';
 import { annotateProtobuf } from '../page/playground/annotate-protobuf.js';
 import { toHex } from '../page/playground/annotation.js';
 import { rulesFor } from '../../ir/exchange.js';
 import type { Case, Node, RecordNode } from '../../ir/nodes.js';
 import type { MethodPlan, Plan } from '../../ir/plan.js';
-import { envelopeNodes } from '../../ir/reach.js';
+import { STATUS_NAMES } from '../../ir/statuses.js';
 import { frameType, frameTypes, type Example } from './examples.js';
 import { exchangeNotes } from './exchange.js';
 import { code, link, sentences, series, table, text } from './markdown.js';
@@ -42,20 +41,6 @@ export function exampleBlock(plan: Plan, examples: Example[]): string {
   return blocks.length > 0 ? `\`\`\`text\n${blocks.join('\n\n')}\n\`\`\`` : '';
 }
 
-/** The cases of all the envelopes, by node. A bare message has no test. */
-export function envelopeCases(plan: Plan): Map<string, Case | undefined> {
-  const { encoding } = plan;
-  if (encoding.kind !== 'protobuf') return new Map();
-  return new Map(
-    envelopeNodes(plan).flatMap((name): [string, Case | undefined][] => {
-      const node = encoding.nodes[name]!;
-      return node.kind === 'cases'
-        ? node.readOrder.map((index) => [node.cases[index]!.node, node.cases[index]])
-        : [[name, undefined]];
-    }),
-  );
-}
-
 /** One case of an envelope: how it is recognised, and its fields. */
 function describeCase(node: RecordNode, entry: Case | undefined, messages = [node.message]): string[] {
   const { rows, notes } = describeRecord(node, true);
@@ -87,14 +72,8 @@ export function describeCases(plan: Plan, names: string[], cases: Map<string, Ca
 }
 
 export function fateWords({ fate, resultFate }: Pick<MethodPlan, 'fate' | 'resultFate'>): string {
-  const words = {
-    typed: 'typed',
-    embedded: 'embedded',
-    local: 'local',
-    drop: '**dropped**',
-    refuse: '**refused**',
-  };
-  return resultFate && resultFate !== fate ? `${words[fate]}, result ${resultFate}` : words[fate];
+  const word = fate === 'drop' ? '**dropped**' : fate === 'refuse' ? '**refused**' : fate;
+  return resultFate && resultFate !== fate ? `${word}, result ${resultFate}` : word;
 }
 
 export function describeMethod(

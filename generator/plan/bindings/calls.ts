@@ -2,7 +2,6 @@
 
 import type protobuf from 'protobufjs';
 import { anyMethod } from '../../../runtime/mcp/catalogue/types.js';
-import { DEFAULT_ERRORS, STATUS_NAMES } from '../../../runtime/codec/protobuf/status.js';
 import type { Bindings, Mapping, MethodRule } from '../../../spec/mapping.js';
 import type { CallsBinding, ErrorTables, RpcPlan } from '../../ir/calls.js';
 import { fullName } from '../../read/protos.js';
@@ -20,6 +19,7 @@ import {
 import type { Routes } from '../methods.js';
 import type { CasesNode, RecordNode } from '../../ir/nodes.js';
 import type { BindingPlan } from '../../ir/plan.js';
+import { DEFAULT_ERRORS, STATUS_NAMES } from '../../ir/statuses.js';
 import { addTo } from '../../read/collections.js';
 import type { RouteKind } from '../protobuf/envelope/routes.js';
 import { findRpc, findService, rpcPath, type PlannedBinding } from './services.js';
