@@ -36,7 +36,10 @@ export const resolve: ResolveHook = async (specifier, context, next) => {
 
 export const load: LoadHook = async (url, context, next) => {
   if (!url.endsWith(MARK)) return next(url, context);
-  const [{ transform }, text] = [await import('sucrase'), readFileSync(new URL(url), 'utf8')];
+  const [{ transform }, text] = [
+    await import('sucrase'),
+    new TextDecoder().decode(readFileSync(new URL(url))),
+  ];
   const source = url.endsWith(`.json${MARK}`)
     ? `export default JSON.parse(${JSON.stringify(text)});`
     : transform(text, { transforms: ['typescript'], disableESTransforms: true, filePath: url }).code;

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { UsageError } from '../../runtime/errors.js';
@@ -14,7 +14,9 @@ function importsOf(file: string): string[] {
 export function entriesUsedBy(paths: string[]): string[] {
   const below = (folder: string): string[] =>
     readdirSync(folder).flatMap((name) =>
-      /^(\.|node_modules$)/.test(name) ? [] : sourcesAt(join(folder, name)),
+      /^(\.|node_modules$)/.test(name) || !existsSync(join(folder, name))
+        ? []
+        : sourcesAt(join(folder, name)),
     );
   const sourcesAt = (path: string): string[] =>
     statSync(path).isDirectory() ? below(path) : /\.[cm]?[jt]sx?$/.test(path) ? [path] : [];

@@ -39,9 +39,9 @@ async function dial(
   }
 }
 
-/** Spells a broker's refusal as a code that logs can be searched for, such as AUTHORIZATION_VIOLATION. */
+/** Spells a broker's refusal as a code that logs can be searched for, such as AUTHORIZATION_VIOLATION, without the subject that it names. */
 function withCode({ message }: Error): string {
-  return message.replace(/\w+ violation/i, (words) => words.toUpperCase().replace(' ', '_'));
+  return /\w+ violation/i.exec(message)?.[0].toUpperCase().replace(' ', '_') ?? message;
 }
 
 /** Tells of each outage, and of each thing that the broker objects to, once. */

@@ -39,6 +39,7 @@ export class Link implements Channel {
   private consumed = 0;
   private isPaused = false;
   private isPeerGone = false;
+  private onLost: (() => void) | undefined;
 
   constructor(
     nats: NatsConnection,
@@ -87,7 +88,11 @@ export class Link implements Channel {
         this.outbox.push({ kind: Kind.close, bytes: new Uint8Array(), sent });
         this.pump();
       });
-      await this.nats.flush().catch(() => {});
+      // A flush never settles if the broker goes away meanwhile.
+      await new Promise<void>((done) => {
+        this.onLost = done;
+        this.nats.flush().then(done, done);
+      });
     }
     this.lose();
     this.subscription.unsubscribe();
@@ -149,6 +154,7 @@ export class Link implements Channel {
   /** Ends the connection without a word to the peer. */
   lose(error?: Error): void {
     this.isPeerGone = true;
+    this.onLost?.();
     clearInterval(this.pings);
     for (const { sent } of this.outbox.splice(0))
       sent?.(new TransportError('connection', 'the connection closed before the message was sent'));

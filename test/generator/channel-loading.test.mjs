@@ -39,7 +39,7 @@ test('a channel imports TypeScript, JSON and packages of both kinds', () => {
     'c/index.ts': "export const c = 'c' as const;",
     'd.mts': "export const d: string = 'd';",
     'late.ts': "export const late: string = 'h';",
-    'settings.json': '{ "e": "e" }',
+    'settings.json': '\ufeff{ "e": "e" }\r\n',
     'node_modules/common/index.js': "module.exports = { f: 'f' };",
     'node_modules/modern/package.json': '{ "type": "module", "exports": { "import": "./index.js" } }',
     'node_modules/modern/index.js': "export const modern = await 'g';",

@@ -196,6 +196,16 @@ describe('docs/deploying.md', () => {
     expect(shell('node src/server.js', image)).toBe('mine\n');
   });
 
+  test('a bundled HTTP client needs no other file', () => {
+    const code = `import { httpClientTransport } from 'omcp-mapgen/proxy';
+      await httpClientTransport('http://127.0.0.1:1').close();
+      console.log('made');`;
+    const folder = cleanup.project({ 'src/server.js': code });
+    shell(bundle.replace('npx esbuild', `'${ROOT}/node_modules/.bin/esbuild'`), folder);
+    const alone = cleanup.folder({ 'server.mjs': readFileSync(join(folder, 'server.mjs')) });
+    expect(shell('node server.mjs', alone)).toBe('made\n');
+  });
+
   test('a bundled grpc-calls server needs no other file', () => {
     const folder = cleanup.project({ 'src/server.js': program('omcp-mapgen/transports/grpc-calls') });
     shell(bundle.replace('npx esbuild', `'${ROOT}/node_modules/.bin/esbuild'`), folder);

@@ -230,3 +230,18 @@ test.each([...WIRES, 'nats'])(
     console.log(`${wire}: grew by ${growth.map(Math.round).join(' and ')} MiB`);
   },
 );
+
+test('a nats client that is closing does not wait for a broker that has died', async () => {
+  const { serve, clientTransport } = await load('nats');
+  const port = await freePort();
+  const broker = await startBroker(cleanup, port);
+  const { url } = cleanup.closing(await serve(`nats://127.0.0.1:${port}/tools`, makeServer));
+  const client = clientTransport(url);
+  await client.start();
+  broker.kill('SIGSTOP');
+  let isClosed = false;
+  void client.close().then(() => (isClosed = true));
+  await new Promise((resolve) => setTimeout(resolve, 200));
+  broker.kill('SIGKILL');
+  await vi.waitFor(() => expect(isClosed).toBe(true), 5000);
+});

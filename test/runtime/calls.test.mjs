@@ -4,7 +4,7 @@ import { setImmediate } from 'node:timers/promises';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { loadMapping } from 'omcp-mapgen';
 import { httpClientTransport, serveHttp } from 'omcp-mapgen/proxy';
-import { defineCodec, jsonEncoding } from 'omcp-mapgen/runtime';
+import { defineCodec, jsonEncoding, TransportError } from 'omcp-mapgen/runtime';
 import { describe, expect, test } from 'vitest';
 import { Replay } from '../../dist/runtime/harness/recording/replay.js';
 import { contextFor } from '../../dist/runtime/transport/base.js';
@@ -76,6 +76,19 @@ test('a new wire with a call per request needs only a channel', async () => {
   const aborted = once(events, 'aborted');
   await expect(callText(client, 'sleep', { ms: 30_000 }, { signal: controller.signal })).rejects.toThrow();
   await aborted;
+});
+
+test('the end of a stream is told after the failure that ended it', async () => {
+  let events;
+  const call = (_, __, given) => ((events = given), { cancel() {}, admitted: Promise.resolve() });
+  const channel = { isStateless: true, call, setPaused() {}, close() {} };
+  const seen = await watch(
+    callsBinding({ name: 'a', codec }, { connect: () => channel }).clientTransport(''),
+  );
+  await seen.transport.send(request(1), { onRequestStreamEnd: () => seen.messages.push('end') });
+  events.end(new TransportError('timeout', 'no connection'));
+  await until(() => seen.messages.length === 2);
+  expect(seen.messages.map((each) => each.error?.message ?? each)).toEqual(['no connection', 'end']);
 });
 
 describe('a frame that does not decode', () => {

@@ -137,3 +137,24 @@ test.each([
     await expect.poll(() => seen.messages).toEqual([request('p'), INITIALIZED]);
   },
 );
+
+test('a client that closes during the handshake finishes it, and ends the session', async () => {
+  const seen = [];
+  const url = await serve(({ method, headers }, response, message) => {
+    if (method === 'GET') return response.writeHead(405).end();
+    seen.push([message.method ?? method, headers['mcp-session-id'], headers['mcp-protocol-version']]);
+    response
+      .writeHead(200, { 'content-type': 'application/json', 'mcp-session-id': 's' })
+      .end(JSON.stringify(INITIALIZED));
+  });
+  const client = await watch(httpClientTransport(url));
+  await Promise.all([client.transport.send(INITIALIZE), listen(client), client.transport.close()]);
+  expect([seen.slice(1), client.messages, client.errors]).toEqual([
+    [
+      ['notifications/initialized', 's', '2025-11-25'],
+      ['DELETE', 's', '2025-11-25'],
+    ],
+    [],
+    [],
+  ]);
+});

@@ -159,3 +159,38 @@ test('an upstream that stops reading is let go after the idle time', async () =>
   await until(() => seen.isClosed);
   expect(seen.messages[0].error.message).toContain('the upstream has read nothing for 300 ms');
 });
+
+test('a call that its server turns down before starting is never delivered', async () => {
+  const delivered = [];
+  const refusing = async (transport) => {
+    transport.onmessage = (message) => delivered.push(message);
+    await setTimeout(1);
+    await transport.close();
+  };
+  const { url } = cleanup.closing(await listenHttp(HTTP, refusing));
+  const { answer } = await postModern(url, modernRequest(1, 'ping'));
+  expect([answer.error.data, delivered]).toEqual([{ transportError: 'closed' }, []]);
+});
+
+test('in both eras, an answer that is too large is reported, and its send resolves', async () => {
+  const [sends, errors] = [[], []];
+  const handle = ({ id }, _, transport) => {
+    transport.onerror = ({ kind }) => errors.push(kind);
+    sends.push(transport.send({ jsonrpc: '2.0', id, result: { text: 'x'.repeat(3000) } }));
+  };
+  const { url } = cleanup.closing(await listenHttp(HTTP, serving(handle), { maxMessageBytes: 2000 }));
+  const replies = [await (await openSession(url))(request(1)), await postModern(url, modernRequest(1, 'a'))];
+  await Promise.all(sends);
+  expect([...replies.map(({ answer }) => answer.error.data.transportError), ...errors]).toEqual(
+    Array(4).fill('too-large'),
+  );
+});
+
+test('a header is checked against a list of tools that is too large to send', async () => {
+  const inputSchema = { properties: { region: { 'x-mcp-header': 'Region' } } };
+  const tools = [{ name: 't', description: 'x'.repeat(3000), inputSchema }];
+  const handle = ({ id, method }, send) => send({ id, result: method === 'tools/list' ? { tools } : {} });
+  const { url } = cleanup.closing(await listenHttp(HTTP, serving(handle), { maxMessageBytes: 2000 }));
+  const call = modernRequest(1, 'tools/call', { name: 't', arguments: { region: 'eu' } });
+  expect((await postModern(url, call, { 'mcp-param-region': 'us' })).answer.error?.code).toBe(-32020);
+});

@@ -1,6 +1,5 @@
-import { createRequire } from 'node:module';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import type { Agent, Dispatcher } from 'undici';
+import { Agent, type Dispatcher } from 'undici';
 import { toTransportError } from '../../errors.js';
 import { MAX_MESSAGE_BYTES, tooLarge } from '../../limits.js';
 import type { CallReceiver } from '../../transport/calls/types.js';
@@ -44,9 +43,7 @@ export abstract class HttpConnector {
     };
     // A tool may take any time, and a stream may be quiet for any time.
     const connect = { ...clientTls(options.tls), timeout: this.connectTimeoutMs };
-    // Loading undici here spares a proxy that only listens on HTTP a third of its start.
-    const undici: { Agent: typeof Agent } = createRequire(import.meta.url)('undici');
-    this.agent = new undici.Agent({ headersTimeout: 0, bodyTimeout: 0, connect });
+    this.agent = new Agent({ headersTimeout: 0, bodyTimeout: 0, connect });
   }
 
   setPaused(isPaused: boolean): void {

@@ -207,8 +207,13 @@ export class Endpoint {
     this.connections.add(served);
   }
 
-  private served(incoming: IncomingCall, message: Message, authInfo: AuthInfo | undefined): ServedCall {
-    return new ServedCall(incoming, message, httpCodec, contextFor('server', this.options), authInfo);
+  private served(
+    incoming: IncomingCall,
+    message: Message,
+    authInfo: AuthInfo | undefined,
+    codec = httpCodec,
+  ): ServedCall {
+    return new ServedCall(incoming, message, codec, contextFor('server', this.options), authInfo);
   }
 
   private toolsOf(caller: AuthInfo | undefined): ToolHeaders {
@@ -222,7 +227,9 @@ export class Endpoint {
   /** A request of our own to the server. */
   private async ask(request: Message, authInfo: AuthInfo | undefined): Promise<Message | undefined> {
     let answer: Message | undefined;
-    const served = this.served({ ...UNHEARD, end: (_, message) => (answer = message) }, request, authInfo);
+    const incoming: IncomingCall = { ...UNHEARD, end: (_, message) => (answer = message) };
+    // The answer never goes on the wire, so it is not encoded, and no limit of size keeps us from reading it.
+    const served = this.served(incoming, request, authInfo, { ...httpCodec, toFrame: () => undefined });
     this.connections.add(served);
     await within(LIST_TOOLS_MS, served.ended);
     await served.close();

@@ -29,6 +29,7 @@ const MOST_UNSENT_BYTES = 64 * 1024 * 1024;
 
 /** One request of the 2026 era, and its response. */
 export class HttpIncomingCall implements IncomingCall {
+  readonly reportsUnsentAnswer = true;
   private readonly request: Request;
   private readonly reply: Reply;
   private readonly tools: ToolHeaders;

@@ -54,7 +54,7 @@ export class CallsClient extends BaseTransport {
         const context = this.context('server', {});
         this.receive(frame.bytes, () => codec.fromFrame(frame, context), context);
       },
-      report: (error) => this.closing ?? this.report(error),
+      report: (error) => this.report(error),
       lose: (error) => void (this.closing ?? this.shut(error)),
     });
     this.hasPerRequestStream = this.channel.isStateless;
@@ -90,12 +90,20 @@ export class CallsClient extends BaseTransport {
     this.channel.setPaused(this.isFull);
   }
 
+  protected override report(error: Error): void {
+    if (!this.closing) super.report(error);
+  }
+
   /** After a loss, what had arrived is still delivered. After `close`, it is not. */
   private shut(loss: TransportError | undefined): Promise<void> {
-    for (const pending of this.inFlight.values()) pending.state = 'cancelled';
-    this.inFlight.clear();
+    for (const pending of this.inFlight.values()) {
+      // The channel needs the answer to `initialize` to end the session that it opens.
+      if (pending.method === 'initialize') continue;
+      pending.state = 'cancelled';
+      this.inFlight.take(pending.id);
+    }
     this.closing = Promise.resolve(this.channel.close());
-    if (loss) this.report(loss);
+    if (loss) super.report(loss);
     this.isStarted = true;
     this.finish(!loss);
     return this.closing;
@@ -133,7 +141,13 @@ export class CallsClient extends BaseTransport {
       if (better) better.then(conclude, (error: unknown) => this.fail(pending, error));
       else conclude(answer);
     };
-    let pending = this.call(id, request, frame, onAnswer, options?.onRequestStreamEnd);
+    let pending = this.call(
+      id,
+      request,
+      frame,
+      onAnswer,
+      this.hasPerRequestStream ? options?.onRequestStreamEnd : undefined,
+    );
     options?.requestSignal?.addEventListener('abort', () => isCurrent() && this.cancel(pending), {
       once: true,
     });
@@ -166,7 +180,8 @@ export class CallsClient extends BaseTransport {
         } catch (error) {
           this.fail(pending, error);
         }
-        onEnd?.();
+        // It must not overtake the failure that `fail` has put off.
+        if (onEnd) nextTurn(() => this.closing ?? onEnd());
       },
     });
     const { method } = request;

@@ -55,8 +55,10 @@ export class ServedCall extends BaseTransport implements AcceptedTransport {
 
   abort(error?: TransportError): void {
     if (!this.isOver) this.incoming.abort(error);
+    // A server that has not started by now has turned the call down, and must not be given its message.
+    const isUnwanted = !this.isStarted;
     this.isOver = this.isStarted = true;
-    this.finish();
+    this.finish(isUnwanted);
   }
 
   async settle(ms: number): Promise<void> {
@@ -88,6 +90,7 @@ export class ServedCall extends BaseTransport implements AcceptedTransport {
     } catch (error) {
       // The client is waiting for this answer, so it gets the reason instead.
       endWithFailure(this.incoming, this.codec, failureResponse(id, error as TransportError), this.context);
+      if (this.incoming.reportsUnsentAnswer) return this.report(error as Error);
       throw error;
     }
     this.incoming.end(frame, response);

@@ -62,6 +62,8 @@ export interface CallReceiver {
 
 /** One call, as it reaches a server. */
 export interface IncomingCall {
+  /** If an answer cannot be encoded, the server hears of it through `onerror`, and its `send` resolves. */
+  readonly reportsUnsentAnswer?: boolean;
   /** Asked of what the server says before its answer. False leaves the message out, and a throw refuses it. */
   takes(message: Message): boolean;
   /** Sends such a message. Returns a promise if the sender should wait before it sends more. */
