@@ -195,11 +195,11 @@ export const DIAGNOSTICS = {
     help: 'this is a fault of omcp-mapgen: report it with the mapping. Until it is fixed, refuse that method under `methods`, or change the field that carries the member',
   }),
   'invalid-same-as': (a: { problem: string; help: string }) => ({ message: a.problem, help: a.help }),
-  'codec-differs': (a: { what: string; target: string }) => ({
+  'codec-differs': (a: { what: string; target: string; revisions: string[] }) => ({
     message: `\`${a.what}\` would make the codec differ from that of \`${a.target}\``,
     help:
       a.what === 'mcp'
-        ? 'list the same revisions in both'
+        ? `list the same revisions in both: the target has ${a.revisions.join(', ')}`
         : `remove it, or move it to \`${a.target}\`, where it holds for both`,
   }),
   'unshared-codec': (a: { name: string; target: string }) => ({

@@ -1,14 +1,15 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { difference } from '../../runtime/json-value.js';
 import type { Report } from '../diagnostics/report.js';
 import type { Place } from '../diagnostics/source.js';
 import { planMapping } from '../plan/index.js';
 import type { Plan } from '../ir/plan.js';
-import { homesOf, isFolder, type Files } from '../read/files.js';
+import { homesOf, isFolder, MANIFEST, type Files } from '../read/files.js';
 import { bindingsOf, readMapping, type Model, type ProtoSupply } from '../read/mapping.js';
 import { isNeededWithoutGrpc, withEncodingOf } from '../read/same-as.js';
 import { discoverMappings } from './discover.js';
+import { isShipped } from './shipped.js';
 
 export interface Compiled {
   model: Model;
@@ -61,6 +62,14 @@ export function compileMapping(
     const invalid = (problem: string, help: string): undefined =>
       void report.add('invalid-same-as', place, { problem, help });
     const named = locate(model, encoding.sameAs);
+    if (isShipped(encoding.sameAs) && !existsSync(named))
+      return invalid(
+        '`sameAs` takes a path, and not a name',
+        `write \`node_modules/omcp-mapgen/mappings/${encoding.sameAs}\``,
+      );
+    if (named.endsWith('mapping.json') && existsSync(join(dirname(named), MANIFEST)))
+      return invalid('this is a plan that `build` wrote', 'name the mapping that it was built from');
+    files.paths.add(named);
     const [file, ...others] = isFolder(named) ? discoverMappings(named, report) : [named];
     if (!file || others.length > 0)
       return invalid('this folder does not hold exactly one mapping', "name the mapping's file");
@@ -69,6 +78,8 @@ export function compileMapping(
     visited.add(file);
     const target = follow(readMapping(file, include, files, report));
     if (!target) return undefined;
+    if (target.plan.name === model.mapping.name)
+      return invalid('the target has the same `name`', 'give this mapping a name of its own');
     if ([model, target.model].some(({ mapping }) => bindingsOf(mapping)['grpc-calls']))
       return invalid(
         'a `grpc-calls` codec is made from its own RPCs',

@@ -27,7 +27,9 @@ async function importChannel(path: string): Promise<object> {
     if (typeof channel.open !== 'function') throw new Error('its default export has no `open`');
     return { __esModule: true, default: channel };
   } catch (error) {
-    throw new MappingError([], `the channel ${path} does not load: ${describeError(error)}`);
+    const help =
+      'the fault may be in a file that it imports; docs/custom-channel.md says what those may hold';
+    throw new MappingError([], `the channel ${path} does not load: ${describeError(error)}\n  help: ${help}`);
   }
 }
 

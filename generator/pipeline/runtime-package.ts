@@ -67,7 +67,7 @@ async function runtimeFiles(paths: string[]): Promise<Map<string, string>> {
     .set(packagePath('package.json'), JSON.stringify(manifest(trace(inProduction).libraries), null, 2));
 }
 
-/** Writes the runtime package for the code at `paths` into the working folder, and returns its name. */
+/** Writes the runtime package for the code at `paths` into the working folder, and returns what to tell the user. */
 export async function packRuntime(paths: string[]): Promise<string> {
   const files = await runtimeFiles(paths);
   const folder = mkdtempSync(join(tmpdir(), 'omcp-runtime-'));
@@ -79,7 +79,8 @@ export async function packRuntime(paths: string[]): Promise<string> {
     }
     const packed = execSync('npm pack --json=false --loglevel=error', { cwd: folder, encoding: 'utf8' });
     cpSync(join(folder, packed.trim()), TARBALL);
-    return TARBALL;
+    // Without that, npm keeps the old checksum in the lockfile, and installs the old package from its cache.
+    return `wrote ${TARBALL}\nnow run: npm install ./${TARBALL}`;
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -12,6 +12,9 @@ function importsOf(file: string): string[] {
 
 /** The files of omcp-mapgen that the code at these paths imports itself. */
 export function entriesUsedBy(paths: string[]): string[] {
+  const missing = paths.find((path) => !existsSync(path));
+  if (missing)
+    throw new UsageError(`${missing} does not exist: name the files or folders that hold your code`);
   const below = (folder: string): string[] =>
     readdirSync(folder).flatMap((name) =>
       /^(\.|node_modules$)/.test(name) || !existsSync(join(folder, name))

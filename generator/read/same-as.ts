@@ -15,7 +15,7 @@ const OWN_KEYS = /^(name|description|binding|metadata|lifecycle|x-.*)$/;
 /** Reports all that a mapping says about its codec, as only the target may do that. */
 function checkOwnKeys({ mapping, places, protos }: Model, target: Mapping, report: Report): void {
   const differs = (what: string, place: Place): void =>
-    report.add('codec-differs', place, { what, target: target.name });
+    report.add('codec-differs', place, { what, target: target.name, revisions: listOf(target.mcp) });
   const isSameMcp = isEqual(listOf(mapping.mcp).toSorted(), listOf(target.mcp).toSorted());
   for (const key of Object.keys(mapping))
     if (key === 'mcp' ? !isSameMcp : key !== 'encoding' && !OWN_KEYS.test(key))

@@ -100,7 +100,16 @@ function explain(error: ErrorObject, name: string, keys: string[]): { problem: s
 /** Checks a model against mapping.schema.json. A `partial` one may lack what another front end gives. */
 export function validate(model: unknown, places: Places, report: Report, partial: boolean): void {
   if (validator(model)) return;
-  for (const error of telling(validator.errors!)) {
+  const errors = telling(validator.errors!);
+  for (const error of errors) {
+    // A value may have several forms, as `encoding` has. Each form then objects to the keys of the others.
+    const forms = errors
+      .filter(
+        ({ keyword, instancePath }) =>
+          keyword === 'additionalProperties' && instancePath === error.instancePath,
+      )
+      .map(({ parentSchema }) => parentSchema as SchemaPart);
+    if (error.keyword === 'required' && forms.some((form) => form !== error.parentSchema)) continue;
     if (partial && error.keyword === 'required' && error.instancePath === '') continue;
     const path = error.instancePath.split('/').slice(1);
     const keys = path.map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
@@ -109,8 +118,14 @@ export function validate(model: unknown, places: Places, report: Report, partial
     const holder = key === undefined ? undefined : walk(keys.slice(0, -1));
     if (error.keyword === 'additionalProperties') {
       const name = error.params.additionalProperty as string;
-      const choices = Object.keys((error.parentSchema as SchemaPart).properties!);
-      report.add('unknown-key', places.key(walk(keys), name), { name, choices });
+      const choices = [...new Set(forms.flatMap(({ properties }) => Object.keys(properties!)))];
+      if (!choices.includes(name)) report.add('unknown-key', places.key(walk(keys), name), { name, choices });
+      else
+        report.invalid(
+          places.key(holder, key),
+          `\`${choices.join('` and `')}\` cannot both be given`,
+          'keep one of them',
+        );
       continue;
     }
     const name = key === undefined ? 'the mapping' : `\`${keys.findLast((step) => !/^\d+$/.test(step))}\``;

@@ -1,4 +1,12 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import MarkdownIt from 'markdown-it';
 import { build } from 'omcp-mapgen';
@@ -144,6 +152,27 @@ test('--watch finds a new mapping in a folder that was named', async () => {
   await cleanup.start(process.execPath, [CLI, 'build', 'maps', '--watch'], { cwd }).said(/watching/);
   writeFileSync(join(cwd, 'maps/b/b.yaml'), JSON_MAPPING.replace('acme', 'second'));
   await until(() => existsSync(join(cwd, 'generated/second/index.ts')));
+});
+
+test('--watch follows a folder that is deleted and made again, and an edit during its first build', async () => {
+  const target = (revision) => JSON_MAPPING.replace(/^mcp:.*/m, `mcp: ${revision}`);
+  const cwd = cleanup.folder({
+    'mappings/b.yaml': 'name: b\nmcp: 2025-11-25\nencoding: { sameAs: ../base }\nbinding: socket\n',
+    'base/a.yaml': target('2025-11-25'),
+  });
+  // The target has been read by the time that the build first writes.
+  const edit = `import fs from 'node:fs'; import { syncBuiltinESMExports } from 'node:module';
+    const { mkdirSync } = fs;
+    fs.mkdirSync = (...args) => (fs.appendFileSync('base/a.yaml', 'oops: 1\\n'), (fs.mkdirSync = mkdirSync), syncBuiltinESMExports(), mkdirSync(...args));
+    syncBuiltinESMExports();`;
+  const child = cleanup.start(process.execPath, [...preload(edit), CLI, 'build', '--watch'], { cwd });
+  await child.said(/unknown-key/);
+  rmSync(join(cwd, 'base'), { recursive: true });
+  await child.said(/does not exist/);
+  mkdirSync(join(cwd, 'base'));
+  await child.said(/exactly one mapping/);
+  writeFileSync(join(cwd, 'base/a.yaml'), target('2025-06-18'));
+  await child.said(/codec-differs/);
 });
 
 test('other methods can be dropped beside an embedded field', async () => {

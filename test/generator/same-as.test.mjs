@@ -178,8 +178,25 @@ test.each([
     { ...TWO_RPCS, [USER]: user('', '../base', '{ grpc: { rpc: Second } }') },
     'invalid-same-as',
   ],
-  ['protos beside it', { [USER]: user('', '../base, protobuf: a.proto') }, 'unknown-key'],
+  ['protos beside it', { [USER]: user('', '../base, protobuf: a.proto') }, 'invalid-value'],
 ])('sameAs with %s is an error', (_, files, code) => {
   const codes = diagnosticsOf({ ...BASE, ...files }, 'mappings/user').map((each) => each.code);
   expect([...new Set(codes)]).toEqual([code]);
+});
+
+test.each([
+  ['{ sameAs: a.yaml, protobuf: a.proto }', 'b', '`protobuf` and `sameAs` cannot both be given'],
+  ['{ same_as: a.yaml }', 'b', 'did you mean `sameAs`?'],
+  ['{ sameAs: grpc }', 'b', 'node_modules/omcp-mapgen/mappings/grpc'],
+  ['{ sameAs: out/mapping.json }', 'b', 'this is a plan that `build` wrote'],
+  ['{ sameAs: a.yaml }', 'a', 'the target has the same `name`'],
+])('the encoding %s in the mapping %s gets one error', async (encoding, name, text) => {
+  const folder = cleanup.folder({
+    'a.yaml': 'name: a\nmcp: 2025-11-25\nencoding: json\nbinding: socket\n',
+    'b.yaml': `name: ${name}\nmcp: 2025-11-25\nencoding: ${encoding}\nbinding: websocket\n`,
+    'out/mapping.json': '{}',
+    'out/.omcp-mapgen.json': '{}',
+  });
+  const { diagnostics, message } = await loadMapping(join(folder, 'b.yaml')).catch((error) => error);
+  expect([diagnostics.length, message]).toEqual([1, expect.stringContaining(text)]);
 });
