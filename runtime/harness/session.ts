@@ -38,7 +38,7 @@ export interface Parcel {
 }
 
 /** A request that has arrived, and is waiting for its answer. */
-export interface OpenRequest extends Arrival {
+export interface ArrivedRequest extends Arrival {
   parcel: Parcel;
 }
 
@@ -209,7 +209,7 @@ export class Session extends Ends {
   }
 
   /** Sends a parcel, and waits for it to arrive. One from the server goes out during the request `during`. */
-  async deliver(parcel: Parcel, during?: Arrival, attempt?: Attempt): Promise<OpenRequest> {
+  async deliver(parcel: Parcel, during?: Arrival, attempt?: Attempt): Promise<ArrivedRequest> {
     const via: AnyTransport = parcel.from === 'client' ? this.client : (during?.via ?? this.servers.at(-1)!);
     const before = copyOf(parcel.message);
     const isRelated = during && parcel.message.method !== undefined;
@@ -238,7 +238,7 @@ export class Session extends Ends {
   }
 
   /** The parcel that answers a request: with the id that arrived, to come back with the id that was sent. */
-  answerTo(request: OpenRequest, sample: Omit<Sample, 'revision'>): Parcel | undefined {
+  answerTo(request: ArrivedRequest, sample: Omit<Sample, 'revision'>): Parcel | undefined {
     const parcel = this.parcel(sample, request.message.id as RequestId);
     const { id, method, params } = request.parcel.message;
     const related = this.exchangeOf(method)?.fromRequest ?? [];
@@ -248,7 +248,11 @@ export class Session extends Ends {
   }
 
   /** Answers with the sample or, if the mapping does not carry that, with an error. Tells whether it was the sample. */
-  async answer(request: OpenRequest, sample: Omit<Sample, 'revision'>, attempt?: Attempt): Promise<boolean> {
+  async answer(
+    request: ArrivedRequest,
+    sample: Omit<Sample, 'revision'>,
+    attempt?: Attempt,
+  ): Promise<boolean> {
     const error = { jsonrpc: '2.0', id: 1, error: { code: -32603, message: 'no result' } };
     const wanted = this.answerTo(request, sample);
     const parcel = wanted ?? this.answerTo(request, { ...sample, message: error });

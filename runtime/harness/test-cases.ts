@@ -3,7 +3,7 @@ import { isWellFormed, memberAt, type Message, type RequestId } from '../mcp/mes
 import { copyOf } from './copy.js';
 import { preview, Timeout, Violation } from './expect.js';
 import type { Sample } from './samples.js';
-import { Session, type OpenRequest } from './session.js';
+import { Session, type ArrivedRequest } from './session.js';
 import { shrink } from './shrink.js';
 
 /** A notification, or a request and its answer. */
@@ -24,7 +24,7 @@ class Runner {
   stage: 'call' | 'answer' = 'call';
   /** How many messages the mapping does not carry. */
   uncarried = 0;
-  private held: OpenRequest | undefined;
+  private held: ArrivedRequest | undefined;
 
   constructor(session: Session) {
     this.session = session;

@@ -18,7 +18,7 @@ import { replaceAt } from './mutate.js';
 import { callSample, PLAIN_METHOD, requestHolding, resultHolding, SIDES } from './plain-samples.js';
 import { Random } from './random.js';
 import type { Sample } from './samples.js';
-import type { OpenRequest, Parcel, Session } from './session.js';
+import type { ArrivedRequest, Parcel, Session } from './session.js';
 import type { AnyTransport } from './subject.js';
 import { times } from './values.js';
 
@@ -54,12 +54,12 @@ export class Traffic {
   readonly session: Session;
   readonly random: Random;
   /** A call that stays open, as only then does every transport let a server speak. */
-  readonly held: OpenRequest;
+  readonly held: ArrivedRequest;
   private readonly templates = new Map<string, Template[]>();
   private serial = 0;
   private failure: Violation | undefined;
 
-  private constructor(session: Session, held: OpenRequest) {
+  private constructor(session: Session, held: ArrivedRequest) {
     this.session = session;
     this.random = new Random(session.seed);
     this.held = held;
@@ -148,7 +148,7 @@ export class Traffic {
   }
 
   answer(
-    { parcel: request, message, via }: OpenRequest,
+    { parcel: request, message, via }: ArrivedRequest,
     text = '',
     kind: 'result' | 'error' = 'result',
   ): Outgoing {
@@ -160,8 +160,8 @@ export class Traffic {
   }
 
   /** Opens requests a hundred at a time, as a listener queues only so many new connections. */
-  async openRequests(from: Side, count: number): Promise<OpenRequest[]> {
-    const open: OpenRequest[] = [];
+  async openRequests(from: Side, count: number): Promise<ArrivedRequest[]> {
+    const open: ArrivedRequest[] = [];
     while (open.length < count)
       open.push(...(await this.pass(times(Math.min(100, count - open.length), () => this.request(from)))));
     return open;
@@ -197,7 +197,7 @@ export class Traffic {
   }
 
   /** Waits for parcels of one sender, in their order if the wire has one. */
-  async receive(parcels: Parcel[]): Promise<OpenRequest[]> {
+  async receive(parcels: Parcel[]): Promise<ArrivedRequest[]> {
     const [first] = parcels;
     if (!first) return [];
     const { session } = this;
@@ -205,7 +205,7 @@ export class Traffic {
     const hasAnswers = parcels.some(({ message }) => message.method === undefined);
     const isOrdered = this.keepsOrder(first.from) && !(hasAnswers && session.hasStreamPerRequest);
     const byLabel = new Map(isOrdered ? [] : parcels.map((each) => [labelOf(each.expected), each]));
-    const arrivals: OpenRequest[] = [];
+    const arrivals: ArrivedRequest[] = [];
     for (const due of parcels) {
       const name = isOrdered ? due.name : `one of ${parcels.length} messages from the ${due.from}`;
       if (session.inbox[side].length === 0)
@@ -221,13 +221,13 @@ export class Traffic {
   }
 
   /** Sends parcels of one sender without waiting between them, and then receives them. */
-  pass(parcels: Outgoing[]): Promise<OpenRequest[]> {
+  pass(parcels: Outgoing[]): Promise<ArrivedRequest[]> {
     for (const parcel of parcels) void this.post(parcel);
     return this.receive(parcels);
   }
 
   /** Answers those of the arrivals that are plain requests. */
-  async answerAll(arrivals: OpenRequest[]): Promise<void> {
+  async answerAll(arrivals: ArrivedRequest[]): Promise<void> {
     const requests = arrivals.filter(({ message }) => isRequest(message));
     await this.pass(requests.map((request) => this.answer(request)));
   }
@@ -283,7 +283,7 @@ export class Traffic {
     }
   }
 
-  private expectEachOnce(parcels: Parcel[], arrivals: OpenRequest[]): void {
+  private expectEachOnce(parcels: Parcel[], arrivals: ArrivedRequest[]): void {
     const arrived = new Set(arrivals.map(({ parcel }) => parcel));
     const missing = parcels.find((parcel) => !arrived.has(parcel));
     if (missing) throw new Violation(missing.name, 'another message came twice in its place');

@@ -31,7 +31,7 @@ export interface MessageVector extends Named, Partial<SpeltFrame> {
   path?: string;
 }
 
-export interface Step extends SpeltFrame {
+export interface VectorStep extends SpeltFrame {
   from: Side;
   /** What the sender's end was given. Absent for a frame that only other implementations write. */
   message?: Message;
@@ -43,7 +43,7 @@ export interface Step extends SpeltFrame {
 
 interface ExchangeVector extends Named {
   expect: 'exchange';
-  steps: Step[];
+  steps: VectorStep[];
 }
 
 interface GatherVector extends Named {

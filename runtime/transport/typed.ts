@@ -13,19 +13,22 @@ import type {
 // The types that generated code gives to messages. They describe a peer that follows MCP; nothing validates.
 
 /** A request or a notification. */
-type Call<Method> = Pick<Message, 'jsonrpc' | 'result' | 'error'> & { id?: RequestId; method: Method };
+type MethodMessage<Method> = Pick<Message, 'jsonrpc' | 'result' | 'error'> & {
+  id?: RequestId;
+  method: Method;
+};
 
 /** `params` may be absent if all of its members are optional. */
 type WithParams<Params> = Record<never, never> extends Params ? { params?: Params } : { params: Params };
 
 /**
- * A call of one of `Methods`, a response, or a call of any other method. That last one matches every comparison of
+ * A message of one of `Methods`, a response, or a message of any other method. That last one matches every comparison of
  * `method`, so its `params` are `never`: any other type would be mixed into the params of the known methods.
  */
 export type MessageOf<Methods extends Record<keyof Methods, { params: unknown }>> =
-  | { [Name in keyof Methods]: Call<Name> & WithParams<Methods[Name]['params']> }[keyof Methods]
+  | { [Name in keyof Methods]: MethodMessage<Name> & WithParams<Methods[Name]['params']> }[keyof Methods]
   | (Omit<Message, 'method'> & { method?: undefined })
-  | (Call<string> & { params: never });
+  | (MethodMessage<string> & { params: never });
 
 type Handler<Received> = (message: Received, extra?: MessageExtra) => void;
 

@@ -12,7 +12,7 @@ import type { Plan } from '../../ir/plan.js';
 
 // Frames that no encoder of ours would write, each with the outcome that the document gives it.
 
-type Change = (bytes: Buffer) => Uint8Array;
+type ByteEdit = (bytes: Buffer) => Uint8Array;
 
 /** A frame, if the mapping has one of this kind, and the message that it is. */
 type Crafted = [frame: ReceivedFrame | undefined, outcome: Message | 'malformed'];
@@ -24,7 +24,7 @@ function request(method: string, params: object): Message {
   return { jsonrpc: '2.0', id: 1, method, params };
 }
 
-function swap(old: string, replacement: string): Change {
+function swap(old: string, replacement: string): ByteEdit {
   return (bytes) => Buffer.from(bytes.toString('latin1').replace(old, replacement), 'latin1');
 }
 
@@ -38,12 +38,12 @@ function craft(plan: Plan, revision: string): Record<string, Crafted> {
     const sent = send(plan, message, { from: 'client', id: 1, revision });
     return sent.outcome === 'carried' ? sent.frame : undefined;
   };
-  const changed = (message: Message, change: Change): ReceivedFrame | undefined => {
+  const changed = (message: Message, change: ByteEdit): ReceivedFrame | undefined => {
     const frame = frameOf(message);
     const bytes = frame && change(Buffer.from(frame.bytes));
     return bytes && Buffer.compare(bytes, frame.bytes) !== 0 ? { rpc: frame.rpc, bytes } : undefined;
   };
-  const inProtobuf = (message: Message, change: Change): ReceivedFrame | undefined =>
+  const inProtobuf = (message: Message, change: ByteEdit): ReceivedFrame | undefined =>
     encoding.kind === 'protobuf' ? changed(message, change) : undefined;
   const withMetadata = (message: Message, key: string, value: string): ReceivedFrame | undefined => {
     const { rpc, bytes, metadata } = frameOf(message) ?? {};

@@ -7,7 +7,7 @@ import { Rejection } from '../../../runtime/harness/interpreter/verdict.js';
 import { replaceAt } from '../../../runtime/harness/mutate.js';
 import { methodSamples, plainestRevision, SMALLEST } from '../../../runtime/harness/samples.js';
 import { Script, type Coder } from '../../../runtime/harness/script.js';
-import { spelt, type Step, type Vector } from '../../../runtime/harness/vectors.js';
+import { spelt, type VectorStep, type Vector } from '../../../runtime/harness/vectors.js';
 import {
   LOG,
   memberAt,
@@ -50,7 +50,7 @@ function interpreterOf(plan: Plan): Coder {
 
 /** A script that writes down its steps. */
 class Recorder extends Script {
-  readonly steps: Step[] = [];
+  readonly steps: VectorStep[] = [];
 
   /** Returns what is delivered. */
   send(from: Side, message: Message): Message[] {
@@ -59,7 +59,7 @@ class Recorder extends Script {
     return frame ? this.steps.at(-1)!.delivered : [];
   }
 
-  receive(from: Side, frame: ReceivedFrame, step: Partial<Step> = {}): void {
+  receive(from: Side, frame: ReceivedFrame, step: Partial<VectorStep> = {}): void {
     this.steps.push({ from, ...step, ...spelt(frame), delivered: this.fromWire(from, frame) });
   }
 

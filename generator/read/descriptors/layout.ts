@@ -12,7 +12,7 @@ export interface PrintedLine {
 export type Piece = PrintedLine[];
 
 /** A descriptor, one of its fields such as `[file, 'syntax']`, or something in that, such as `[file, 'dependency', 0]`. */
-export type Subject = [descriptor: Message, field?: string, ...deeper: number[]];
+export type DescriptorPath = [descriptor: Message, field?: string, ...deeper: number[]];
 
 const BLANK: PrintedLine = { text: '' };
 
@@ -55,14 +55,14 @@ export class Layout {
   }
 
   /** A declaration that ends in `;`. */
-  statement(subject: Subject, ...texts: string[]): Piece {
+  statement(subject: DescriptorPath, ...texts: string[]): Piece {
     const { before, origin, trailing } = this.around(subject);
     const lines = texts.map((text) => ({ text, origin }));
     if (trailing.length === 1) lines.at(-1)!.text += ` ${trailing[0]!.text}`;
     return [...before, ...lines, ...(trailing.length > 1 ? [...trailing, BLANK] : [])];
   }
 
-  block(subject: Subject | undefined, head: string, members: Piece[]): Piece {
+  block(subject: DescriptorPath | undefined, head: string, members: Piece[]): Piece {
     const { before, origin, trailing } = this.around(subject);
     const body = joinPieces([trailing.length > 0 ? [...trailing, BLANK] : [], ...members]);
     if (body.at(-1)?.text === '') body.pop();
@@ -79,7 +79,7 @@ export class Layout {
           this.notePaths(item, [...path, number, index]);
   }
 
-  private locationOf([descriptor, field, ...deeper]: Subject): SourceCodeInfo_Location | undefined {
+  private locationOf([descriptor, field, ...deeper]: DescriptorPath): SourceCodeInfo_Location | undefined {
     const inside = field === undefined ? [] : [schemaOf(descriptor).field[field]!.number, ...deeper];
     const path = this.paths.get(descriptor)?.concat(inside).join();
     return path === undefined
@@ -87,7 +87,11 @@ export class Layout {
       : (this.locations.get(path) ?? this.locations.get(`${path} within`));
   }
 
-  private around(subject?: Subject): { before: PrintedLine[]; origin?: number; trailing: PrintedLine[] } {
+  private around(subject?: DescriptorPath): {
+    before: PrintedLine[];
+    origin?: number;
+    trailing: PrintedLine[];
+  } {
     const location = subject && this.locationOf(subject);
     if (!location) return { before: [], trailing: [] };
     const detached = location.leadingDetachedComments.flatMap((comment) => [...commentLines(comment), BLANK]);

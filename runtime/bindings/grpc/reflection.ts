@@ -38,18 +38,18 @@ const CHILDREN = [
 ] as const;
 
 /** A file's descriptor, or anything that is declared in one. */
-interface Declaration extends Partial<Record<(typeof CHILDREN)[number], Declaration[]>> {
+interface DescriptorPart extends Partial<Record<(typeof CHILDREN)[number], DescriptorPart[]>> {
   name: string;
   number?: number;
   extendee?: string;
 }
 
-type DescribedFile = Declaration & { package: string; dependency: string[]; bytes: Uint8Array };
+type DescribedFile = DescriptorPart & { package: string; dependency: string[]; bytes: Uint8Array };
 
-type FoundSymbol = Declaration & { kind: string; file: DescribedFile };
+type FoundSymbol = DescriptorPart & { kind: string; file: DescribedFile };
 
 /** Everything that is declared inside `parent`, at any depth, by its full name. */
-function declaredIn(parent: Declaration, scope: string, file: DescribedFile): FoundSymbol[] {
+function declaredIn(parent: DescriptorPart, scope: string, file: DescribedFile): FoundSymbol[] {
   return CHILDREN.flatMap((kind) =>
     (parent[kind] ?? []).flatMap((child) => {
       const name = scope ? `${scope}.${child.name}` : child.name;

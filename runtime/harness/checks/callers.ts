@@ -14,7 +14,7 @@ import {
   trafficCheck,
   withSecondConnection,
 } from '../session-check.js';
-import type { OpenRequest, Session } from '../session.js';
+import type { ArrivedRequest, Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import { Traffic, type Outgoing } from '../traffic.js';
 import { filler, times } from '../values.js';
@@ -93,7 +93,7 @@ async function notShared(traffic: Traffic, from: Side): Promise<void> {
   const reused = traffic.notification(from);
   for (let count = 0; count < 2; count++) {
     const before = copyOf(reused.message);
-    const [{ message }] = (await traffic.pass([reused])) as [OpenRequest];
+    const [{ message }] = (await traffic.pass([reused])) as [ArrivedRequest];
     scribbleOn(message);
     expectSame(
       `${reused.name}, as its sender holds it after its receiver changed it`,

@@ -13,7 +13,7 @@ import { NotApplicable, type Check } from '../check.js';
 import { callSample, SIDES } from '../plain-samples.js';
 import { methodSamples, SMALLEST, type MethodSamples } from '../samples.js';
 import { bothWays, needsOneStream, sessionCheck, trafficCheck } from '../session-check.js';
-import { OPENING, type OpenRequest, type Session } from '../session.js';
+import { OPENING, type ArrivedRequest, type Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import type { Outgoing, Traffic } from '../traffic.js';
 import { boundaries, filler, shuffled, times } from '../values.js';
@@ -167,7 +167,7 @@ async function repeats(traffic: Traffic, from: Side): Promise<void> {
       parcel ? [traffic.route(parcel)] : [],
     );
     const arrivals = traffic.keepsOrder(from) ? await traffic.pass(parcels.splice(0, 2)) : [];
-    const answer = async (request: OpenRequest): Promise<unknown> =>
+    const answer = async (request: ArrivedRequest): Promise<unknown> =>
       results[0] && session.answer(request, results[0]);
     for (const request of arrivals) await answer(request);
     for (const parcel of parcels)
@@ -208,7 +208,7 @@ const LIKE_IDS: RequestId[] = [
 /** Both sides have requests with the same ids in flight. */
 async function likeIds(traffic: Traffic): Promise<void> {
   const ids = LIKE_IDS.filter((id) => carriesId(traffic.session, id));
-  const open: OpenRequest[][] = [];
+  const open: ArrivedRequest[][] = [];
   for (const from of SIDES)
     if (traffic.canAsk(from)) open.push(await traffic.pass(ids.map((id) => traffic.request(from, '', id))));
   // Each id can be named as the request that a notification is about, `0` and `""` too.

@@ -3,7 +3,7 @@ import { CANCELLED, LOG, otherSide, PROGRESS, type RequestId, type Side } from '
 import { NotApplicable, type Check } from '../check.js';
 import { answerSample, callSample, requestHolding } from '../plain-samples.js';
 import { bothWays, trafficCheck } from '../session-check.js';
-import type { OpenRequest, Parcel, Session } from '../session.js';
+import type { ArrivedRequest, Parcel, Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import { blanks } from '../sweeps.js';
 import type { Outgoing, Traffic } from '../traffic.js';
@@ -74,7 +74,7 @@ const ROUND = 130;
 async function endings(traffic: Traffic, from: Side): Promise<void> {
   const { session } = traffic;
   if (!traffic.canAsk(from)) throw new NotApplicable(`the mapping carries no request of the ${from}'s`);
-  const ways = [(open: OpenRequest): Outgoing[] => [traffic.answer(open, '', 'error')]];
+  const ways = [(open: ArrivedRequest): Outgoing[] => [traffic.answer(open, '', 'error')]];
   if (cancelling(traffic, traffic.request(from)).length > 0)
     ways.push(({ parcel }) => cancelling(traffic, parcel));
   else session.untested.add('cancelled requests: the wire has its own way to name a request, or none');
@@ -97,7 +97,7 @@ async function tokens(traffic: Traffic, from: Side): Promise<void> {
     (session.catalogue.methods.get(PROGRESS)?.from.includes(side) ?? false) &&
     session.travels(PROGRESS, side);
   if (!reports(peer)) throw new NotApplicable(`the mapping does not carry the ${peer}'s progress`);
-  const ask = async (side: Side, progressToken: RequestId): Promise<OpenRequest> => {
+  const ask = async (side: Side, progressToken: RequestId): Promise<ArrivedRequest> => {
     const { name, message } = requestHolding(
       `a request with the token ${JSON.stringify(progressToken)}`,
       side,
@@ -111,7 +111,11 @@ async function tokens(traffic: Traffic, from: Side): Promise<void> {
     if (!parcel) throw new NotApplicable(`the mapping does not carry ${name}`);
     return session.deliver(parcel, side === 'server' ? traffic.held : undefined);
   };
-  const report = async (request: OpenRequest, progressToken: RequestId, steps: number[]): Promise<void> => {
+  const report = async (
+    request: ArrivedRequest,
+    progressToken: RequestId,
+    steps: number[],
+  ): Promise<void> => {
     for (const progress of steps) {
       const name = `progress ${progress} of ${request.parcel.name}`;
       const call = { method: PROGRESS, params: { progressToken, progress, total: 3 } };

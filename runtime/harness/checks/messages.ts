@@ -5,7 +5,7 @@ import { ODD_IDS, ODDITIES } from '../oddities.js';
 import { answerSample, pingSample, pongSample } from '../plain-samples.js';
 import { errorSamples, methodSamples, pairsOf, type MethodSamples } from '../samples.js';
 import { DISRUPTS, sessionCheck } from '../session-check.js';
-import { revisionsOf, type OpenRequest, type Session } from '../session.js';
+import { revisionsOf, type ArrivedRequest, type Session } from '../session.js';
 import type { Subject } from '../subject.js';
 
 /** These have their turn when a session opens, or in a check of their own. */
@@ -70,7 +70,7 @@ async function oddities(session: Session, attempt: Attempt): Promise<void> {
 }
 
 async function ids(session: Session, attempt: Attempt): Promise<void> {
-  const open: OpenRequest[] = [];
+  const open: ArrivedRequest[] = [];
   for (const id of ODD_IDS) {
     const parcel = session.request(
       `a request with the id ${JSON.stringify(id)}`,

@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { Check } from '../check.js';
 import { SIDES } from '../plain-samples.js';
 import { expectCalm, trafficCheck, withSecondConnection } from '../session-check.js';
-import type { OpenRequest, Session } from '../session.js';
+import type { ArrivedRequest, Session } from '../session.js';
 import type { Subject } from '../subject.js';
 import { Traffic } from '../traffic.js';
 import { filler, times } from '../values.js';
@@ -70,7 +70,7 @@ async function pausedFrameAside(open: Session[]): Promise<boolean> {
 /** One connection has requests in flight over a silence, and another has none. Both go on after it. */
 async function idle(traffic: Traffic): Promise<void> {
   const { session } = traffic;
-  const open: OpenRequest[] = [];
+  const open: ArrivedRequest[] = [];
   for (const from of SIDES) if (traffic.canAsk(from)) open.push(...(await traffic.openRequests(from, 1)));
   await withSecondConnection([session], async (second) => {
     if (!second)

@@ -1,23 +1,23 @@
-import type { RpcPlan } from '../../../generator/ir/calls.js';
+import type { CallsBinding, RpcPlan } from '../../../generator/ir/calls.js';
 import type { Plan } from '../../../generator/ir/plan.js';
 import type { Context, ReceivedFrame } from '../../codec/codec.js';
 import { isObject } from '../../json-value.js';
 import { isResponse, type Message } from '../../mcp/message.js';
-import { readEnvelope, writeEnvelope, type Read, type Written } from './envelope.js';
+import { readEnvelope, writeEnvelope, type EnvelopeReading, type WrittenEnvelope } from './envelope.js';
 import { passes, split } from './fields.js';
 import { checkMetadata, writeMetadata } from './metadata.js';
 import { readParts, writeItems } from './parts.js';
 import { readResponse } from './responses.js';
 import { Ruling } from './rules.js';
 import type { Scene } from './scene.js';
-import { readStatus, writeStatus, type Calls } from './status.js';
+import { readStatus, writeStatus } from './status.js';
 import { malformed, Rejection } from './verdict.js';
 
 // A wire with a call per request: which RPC a message travels in, and in what form.
 
 /** The RPCs, with the stream of notifications last if there is one. It has no request. */
 function rpcsOf(plan: Plan): RpcPlan[] {
-  const { rpcs, notifications } = plan.binding as Calls;
+  const { rpcs, notifications } = plan.binding as CallsBinding;
   const stream = {
     methods: [],
     streaming: true,
@@ -56,7 +56,7 @@ export function rpcForFrame(plan: Plan, { rpc }: ReceivedFrame, { method }: Cont
 }
 
 /** An error goes in the response's own fields only if it arrives there exactly. */
-function writeError(rpc: RpcPlan, message: Message, scene: Scene): Written {
+function writeError(rpc: RpcPlan, message: Message, scene: Scene): WrittenEnvelope {
   const side = rpc.sideFields?.find(
     ({ carries, isStatus, isToolText }) => carries === 'error' && !isStatus && !isToolText,
   );
@@ -69,7 +69,7 @@ function writeError(rpc: RpcPlan, message: Message, scene: Scene): Written {
   return writeStatus(message, scene);
 }
 
-function writeResponse(rpc: RpcPlan, message: Message, scene: Scene): Written {
+function writeResponse(rpc: RpcPlan, message: Message, scene: Scene): WrittenEnvelope {
   if (message.error !== undefined && !rpc.carriesErrors) {
     const ruling = new Ruling(scene, true);
     const { frame, losses } = writeError(rpc, ruling.table(rpc.response, message, []) as Message, scene);
@@ -80,7 +80,7 @@ function writeResponse(rpc: RpcPlan, message: Message, scene: Scene): Written {
   return writeEnvelope(side?.node ?? rpc.response!, message, scene);
 }
 
-export function writeCall(message: Message, scene: Scene): Written {
+export function writeCall(message: Message, scene: Scene): WrittenEnvelope {
   const rpc = rpcForMessage(scene.plan, message, scene.context);
   const isRequest = scene.context.from === 'client';
   if (!rpc || Array.isArray(message) || (!isRequest && !rpc.response))
@@ -92,7 +92,7 @@ export function writeCall(message: Message, scene: Scene): Written {
   return { frame: { ...frame, rpc: rpc.name }, losses, misfits };
 }
 
-export function readCall(frame: ReceivedFrame, scene: Scene): Read {
+export function readCall(frame: ReceivedFrame, scene: Scene): EnvelopeReading {
   const { plan, context } = scene;
   const rpc = rpcForFrame(plan, frame, context);
   if (frame.status) {

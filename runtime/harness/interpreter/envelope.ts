@@ -14,13 +14,13 @@ import { Writing, type Fit } from './write.js';
 
 const CANCELLED_ID = ['params', 'requestId'];
 
-export interface Written {
+export interface WrittenEnvelope {
   frame: Frame;
   losses: Loss[];
   misfits?: JsonPath[];
 }
 
-export interface Read {
+export interface EnvelopeReading {
   message: Message | Message[];
   losses: Loss[];
   relatedId?: unknown;
@@ -35,7 +35,7 @@ function writeRelated({ field, item }: RelatedField, id: unknown, scene: Scene):
   return Array.isArray(written) ? [] : [written];
 }
 
-export function writeEnvelope(name: string, given: Message, scene: Scene): Written {
+export function writeEnvelope(name: string, given: Message, scene: Scene): WrittenEnvelope {
   const related = relatedField(name, scene);
   const cancelled = related?.namesCancelled ? cancelledId(given) : undefined;
   const [ruling, writing] = [new Ruling(scene, true), new Writing(scene)];
@@ -103,7 +103,7 @@ function takeRelated(name: string, bytes: Uint8Array, scene: Scene): { id?: unkn
   };
 }
 
-export function readEnvelope(name: string, bytes: Uint8Array, scene: Scene): Read {
+export function readEnvelope(name: string, bytes: Uint8Array, scene: Scene): EnvelopeReading {
   const { id, left } = takeRelated(name, bytes, scene);
   const [reading, ruling] = [new Reading(scene), new Ruling(scene, false)];
   const whole = reading.node(name, left);

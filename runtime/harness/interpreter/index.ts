@@ -6,7 +6,7 @@ import type { Message } from '../../mcp/message.js';
 import { afterLosses } from '../mutate.js';
 import { readCall, rpcForFrame, writeCall } from './calls.js';
 import { readCbor, writeCbor } from './cbor.js';
-import { readEnvelope, writeEnvelope, type Read, type Written } from './envelope.js';
+import { readEnvelope, writeEnvelope, type EnvelopeReading, type WrittenEnvelope } from './envelope.js';
 import { checkNesting, parse, print, textOf } from './json.js';
 import type { Scene, Tracer } from './scene.js';
 import { lossAt, malformed, refuse, Rejection, type Received, type Sent } from './verdict.js';
@@ -41,7 +41,7 @@ function checkSize(
     throw new Rejection('too-large', 'the frame is over the limit');
 }
 
-function write(plan: Plan, message: Message, context: Context, tracer: Tracer | undefined): Written {
+function write(plan: Plan, message: Message, context: Context, tracer: Tracer | undefined): WrittenEnvelope {
   const { encoding } = plan;
   if (encoding.kind === 'json')
     return { frame: { route: 'typed', bytes: Buffer.from(print(message)) }, losses: [] };
@@ -52,7 +52,12 @@ function write(plan: Plan, message: Message, context: Context, tracer: Tracer | 
     : writeCall(message, scene);
 }
 
-function read(plan: Plan, frame: ReceivedFrame, context: Context, tracer: Tracer | undefined): Read {
+function read(
+  plan: Plan,
+  frame: ReceivedFrame,
+  context: Context,
+  tracer: Tracer | undefined,
+): EnvelopeReading {
   const { encoding, limits } = plan;
   if (encoding.kind === 'json')
     return { message: parse(textOf(frame.bytes), limits.depth) as Message, losses: [] };

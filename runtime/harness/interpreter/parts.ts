@@ -2,7 +2,7 @@ import type { RpcPlan } from '../../../generator/ir/calls.js';
 import type { Loss } from '../../codec/codec.js';
 import { difference, isObject, setMember, type JsonObject, type JsonPath } from '../../json-value.js';
 import { isResponse, type Message } from '../../mcp/message.js';
-import { writeEnvelope, type Read, type Written } from './envelope.js';
+import { writeEnvelope, type EnvelopeReading, type WrittenEnvelope } from './envelope.js';
 import { holdsZero, NOTHING, passes, split } from './fields.js';
 import { base64Bytes, base64Of, memberOf } from './json.js';
 import { lacksItems, readResponse } from './responses.js';
@@ -24,7 +24,7 @@ function continued(earlier: unknown, next: unknown): string | undefined {
     : undefined;
 }
 
-export function writeItems(rpc: RpcPlan, message: Message, scene: Scene): Written {
+export function writeItems(rpc: RpcPlan, message: Message, scene: Scene): WrittenEnvelope {
   const list = rpc.each!;
   const result = isObject(message.result) ? message.result : {};
   if (lacksItems(result, list)) return writeEnvelope(rpc.response!, message, scene);
@@ -77,7 +77,7 @@ function appended(earlier: unknown[], next: unknown[], { join }: RpcPlan): unkno
   return [...earlier.slice(0, -1), { ...last, [name]: whole }, ...next.slice(1)];
 }
 
-export function readParts(rpc: RpcPlan, parts: Uint8Array[], scene: Scene): Read {
+export function readParts(rpc: RpcPlan, parts: Uint8Array[], scene: Scene): EnvelopeReading {
   const { reasons } = scene.plan;
   const [losses, notifications, answers]: [Loss[], Message[], Message[]] = [[], [], []];
   let empty: Message | undefined;

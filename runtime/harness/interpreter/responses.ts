@@ -3,7 +3,7 @@ import type { CasesNode } from '../../../generator/ir/nodes.js';
 import type { Loss } from '../../codec/codec.js';
 import { isObject, type JsonObject } from '../../json-value.js';
 import { memberAt, withMember, type Message } from '../../mcp/message.js';
-import { readEnvelope, type Read } from './envelope.js';
+import { readEnvelope, type EnvelopeReading } from './envelope.js';
 import { delimited, DELIMITED, find, join, passes, split, type EncodedField } from './fields.js';
 import { caseFor, type Scene } from './scene.js';
 import { codeForStatus } from './status.js';
@@ -112,7 +112,7 @@ class ResponseReading {
   }
 }
 
-export function readResponse(rpc: RpcPlan, bytes: Uint8Array, scene: Scene): Read {
+export function readResponse(rpc: RpcPlan, bytes: Uint8Array, scene: Scene): EnvelopeReading {
   const reading = new ResponseReading(rpc, scene);
   return { message: reading.messages(bytes), losses: reading.losses, relatedId: reading.relatedId };
 }

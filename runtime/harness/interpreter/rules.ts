@@ -7,7 +7,7 @@ import { filled, holds, type Scene } from './scene.js';
 import { lossAt, refuse, Rejection } from './verdict.js';
 import { Writing } from './write.js';
 
-type MemberRule = NonNullable<RuleTablePlan['members']>[number];
+type PlannedMemberRule = NonNullable<RuleTablePlan['members']>[number];
 
 /** Follows the plan's rule tables over one message. */
 export class Ruling {
@@ -74,7 +74,7 @@ export class Ruling {
   };
 
   private member(
-    { table, rule, unlessFits, fill, supplied }: MemberRule,
+    { table, rule, unlessFits, fill, supplied }: PlannedMemberRule,
     value: unknown,
     path: JsonPath,
   ): unknown {

@@ -1,9 +1,9 @@
-import type { BindingPlan } from '../../../generator/ir/plan.js';
+import type { CallsBinding } from '../../../generator/ir/calls.js';
 import type { Frame, ReceivedFrame } from '../../codec/codec.js';
 import { difference, isObject } from '../../json-value.js';
 import { errorCodeIn } from '../../mcp/era.js';
 import { ErrorCode, memberAt, type Message } from '../../mcp/message.js';
-import type { Written } from './envelope.js';
+import type { WrittenEnvelope } from './envelope.js';
 import { NOTHING } from './fields.js';
 import { base64Bytes, base64Of, parse, print, textOf } from './json.js';
 import type { Scene } from './scene.js';
@@ -11,19 +11,17 @@ import { lossAt, malformed, Rejection } from './verdict.js';
 
 // An error as the end of its call, as "Errors as status" in MAPPING.md has it.
 
-export type Calls = Extract<BindingPlan, { kind: 'grpc-calls' }>;
-
 const [UNKNOWN, NOT_FOUND] = [2, 5];
 
 export function codeForStatus(status: number, { plan, context }: Scene): number {
   return errorCodeIn(
     context.revision,
-    (plan.binding as Calls).errors.fromStatus[status] ?? ErrorCode.internal,
+    (plan.binding as CallsBinding).errors.fromStatus[status] ?? ErrorCode.internal,
   );
 }
 
 export function readStatus({ status, metadata = {} }: ReceivedFrame, scene: Scene): Message {
-  const { trailer = '', codeTrailer = '' } = (scene.plan.binding as Calls).errors;
+  const { trailer = '', codeTrailer = '' } = (scene.plan.binding as CallsBinding).errors;
   const code = /^-?\d{1,15}$/.test(metadata[codeTrailer] ?? '')
     ? Number(metadata[codeTrailer])
     : codeForStatus(status!.code, scene);
@@ -35,9 +33,9 @@ export function readStatus({ status, metadata = {} }: ReceivedFrame, scene: Scen
     : malformed('the trailer is not an object');
 }
 
-export function writeStatus(message: Message, scene: Scene): Written {
+export function writeStatus(message: Message, scene: Scene): WrittenEnvelope {
   const { limits, reasons, binding } = scene.plan;
-  const { toStatus, fromStatus, trailer, codeTrailer } = (binding as Calls).errors;
+  const { toStatus, fromStatus, trailer, codeTrailer } = (binding as CallsBinding).errors;
   const { error } = message;
   const stray =
     message.jsonrpc === '2.0'

@@ -9,7 +9,7 @@ import { lossAt, refuse } from './verdict.js';
 import { isZeroOf, type Fit, type Writing } from './write.js';
 
 /** A member of the object being written. */
-interface Slot {
+interface PendingMember {
   member: MemberPlan;
   scope: Scope;
   /** Its path from the record. */
@@ -29,7 +29,7 @@ class RecordWriting {
   private readonly writing: Writing;
   private readonly node: RecordNode;
   private readonly path: JsonPath;
-  private readonly slots: Slot[] = [];
+  private readonly slots: PendingMember[] = [];
   private others: Map<Scope, JsonObject> | undefined;
   private rest: JsonObject | undefined;
 
@@ -72,7 +72,7 @@ class RecordWriting {
     });
   }
 
-  private check(slot: Slot): boolean {
+  private check(slot: PendingMember): boolean {
     const { member, names, given } = slot;
     const { reasons } = this.writing.scene.plan;
     if (member.rounded) this.lose(slot, reasons.rounded, (slot.value = rounded(given, member.rounded)));
@@ -121,13 +121,13 @@ class RecordWriting {
     return inner && (inner.length > 0 || group.always ? [delimited(number, inner)] : []);
   }
 
-  private otherMembers({ member: { scope }, names, value }: Slot): Fit {
+  private otherMembers({ member: { scope }, names, value }: PendingMember): Fit {
     const others =
       this.others?.get(scope!) ?? (isObject(value) && entriesOf(value).length === 0 ? {} : undefined);
     return others ? this.writing.carrier(scope!.others!, others, [...this.path, ...names]) : [];
   }
 
-  private member(slot: Slot): Fit {
+  private member(slot: PendingMember): Fit {
     const { member, value } = slot;
     const { scene } = this.writing;
     const path = [...this.path, ...slot.names];
@@ -159,7 +159,7 @@ class RecordWriting {
     return isEmptied ? this.readsAsAbsent(slot, fields) : fields;
   }
 
-  private readsAsAbsent(slot: Slot, fields: EncodedField[]): Fit {
+  private readsAsAbsent(slot: PendingMember, fields: EncodedField[]): Fit {
     const { scene } = this.writing;
     if (slot.member.zero !== 'absent') return this.writing.misfit([...this.path, ...slot.names]);
     this.lose(slot, scene.plan.reasons.zero, filled(slot.member.fill, scene));
@@ -167,7 +167,7 @@ class RecordWriting {
   }
 
   /** An optional object that has no field of its own is there only if one of its members is on the wire. */
-  private isVisible(slot: Slot, fields: EncodedField[]): boolean {
+  private isVisible(slot: PendingMember, fields: EncodedField[]): boolean {
     const { scope, required, flag } = slot.member;
     if (!scope || scope.others || required || flag || slot.value === undefined) return true;
     const traces = allMembers(scope).flatMap((member) => [
@@ -183,7 +183,7 @@ class RecordWriting {
   }
 
   private fallBack(
-    slot: Omit<Slot, 'member'> & Partial<Slot>,
+    slot: Omit<PendingMember, 'member'> & Partial<PendingMember>,
     fallback: Fallback | undefined,
     rule: Rule | undefined,
   ): boolean {
@@ -202,7 +202,11 @@ class RecordWriting {
     return true;
   }
 
-  private lose({ names, given }: Pick<Slot, 'names' | 'given'>, reason: string, becomes: unknown): void {
+  private lose(
+    { names, given }: Pick<PendingMember, 'names' | 'given'>,
+    reason: string,
+    becomes: unknown,
+  ): void {
     if (difference(given, becomes))
       this.writing.losses.push(lossAt([...this.path, ...names], reason, becomes));
   }

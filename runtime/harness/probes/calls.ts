@@ -1,3 +1,4 @@
+import type { CallsBinding } from '../../../generator/ir/calls.js';
 import type { Plan } from '../../../generator/ir/plan.js';
 import type { Context, ReceivedFrame } from '../../codec/codec.js';
 import { MODERN_REVISION } from '../../mcp/era.js';
@@ -6,14 +7,13 @@ import { contextOf, type Carried } from '../fates.js';
 import { NOTHING } from '../interpreter/fields.js';
 import { send } from '../interpreter/index.js';
 import { base64Of } from '../interpreter/json.js';
-import type { Calls } from '../interpreter/status.js';
 import type { Probe } from './probe.js';
 
 // What a wire with a call per request has beside its messages: RPCs, metadata, statuses and response streams.
 
 const STATUSES = Array.from({ length: 17 }, (_, index) => index + 1);
 
-function* metadataProbes(plan: Plan, { rpcs }: Calls, { sample, frame }: Carried): Generator<Probe> {
+function* metadataProbes(plan: Plan, { rpcs }: CallsBinding, { sample, frame }: Carried): Generator<Probe> {
   const { name, message } = sample;
   const context = contextOf(sample);
   const { metadata, otherMetadata = {} } = rpcs.find((each) => each.name === frame.rpc)!;
@@ -62,7 +62,7 @@ function* metadataProbes(plan: Plan, { rpcs }: Calls, { sample, frame }: Carried
   }
 }
 
-function* statusProbes(plan: Plan, { errors, rpcs }: Calls): Generator<Probe> {
+function* statusProbes(plan: Plan, { errors, rpcs }: CallsBinding): Generator<Probe> {
   const { statusLength, trailerBytes } = plan.limits;
   const codes = [
     ...Object.keys(errors.toStatus).map(Number).filter(Number.isInteger),
@@ -144,7 +144,7 @@ function* streamProbes(plan: Plan, answer: Carried, notifications: Carried[]): G
 }
 
 /** `smallest` has a message of each method and of its result. */
-export function* callProbes(plan: Plan, calls: Calls, smallest: Carried[]): Generator<Probe> {
+export function* callProbes(plan: Plan, calls: CallsBinding, smallest: Carried[]): Generator<Probe> {
   const requests = smallest.filter(({ sample }) => sample.from === 'client');
   const fromServer = smallest.filter(({ sample }) => sample.from === 'server');
   const notifications = fromServer.filter(({ sample }) => sample.message.id === undefined);

@@ -8,10 +8,10 @@ import type { Message } from '../../mcp/message.js';
 import type { Plan } from '../../../generator/ir/plan.js';
 import type { LoadedMapping } from '../loaded-mapping.js';
 
-export type Fate = 'typed' | 'embedded' | 'answered locally' | 'dropped' | 'refused' | 'changed';
+export type RecordedFate = 'typed' | 'embedded' | 'answered locally' | 'dropped' | 'refused' | 'changed';
 
 export interface Judgement {
-  fate: Fate;
+  fate: RecordedFate;
   /** Set for a finding. */
   problem?: string;
 }

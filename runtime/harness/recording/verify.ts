@@ -5,13 +5,13 @@ import { RecordedConnections } from './connections.js';
 import { LineReader, type Finding } from './lines.js';
 import { LossTally, type CountedLoss } from './losses.js';
 import { messageOf } from './replay.js';
-import { Crossing, type Fate } from './crossing.js';
+import { Crossing, type RecordedFate } from './crossing.js';
 import { SimulatedConnection } from './simulated-connection.js';
 
 export interface RecordingReport {
   path: string;
   messages: number;
-  fates: Record<Fate, number>;
+  fates: Record<RecordedFate, number>;
   losses: CountedLoss[];
   problems: number;
   /** The first of those problems. */
