@@ -99,9 +99,8 @@ export class CaseTable {
   }
 
   private explainEmpty({ fields }: Reader): string {
-    const names = this.cases.flatMap(
-      ({ test }) => findField(fields, this.message, test.field ?? 0)?.[1] ?? [],
-    );
+    const marked = this.cases.filter(({ test }) => test.field !== undefined).slice(0, MOST_NAMED + 1);
+    const names = marked.flatMap(({ test }) => findField(fields, this.message, test.field!)?.[1] ?? []);
     const shown = names.length > MOST_NAMED ? [...names.slice(0, MOST_NAMED), '…'] : names;
     const remedy =
       names.length > 0

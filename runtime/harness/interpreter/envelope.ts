@@ -2,11 +2,12 @@ import type { CasesNode, RelatedField } from '../../../generator/ir/nodes.js';
 import type { Frame, Loss } from '../../codec/codec.js';
 import { difference, type JsonPath } from '../../json-value.js';
 import { CANCELLED, cancelledId, withMember, type Message } from '../../mcp/message.js';
+import { caseFor } from './cases.js';
 import { readScalar, writeScalar, type Scalar } from './conversions.js';
 import { join, split, type EncodedField } from './fields.js';
 import { Reading } from './read.js';
 import { Ruling } from './rules.js';
-import { caseFor, type Scene } from './scene.js';
+import type { Scene } from './scene.js';
 import { lossAt, malformed, Rejection, type PlannedLoss } from './verdict.js';
 import { Writing, type Fit } from './write.js';
 

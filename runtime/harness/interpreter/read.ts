@@ -1,6 +1,7 @@
 import type { Carrier, Constant, EitherNode, WireField, WireOnly } from '../../../generator/ir/nodes.js';
 import type { Loss } from '../../codec/codec.js';
 import { setMember, type JsonObject } from '../../json-value.js';
+import { caseFor } from './cases.js';
 import { readScalar, singularFields, UNLISTED, type Scalar } from './conversions.js';
 import {
   DELIMITED,
@@ -14,7 +15,7 @@ import {
 } from './fields.js';
 import { textOf } from './json.js';
 import { readRecord } from './read-record.js';
-import { caseFor, type Scene } from './scene.js';
+import type { Scene } from './scene.js';
 import { lossOnWire, malformed, Rejection } from './verdict.js';
 
 /** What a node does with one of its message's fields. */

@@ -3,9 +3,10 @@ import type { CasesNode } from '../../../generator/ir/nodes.js';
 import type { Loss } from '../../codec/codec.js';
 import { isObject, type JsonObject } from '../../json-value.js';
 import { memberAt, withMember, type Message } from '../../mcp/message.js';
+import { caseFor } from './cases.js';
 import { readEnvelope, type EnvelopeReading } from './envelope.js';
 import { delimited, DELIMITED, find, join, passes, split, type EncodedField } from './fields.js';
-import { caseFor, type Scene } from './scene.js';
+import type { Scene } from './scene.js';
 import { codeForStatus } from './status.js';
 import { lossOnWire, Rejection } from './verdict.js';
 

@@ -1,11 +1,10 @@
-import type { CasesNode, Fill, MemberPlan, Scope } from '../../../generator/ir/nodes.js';
+import type { Fill, MemberPlan, Scope } from '../../../generator/ir/nodes.js';
 import type { Plan, ProtobufPlan } from '../../../generator/ir/plan.js';
 import type { Guard } from '../../../generator/ir/rules.js';
 import type { Context } from '../../codec/codec.js';
 import { isObject, type JsonPath } from '../../json-value.js';
 import { copyOf } from '../copy.js';
 import type { Setting } from './conversions.js';
-import { passes, type EncodedField } from './fields.js';
 
 /** Lets the checks find every part of a plan that a message or a frame reaches. */
 export interface Tracer {
@@ -38,11 +37,6 @@ export function holds(guard: Guard | undefined, value: unknown, scene: Scene): b
 
 export function filled(fill: Fill | undefined, { revision }: Scene): unknown {
   return fill?.revisions?.includes(revision) === false ? undefined : copyOf(fill?.value);
-}
-
-/** The index of the case that a reader takes. */
-export function caseFor({ cases, readOrder }: CasesNode, fields: EncodedField[]): number | undefined {
-  return readOrder.find((index) => passes(cases[index]!.wire, fields));
 }
 
 /** The members of a scope and of the scopes in it, each before those inside it. */

@@ -10,10 +10,11 @@ import type {
 } from '../../../generator/ir/nodes.js';
 import type { Loss } from '../../codec/codec.js';
 import { difference, isObject, type JsonPath } from '../../json-value.js';
+import { caseFor, casesToTry } from './cases.js';
 import { writeScalar, type Scalar } from './conversions.js';
 import { delimited, split, type EncodedField } from './fields.js';
 import { entriesOf } from './json.js';
-import { caseFor, holds, type Scene } from './scene.js';
+import { holds, type Scene } from './scene.js';
 import { lossAt, refuse } from './verdict.js';
 import { writeRecord } from './write-record.js';
 
@@ -141,7 +142,8 @@ export class Writing {
 
   private cases(node: CasesNode, value: unknown, path: JsonPath): Fit {
     this.misfit(path);
-    for (const [index, { node: name, guard, verify }] of node.cases.entries()) {
+    for (const index of casesToTry(node, value)) {
+      const { node: name, guard, verify } = node.cases[index]!;
       if (!holds(guard, value, this.scene)) continue;
       const fields = this.attempt(() => {
         const written = this.node(name, value, path) as Fit;
