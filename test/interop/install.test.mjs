@@ -137,10 +137,12 @@ describe('docs/deploying.md', () => {
       cli(['pack-runtime', path], { cwd: folder }),
     );
     expect(answers).toMatchObject(
-      ['nothing in none.js imports', 'transports/grcp is imported, but', 'no such file'].map((words) => ({
-        status: 2,
-        stderr: expect.stringContaining(words),
-      })),
+      ['nothing in none.js imports', 'transports/grcp is imported, but', 'absent does not exist'].map(
+        (words) => ({
+          status: 2,
+          stderr: expect.stringContaining(words),
+        }),
+      ),
     );
   });
 
